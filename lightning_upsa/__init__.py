@@ -1,0 +1,1 @@
+"""Rewrite sentences by local search, with no parallel data."""

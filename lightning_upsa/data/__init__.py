@@ -1,0 +1,1 @@
+"""Files, corpora, the run directory and the DataModule."""

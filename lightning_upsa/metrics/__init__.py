@@ -1,0 +1,1 @@
+"""Scores for outputs and trajectories, as plain functions."""

@@ -1,0 +1,1 @@
+"""The trained models, as LightningModules, and their adapters for the search."""

@@ -1,0 +1,1 @@
+"""What makes a candidate good, one term a file."""

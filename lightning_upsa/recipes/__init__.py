@@ -1,0 +1,1 @@
+"""One file a method: its objective, its edits and its acceptance rule."""

@@ -1,0 +1,1 @@
+"""The batched local search: edits, acceptance rules, the loop and its Lightning driver."""

@@ -1,0 +1,1 @@
+"""The work behind each verb. A stage fills one part of a run directory."""

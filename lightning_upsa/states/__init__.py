@@ -1,0 +1,1 @@
+"""Sentences as tensors: sources, search states, candidates and their randomness."""
