@@ -1,0 +1,86 @@
+"""Whether a paraphrase keeps its input's meaning, according to an entailment model.
+
+This is for evaluation only: a search that consulted the judge would be marking its own work.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from lightning_upsa.errors import UpsaError
+
+MODEL = "facebook/bart-large-mnli"
+
+Pair = tuple[str, str]  # premise, hypothesis
+Judge = Callable[[Sequence[Pair]], list[str]]  # "entailment", "neutral" or "contradiction" for each pair
+
+
+class EntailmentJudge:
+    """A pretrained natural language inference model, on the GPU if there is one."""
+
+    def __init__(self, name: str, batch_size: int = 16) -> None:
+        import torch
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+        try:
+            # BART classifies at the end token, so a literal "</s>" in the text must stay plain text.
+            self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, split_special_tokens=True)
+            model = AutoModelForSequenceClassification.from_pretrained(
+                name, trust_remote_code=False, use_safetensors=True
+            )
+        except Exception as error:  # the hub, the network and each file format raise types of their own
+            cause = " ".join(str(error).split())[:200] or type(error).__name__
+            raise UpsaError(
+                f"Cannot load the meaning judge {name} ({cause}). "
+                "Connect to the internet once to download it, or leave out --meaning."
+            ) from error
+        self.model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        self.batch_size = batch_size
+
+    def __call__(self, pairs: Sequence[Pair]) -> list[str]:
+        import torch
+        from tqdm import tqdm
+
+        lengths = [self._length(pair) for pair in pairs]
+        order = sorted(range(len(pairs)), key=lengths.__getitem__)  # like lengths need little padding
+        labels = [""] * len(pairs)
+        for start in tqdm(range(0, len(order), self.batch_size), desc="Judging meaning", leave=False, disable=None):
+            rows = order[start : start + self.batch_size]
+            batch = self.tokenizer([pairs[row] for row in rows], padding=True, return_tensors="pt")
+            with torch.inference_mode():
+                classes = self.model(**batch.to(self.model.device)).logits.argmax(-1).tolist()
+            for row, chosen in zip(rows, classes, strict=True):
+                labels[row] = self.model.config.id2label[chosen].lower()
+        return labels
+
+    def _length(self, pair: Pair) -> int:
+        """The pair's tokens. Too many is an error, since a verdict on part of a text would mislead."""
+        length = len(self.tokenizer([pair], verbose=False)["input_ids"][0])
+        limit = self.model.config.max_position_embeddings
+        if length > limit:
+            raise UpsaError(
+                f"The row that starts {pair[0][:40]!r} has {length:,} tokens and the meaning judge reads {limit:,}. "
+                "Split it into sentences, or leave out --meaning."
+            )
+        return length
+
+
+@cache
+def load_judge(name: str = MODEL) -> Judge:
+    """The judge, loaded once in a process."""
+    return EntailmentJudge(name)
+
+
+def score_meaning(sources: Sequence[str], outputs: Sequence[str], judge: Judge | None = None) -> dict[str, np.ndarray]:
+    """Per row, 0 or 100: `meaning_kept` is entailment both ways, `contradicted` is contradiction either way."""
+    forward = list(zip(sources, outputs, strict=True))
+    backward = [(output, source) for source, output in forward]
+    asked = list(dict.fromkeys(pair for pair in forward + backward if pair[0] != pair[1]))
+    verdicts = dict(zip(asked, (judge or load_judge())(asked), strict=True)) if asked else {}
+    # (2, rows). Identical texts were never asked about: each entails the other.
+    labels = np.array([[verdicts.get(pair, "entailment") for pair in way] for way in (forward, backward)], dtype=str)
+    return {
+        "meaning_kept": 100.0 * (labels == "entailment").all(axis=0),
+        "contradicted": 100.0 * (labels == "contradiction").any(axis=0),
+    }

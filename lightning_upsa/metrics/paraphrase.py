@@ -1,0 +1,33 @@
+"""The surface metrics of a set of paraphrases, row by row, so that systems can be compared in pairs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+
+from lightning_upsa.metrics.bleu import ibleu, sentence_bleu
+from lightning_upsa.metrics.rouge import rouge_recall
+
+_COSMETIC = regex.compile(r"[\s\p{Punctuation}]+")
+
+
+def is_unchanged(source: str, output: str) -> bool:
+    """Whether the two differ at most in case, spacing and punctuation."""
+    return _COSMETIC.sub("", source.casefold()) == _COSMETIC.sub("", output.casefold())
+
+
+def score_rows(
+    sources: Sequence[str], outputs: Sequence[str], references: Sequence[Sequence[str]], rouge: bool = True
+) -> dict[str, np.ndarray]:
+    """One value a row for each metric, on a scale of 100. Without `rouge`, torch is never imported."""
+    pairs = list(zip(sources, outputs, strict=True))
+    bleu = np.array([sentence_bleu(output, targets) for output, targets in zip(outputs, references, strict=True)])
+    self_bleu = np.array([sentence_bleu(output, [source]) for source, output in pairs])
+    return {
+        "bleu": bleu,
+        "self_bleu": self_bleu,
+        "ibleu": ibleu(bleu, self_bleu),
+        "ibleu_08": ibleu(bleu, self_bleu, alpha=0.8),
+        **(rouge_recall(outputs, references) if rouge else {}),
+        "unchanged": np.array([100.0 * is_unchanged(source, output) for source, output in pairs]),
+    }

@@ -1,0 +1,31 @@
+"""Stemmed ROUGE-1 and ROUGE-2 recall, the kind reported for UPSA."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+SIGNATURE = "rouge:porter-stemmed-recall"
+
+_KEYS = ("rouge1", "rouge2")  # the default keys include ROUGE-Lsum, which downloads a sentence splitter
+_WORD = re.compile(r"[a-z0-9]+")
+
+
+def rouge_recall(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, np.ndarray]:
+    """Each row's `rouge1` and `rouge2`, from 0 to 100. Of several references, the one with the best F1 counts."""
+    # Imported here because they take seconds, and BLEU alone needs neither.
+    from nltk.stem.porter import PorterStemmer
+    from torchmetrics.functional.text import rouge_score
+
+    stem = cache(PorterStemmer().stem)  # torchmetrics would stem each occurrence of a word afresh
+
+    def stems(text: str) -> list[str]:
+        return [stem(word) if len(word) > 3 else word for word in _WORD.findall(text)]
+
+    scores = {key: np.zeros(len(outputs)) for key in _KEYS}
+    for row, (output, targets) in enumerate(zip(outputs, references, strict=True)):
+        found = rouge_score([output], [targets], normalizer=str.lower, tokenizer=stems, rouge_keys=_KEYS)
+        for key in _KEYS:
+            scores[key][row] = 100 * found[f"{key}_recall"].item()
+    return scores

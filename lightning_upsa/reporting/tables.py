@@ -1,0 +1,50 @@
+"""Results as Markdown tables that also read well in a terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+METRIC_NAMES = {
+    "bleu": "BLEU",
+    "self_bleu": "self-BLEU",
+    "ibleu": "iBLEU 0.9",
+    "ibleu_08": "iBLEU 0.8",
+    "rouge1": "ROUGE-1",
+    "rouge2": "ROUGE-2",
+    "unchanged": "unchanged %",
+    "meaning_kept": "meaning kept %",
+    "contradicted": "contradicted %",
+}
+
+
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    """A table with padded columns. Floats get two decimals, and None is an empty cell."""
+    cells = [[_cell(value) for value in row] for row in (header, *rows)]
+    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
+
+
+def evaluation_table(result: Mapping[str, Any]) -> str:
+    """The result of `evaluate`, with a metric on each line: a system on each line would not fit a terminal."""
+    systems = {"outputs": result} | {name: result[name] for name in ("copy", "against", "difference") if name in result}
+    rows = [
+        [label, *(_estimate(scores, metric, signed=name == "difference") for name, scores in systems.items())]
+        for metric, label in METRIC_NAMES.items()
+        if metric in result
+    ]
+    notes = [f"Rows: {result['rows']:,}.", "Brackets hold 95% intervals."]
+    if "meaning_rows" in result:
+        notes.append(f"Meaning was judged on {result['meaning_rows']:,} of the rows.")
+    if "difference" in result:
+        notes.append("The difference is outputs minus against, paired by row.")
+    return f"{markdown_table(['metric', *systems], rows)}\n\n{' '.join(notes)}\nSignature: {result['signature']}"
+
+
+def _cell(value: object) -> str:
+    text = "" if value is None else f"{value:z.2f}" if isinstance(value, float) else str(value)
+    return " ".join(text.splitlines()).replace("|", r"\|")  # either would break the row
+
+
+def _estimate(scores: Mapping[str, Any], metric: str, signed: bool) -> str:
+    low, high = scores["intervals"][metric]
+    return f"{scores[metric]:{'+' if signed else ''}z6.2f} [{low:z.2f}, {high:z.2f}]"
