@@ -1,0 +1,57 @@
+"""Which column holds the text."""
+
+import json
+import math
+import re
+from typing import Any
+
+from lightning_upsa.errors import UpsaError
+
+CONVENTIONAL = {"text", "sentence", "question", "source", "utterance", "query", "input"}
+
+Row = dict[str, Any]
+
+
+def as_text(cell: Any) -> str:
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    if isinstance(cell, bytes):  # older Parquet writers store text this way
+        return cell.decode("utf-8", "backslashreplace")
+    return "" if cell is None or (isinstance(cell, float) and math.isnan(cell)) else str(cell)
+
+
+def is_conventional(name: str) -> bool:
+    return name.strip().casefold().removesuffix("s") in CONVENTIONAL
+
+
+def same_name(a: str, b: str) -> bool:
+    return a.strip().casefold() == b.strip().casefold()
+
+
+def count_words(text: str) -> int:
+    return len(re.findall(r"\S*[^\W\d_]\S*", text[:500]))
+
+
+def choose_column(columns: list[str], rows: list[Row], wanted: str | None, name: str) -> str:
+    """The column asked for, or else the only one that can be meant."""
+    choices = ", ".join(map(repr, columns))
+    if wanted is not None:
+        found = [wanted] if wanted in columns else [column for column in columns if same_name(column, wanted)]
+        if len(found) != 1:
+            raise UpsaError(f"{name} has no column {wanted!r}: pass --column with one of {choices}.")
+        return found[0]
+
+    prose = [column for column in columns if _is_prose([row[column] for row in rows])]
+    named = [column for column in columns if is_conventional(column)]
+    # A name alone is weak evidence: a column called "source" often holds "web" or "email".
+    found = [column for column in named if column in prose] or prose or named or columns
+    if len(found) != 1:
+        raise UpsaError(f"{name} has no single obvious text column: pass --column with one of {choices}.")
+    if found[0] not in named and any(same_name(column, "text") for column in named):
+        raise UpsaError(f"{name} has a text column with no sentences: pass --column with one of {choices}.")
+    return found[0]
+
+
+def _is_prose(cells: list[Any]) -> bool:
+    sample = [cell for cell in cells if isinstance(cell, str) and cell.strip()][:1000]
+    return sum(map(count_words, sample)) >= 2 * len(sample) > 0

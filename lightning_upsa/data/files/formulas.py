@@ -1,0 +1,21 @@
+"""Keep spreadsheets from running cells as formulas, in a way that reading undoes."""
+
+import logging
+import re
+
+log = logging.getLogger(__name__)
+
+FORMULA = re.compile(r"'*\s*[=+\-@]")  # apostrophes too, so that a cell's own are told from ours
+NUMBER = re.compile(r"\s*[+-]?(\d[\d., ]*|\.\d+)([eE][+-]?\d+)?%?\s*")
+
+
+def escape(cell: str) -> str:
+    """Prefix an apostrophe, which marks a cell as text."""
+    return f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
+
+
+def unescape(grid: list[list[str]], name: str) -> list[list[str]]:
+    plain = [[cell[1:] if cell[:1] == "'" and escape(cell[1:]) == cell else cell for cell in row] for row in grid]
+    if plain != grid:
+        log.warning("%s: removed the apostrophe that guards cells starting with =, +, - or @.", name)
+    return plain
