@@ -1,1 +1,21 @@
-"""Rewrite sentences by local search, with no parallel data."""
+"""Rewrite sentences by local search, with no parallel data.
+
+The names below are the whole public interface. They are imported on first use, since torch takes seconds.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lightning_upsa.api import Result, Rewriter, load
+    from lightning_upsa.errors import UpsaError
+    from lightning_upsa.objective.term import Term
+
+__all__ = ["Result", "Rewriter", "Term", "UpsaError", "load"]
+_HOMES = {"Term": "objective.term", "UpsaError": "errors"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)

@@ -40,6 +40,25 @@ def evaluation_table(result: Mapping[str, Any]) -> str:
     return f"{markdown_table(['metric', *systems], rows)}\n\n{' '.join(notes)}\nSignature: {result['signature']}"
 
 
+def search_table(result: Mapping[str, Any]) -> str:
+    figures = markdown_table(["search", "value"], [[name, f"{value:.3f}"] for name, value in result["search"].items()])
+    examples = "".join(f"   {source}\n-> {output}\n\n" for source, output in result["examples"])
+    return f"{examples}{figures}\n\n{evaluation_table(result)}\nOutputs: {result['outputs']}"
+
+
+def bench_table(result: Mapping[str, Any]) -> str:
+    speeds = result["sentences_per_second"]
+    rows = [[mode, result["rows"][mode], speed, speed / speeds["plain"]] for mode, speed in speeds.items()]
+    memory = f" Peak memory: {result['peak_memory_gb']:.1f} GB." if result["peak_memory_gb"] else ""
+    parts = [
+        markdown_table(["mode", "rows", "sentences/s", "times plain"], rows),
+        f"{result['steps']} steps, a shortlist of {result['top_k']}. {result['hardware']}.{memory}",
+    ]
+    if "quality" in result:
+        parts += ["The default mode's outputs, against the exact mode's:", evaluation_table(result["quality"])]
+    return "\n\n".join(parts)
+
+
 def _cell(value: object) -> str:
     text = "" if value is None else f"{value:z.2f}" if isinstance(value, float) else str(value)
     return " ".join(text.splitlines()).replace("|", r"\|")  # either would break the row

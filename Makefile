@@ -1,0 +1,41 @@
+# `make` lists the targets. ARGS passes more flags, as in: make search ARGS="--rows 500"
+RUN ?= runs/quora
+DATA ?= quora
+CONFIG ?=
+PYTHON ?= python3
+# Another index for torch, such as https://download.pytorch.org/whl/cpu for a small build without CUDA
+TORCH_INDEX ?=
+VENV ?= .venv
+
+BIN = $(VENV)/bin
+FLAGS = --run "$(RUN)" $(addprefix --config ,$(CONFIG)) $(ARGS)
+
+.PHONY: help install test demo train-lm search bench
+help:
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
+
+install: $(VENV)/installed ## Create .venv and install the package
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -c constraints.txt $(addprefix --index-url ,$(TORCH_INDEX)) torch
+	$(BIN)/pip install -q -c constraints.txt -e ".[dev]"
+	touch $@
+
+test: install ## Run ruff, mypy and pytest
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q
+
+demo: install ## Train on the bundled sample and print paraphrases
+	$(BIN)/upsa fit sample --run runs/demo
+	$(BIN)/upsa search sample --run runs/demo --examples 10
+
+train-lm: install ## Train the language model on DATA
+	$(BIN)/upsa train-lm "$(DATA)" $(FLAGS)
+
+search: install ## Search DATA's test pairs and score the outputs
+	$(BIN)/upsa search "$(DATA)" $(FLAGS)
+
+bench: install ## Time the search against a plain implementation
+	$(BIN)/upsa bench $(FLAGS)

@@ -1,0 +1,87 @@
+"""The verbs that measure quality and speed."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from lightning_upsa.cli.options import (
+    Configs,
+    Json,
+    Meaning,
+    Pairs,
+    Rows,
+    RunDir,
+    Seed,
+    Sets,
+    Split,
+    layers,
+    opened,
+    show,
+)
+from lightning_upsa.config import resolve
+from lightning_upsa.data.corpora import load_benchmark
+from lightning_upsa.reporting.tables import bench_table, evaluation_table, search_table
+
+
+def search(
+    benchmark: Pairs,
+    run: RunDir,
+    split: Split = "test",
+    rows: Rows = None,
+    meaning: Meaning = 0,
+    examples: Annotated[int, Option("--examples", min=0, help="How many inputs and outputs to print.")] = 5,
+    seed: Seed = None,
+    configs: Configs = None,
+    sets: Sets = None,
+    json: Json = False,
+) -> None:
+    """Search a benchmark's sources, then score the outputs."""
+    directory, config = opened(run, layers(configs, sets, {"seed": seed}))
+    pairs = load_benchmark(benchmark, config.data, split).head(rows)
+
+    from lightning_upsa.stages.engine import Engine
+    from lightning_upsa.stages.search import scores_of, search
+
+    result = scores_of(search(Engine(directory, config), pairs), pairs, meaning, examples)
+    show(result, search_table(result), json)
+
+
+def evaluate(
+    benchmark: Pairs,
+    outputs: Annotated[Path, Option("--outputs", help="One output for each row.")],
+    against: Annotated[Path | None, Option("--against", help="Other outputs, for a paired comparison.")] = None,
+    task: Annotated[Literal["paraphrase"], Option("--task", help="Which metrics to use.")] = "paraphrase",
+    split: Split = "test",
+    rows: Rows = None,
+    meaning: Meaning = 0,
+    configs: Configs = None,
+    sets: Sets = None,
+    json: Json = False,
+) -> None:
+    """Score a file of outputs, beside the copy baseline."""
+    from lightning_upsa.stages.evaluate import evaluate, read_outputs
+
+    pairs = load_benchmark(benchmark, resolve(*layers(configs, sets)).data, split).head(rows)
+    result = evaluate(pairs, read_outputs(outputs)[:rows], read_outputs(against)[:rows] if against else None, meaning)
+    show(result, evaluation_table(result), json)
+
+
+def bench(
+    run: RunDir,
+    benchmark: Annotated[
+        str | None, Option("--benchmark", help="Pairs to search, so that quality is compared too.")
+    ] = None,
+    rows: Annotated[int, Option("--rows", min=1, help="How many sentences to search.")] = 256,
+    configs: Configs = None,
+    sets: Sets = None,
+    json: Json = False,
+) -> None:
+    """Time the search against a plain implementation."""
+    directory, config = opened(run, ["upsa-tuned", *layers(configs, sets)])
+    pairs = load_benchmark(benchmark, config.data, "valid") if benchmark else None
+
+    from lightning_upsa.stages.bench import bench
+
+    result = bench(directory, config, pairs, rows)
+    show(result, bench_table(result), json)

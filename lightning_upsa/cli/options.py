@@ -1,0 +1,51 @@
+"""The flags that several verbs share."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from lightning_upsa.config import Config, resolve
+from lightning_upsa.config.loading import Layer, assignments
+from lightning_upsa.data.run import Run
+
+Corpus = Annotated[
+    str, Argument(help="A file of sentences, a folder with a train file, hub:OWNER/NAME, quora or sample.")
+]
+Pairs = Annotated[
+    str, Argument(help="A file with the columns source and reference, a folder of them, quora or sample.")
+]
+RunDir = Annotated[Path, Option("--run", help="The run directory.")]
+Configs = Annotated[
+    list[str] | None, Option("--config", metavar="NAME|FILE", help="A recipe, a size or a YAML file. A later one wins.")
+]
+Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting. It beats any file.")]
+Seed = Annotated[int | None, Option("--seed", help="The random seed.")]
+Column = Annotated[str | None, Option("--column", help="The column that holds the text.")]
+Rows = Annotated[int | None, Option("--rows", min=1, help="Use only the first rows.")]
+Split = Annotated[str, Option("--split", help="test or valid, for quora or a folder.")]
+Meaning = Annotated[
+    int, Option("--meaning", min=0, metavar="ROWS", help="Judge this many rows with an entailment model.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, not a table.")]
+
+
+def layers(configs: list[str] | None, sets: list[str] | None, flags: dict[str, Any] | None = None) -> list[Layer]:
+    """Flags come last, so that they beat any file wherever they stand on the command line."""
+    return [
+        *(configs or []),
+        assignments(sets or []),
+        {key: value for key, value in (flags or {}).items() if value is not None},
+    ]
+
+
+def opened(path: Path, settings: list[Layer]) -> tuple[Run, Config]:
+    """A run that has a language model, and its config with `settings` on top."""
+    run = Run(path)
+    _ = run.lm  # complain now, before the wait for torch
+    return run, resolve(*run.settings, *settings)
+
+
+def show(result: dict[str, Any], table: str, as_json: bool) -> None:
+    print(json.dumps(result, indent=1) if as_json else table)

@@ -1,0 +1,39 @@
+"""The verbs that fill a run directory."""
+
+from pathlib import Path
+from typing import Annotated
+
+import yaml
+from typer import Option
+
+from lightning_upsa.cli.options import Column, Configs, Corpus, RunDir, Seed, Sets, layers
+from lightning_upsa.config import resolve
+from lightning_upsa.data.run import Run
+
+
+def fit(
+    corpus: Corpus, run: RunDir, column: Column = None, seed: Seed = None, configs: Configs = None, sets: Sets = None
+) -> None:
+    """Learn all that a recipe needs from unpaired sentences."""
+    from lightning_upsa.stages.fit import fit
+
+    fit(corpus, run, "upsa-tuned", layers(configs, sets, {"seed": seed}), column)
+
+
+def train_lm(
+    corpus: Corpus, run: RunDir, column: Column = None, seed: Seed = None, configs: Configs = None, sets: Sets = None
+) -> None:
+    """Train the language model, for the upsa-tuned recipe."""
+    from lightning_upsa.stages.fit import fit
+
+    fit(corpus, run, "upsa-tuned", layers(configs, sets, {"seed": seed}), column)
+
+
+def config(
+    run: Annotated[Path | None, Option("--run", help="Start from this run's settings.")] = None,
+    configs: Configs = None,
+    sets: Sets = None,
+) -> None:
+    """Print every setting, as YAML."""
+    resolved = resolve(*(Run(run).settings if run else []), *layers(configs, sets))
+    print(yaml.safe_dump(resolved.model_dump(), sort_keys=False), end="")

@@ -1,0 +1,87 @@
+"""Layers of settings, merged in order: a later one wins."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from lightning_upsa.config.schema import Config
+from lightning_upsa.errors import UpsaError
+
+Layer = str | Path | Mapping[str, Any]
+"""A shipped config's name, a YAML file, or settings. A key may be dotted, as in `search.steps`."""
+
+
+def conf_folder() -> Path:
+    """The shipped configs: inside the wheel, or beside the package in a checkout."""
+    package = Path(__file__).parent.parent
+    return package / "conf" if (package / "conf").is_dir() else package.parent / "conf"
+
+
+def resolve(*layers: Layer) -> Config:
+    settings: dict[str, Any] = {}
+    for layer in layers:
+        _merge(settings, layer if isinstance(layer, Mapping) else _read(str(layer)))
+    try:
+        return Config.model_validate(settings)
+    except ValidationError as error:
+        raise UpsaError(_explain(error.errors()[0])) from None
+
+
+def assignments(pairs: Iterable[str]) -> dict[str, Any]:
+    """The layer that `--set KEY=VALUE` flags make."""
+    layer = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise UpsaError(f"--set {pair} has no value: write it like --set search.steps=50")
+        layer[key] = _parse(value, f"--set {pair}")
+    return layer
+
+
+def _read(name: str) -> Mapping[str, Any]:
+    shipped = {path.stem: path for path in sorted(conf_folder().glob("*.yaml"))}
+    path = shipped.get(name, Path(name))
+    if not path.is_file():
+        raise UpsaError(f"no config named {name}: give a YAML file or one of {', '.join(shipped)}")
+    settings = _parse(path.read_bytes(), name) or {}
+    if not isinstance(settings, dict):
+        raise UpsaError(f"{name} holds no settings: write lines like `search: {{steps: 50}}`")
+    return settings
+
+
+def _parse(text: str | bytes, origin: str) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        raise UpsaError(f"{origin} is not valid YAML; correct it: {' '.join(str(error).split())}") from None
+
+
+def _merge(settings: dict[str, Any], layer: Mapping[str, Any]) -> None:
+    for dotted, value in layer.items():
+        key, _, rest = str(dotted).partition(".")
+        if rest:
+            value = {rest: value}
+        if isinstance(value, Mapping):
+            if not isinstance(settings.get(key), dict):
+                settings[key] = {}
+            _merge(settings[key], value)
+        else:
+            settings[key] = value
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] != "extra_forbidden":
+        value = "as given" if isinstance(problem["input"], dict) else repr(problem["input"])
+        return f"{key} cannot be {value}: {problem['msg'].removeprefix('Value error, ').lower()}"
+    close = get_close_matches(key, _keys(Config().model_dump()), n=1, cutoff=0.5)
+    return f"unknown config key {key}: " + (f"did you mean {close[0]}?" if close else "`upsa config` lists the keys")
+
+
+def _keys(settings: dict[str, Any], prefix: str = "") -> list[str]:
+    nested = [_keys(value, f"{prefix}{key}.") for key, value in settings.items() if isinstance(value, dict)]
+    return [prefix + key for key in settings] + [key for keys in nested for key in keys]

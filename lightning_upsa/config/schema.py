@@ -1,0 +1,173 @@
+"""The settings. The defaults are the published ones; the files in conf/ change them."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+
+
+class DataConfig(Section):
+    max_words: PositiveInt = 120
+    """A longer sentence is left out of training and comes back unchanged from a search, with a warning."""
+    vocabulary_size: PositiveInt = 30_000
+    """The most words that the models know. Other words pass through a search and can be copied."""
+    min_count: PositiveInt = 2
+    """How often a word must occur to be known."""
+    quora: str = "sentence-transformers/quora-duplicates"
+    """The hub data set, or a local copy of it, that the name `quora` stands for."""
+    quora_valid: PositiveInt = 10_000
+    """Duplicate pairs held out for tuning."""
+    quora_test: PositiveInt = 20_000
+    """Duplicate pairs held out for the final figures."""
+
+
+class Schedule(Section):
+    epochs: PositiveInt = 10
+    """Passes over the training data. The weights of the best one are kept."""
+    batch_size: PositiveInt = 64
+    """Examples in a training step."""
+    learning_rate: PositiveFloat = 2e-3
+    """AdamW's peak rate."""
+    warmup: Share = 0.03
+    """The share of steps in which the rate rises. A cosine decay follows."""
+    weight_decay: NonNegativeFloat = 0.01
+    """AdamW's weight decay."""
+
+
+class LmConfig(Schedule):
+    layers: PositiveInt = 2
+    """LSTM layers in each direction."""
+    hidden: PositiveInt = 300
+    """Units in a layer."""
+    embedding: PositiveInt = 300
+    """The size of an input embedding."""
+    dropout: Share = 0.2
+    """Dropout on the embeddings and the LSTM's outputs."""
+    cutoffs: list[PositiveInt] = [512, 4096, 12288]
+    """The word ranks at which the adaptive softmax starts a new cluster. Empty gives a full softmax."""
+
+
+class VectorsConfig(Section):
+    source: str = "corpus"
+    """`corpus` to fit them, a GloVe or word2vec text file, or `hub:NAME` for a model's input embeddings."""
+    size: PositiveInt = 128
+    """Dimensions of vectors that are fitted on the corpus."""
+    whiten: bool = False
+    """Centre and decorrelate the vectors, so that merely related words look less alike."""
+
+
+class ExtraTerm(Section):
+    class_path: str
+    """A subclass of `Term`, as `module.Class`."""
+    init_args: dict[str, Any] = {}
+    """Arguments for its constructor."""
+    weight: float = 1.0
+    """Its exponent in the objective."""
+
+
+class ObjectiveConfig(Section):
+    fluency: NonNegativeFloat = 1.0
+    """The exponent of the language model's probability."""
+    keywords: NonNegativeFloat = 8.0
+    """The exponent of keyword similarity (P in the thesis)."""
+    sentence: NonNegativeFloat = 1.0
+    """The exponent of sentence similarity (Q)."""
+    diversity: NonNegativeFloat = 1.0
+    """The exponent of 1.01 - BLEU against the input (S)."""
+    keyword_share: Share = 0.5
+    """A sentence of n words has at most max(n * keyword_share, 3) keywords."""
+    idf: bool = False
+    """Weight words by their rarity in a sentence's vector."""
+    per_word: bool = True
+    """Accept on f^(1/(n+1)) for n words, so that short sentences have no edge."""
+    extra: list[ExtraTerm] = []
+    """Your own terms."""
+
+    @model_validator(mode="after")
+    def _has_a_term(self) -> Self:
+        if not any([self.fluency, self.keywords, self.sentence, self.diversity, *(term.weight for term in self.extra)]):
+            raise ValueError("give at least one term a weight above 0")
+        return self
+
+
+class EditsConfig(Section):
+    insert: NonNegativeFloat = 1.0
+    """How often a step inserts a word, relative to the other edits."""
+    replace: NonNegativeFloat = 1.0
+    """How often it replaces one."""
+    delete: NonNegativeFloat = 1.0
+    """How often it deletes one."""
+    top_k: PositiveInt = 50
+    """The size of the forward x backward shortlist."""
+    common_words: PositiveInt | None = None
+    """Draw the shortlist from this many of the most frequent words. Null means the whole vocabulary."""
+    copy_words: bool = True
+    """Add the input's words to the shortlist."""
+    positions: Literal["uniform", "sweep"] = "uniform"
+    """Draw each step's position, or move through the sentence from left to right."""
+    keep_first: bool = False
+    """Never change the first word or put another before it."""
+
+    @model_validator(mode="after")
+    def _has_an_edit(self) -> Self:
+        if not (self.insert or self.replace or self.delete):
+            raise ValueError("give at least one edit odds above 0")
+        return self
+
+
+class SearchConfig(Section):
+    steps: NonNegativeInt = 100
+    """Proposals for each chain."""
+    temperature: NonNegativeFloat = 0.03
+    """The first step's temperature. It falls linearly to 0."""
+    chains: PositiveInt = 1
+    """Independent searches for each sentence."""
+    result: Literal["last", "best"] = "last"
+    """A chain's result: its last state, or the best one that it moved to."""
+    mode: Literal["auto", "exact", "fast"] = "auto"
+    """`exact` scores every candidate and `fast` only the likely ones. `auto` is exact on a GPU and fast on a CPU."""
+    rescore: PositiveInt = 3
+    """In fast mode, how many of a step's best-ranked candidates get the costly terms."""
+    margin: NonNegativeFloat | None = 3.0
+    """In fast mode, skip a step whose estimates of ln f miss acceptance by more than this. Null skips none."""
+    batch_size: PositiveInt = 256
+    """Chains searched at once."""
+
+
+class TrainerConfig(Section):
+    accelerator: str = "auto"
+    """Lightning's accelerator: auto, cpu, gpu or mps."""
+    progress: bool = True
+    """Show progress bars on standard error."""
+    wandb: Literal["offline", "online", "disabled"] = "offline"
+    """Only `online` sends anything off the machine."""
+    project: str = "lightning_upsa"
+    """The W&B project."""
+
+
+class Config(Section):
+    recipe: Literal["upsa"] = "upsa"
+    """The method."""
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    """Seeds training and search."""
+    data: DataConfig = DataConfig()
+    lm: LmConfig = LmConfig()
+    vectors: VectorsConfig = VectorsConfig()
+    objective: ObjectiveConfig = ObjectiveConfig()
+    edits: EditsConfig = EditsConfig()
+    search: SearchConfig = SearchConfig()
+    trainer: TrainerConfig = TrainerConfig()

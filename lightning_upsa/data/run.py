@@ -1,0 +1,96 @@
+"""The run directory: the unit of work, which can be moved or copied."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from lightning_upsa.config import Config
+from lightning_upsa.data.atomic import write_json, write_text
+from lightning_upsa.errors import UpsaError
+
+FORMAT = 1
+
+
+def fingerprint(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        raise UpsaError(f"{path} is missing or damaged: restore it, or delete its folder and make it again") from None
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One result, in a folder named after the fingerprint of what produced it."""
+
+    path: Path
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    @property
+    def done(self) -> bool:
+        return (self.path / "summary.json").exists()
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        return read_json(self.path / "inputs.json")
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return read_json(self.path / "summary.json")
+
+    def finish(self, **summary: Any) -> None:
+        write_json(self.path / "summary.json", summary)
+
+    def make_current(self) -> None:
+        """Later stages build on the current result of each kind."""
+        write_json(self.path.parent / "current.json", self.id)
+
+
+class Run:
+    def __init__(self, path: str | Path, create: bool = False) -> None:
+        self.path = Path(path)
+        marker = self.path / "run.json"
+        if not marker.exists():
+            if not create:
+                raise UpsaError(
+                    f"{path} is not a run with a language model: make one with `upsa fit CORPUS --run {path}`"
+                )
+            write_json(marker, {"format": FORMAT})
+        if read_json(marker)["format"] > FORMAT:
+            raise UpsaError(f"{path} was written by a newer lightning_upsa: upgrade this one to open it")
+
+    @property
+    def settings(self) -> list[Path]:
+        """The config that the run was fitted with, as a layer."""
+        return [path for path in [self.path / "config.yaml"] if path.exists()]
+
+    def remember(self, config: Config) -> None:
+        # Uploading and the choice of device are asked for each time, never inherited from a copied run.
+        write_text(self.path / "config.yaml", yaml.safe_dump(config.model_dump(exclude={"trainer"}), sort_keys=False))
+
+    def stage(self, kind: str, **inputs: Any) -> Stage:
+        stage = Stage(self.path / kind / fingerprint(inputs))
+        if not (stage.path / "inputs.json").exists():
+            write_json(stage.path / "inputs.json", inputs)
+        return stage
+
+    def current(self, kind: str) -> Stage | None:
+        pointer = self.path / kind / "current.json"
+        return Stage(self.path / kind / read_json(pointer)) if pointer.exists() else None
+
+    @property
+    def lm(self) -> Stage:
+        stage = self.current("lm")
+        if stage is None:
+            raise UpsaError(f"{self.path} has no language model yet: run `upsa train-lm CORPUS --run {self.path}`")
+        return stage

@@ -1,0 +1,27 @@
+"""What the search asks of models. Anything that answers these can stand in for the LSTM."""
+
+from typing import Protocol
+
+from torch import Tensor
+
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.states import States
+
+
+class Scorer(Protocol):
+    def log_prob(self, candidates: Candidates) -> Tensor:
+        """(R, C): each sentence's log probability, with its end."""
+
+    def current(self, states: States) -> Tensor:
+        """(B,): the same for the states, from a cache."""
+
+
+class Proposer(Protocol):
+    def shortlist(
+        self, states: States, rows: Tensor, start: Tensor, stop: Tensor, count: int, extra: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Words to take the place of a span of one word or none.
+
+        Returns the `count` likeliest followed by `extra`, (R, count + E), and for each a guess at the
+        change in the sentence's log probability. A slot that has no word to offer holds PAD.
+        """

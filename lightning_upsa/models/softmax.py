@@ -1,0 +1,45 @@
+"""The output layer of a word model."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+
+class WordSoftmax(nn.Module):
+    """An adaptive softmax (Grave et al., 2017).
+
+    Unlike torch's own it can stop after the common words, which is all that a shortlist may need,
+    and it is a plain softmax when the vocabulary is smaller than the first cutoff.
+    """
+
+    def __init__(self, hidden: int, words: int, cutoffs: Sequence[int]) -> None:
+        super().__init__()
+        self.bounds = [*sorted({cutoff for cutoff in cutoffs if cutoff < words}), words]
+        self.head = nn.Linear(hidden, self.bounds[0] + len(self.bounds) - 1)
+        self.tails = nn.ModuleList()
+        for index, (low, high) in enumerate(pairwise(self.bounds), start=1):
+            width = max(hidden >> index, 8)
+            self.tails.append(nn.Sequential(nn.Linear(hidden, width, bias=False), nn.Linear(width, high - low)))
+
+    def forward(self, hidden: Tensor, targets: Tensor) -> Tensor:
+        """The log probability of each target. (N, H), (N,) -> (N,)"""
+        cluster = torch.bucketize(targets, targets.new_tensor(self.bounds), right=True)
+        in_head = torch.where(cluster == 0, targets, self.bounds[0] + cluster - 1)
+        loss = cross_entropy(self.head(hidden), in_head, reduction="none")
+        for index, tail in enumerate(self.tails):
+            rows = (cluster == index + 1).nonzero().squeeze(1)
+            within = cross_entropy(tail(hidden[rows]), targets[rows] - self.bounds[index], reduction="none")
+            loss = loss.index_add(0, rows, within)
+        return -loss
+
+    def distribution(self, hidden: Tensor, words: int | None = None) -> Tensor:
+        """The log probabilities of the first `words` words. (N, H) -> (N, words)"""
+        head = self.head(hidden).log_softmax(-1)
+        parts = [head[:, : self.bounds[0]]]
+        for index, tail in enumerate(self.tails):
+            if words is None or self.bounds[index] < words:
+                parts.append(tail(hidden).log_softmax(-1) + head[:, self.bounds[0] + index, None])
+        return torch.cat(parts, -1)[:, :words]

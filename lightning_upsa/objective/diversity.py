@@ -1,0 +1,23 @@
+"""Lexical diversity: 1.01 - BLEU against the input. The 0.01 gives the input itself a score."""
+
+from torch import Tensor
+
+from lightning_upsa.objective.ngrams import Ngrams, bleu
+from lightning_upsa.objective.term import Term
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.sources import Sources
+
+
+class Diversity(Term):
+    def prepare(self, sources: Sources) -> None:
+        self.ngrams = Ngrams(sources.tokens)
+
+    def bleu(self, candidates: Candidates) -> Tensor:
+        rows, ngrams = candidates.rows, self.ngrams
+        old, new = ngrams.local(rows, candidates.states.tokens[rows]), ngrams.local(rows, candidates.words)
+        return bleu(
+            ngrams.matches(rows, candidates.splice(old, new, 0)), candidates.lengths, ngrams.lengths[rows, None]
+        )
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        return (1.01 - self.bleu(candidates)).log()

@@ -1,0 +1,62 @@
+"""The objective: a weighted sum of log terms, and the two scores that a search takes from it."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from lightning_upsa.objective.term import Term
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.sources import Sources
+
+
+class Objective(nn.Module):
+    """`scores` below are each term's own log score: (R, C, terms)."""
+
+    weights: Tensor
+
+    def __init__(self, terms: Mapping[str, tuple[Term, float]], per_word: bool) -> None:
+        super().__init__()
+        used = {name: pair for name, pair in terms.items() if pair[1] != 0}
+        self.names = list(used)
+        self.terms = [term for term, _ in used.values()]
+        self.registered = nn.ModuleList(self.terms)
+        self.register_buffer("weights", torch.tensor([float(weight) for _, weight in used.values()]))
+        self.per_word = per_word
+
+    def prepare(self, sources: Sources) -> None:
+        for term in self.terms:
+            term.prepare(sources)
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        return torch.stack([term(candidates) for term in self.terms], 2)
+
+    def estimate(self, candidates: Candidates) -> tuple[Tensor, bool]:
+        """Scores with guesses for the costly terms, and whether they all had one. A missing guess is 0."""
+        guesses = [term(candidates) if term.cheap else term.estimate(candidates) for term in self.terms]
+        zeros = self.weights.new_zeros(candidates.valid.shape)
+        return torch.stack([zeros if g is None else g for g in guesses], 2), all(g is not None for g in guesses)
+
+    def refine(self, candidates: Candidates, scores: Tensor) -> Tensor:
+        """Put the costly terms' true scores in place of the guesses."""
+        return torch.stack([scores[..., i] if term.cheap else term(candidates) for i, term in enumerate(self.terms)], 2)
+
+    def total(self, scores: Tensor) -> Tensor:
+        """ln f. (R, C)"""
+        return (scores * self.weights).sum(2)
+
+    def scale(self, candidates: Candidates) -> Tensor:
+        """What ln f is divided by to give ln F. (R, C)"""
+        return candidates.lengths + 1 if self.per_word else torch.ones_like(candidates.lengths)
+
+    def fitness(self, candidates: Candidates, scores: Tensor) -> Tensor:
+        """ln F. (R, C)"""
+        return self.total(scores) / self.scale(candidates)
+
+    def choice(self, candidates: Candidates, scores: Tensor) -> Tensor:
+        """The log weight with which a candidate is drawn from its step's list. (R, C)"""
+        return self.total(scores)
+
+    def acceptance(self, candidates: Candidates, scores: Tensor) -> Tensor:
+        """The score that the acceptance rule compares. (R, C)"""
+        return self.fitness(candidates, scores)

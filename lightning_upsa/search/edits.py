@@ -1,0 +1,68 @@
+"""The protocol of edits, and UPSA's three: insert, replace or delete a word."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from lightning_upsa.config.schema import EditsConfig
+from lightning_upsa.models.protocols import Proposer
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.noise import Noise
+from lightning_upsa.states.states import NEW, States
+from lightning_upsa.text.vocabulary import PAD
+
+
+class Edit(Protocol):
+    @property
+    def kind(self) -> str:
+        """Its name in trajectories and logs."""
+
+    def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
+        """Candidates for the states in `rows`. `noise` has one stream for each of those rows."""
+
+
+def position(places: Tensor, step: int, noise: Noise, config: EditsConfig) -> tuple[Tensor, Tensor]:
+    """One of each row's `places`, and whether the row had any that may be edited. (R,) -> (R,), (R,)"""
+    first = int(config.keep_first)
+    count = (places - first).clamp(min=1)
+    drawn = step % count if config.positions == "sweep" else (noise.uniform("position") * count).long()
+    return torch.minimum(first + drawn, places - 1), places > first
+
+
+@dataclass(frozen=True)
+class Delete:
+    config: EditsConfig
+    kind: str = "delete"
+
+    def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
+        lengths = states.lengths[rows]
+        start, possible = position(lengths, step, noise, self.config)
+        return replace(Candidates.deleting(states, rows, start, start + 1), valid=(possible & (lengths > 1))[:, None])
+
+
+@dataclass(frozen=True)
+class Replace:
+    """Offers the language model's shortlist for a position, and the input's own words (the copy mechanism)."""
+
+    proposer: Proposer
+    config: EditsConfig
+    kind: str = "replace"
+    span: int = 1
+
+    def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
+        start, possible = position(states.lengths[rows] + 1 - self.span, step, noise, self.config)
+        stop, sources, count = start + self.span, states.sources, self.config.top_k
+        copies = (sources.tokens * sources.first)[rows, : None if self.config.copy_words else 0]
+        words, gain = self.proposer.shortlist(states, rows, start, stop, count, copies)
+        valid = (words != PAD) & possible[:, None]
+        valid[:, :count] &= (words[:, :count, None] != copies[:, None]).all(2)  # each word once
+        origin = (torch.arange(words.shape[1], device=words.device) - count).clamp(min=NEW).expand_as(words)
+        return Candidates(states, rows, start[:, None], stop[:, None], words[..., None], origin[..., None], valid, gain)
+
+
+@dataclass(frozen=True)
+class Insert(Replace):
+    kind: str = "insert"
+    span: int = 0

@@ -1,0 +1,112 @@
+"""The search loop. It knows no task, file, logger or Trainer."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from lightning_upsa.objective.objective import Objective
+from lightning_upsa.search.acceptance import Rule
+from lightning_upsa.search.edits import Edit
+from lightning_upsa.search.pruning import Pruning
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.noise import Noise
+from lightning_upsa.states.states import States
+
+
+@dataclass(frozen=True)
+class Recipe:
+    objective: Objective
+    edits: Sequence[Edit]
+    odds: Sequence[float]  # how often each edit is tried
+    rule: Rule
+    steps: int
+
+
+@dataclass(frozen=True)
+class Moves:
+    """The rows that a step changed, as single candidates."""
+
+    candidates: Candidates
+    scores: Tensor  # (M, 1, terms)
+    acceptance: Tensor  # (M, 1)
+
+
+@dataclass(frozen=True)
+class Step:
+    index: int  # 0 is the start, where every row "moves" to its first state
+    kinds: Tensor  # (B,): the edit that each row tried
+    idle: Tensor  # the rows that accepted a word in its own place
+    moves: Moves | None
+
+
+def search(states: States, recipe: Recipe, noise: Noise, pruning: Pruning | None = None) -> Iterator[Step]:
+    """Run every row for `recipe.steps` steps. With no `pruning`, every candidate is scored in full."""
+    objective = recipe.objective
+    objective.prepare(states.sources)
+    start = Candidates.staying(states)
+    scores = objective(start)
+    fitness, current = objective.fitness(start, scores)[:, 0], objective.acceptance(start, scores)[:, 0]
+    yield Step(0, torch.full_like(start.rows, -1), start.rows[:0], Moves(start, scores, current[:, None]))
+
+    shares = fitness.new_tensor(recipe.odds).cumsum(0) / sum(recipe.odds)
+    for step in range(recipe.steps):
+        draws = noise.at(step)
+        kinds = torch.bucketize(draws.uniform("edit"), shares[:-1])
+        least = recipe.rule.least_gain(step / recipe.steps, kinds, draws.uniform("accept"))
+        idle, moves = kinds[:0], None
+        if pool := _propose(states, recipe, step, kinds, draws, pruning, fitness + least):
+            drawn, scores = _draw(*pool, objective, draws)
+            idle = drawn.rows[drawn.unchanged[:, 0]]
+            moves = _accept(drawn, scores, objective, current + least)
+        if moves is not None:
+            moved = moves.candidates
+            states = states.moved(moved.rows, moved.tokens[:, 0], moved.origin[:, 0])
+            fitness = fitness.index_copy(0, moved.rows, objective.fitness(moved, moves.scores)[:, 0])
+            current = current.index_copy(0, moved.rows, moves.acceptance[:, 0])
+        yield Step(step + 1, kinds, idle, moves)
+
+
+def _propose(
+    states: States, recipe: Recipe, step: int, kinds: Tensor, draws: Noise, pruning: Pruning | None, bar: Tensor
+) -> tuple[Candidates, Tensor] | None:
+    """Every edit's candidates as one list, with their cheap scores. `bar` is the ln F that each row would accept."""
+    objective, singles, cheap = recipe.objective, [], []
+    for kind, edit in enumerate(recipe.edits):
+        rows = (kinds == kind).nonzero().squeeze(1)
+        if not len(rows):
+            continue
+        candidates = edit.propose(states, rows, step, draws[rows])
+        scores, guessed = objective.estimate(candidates)
+        estimates = objective.total(scores).masked_fill(~candidates.valid, -torch.inf)
+        kept = estimates.isfinite()
+        if pruning is not None:
+            needed = bar[candidates.rows, None] * objective.scale(candidates)
+            gumbel = draws[candidates.rows].gumbel("candidate", candidates.keys)
+            kept = pruning.keep(candidates, estimates, gumbel, needed if guessed else needed - torch.inf)
+        r, c = kept.nonzero(as_tuple=True)
+        singles.append(candidates.take(r, c))
+        cheap.append(scores[r, c, None])
+    return (Candidates.concat(singles), torch.cat(cheap)) if any(map(len, cheap)) else None
+
+
+def _draw(pool: Candidates, cheap: Tensor, objective: Objective, draws: Noise) -> tuple[Candidates, Tensor]:
+    """Score the list in one batch, and draw one candidate for each row in proportion to the objective."""
+    scores = objective.refine(pool, cheap)
+    noisy = (objective.choice(pool, scores) + draws[pool.rows].gumbel("candidate", pool.keys))[:, 0]
+    order = noisy.argsort(descending=True, stable=True)
+    rank = torch.full_like(draws.keys, len(order))
+    rank.scatter_reduce_(0, pool.rows[order], torch.arange(len(order), device=order.device), "amin")
+    winners = order[rank[rank < len(order)]]
+    return pool.take(winners), scores[winners]
+
+
+def _accept(drawn: Candidates, scores: Tensor, objective: Objective, bar: Tensor) -> Moves | None:
+    changed = (~drawn.unchanged[:, 0]).nonzero().squeeze(1)
+    if not len(changed):
+        return None
+    drawn, scores = drawn.take(changed), scores[changed]
+    acceptance = objective.acceptance(drawn, scores)
+    passed = (acceptance[:, 0] >= bar[drawn.rows]).nonzero().squeeze(1)
+    return Moves(drawn.take(passed), scores[passed], acceptance[passed]) if len(passed) else None

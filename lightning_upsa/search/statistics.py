@@ -1,0 +1,56 @@
+"""The figures that a Searcher logs about its own run."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from lightning_upsa.metrics.dynamics import escapes, measures, spearman
+from lightning_upsa.search.trajectory import Trajectory
+
+CORRELATED_ROWS = 1000  # as in the thesis
+
+
+class Statistics:
+    """Running totals, so that the trajectories themselves need not be kept."""
+
+    def __init__(self, steps: int) -> None:
+        self.chains = self.escapes = 0
+        self.tried: Counter[str] = Counter()
+        self.changed: Counter[str] = Counter()
+        self.idle: Counter[str] = Counter()
+        self.changes_at = [0] * (steps + 1)
+        self.gain_at = [0.0] * (steps + 1)
+        self.points: list[tuple[float, float, float]] = []  # a state's score, BLEU and iBLEU
+
+    def add(self, trajectory: Trajectory, references: Sequence[str] | None = None) -> None:
+        visits = trajectory.visits
+        self.chains += 1
+        self.escapes += escapes([visit.total for visit in visits])
+        self.tried.update(trajectory.tried)
+        self.idle.update(trajectory.idle)
+        self.changed.update(visit.edit for visit in visits[1:])
+        for before, visit in zip([0.0, *(visit.total for visit in visits)], visits, strict=False):
+            self.changes_at[visit.step] += visit.step > 0
+            self.gain_at[visit.step] += visit.total - before
+        if references:
+            self.points += [(visit.score, *measures(visit.text, visits[0].text, references)) for visit in visits]
+
+    def by_step(self) -> list[dict[str, float]]:
+        """The share of chains that changed in each step, and their mean ln F after it."""
+        rows, total = [], 0.0
+        for step, (changes, gain) in enumerate(zip(self.changes_at, self.gain_at, strict=True)):
+            total += gain
+            rows.append({"step": step, "step_acceptance": changes / self.chains, "step_score": total / self.chains})
+        return rows
+
+    def summary(self) -> dict[str, float]:
+        steps = max(self.tried.total(), 1)
+        figures: dict[str, float | None] = {
+            "acceptance": self.changed.total() / steps,
+            "acceptance_with_idle": (self.changed.total() + self.idle.total()) / steps,
+            **{f"acceptance_{edit}": self.changed[edit] / tries for edit, tries in self.tried.items() if tries},
+            "escapes_per_100_steps": 100 * self.escapes / steps,
+        }
+        if self.points:
+            scores, bleus, ibleus = zip(*self.points, strict=True)
+            figures |= {"spearman_bleu": spearman(scores, bleus), "spearman_ibleu": spearman(scores, ibleus)}
+        return {name: value for name, value in figures.items() if value is not None}

@@ -1,0 +1,73 @@
+"""What a search leaves behind, back on the host and as text."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import torch
+
+from lightning_upsa.search.loop import Moves, Recipe, Step
+from lightning_upsa.states.sources import Sources
+from lightning_upsa.text.surface import restore
+
+
+@dataclass(frozen=True)
+class Visit:
+    step: int
+    edit: str  # "start" for the first state
+    position: int
+    text: str
+    terms: dict[str, float]  # each term's log score, before its weight
+    total: float  # ln F, under the recipe's own objective
+    score: float  # what the acceptance rule saw: the same, unless a guide was mixed in
+
+
+@dataclass
+class Trajectory:
+    """One chain's distinct states, in order. The counts are by edit."""
+
+    visits: list[Visit] = field(default_factory=list)
+    tried: dict[str, int] = field(default_factory=dict)
+    idle: dict[str, int] = field(default_factory=dict)  # steps in which a word replaced itself
+
+
+def record(steps: Iterable[Step], sources: Sources, recipe: Recipe) -> list[Trajectory]:
+    """Follow a search to its end. One trajectory for each row."""
+    names = [edit.kind for edit in recipe.edits]
+    trajectories = [Trajectory() for _ in sources.sentences]
+    tried = sources.tokens.new_zeros(len(trajectories), len(names))
+    idle = torch.zeros_like(tried)
+    for step in steps:
+        if step.index:
+            tried[torch.arange(len(tried), device=tried.device), step.kinds] += 1
+            idle[step.idle, step.kinds[step.idle]] += 1
+        if step.moves is not None:
+            for row, visit in _visits(step, step.moves, sources, recipe, [*names, "start"]):
+                trajectories[row].visits.append(visit)
+    for trajectory, tries, idles in zip(trajectories, tried.tolist(), idle.tolist(), strict=True):
+        trajectory.tried, trajectory.idle = dict(zip(names, tries, strict=True)), dict(zip(names, idles, strict=True))
+    return trajectories
+
+
+def _visits(
+    step: Step, moves: Moves, sources: Sources, recipe: Recipe, edits: list[str]
+) -> Iterable[tuple[int, Visit]]:
+    moved, objective = moves.candidates, recipe.objective
+    columns = (
+        moved.start,
+        moved.tokens,
+        moved.origin,
+        moves.scores,
+        objective.fitness(moved, moves.scores),
+        moves.acceptance,
+    )
+    for row, kind, start, tokens, origin, scores, total, score in zip(
+        moved.rows.tolist(),
+        step.kinds[moved.rows].tolist(),
+        *(column[:, 0].tolist() for column in columns),
+        strict=True,
+    ):
+        text = restore(sources.sentences[row], sources.words(row, tokens), origin, sources.vocabulary)
+        yield (
+            row,
+            Visit(step.index, edits[kind], start, text, dict(zip(objective.names, scores, strict=True)), total, score),
+        )

@@ -1,0 +1,84 @@
+"""Time the search against the plain way of doing it, in one process and with one checkpoint."""
+
+import logging
+import os
+import platform
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from lightning_upsa.config import Config, resolve
+from lightning_upsa.data.datamodule import held_out
+from lightning_upsa.data.files import Benchmark
+from lightning_upsa.data.run import Run
+from lightning_upsa.models.plain_scorer import PlainScorer
+from lightning_upsa.stages.engine import Engine
+from lightning_upsa.stages.evaluate import evaluate
+from lightning_upsa.stages.train_lm import load_sentences
+
+log = logging.getLogger(__name__)
+
+PLAIN_ROWS = 30
+
+
+def bench(run: Run, config: Config, benchmark: Benchmark | None, rows: int) -> dict[str, Any]:
+    """With no benchmark it searches the sentences held out of training, and does not compare quality."""
+    if benchmark is None:
+        corpus = load_sentences(run.lm)
+        texts = corpus[held_out(len(corpus)).nonzero()[0][:rows].tolist()]["text"]
+    else:
+        benchmark = benchmark.head(rows)
+        texts = benchmark.sources
+    # The baseline is too slow for every row, so it gets a few with the same spread of lengths.
+    stride = max(len(texts) // PLAIN_ROWS, 1)
+    few = sorted(texts, key=lambda text: len(text.split()))[stride // 2 :: stride]
+    exact = resolve(config.model_dump(), {"search.mode": "exact"})
+    plain = resolve(exact.model_dump(), {"search.batch_size": 1})
+    modes = {
+        "plain": (Engine(run, plain, PlainScorer), few),
+        "exact": (Engine(run, exact), texts),
+        "default": (Engine(run, config), texts),
+    }
+    timed = {name: timing(name, engine, inputs) for name, (engine, inputs) in modes.items()}
+    speeds = {name: speed for name, (speed, _) in timed.items()}
+    result = {
+        "speedup": speeds["default"] / speeds["plain"],
+        "sentences_per_second": speeds,
+        "rows": {name: len(inputs) for name, (_, inputs) in modes.items()},
+        "steps": config.search.steps,
+        "top_k": config.edits.top_k,
+        "peak_memory_gb": _peak_memory(),
+        "hardware": _hardware(config),
+    }
+    if benchmark is not None:
+        result["quality"] = evaluate(benchmark, timed["default"][1], against=timed["exact"][1], rouge=False)
+    return result
+
+
+def timing(name: str, engine: Engine, texts: Sequence[str]) -> tuple[float, list[str]]:
+    """Sentences a second, and the outputs."""
+    log.info("Timing %s on %d sentences.", name, len(texts))
+    engine.outputs(texts[:1])  # first calls pay for lazy set-up
+    started = time.perf_counter()
+    outputs, _ = engine.outputs(texts)
+    return len(texts) / (time.perf_counter() - started), outputs
+
+
+def _peak_memory() -> float | None:
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def _hardware(config: Config) -> str:
+    if torch.cuda.is_available() and config.trainer.accelerator != "cpu":
+        return torch.cuda.get_device_name()
+    info = Path("/proc/cpuinfo")
+    names = [line for line in info.read_text().splitlines() if line.startswith("model name")] if info.exists() else []
+    return f"{names[0].partition(': ')[2] if names else platform.processor()}, {os.cpu_count()} cores"

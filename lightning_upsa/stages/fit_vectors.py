@@ -1,0 +1,60 @@
+"""Make word vectors for the run's vocabulary and keep them in the run, which then needs no outside file."""
+
+import hashlib
+import logging
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file, save_file
+
+from lightning_upsa.config.schema import VectorsConfig
+from lightning_upsa.data.atomic import atomic
+from lightning_upsa.data.run import Run, Stage
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.stages.train_lm import load_sentences, load_vocabulary
+from lightning_upsa.text import vectors
+
+log = logging.getLogger(__name__)
+
+
+def check_source(config: VectorsConfig) -> None:
+    if config.source != "corpus" and not config.source.startswith("hub:") and not Path(config.source).is_file():
+        raise UpsaError(f"there is no vector file {config.source}: set vectors.source to a file, corpus or hub:NAME")
+
+
+def fit_vectors(run: Run, config: VectorsConfig) -> Stage:
+    stage = run.stage("vectors", lm=run.lm.id, vectors=config.model_dump())
+    digest = _digest(config)
+    if stage.done and digest in (None, stage.summary["file"]):
+        return stage
+    check_source(config)
+    log.info("Making word vectors from %s.", "the corpus" if config.source == "corpus" else config.source)
+    vocabulary = load_vocabulary(run.lm)
+    if config.source == "corpus":
+        table = vectors.fitted(load_sentences(run.lm).to_dict()["tokens"], len(vocabulary), config.size)
+    elif config.source.startswith("hub:"):
+        table = vectors.from_hub(config.source.removeprefix("hub:"), vocabulary)
+    else:
+        table = vectors.from_file(Path(config.source), vocabulary)
+    table = np.ascontiguousarray(vectors.whitened(table) if config.whiten else table, np.float32)
+    with atomic(stage.path / "vectors.safetensors") as scratch:
+        save_file({"vectors": table}, scratch)
+    stage.finish(words=int(table.any(1).sum()), file=digest)
+    return stage
+
+
+def load_vectors(stage: Stage) -> torch.Tensor:
+    return torch.from_numpy(load_file(stage.path / "vectors.safetensors")["vectors"])
+
+
+def _digest(config: VectorsConfig) -> str | None:
+    """Tells when a vector file has changed. Only its ends are read, since such files run to gigabytes."""
+    path = Path(config.source)
+    if config.source == "corpus" or not path.is_file():
+        return None
+    with path.open("rb") as file:
+        head = file.read(1 << 20)
+        size = file.seek(0, 2)
+        file.seek(max(size - (1 << 20), 0))
+        return f"{size}-{hashlib.sha256(head + file.read()).hexdigest()[:12]}"

@@ -1,0 +1,17 @@
+"""Process-wide settings that the `upsa` command makes for speed. The Python API leaves its host's alone."""
+
+import ctypes
+import os
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def tune() -> None:
+    """Call before torch is imported."""
+    # A thread that spins for a partner with no core makes training ten times slower on a busy machine.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    if platform.libc_ver()[0] == "glibc":
+        # By default each large tensor goes back to the kernel, and is faulted in again a step later.
+        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, 1 << 29)

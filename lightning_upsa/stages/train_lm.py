@@ -1,0 +1,66 @@
+"""Train the language model. Its folder also keeps the vocabulary and the corpus, which later stages read."""
+
+import logging
+import time
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytorch_lightning as pl
+from datasets import Dataset
+
+from lightning_upsa.config import Config
+from lightning_upsa.data.atomic import atomic, write_json
+from lightning_upsa.data.datamodule import DataModule, held_out
+from lightning_upsa.data.run import Run, Stage, fingerprint, read_json
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.stages.trainers import train
+from lightning_upsa.text.tokens import Sentence
+from lightning_upsa.text.vocabulary import SPECIALS, Vocabulary
+
+log = logging.getLogger(__name__)
+
+MIN_WORDS = 10
+
+
+def train_lm(run: Run, sentences: list[Sentence], config: Config) -> Stage:
+    stage = run.stage(
+        "lm",
+        corpus=fingerprint([sentence.text for sentence in sentences]),
+        vocabulary=config.data.model_dump(include={"vocabulary_size", "min_count"}),
+        lm=config.lm.model_dump(),
+        seed=config.seed,
+    )
+    if not stage.done:
+        started = time.perf_counter()
+        vocabulary = Vocabulary.fit(sentences, config.data.vocabulary_size, config.data.min_count)
+        if len(vocabulary) - SPECIALS < MIN_WORDS:
+            raise UpsaError(
+                "the corpus has too few recurring words to train on: give more sentences, or another --column"
+            )
+        write_json(stage.path / "vocabulary.json", {"forms": vocabulary.forms, "counts": vocabulary.counts})
+        tokens = [vocabulary.encode(sentence.words) for sentence in sentences]
+        columns = {"text": [sentence.text for sentence in sentences], "tokens": tokens, "length": [*map(len, tokens)]}
+        with atomic(stage.path / "corpus.parquet") as scratch:
+            pq.write_table(pa.table(columns), scratch)
+
+        log.info("Training the language model on %d sentences, with %d words.", len(tokens), len(vocabulary) - SPECIALS)
+        pl.seed_everything(config.seed, verbose=False)
+        sizes = config.lm.model_dump(include={"layers", "hidden", "embedding", "dropout", "cutoffs"})
+        model = LanguageModel(len(vocabulary), **sizes)
+        corpus, valid = load_sentences(stage).remove_columns("text"), held_out(len(tokens))
+        splits = {"train": corpus.select((~valid).nonzero()[0]), "valid": corpus.select(valid.nonzero()[0])}
+        figures = train(model, DataModule(model.collate, config.lm.batch_size, **splits), config.lm, run, stage, config)
+        stage.finish(**figures, sentences=len(tokens), seconds=time.perf_counter() - started)
+    log.info("The language model is ready: validation perplexity %.1f.", stage.summary["valid_perplexity"])
+    stage.make_current()
+    return stage
+
+
+def load_vocabulary(lm: Stage) -> Vocabulary:
+    return Vocabulary(**read_json(lm.path / "vocabulary.json"))
+
+
+def load_sentences(lm: Stage) -> Dataset:
+    """The corpus, with the columns text, tokens and length."""
+    return Dataset(pq.read_table(lm.path / "corpus.parquet"), fingerprint=lm.id)

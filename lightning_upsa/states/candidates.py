@@ -1,0 +1,128 @@
+"""Candidates: each is a state with one span rewritten."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from lightning_upsa.states.noise import scramble
+from lightning_upsa.states.states import NEW, States, resized
+from lightning_upsa.text.vocabulary import PAD
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """C candidates for each of R rows: the tokens from `start` up to `stop` give way to `words`."""
+
+    states: States
+    rows: Tensor  # (R,): which states. A row may repeat.
+    start: Tensor  # (R, C), or (R, 1) if a row's candidates share their span
+    stop: Tensor  # like start
+    words: Tensor  # (R, C, W), padded
+    words_origin: Tensor  # (R, C, W): where in the source each word is from, or NEW
+    valid: Tensor  # (R, C): False for the fillers that make the rows equally long
+    gain: Tensor | None = None  # (R, C): a guess at the change in the language model's log probability
+
+    @classmethod
+    def deleting(cls, states: States, rows: Tensor, start: Tensor, stop: Tensor) -> Self:
+        """One candidate a row, with no new words. (R,) each."""
+        words = rows.new_full((len(rows), 1, 1), PAD)
+        return cls(states, rows, start[:, None], stop[:, None], words, words + NEW, words[..., 0] == PAD)
+
+    @classmethod
+    def staying(cls, states: States) -> Self:
+        """Each state as its own candidate."""
+        rows = torch.arange(len(states.tokens), device=states.tokens.device)
+        return cls.deleting(states, rows, torch.zeros_like(rows), torch.zeros_like(rows))
+
+    @classmethod
+    def concat(cls, parts: Sequence[Self]) -> Self:
+        """Join lists of single candidates."""
+        width = max(part.words.shape[2] for part in parts)
+        return cls(
+            parts[0].states,
+            torch.cat([part.rows for part in parts]),
+            torch.cat([part.start for part in parts]),
+            torch.cat([part.stop for part in parts]),
+            torch.cat([resized(part.words, width) for part in parts]),
+            torch.cat([resized(part.words_origin, width, NEW) for part in parts]),
+            torch.cat([part.valid for part in parts]),
+        )
+
+    def take(self, r: Tensor, c: Tensor | int = 0) -> Self:
+        """The candidates at (r, c), as a list of single ones: (N, 1)."""
+        start, stop = self.start.expand_as(self.valid), self.stop.expand_as(self.valid)
+        fields = (field[r, c].unsqueeze(1) for field in (start, stop, self.words, self.words_origin, self.valid))
+        return type(self)(self.states, self.rows[r], *fields)
+
+    @cached_property
+    def size(self) -> Tensor:
+        """(R, C): how many words come in."""
+        return (self.words != PAD).sum(2)
+
+    @cached_property
+    def lengths(self) -> Tensor:
+        """(R, C)"""
+        return self.states.lengths[self.rows, None] - (self.stop - self.start) + self.size
+
+    @cached_property
+    def tokens(self) -> Tensor:
+        """(R, C, L): the whole sentences, padded."""
+        return self.splice(self.states.tokens[self.rows], self.words, PAD)
+
+    @cached_property
+    def origin(self) -> Tensor:
+        """(R, C, L): each token's position in the source, or NEW."""
+        return self.splice(self.states.origin[self.rows], self.words_origin, NEW)
+
+    @cached_property
+    def unchanged(self) -> Tensor:
+        """(R, C): whether the span gives way to its own words."""
+        old = self.states.tokens[self.rows]
+        at = (self.start[..., None] + self._range(self.words.shape[2])).clamp(max=old.shape[1] - 1)
+        same = (old.gather(1, at.flatten(1)).view_as(at) == self.words) | (self.words == PAD)
+        return same.all(2) & (self.size == self.stop - self.start)
+
+    @cached_property
+    def keys(self) -> Tensor:
+        """(R, C): a hash of the rewrite, so that its random draws do not depend on its place in the list."""
+        weights = scramble(self._range(self.words.shape[2] + 2) + 1)
+        return self.start * weights[0] + self.stop * weights[1] + (self.words * weights[2:]).sum(2)
+
+    def splice(self, old: Tensor, new: Tensor, fill: int) -> Tensor:
+        """Lay out one value a token for every candidate. (R, L), (R, C, W) -> (R, C, L')"""
+        count = self.valid.shape[1]
+        old = resized(old, self.states.tokens.shape[1] + 1, fill)
+        return torch.cat([new, old[:, None].expand(-1, count, -1)], 2).gather(2, self._layout)
+
+    def sum(self, old: Tensor, new: Tensor) -> Tensor:
+        """Add up features of each candidate's tokens. They are 0 at padding. (R, L, F), (R, C, W, F) -> (R, C, F)"""
+        return self._kept.to(old.dtype) @ old + (new.sum(2) if new.shape[2] > 1 else new[:, :, 0])
+
+    def max(self, old: Tensor, new: Tensor) -> Tensor:
+        """Like `sum`, for the largest of features that are never negative."""
+        before = pad(old.cummax(1).values, (0, 0, 1, 0))
+        after = pad(old.flip(1).cummax(1).values.flip(1), (0, 0, 0, 1))
+        r = self._range(len(self.rows))[:, None]
+        return torch.maximum(before[r, self.start], after[r, self.stop]).maximum(new.amax(2))
+
+    @cached_property
+    def _kept(self) -> Tensor:
+        at = self._range(self.states.tokens.shape[1])
+        return (at < self.start[..., None]) | (at >= self.stop[..., None])
+
+    @cached_property
+    def _layout(self) -> Tensor:
+        """Each token's index in (the new words, then the state's tokens, then one filler)."""
+        width, room = self.states.tokens.shape[1], self.words.shape[2]
+        at = self._range(max(int(self.lengths.max()), 1))
+        offset, size = at - self.start[..., None], self.size[..., None]
+        after = (room + self.stop[..., None] + offset - size).clamp(max=room + width)
+        return torch.where(offset < 0, room + at, torch.where(offset < size, offset, after))
+
+    def _range(self, count: int) -> Tensor:
+        return torch.arange(count, device=self.rows.device)

@@ -1,0 +1,48 @@
+"""The input sentences of a batch, one row for each chain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from lightning_upsa.text.tokens import Sentence
+from lightning_upsa.text.vocabulary import PAD, Vocabulary
+
+
+def pad(rows: Sequence[Sequence[int]], value: int = PAD) -> Tensor:
+    """(rows, longest)"""
+    width = max([1, *map(len, rows)])
+    return torch.tensor([[*row, *[value] * (width - len(row))] for row in rows], dtype=torch.long)
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    sentences: Sequence[Sentence]
+    vocabulary: Vocabulary
+    tokens: Tensor  # (B, L). An unknown word has an id of its own, past the vocabulary's end.
+
+    @classmethod
+    def encode(cls, sentences: Sequence[Sentence], vocabulary: Vocabulary, device: torch.device | str = "cpu") -> Self:
+        rows = [vocabulary.encode_against(sentence.words, sentence.words) for sentence in sentences]
+        return cls(sentences, vocabulary, pad(rows).to(device))
+
+    @cached_property
+    def lengths(self) -> Tensor:
+        return (self.tokens != PAD).sum(1)
+
+    @cached_property
+    def first(self) -> Tensor:
+        """(B, L): whether a token is the first of its word in the sentence."""
+        same = self.tokens[:, :, None] == self.tokens[:, None, :]
+        return ~same.tril(-1).any(2) & (self.tokens != PAD)
+
+    def tensor(self, rows: Sequence[Sequence[int]], value: int = PAD) -> Tensor:
+        """Per-sentence lists from the host, padded and on the batch's device."""
+        return pad(rows, value).to(self.tokens.device)
+
+    def words(self, row: int, tokens: Sequence[int]) -> list[str]:
+        known, own = self.vocabulary.words, self.sentences[row].words
+        return [known[token] if token < len(known) else own[token - len(known)] for token in tokens if token != PAD]

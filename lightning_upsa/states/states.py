@@ -1,0 +1,46 @@
+"""Where each chain of a batch stands."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from lightning_upsa.states.sources import Sources
+from lightning_upsa.text.vocabulary import PAD
+
+NEW = -1
+"""The origin of a word that is not from the source."""
+
+
+def resized(tensor: Tensor, width: int, value: int = PAD) -> Tensor:
+    """Pad or cut the last dimension."""
+    return pad(tensor, (0, width - tensor.shape[-1]), value=value)
+
+
+@dataclass(frozen=True, eq=False)
+class States:
+    """Never changed in place, so a cache can tell by identity whether it is up to date."""
+
+    sources: Sources
+    tokens: Tensor  # (B, L)
+    origin: Tensor  # (B, L): each token's position in the source, or NEW
+
+    @classmethod
+    def initial(cls, sources: Sources) -> Self:
+        positions = torch.arange(sources.tokens.shape[1], device=sources.tokens.device)
+        return cls(sources, sources.tokens, torch.where(sources.tokens != PAD, positions, NEW))
+
+    @cached_property
+    def lengths(self) -> Tensor:
+        return (self.tokens != PAD).sum(1)
+
+    def moved(self, rows: Tensor, tokens: Tensor, origin: Tensor) -> Self:
+        width = max(self.tokens.shape[1], int((tokens != PAD).sum(1).max()))
+        return type(self)(
+            self.sources,
+            resized(self.tokens, width).index_copy(0, rows, resized(tokens, width)),
+            resized(self.origin, width, NEW).index_copy(0, rows, resized(origin, width, NEW)),
+        )

@@ -1,0 +1,23 @@
+"""Keywords by RAKE (Rose et al., 2010), on our own tokens, so that nothing is downloaded."""
+
+from collections.abc import Sequence
+
+from rake_nltk import Rake
+
+from lightning_upsa.text.stopwords import STOPWORDS
+from lightning_upsa.text.tokens import is_word
+
+MIN_KEYWORDS = 3
+
+
+def keywords(words: Sequence[str], share: float) -> list[str]:
+    """The words of RAKE's phrases, best phrase first. A sentence of stop words has its first word."""
+    rake = Rake(
+        stopwords=set(STOPWORDS),
+        punctuations={".", *(word for word in words if not is_word(word))},
+        sentence_tokenizer=lambda text: [text],
+        word_tokenizer=str.split,
+    )
+    rake.extract_keywords_from_text(" ".join(words))
+    ranked = list(dict.fromkeys(word for phrase in rake.get_ranked_phrases() for word in phrase.split()))
+    return ranked[: max(int(len(words) * share), MIN_KEYWORDS)] or list(words[:1])

@@ -1,0 +1,62 @@
+"""Tokens that remember where they stood, so that untouched text comes back as typed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import regex
+
+_TOKEN = regex.compile(
+    r"""
+      (?:https?://|www\.)\S*[^\s.,;:!?'"”’)\]]              # URL
+    | \w[\w.+-]{0,63}@\w[\w-]*(?:\.\w[\w-]*)+                 # email address
+    | `[^`\n]{1,200}` | \*\*[^*\n]{1,200}\*\*                 # code, bold
+    | \$?\{\{?[^{}\n]{1,60}\}\}? | \[[^\s\[\]]{1,60}\]        # {placeholder}, [placeholder]
+    | </?[^\s<>]{1,60}> | %(?:\(\w+\))?[sd]\b                 # <tag>, %s
+    | (?:\p{L}\.){2,}(?!\w) | (?:mrs?|ms|dr|prof|vs|etc)\.    # abbreviation
+    | \p{L}{1,6}n[ ]?['’][ ]?t\b                              # don't, also as tokenised corpora space it
+    | (?<=\w[ ]?)['’][ ]?(?:s|m|d|re|ve|ll)\b(?!['’])         # clitic
+    | [\p{Sc}@\#]?\w+                                         # a word, amount, handle or tag,
+      (?: [-.&]\w+ | (?<=\d)[,/:]\d\w*                        # with inner joints,
+        | (?!['’](?:s|m|d|re|ve|ll)\b)['’]\w+ )*
+      (?:\+\+|\#|%)?                                          # as in C++, C# and 5%
+    | [.?!]+ | -{2,}
+    | (?!\s)\X
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_FINAL = regex.compile(r"[.?!…。？！؟]+")
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A text and its tokens. Final punctuation is no token: it stays in the text after the last one."""
+
+    text: str
+    tokens: tuple[Token, ...]
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return tuple(fold(token.text) for token in self.tokens)
+
+
+def fold(text: str) -> str:
+    """The form in which the models see a token."""
+    return "".join(text.lower().replace("’", "'").split())
+
+
+def is_word(text: str) -> bool:
+    return any(character.isalnum() for character in text)
+
+
+def tokenize(text: str) -> Sentence:
+    tokens = [Token(match.group(), *match.span()) for match in _TOKEN.finditer(text)]
+    while tokens and _FINAL.fullmatch(tokens[-1].text):
+        tokens.pop()
+    return Sentence(text, tuple(tokens))
