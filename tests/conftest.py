@@ -1,8 +1,38 @@
+import json
+import os
+import random
 from pathlib import Path
 
 import pytest
+import torch
+import yaml
+
+from lightning_upsa import cli
+from lightning_upsa.config import resolve
+from lightning_upsa.data.corpora import load_benchmark, load_corpus
+from lightning_upsa.data.run import Run
+from lightning_upsa.models.embeddings import WordVectors
+from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.models.lstm_scorer import LstmScorer
+from lightning_upsa.recipes.parts import Models
+from lightning_upsa.states.sources import Sources
+from lightning_upsa.states.states import States
+from lightning_upsa.text.tokens import tokenize
+from lightning_upsa.text.vocabulary import SPECIALS, Vocabulary
 
 ROOT = Path(__file__).parent.parent
+WORDS = "how do i can you what is the a best way to learn cook rice chess fast card lost my , new old cheap".split()  # noqa: SIM905
+TINY = {
+    "lm": {"hidden": 48, "embedding": 32, "epochs": 3, "cutoffs": [200, 600]},
+    "vectors": {"size": 32},
+    "search": {"steps": 20},
+}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _scratch_wandb(tmp_path_factory):
+    for name in ("WANDB_CACHE_DIR", "WANDB_CONFIG_DIR", "WANDB_DATA_DIR"):
+        os.environ[name] = str(tmp_path_factory.mktemp("wandb"))
 
 
 @pytest.fixture(scope="session")
@@ -12,3 +42,85 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the benchmark data is not beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """A config file with sizes that train in seconds."""
+    path = tmp_path_factory.mktemp("conf") / "tiny.yaml"
+    path.write_text(yaml.safe_dump(TINY))
+    return path
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory, tiny):
+    """A run with a language model of the bundled sample."""
+    path = tmp_path_factory.mktemp("runs") / "sample"
+    assert cli.run(["train-lm", "sample", "--run", str(path), "--config", str(tiny)]) == 0
+    return Run(path)
+
+
+@pytest.fixture(scope="session")
+def questions():
+    return load_benchmark("sample", resolve().data).sources
+
+
+@pytest.fixture(scope="session")
+def quora_stand_in(tmp_path_factory):
+    """A local data set with the hub's Quora schema, and a config file that points at it."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    folder = tmp_path_factory.mktemp("quora")
+    pairs, corpus = load_benchmark("sample", resolve().data), load_corpus("sample", resolve().data)[:600]
+    duplicates = [(source, references[0]) for source, references in zip(pairs.sources, pairs.references, strict=True)]
+    # As in the real set, a question recurs in several pairs, and in several spellings.
+    rows = [(a, b, 1) for a, b in duplicates] + [(b.upper(), a, 1) for a, b in duplicates]
+    rows += [(a.rstrip("?"), b, 0) for a, b in zip(pairs.sources + corpus[:300], corpus[200:], strict=True)]
+    table = pa.table(list(zip(*rows, strict=True)), names=["sentence1", "sentence2", "label"])
+    pq.write_table(table, folder / "train.parquet")
+    (folder / "README.md").write_text("---\nconfigs:\n- config_name: pair-class\n  data_files: train.parquet\n---\n")
+    path = folder.parent / "stand-in.yaml"
+    path.write_text(yaml.safe_dump({"data": {"quora": str(folder), "quora_valid": 10, "quora_test": 20}} | TINY))
+    return path
+
+
+@pytest.fixture
+def upsa(capsys):
+    """Runs the command in this process. Returns standard output, or the message if `fails`."""
+
+    def call(*arguments, fails=False):
+        capsys.readouterr()
+        status = cli.run([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        assert bool(status) == fails, err
+        if fails:
+            assert out == ""
+            assert err.startswith("upsa: error: ") and err.count("\n") == 1, err
+            return err
+        return json.loads(out) if "--json" in arguments else out
+
+    return call
+
+
+def toy_models(layers=2, scorer=LstmScorer, common_words=None):
+    """Random weights, sharp enough that context matters, over a vocabulary with three softmax clusters."""
+    torch.manual_seed(0)
+    vocabulary = Vocabulary([""] * SPECIALS + WORDS, [0, 5, 50, 50, *range(60, 60 - len(WORDS), -1)])
+    lm = LanguageModel(len(vocabulary), layers, 16, 8, 0.0, [10, 18]).eval().requires_grad_(False)
+    for parameter in lm.parameters():
+        parameter.mul_(4)
+    table = torch.randn(len(vocabulary), 6) + 0.7
+    table[:SPECIALS] = table[vocabulary.ids["chess"]] = 0
+    lstm = scorer(lm, vocabulary, common_words)
+    return Models(vocabulary, lstm, lstm, WordVectors(table, vocabulary))
+
+
+def random_texts(count, seed=0, longest=9):
+    rng = random.Random(seed)
+    words = [word for word in WORDS if word != ","] + ["zorp", "quux"]
+    return [" ".join(rng.choices(words, k=rng.randint(1, longest))) for _ in range(count)]
+
+
+def states_of(texts, vocabulary):
+    return States.initial(Sources.encode([tokenize(text) for text in texts], vocabulary))

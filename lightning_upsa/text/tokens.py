@@ -20,7 +20,7 @@ _TOKEN = regex.compile(
         | (?!['’](?:s|m|d|re|ve|ll)\b)['’]\w+ )*
       (?:\+\+|\#|%)?                                          # as in C++, C# and 5%
     | [.?!]+ | -{2,}
-    | (?!\s)\X
+    | (?![\s\x1c-\x1f])\X                                     # any other character that Python sees no space in
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )

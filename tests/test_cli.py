@@ -1,0 +1,160 @@
+import ast
+import csv
+import io
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from conftest import ROOT
+
+import lightning_upsa
+from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.stages.train_lm import load_vocabulary
+
+
+def test_help_does_not_import_torch():
+    code = "import sys; from lightning_upsa import cli; cli.run(['--help']); sys.exit('torch' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0 and "paraphrase" in done.stdout
+
+
+def test_imports_point_one_way():
+    order = ["__init__", "cli", "api", "stages", "recipes", "reporting", "search", "metrics", "objective", "models"]
+    order += ["data", "states", "text", "config", "errors"]
+    package = ROOT / "lightning_upsa"
+    for path in package.rglob("*.py"):
+        own = path.relative_to(package).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("lightning_upsa."):
+                assert order.index(node.module.split(".")[1]) >= order.index(own), f"{path} imports {node.module}"
+
+
+def test_the_language_model_beats_word_frequencies(run):
+    shares = torch.tensor(load_vocabulary(run.lm).counts[3:]) / sum(load_vocabulary(run.lm).counts[3:])
+    unigram = (-(shares * shares.log()).sum()).exp()
+    assert max(run.lm.summary["valid_perplexity"], run.lm.summary["valid_backward_perplexity"]) < 0.7 * unigram
+    assert list(run.path.glob("wandb/offline-run-*/*.wandb"))
+
+
+def test_training_resumes_and_is_not_repeated(upsa, tiny, tmp_path, monkeypatch):
+    command = ["train-lm", "sample", "--run", tmp_path, "--config", tiny, "--set", "trainer.wandb=disabled"]
+    epochs, original = [], LanguageModel.training_step
+
+    def step(self, tokens):
+        if self.current_epoch == 2 and "stopped" not in epochs:
+            epochs.append("stopped")
+            raise RuntimeError
+        epochs.append(self.current_epoch)
+        return original(self, tokens)
+
+    monkeypatch.setattr(LanguageModel, "training_step", step)
+    with pytest.raises(RuntimeError):
+        upsa(*command)
+    upsa(*command)
+    assert set(epochs[epochs.index("stopped") + 1 :]) == {2}
+    epochs.clear()
+    upsa(*command)
+    assert not epochs
+
+
+def test_one_line_out_for_each_line_in(upsa, run, questions, monkeypatch, caplog):
+    lines = [questions[0], "", "?!", "word " * 200, *questions[1:8]]
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join(lines).encode())))
+    out = upsa("paraphrase", "--run", run.path).splitlines()
+    assert len(out) == len(lines) and out[1:4] == lines[1:4] and out[4:] != lines[4:]
+    assert "over 120 words" in caplog.text
+    assert upsa("paraphrase", "--run", run.path, "--text", questions[0]) == out[0] + "\n"
+
+
+def test_structured_output_carries_the_other_columns(upsa, run, questions, tmp_path):
+    with (tmp_path / "in.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([["score", "text"], *[[f"00{row}", text] for row, text in enumerate(questions[:5])]])
+    assert upsa("paraphrase", tmp_path / "in.csv", "--run", run.path, "-n", 2, "--output", tmp_path / "out.jsonl") == ""
+    records = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert [(r["score"], r["text"]) for r in records if r["rank"] == 1] == [
+        (f"00{i}", q) for i, q in enumerate(questions[:5])
+    ]
+    assert len(records) > 5 and all(
+        r["changed"] == (r["paraphrase"] != r["text"]) and "upsa_score" in r for r in records
+    )
+
+
+def test_the_python_api_on_a_moved_run(run, questions, tmp_path):
+    rewriter = lightning_upsa.load(shutil.copytree(run.path, tmp_path / "moved", symlinks=True))
+    state = torch.get_rng_state()
+    results = rewriter.paraphrase(questions[:6], n=3, seed=0)
+    assert torch.equal(state, torch.get_rng_state())
+    assert (
+        results
+        == lightning_upsa.load(run.path).paraphrase(questions[:6], n=3, seed=0)
+        != rewriter.paraphrase(questions[:6], n=3, seed=1)
+    )
+    for found in results:
+        assert 1 <= len(found) == len(set(found)) <= 3
+        assert [result.score for result in found] == sorted((result.score for result in found), reverse=True)
+    assert rewriter.paraphrase("") == [""]
+
+
+def test_search_agrees_with_evaluate(upsa, run):
+    searched = upsa("search", "sample", "--run", run.path, "--rows", 30, "--json")
+    scored = upsa("evaluate", "sample", "--rows", 30, "--outputs", searched["outputs"], "--json")
+    assert scored.items() <= searched.items() and scored["self_bleu"] < scored["copy"]["self_bleu"]
+    assert {"acceptance", "acceptance_insert", "spearman_bleu", "spearman_ibleu"} <= searched["search"].keys()
+    other = upsa("search", "sample", "--run", run.path, "--rows", 30, "--seed", 1, "--json")
+    assert other["outputs"] != searched["outputs"] and Path(searched["outputs"]).exists()
+
+
+def test_references_do_not_steer_the_search(upsa, run, questions, tmp_path):
+    outputs = []
+    for name, references in {"a.tsv": questions[:10], "b.tsv": questions[10:20]}.items():
+        (tmp_path / name).write_text(
+            "source\treference\n" + "".join(f"{s}\t{r}\n" for s, r in zip(questions, references, strict=False))
+        )
+        outputs.append(Path(upsa("search", tmp_path / name, "--run", run.path, "--json")["outputs"]).read_text())
+    assert outputs[0] == outputs[1]
+
+
+def test_bench(upsa, run):
+    result = upsa("bench", "--run", run.path, "--benchmark", "sample", "--rows", 4, "--set", "search.steps=5", "--json")
+    speeds = result["sentences_per_second"]
+    assert result["speedup"] == speeds["default"] / speeds["plain"] and "difference" in result["quality"]
+
+
+def test_the_manuals_own_term_steers_the_search(run, questions, tmp_path, monkeypatch):
+    code, settings = re.findall(r"```(?:python|yaml)\n(.*?)```", (ROOT / "docs" / "extending.md").read_text(), re.S)[:2]
+    (tmp_path / "my_terms.py").write_text(code)
+    (tmp_path / "mine.yaml").write_text(settings)
+    monkeypatch.syspath_prepend(tmp_path)
+    texts = [text for text in questions if text.startswith("How")][:10]
+
+    def count(config):
+        return sum(
+            "how" in found[0].lower().split() for found in lightning_upsa.load(run.path, config).paraphrase(texts)
+        )
+
+    assert count(tmp_path / "mine.yaml") < count([]) - 2
+
+
+def test_bad_input(upsa, run, tmp_path):
+    (tmp_path / "empty.txt").write_text("")
+    (tmp_path / "small.txt").write_text("How do I pay?\nWhere is it?\n")
+    new = ["--run", tmp_path / "new"]
+    assert "does not exist" in upsa("fit", tmp_path / "missing.txt", *new, fails=True)
+    assert "is empty" in upsa("fit", tmp_path / "empty.txt", *new, fails=True)
+    assert "too few to train on" in upsa("fit", tmp_path / "small.txt", *new, fails=True)
+    assert "unknown config key lm.hiden" in upsa("fit", "sample", *new, "--set", "lm.hiden=3", fails=True)
+    assert "no config named big" in upsa("fit", "sample", *new, "--config", "big", fails=True)
+    assert "no vector file" in upsa("fit", "sample", *new, "--set", "vectors.source=nope.txt", fails=True)
+    assert not (tmp_path / "new").exists()
+    assert "upsa fit" in upsa("paraphrase", "--text", "Hi there", *new, fails=True)
+    (tmp_path / "run.json").write_text('{"format": 1}')
+    assert "upsa train-lm" in upsa("search", "sample", "--run", tmp_path, fails=True)
+    (tmp_path / "run.json").write_text('{"format": 99}')
+    assert "newer" in upsa("search", "sample", "--run", tmp_path, fails=True)
+    assert "row counts differ" in upsa("evaluate", "sample", "--outputs", tmp_path / "small.txt", fails=True)
+    assert "No such option" in upsa("paraphrase", "--run", run.path, "--tex", "Hi", fails=True)

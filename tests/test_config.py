@@ -1,0 +1,56 @@
+import pytest
+import yaml
+
+from lightning_upsa.config import conf_folder, resolve
+from lightning_upsa.config.loading import _keys
+from lightning_upsa.config.schema import Config, Section
+
+SHIPPED = {path.stem: yaml.safe_load(path.read_text()) for path in conf_folder().glob("*.yaml")}
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_config_replaces_any_other_of_its_kind(name):
+    for other, settings in SHIPPED.items():
+        if ("recipe" in settings) == ("recipe" in SHIPPED[name]):
+            assert resolve(other, name) == resolve(name), other
+
+
+def test_upsa_has_the_published_settings():
+    config = resolve("upsa", "thesis")
+    assert (config.objective.keywords, config.objective.sentence, config.objective.diversity) == (8, 1, 1)
+    assert (config.search.steps, config.search.temperature, config.edits.top_k) == (100, 0.03, 50)
+    assert (config.lm.layers, config.lm.hidden) == (2, 300)
+
+
+def test_every_setting_is_documented():
+    defaults = Config()
+    for section in [defaults, *(value for _, value in defaults if isinstance(value, Section))]:
+        for name, field in type(section).model_fields.items():
+            assert field.description or isinstance(getattr(section, name), Section), name
+    manual = (conf_folder().parent / "docs" / "settings.md").read_text()
+    assert [
+        key for key in _keys(defaults.model_dump()) if "." in key and f"`{key.partition('.')[2]}`" not in manual
+    ] == []
+
+
+def test_a_flag_beats_a_file_wherever_it_stands(upsa, tmp_path):
+    (tmp_path / "mine.yaml").write_text("search: {steps: 7, chains: 2}")
+    printed = yaml.safe_load(
+        upsa("config", "--set", "search.steps=3", "--config", "upsa", "--config", tmp_path / "mine.yaml")
+    )
+    assert (printed["search"]["steps"], printed["search"]["chains"]) == (3, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("search: {stesp: 3}", "did you mean search.steps"),
+        ("search: {steps: -1}", "search.steps cannot be -1"),
+        ("search: [", "not valid YAML"),
+        ("just words", "holds no settings"),
+        ("edits: {insert: 0, replace: 0, delete: 0}", "at least one edit"),
+    ],
+)
+def test_bad_files(upsa, tmp_path, text, message):
+    (tmp_path / "bad.yaml").write_text(text)
+    assert message in upsa("config", "--config", tmp_path / "bad.yaml", fails=True)

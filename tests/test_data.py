@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import yaml
+from datasets import Dataset
+
+from lightning_upsa.config import resolve
+from lightning_upsa.data.atomic import atomic
+from lightning_upsa.data.corpora import load_benchmark, load_corpus, trainable
+from lightning_upsa.data.datamodule import Batches
+from lightning_upsa.errors import UpsaError
+
+
+def key(text):
+    return text.lower().rstrip("?")
+
+
+def test_the_quora_split_has_no_overlap_and_loses_no_question(quora_stand_in):
+    config = resolve(quora_stand_in).data
+    train = [key(text) for text in load_corpus("quora", config)]
+    valid, test = (load_benchmark("quora", config, split) for split in ("valid", "test"))
+    assert (len(valid.sources), len(test.sources)) == (10, 20)
+    held = [{key(text) for text in part.sources + [row[0] for row in part.references]} for part in (valid, test)]
+    everything = {
+        key(text)
+        for column in ("sentence1", "sentence2")
+        for text in load_corpus(f"hub:{config.quora}:pair-class", config, column)
+    }
+    assert sorted([*train, *held[0], *held[1]]) == sorted(everything)
+    assert load_benchmark("quora", config) == test
+
+
+def test_a_hub_data_set_with_two_text_columns_asks_which(quora_stand_in):
+    folder = yaml.safe_load(quora_stand_in.read_text())["data"]["quora"]
+    with pytest.raises(UpsaError, match="sentence1, sentence2"):
+        load_corpus(f"hub:{folder}:pair-class", resolve().data)
+
+
+def test_the_sample_is_large_enough_and_apart_from_its_pairs():
+    config = resolve().data
+    corpus, pairs = load_corpus("sample", config), load_benchmark("sample", config)
+    assert len(trainable(corpus, config)) >= 2000 and len(pairs.sources) == 100
+    assert not {*map(key, corpus)} & {key(text) for text in pairs.sources + [row[0] for row in pairs.references]}
+
+
+def test_batches_hold_every_row_once_within_both_limits():
+    lengths = np.random.default_rng(0).integers(1, 60, 500)
+    batches = list(Batches(Dataset.from_dict({"id": range(500), "length": lengths}), 32, lambda rows: rows, 300))
+    assert sorted(row for batch in batches for row in batch["id"]) == list(range(500))
+    assert all(len(batch["id"]) <= 32 and len(batch["id"]) * max(batch["length"]) <= 300 for batch in batches)
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    (tmp_path / "file").write_text("old")
+    with pytest.raises(OSError), atomic(tmp_path / "file") as scratch:
+        scratch.write_text("half")
+        raise OSError
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
