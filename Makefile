@@ -2,6 +2,9 @@
 RUN ?= runs/quora
 DATA ?= quora
 CONFIG ?=
+# The guide (value, max-value or seq2seq) and its weight k
+GUIDE ?=
+K ?=
 PYTHON ?= python3
 # Another index for torch, such as https://download.pytorch.org/whl/cpu for a small build without CUDA
 TORCH_INDEX ?=
@@ -9,8 +12,9 @@ VENV ?= .venv
 
 BIN = $(VENV)/bin
 FLAGS = --run "$(RUN)" $(addprefix --config ,$(CONFIG)) $(ARGS)
+GUIDED = $(addprefix --guide ,$(GUIDE)) $(addprefix --k ,$(K))
 
-.PHONY: help install test demo train-lm search bench
+.PHONY: help install test demo train-lm collect train-guide search sweep rounds bench
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
 
@@ -34,8 +38,20 @@ demo: install ## Train on the bundled sample and print paraphrases
 train-lm: install ## Train the language model on DATA
 	$(BIN)/upsa train-lm "$(DATA)" $(FLAGS)
 
-search: install ## Search DATA's test pairs and score the outputs
-	$(BIN)/upsa search "$(DATA)" $(FLAGS)
+collect: install ## Search training sentences and store the trajectories
+	$(BIN)/upsa collect $(FLAGS)
+
+train-guide: install ## Train GUIDE on the trajectories
+	$(BIN)/upsa train-guide $(or $(GUIDE),seq2seq) $(FLAGS)
+
+search: install ## Search DATA's test pairs, with GUIDE at weight K, and score the outputs
+	$(BIN)/upsa search "$(DATA)" $(GUIDED) $(FLAGS)
+
+sweep: install ## Try each guide at k from 0 to 1, and print the thesis's tables
+	$(BIN)/upsa sweep "$(DATA)" $(addprefix --guide ,$(GUIDE)) $(FLAGS)
+
+rounds: install ## Collect with GUIDE at weight K, train it further, and repeat
+	$(BIN)/upsa rounds "$(DATA)" $(GUIDED) $(FLAGS)
 
 bench: install ## Time the search against a plain implementation
 	$(BIN)/upsa bench $(FLAGS)

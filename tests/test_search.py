@@ -175,7 +175,7 @@ def test_escapes():
 
 
 def test_statistics_of_a_hand_worked_case():
-    moves = [(0, "start", "a b c d", -3), (1, "insert", "a b c d e", -4), (3, "delete", "a c d e", -2)]
+    moves = [(0, "input", "a b c d", -3), (1, "insert", "a b c d e", -4), (3, "delete", "a c d e", -2)]
     visits = [Visit(step, edit, 0, text, {}, total, total) for step, edit, text, total in moves]
     statistics = Statistics(steps=4)
     statistics.add(Trajectory(visits, {"insert": 1, "delete": 2, "replace": 1}, {"replace": 1}), ["a c d e"])

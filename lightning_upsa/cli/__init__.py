@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from lightning_upsa.cli import measure, rewrite, train
+from lightning_upsa.cli import learn, measure, rewrite, train
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.stages import machine
 
@@ -22,7 +22,11 @@ for _verb in (
     train.fit,
     rewrite.paraphrase,
     train.train_lm,
+    learn.collect,
+    learn.train_guide,
     measure.search,
+    learn.sweep,
+    learn.rounds,
     measure.evaluate,
     measure.bench,
     train.config,

@@ -7,7 +7,10 @@ from typer import Option
 
 from lightning_upsa.cli.options import (
     Configs,
+    Direct,
+    Guide,
     Json,
+    K,
     Meaning,
     Pairs,
     Rows,
@@ -15,6 +18,7 @@ from lightning_upsa.cli.options import (
     Seed,
     Sets,
     Split,
+    guidance,
     layers,
     opened,
     show,
@@ -31,19 +35,25 @@ def search(
     rows: Rows = None,
     meaning: Meaning = 0,
     examples: Annotated[int, Option("--examples", min=0, help="How many inputs and outputs to print.")] = 5,
+    guide: Guide = None,
+    k: K = None,
+    direct: Direct = False,
     seed: Seed = None,
     configs: Configs = None,
     sets: Sets = None,
     json: Json = False,
 ) -> None:
     """Search a benchmark's sources, then score the outputs."""
-    directory, config = opened(run, layers(configs, sets, {"seed": seed}))
+    directory, config = opened(run, layers(configs, sets, {"seed": seed} | guidance(guide, k, direct)))
     pairs = load_benchmark(benchmark, config.data, split).head(rows)
 
     from lightning_upsa.stages.engine import Engine
     from lightning_upsa.stages.search import scores_of, search
 
-    result = scores_of(search(Engine(directory, config), pairs), pairs, meaning, examples)
+    stage = search(Engine(directory, config), pairs)
+    stage.make_current()
+    directory.remember_benchmark(benchmark)
+    result = scores_of(stage, pairs, meaning, examples)
     show(result, search_table(result), json)
 
 

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.loading import Layer, assignments
+from lightning_upsa.config.schema import BEAMS, GuideKind
 from lightning_upsa.data.run import Run
 
 Corpus = Annotated[
@@ -22,6 +23,9 @@ Configs = Annotated[
 ]
 Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting. It beats any file.")]
 Seed = Annotated[int | None, Option("--seed", help="The random seed.")]
+Guide = Annotated[GuideKind | None, Option("--guide", help="Which learned guide to use. By default, seq2seq.")]
+K = Annotated[float | None, Option("--k", help="The guide's weight, from 0 to 1. With --guide alone, 0.2.")]
+Direct = Annotated[bool, Option("--direct", help="Decode from the seq2seq guide, with no search.")]
 Column = Annotated[str | None, Option("--column", help="The column that holds the text.")]
 Rows = Annotated[int | None, Option("--rows", min=1, help="Use only the first rows.")]
 Split = Annotated[str, Option("--split", help="test or valid, for quora or a folder.")]
@@ -38,6 +42,11 @@ def layers(configs: list[str] | None, sets: list[str] | None, flags: dict[str, A
         assignments(sets or []),
         {key: value for key, value in (flags or {}).items() if value is not None},
     ]
+
+
+def guidance(guide: GuideKind | None, k: float | None, direct: bool = False) -> dict[str, Any]:
+    flags = {"guide.kind": guide, "guide.k": 0.2 if guide and k is None else k}
+    return flags | ({"guide.beams": BEAMS, "search.steps": 0} if direct else {})
 
 
 def opened(path: Path, settings: list[Layer]) -> tuple[Run, Config]:

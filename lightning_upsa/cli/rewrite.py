@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from lightning_upsa.cli.options import Column, Configs, RunDir, Seed, Sets, layers, opened
+from lightning_upsa.cli.options import Column, Configs, Direct, Guide, K, RunDir, Seed, Sets, guidance, layers, opened
 from lightning_upsa.data.files import Table, check_output, one_line, read_table, write_records
 from lightning_upsa.errors import UpsaError
 
@@ -21,12 +21,15 @@ def paraphrase(
     output: Annotated[Path | None, Option("--output", help="Write to a .txt, .csv, .tsv or .jsonl file.")] = None,
     n: Annotated[int, Option("-n", min=1, help="The most paraphrases for each input.")] = 1,
     column: Column = None,
+    guide: Guide = None,
+    k: K = None,
+    direct: Direct = False,
     seed: Seed = None,
     configs: Configs = None,
     sets: Sets = None,
 ) -> None:
     """Paraphrase a text, a file or standard input."""
-    _, config = opened(run, layers(configs, sets, {"seed": seed}))
+    _, config = opened(run, layers(configs, sets, {"seed": seed} | guidance(guide, k, direct)))
     if output:
         check_output(output, input)
     table = _inputs(input, text, column)

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -13,7 +14,18 @@ from pydantic import (
     model_validator,
 )
 
-Share = Annotated[float, Field(ge=0, le=1)]
+BEAMS = 4  # what --direct and --search-and-learn set guide.beams to
+
+GuideKind = Literal["value", "max-value", "seq2seq"]
+
+
+def _from_0_to_1(value: float) -> float:
+    if not 0 <= value <= 1:
+        raise ValueError("give a number from 0 to 1")
+    return value
+
+
+Share = Annotated[float, AfterValidator(_from_0_to_1)]
 
 
 class Section(BaseModel):
@@ -59,6 +71,65 @@ class LmConfig(Schedule):
     """Dropout on the embeddings and the LSTM's outputs."""
     cutoffs: list[PositiveInt] = [512, 4096, 12288]
     """The word ranks at which the adaptive softmax starts a new cluster. Empty gives a full softmax."""
+
+
+class RegressorConfig(Schedule):
+    model: str = "google-bert/bert-base-uncased"
+    """The pretrained BERT, by hub name or folder."""
+    dropout: Share = 0.1
+    """Dropout inside it."""
+
+
+class Seq2SeqConfig(Schedule):
+    layers: PositiveInt = 3
+    """Transformer layers in the encoder, and in the decoder."""
+    heads: PositiveInt = 8
+    """Attention heads."""
+    size: PositiveInt = 512
+    """Units in a layer."""
+    dropout: Share = 0.1
+    """Dropout inside the layers."""
+    words: Annotated[int, Field(ge=16)] | None = None
+    """It generates this many of the most frequent words. Null means the whole vocabulary."""
+    copy_words: bool = False
+    """Let it copy words from its input."""
+    margin_weight: NonNegativeFloat = 0.0
+    """The weight of the loss that ranks a search's output above its rivals by a margin of 1."""
+
+    @model_validator(mode="after")
+    def _heads_fit(self) -> Self:
+        if self.size % self.heads or self.size % 2:
+            raise ValueError("make size even and a multiple of heads")
+        return self
+
+
+class GuideConfig(Section):
+    kind: GuideKind = "seq2seq"
+    """Which guide to mix in."""
+    k: Share = 0.0
+    """The guide's weight. 0 is the unguided search."""
+    mix: Literal["sum", "product"] = "sum"
+    """`sum` is the thesis's k g + (1 - k) F. `product` mixes log scores for a token."""
+    scale: PositiveFloat = 100.0
+    """What the seq2seq's probability is multiplied by in a sum (d in the thesis)."""
+    choice: bool = False
+    """Let the guide choose among a step's candidates, as well as accept them."""
+    beams: NonNegativeInt = 0
+    """Start the chains at the seq2seq's outputs, found with this many beams. 0 starts them at the input."""
+
+
+class CollectConfig(Section):
+    sentences: PositiveInt = 50_000
+    """How many sentences of the corpus `collect` searches, if it has as many."""
+
+
+class RoundsConfig(Section):
+    sentences: PositiveInt = 50_000
+    """How many new sentences each further round searches."""
+    epochs: PositiveInt = 2
+    """Passes over a round's trajectories."""
+    learning_rate_share: PositiveFloat = 0.2
+    """A round's learning rate, as a share of the one that the guide was first trained with."""
 
 
 class VectorsConfig(Section):
@@ -170,4 +241,9 @@ class Config(Section):
     objective: ObjectiveConfig = ObjectiveConfig()
     edits: EditsConfig = EditsConfig()
     search: SearchConfig = SearchConfig()
+    collect: CollectConfig = CollectConfig()
+    regressor: RegressorConfig = RegressorConfig()
+    seq2seq: Seq2SeqConfig = Seq2SeqConfig()
+    guide: GuideConfig = GuideConfig()
+    rounds: RoundsConfig = RoundsConfig()
     trainer: TrainerConfig = TrainerConfig()

@@ -34,6 +34,16 @@ def load_benchmark(name: str, config: DataConfig, split: str = "test") -> Benchm
     return read_benchmark(SAMPLE / "pairs.tsv" if name == "sample" else _file(name, split))
 
 
+def load_valid_and_test(name: str, config: DataConfig) -> tuple[Benchmark, Benchmark]:
+    """A single file has no splits, so its rows go to one and the other in turn."""
+    valid, test = (load_benchmark(name, config, split) for split in ("valid", "test"))
+    if valid != test:
+        return valid, test
+    if len(test.sources) < 2:
+        raise UpsaError(f"{name} has one pair: give enough to tune on one half and test on the other")
+    return Benchmark(test.sources[::2], test.references[::2]), Benchmark(test.sources[1::2], test.references[1::2])
+
+
 def trainable(texts: list[str], config: DataConfig) -> list[Sentence]:
     """The distinct sentences of a corpus that are within the length limit."""
     sentences = [sentence for sentence in map(tokenize, texts) if sentence.tokens]

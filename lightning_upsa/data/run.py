@@ -78,6 +78,14 @@ class Run:
         # Uploading and the choice of device are asked for each time, never inherited from a copied run.
         write_text(self.path / "config.yaml", yaml.safe_dump(config.model_dump(exclude={"trainer"}), sort_keys=False))
 
+    @property
+    def benchmark(self) -> str:
+        """The name of the pairs that `upsa search` was last given."""
+        return read_json(self.path / "run.json").get("benchmark", "quora")
+
+    def remember_benchmark(self, name: str) -> None:
+        write_json(self.path / "run.json", read_json(self.path / "run.json") | {"benchmark": name})
+
     def stage(self, kind: str, **inputs: Any) -> Stage:
         stage = Stage(self.path / kind / fingerprint(inputs))
         if not (stage.path / "inputs.json").exists():

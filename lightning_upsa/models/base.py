@@ -15,6 +15,13 @@ from lightning_upsa.data.run import read_json
 from lightning_upsa.errors import UpsaError
 
 
+def drain(metric: Any) -> torch.Tensor:
+    """A running metric's value. It then starts afresh."""
+    value = metric.compute()
+    metric.reset()
+    return value
+
+
 class Model(pl.LightningModule):
     """A subclass saves its hyperparameters, which are primitives, and logs `{name}/valid_loss`."""
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad as pad_tensor
 from torchmetrics import MeanMetric
 
-from lightning_upsa.models.base import Model
+from lightning_upsa.models.base import Model, drain
 from lightning_upsa.models.softmax import WordSoftmax
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.vocabulary import END, PAD, START
@@ -87,12 +87,6 @@ class LanguageModel(Model):
             metric(loss, count)
 
     def on_validation_epoch_end(self) -> None:
-        forward, backward = (_drain(metric) for metric in self.valid_losses)
+        forward, backward = (drain(metric) for metric in self.valid_losses)
         self.log("lm/valid_perplexity", forward.exp(), prog_bar=True)
         self.log_dict({"lm/valid_loss": (forward + backward) / 2, "lm/valid_backward_perplexity": backward.exp()})
-
-
-def _drain(metric: Any) -> Tensor:
-    value = metric.compute()
-    metric.reset()
-    return value

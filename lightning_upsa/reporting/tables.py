@@ -28,7 +28,7 @@ def evaluation_table(result: Mapping[str, Any]) -> str:
     """The result of `evaluate`, with a metric on each line: a system on each line would not fit a terminal."""
     systems = {"outputs": result} | {name: result[name] for name in ("copy", "against", "difference") if name in result}
     rows = [
-        [label, *(_estimate(scores, metric, signed=name == "difference") for name, scores in systems.items())]
+        [label, *(estimate(scores, metric, signed=name == "difference") for name, scores in systems.items())]
         for metric, label in METRIC_NAMES.items()
         if metric in result
     ]
@@ -64,6 +64,6 @@ def _cell(value: object) -> str:
     return " ".join(text.splitlines()).replace("|", r"\|")  # either would break the row
 
 
-def _estimate(scores: Mapping[str, Any], metric: str, signed: bool) -> str:
+def estimate(scores: Mapping[str, Any], metric: str, signed: bool = False) -> str:
     low, high = scores["intervals"][metric]
     return f"{scores[metric]:{'+' if signed else ''}z6.2f} [{low:z.2f}, {high:z.2f}]"

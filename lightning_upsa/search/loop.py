@@ -10,9 +10,12 @@ from lightning_upsa.objective.objective import Objective
 from lightning_upsa.search.acceptance import Rule
 from lightning_upsa.search.edits import Edit
 from lightning_upsa.search.pruning import Pruning
+from lightning_upsa.search.starts import Start
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.states import States
+
+INPUT, START = -1, -2
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Recipe:
     odds: Sequence[float]  # how often each edit is tried
     rule: Rule
     steps: int
+    start: Start | None = None
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,8 @@ class Moves:
 
 @dataclass(frozen=True)
 class Step:
-    index: int  # 0 is the start, where every row "moves" to its first state
-    kinds: Tensor  # (B,): the edit that each row tried
+    index: int  # 0 for the two that come first: every row "moves" to its input, and then to its start if it has one
+    kinds: Tensor  # (B,): the edit that each row tried, or INPUT or START
     idle: Tensor  # the rows that accepted a word in its own place
     moves: Moves | None
 
@@ -45,26 +49,36 @@ def search(states: States, recipe: Recipe, noise: Noise, pruning: Pruning | None
     """Run every row for `recipe.steps` steps. With no `pruning`, every candidate is scored in full."""
     objective = recipe.objective
     objective.prepare(states.sources)
-    start = Candidates.staying(states)
-    scores = objective(start)
-    fitness, current = objective.fitness(start, scores)[:, 0], objective.acceptance(start, scores)[:, 0]
-    yield Step(0, torch.full_like(start.rows, -1), start.rows[:0], Moves(start, scores, current[:, None]))
+    inputs = Candidates.staying(states)
+    scores, none = objective(inputs), inputs.rows[:0]
+    fitness, current = objective.fitness(inputs, scores)[:, 0], objective.acceptance(inputs, scores)[:, 0]
+    yield Step(0, torch.full_like(inputs.rows, INPUT), none, Moves(inputs, scores, current[:, None]))
+
+    def take(moves: Moves | None) -> Moves | None:
+        nonlocal states, fitness, current
+        if moves is not None:
+            moved = moves.candidates
+            states = states.moved(moved.rows, moved.tokens[:, 0], moved.origin[:, 0])
+            fitness = fitness.index_copy(0, moved.rows, objective.fitness(moved, moves.scores)[:, 0])
+            current = current.index_copy(0, moved.rows, moves.acceptance[:, 0])
+        return moves
+
+    if recipe.start is not None:
+        starts = recipe.start(states)
+        anything = torch.where(starts.valid[:, 0], torch.finfo(current.dtype).min, torch.inf)
+        yield Step(
+            0, torch.full_like(inputs.rows, START), none, take(_accept(starts, objective(starts), objective, anything))
+        )
 
     shares = fitness.new_tensor(recipe.odds).cumsum(0) / sum(recipe.odds)
     for step in range(recipe.steps):
         draws = noise.at(step)
         kinds = torch.bucketize(draws.uniform("edit"), shares[:-1])
         least = recipe.rule.least_gain(step / recipe.steps, kinds, draws.uniform("accept"))
-        idle, moves = kinds[:0], None
+        idle, moves = none, None
         if pool := _propose(states, recipe, step, kinds, draws, pruning, fitness + least):
             drawn, scores = _draw(*pool, objective, draws)
-            idle = drawn.rows[drawn.unchanged[:, 0]]
-            moves = _accept(drawn, scores, objective, current + least)
-        if moves is not None:
-            moved = moves.candidates
-            states = states.moved(moved.rows, moved.tokens[:, 0], moved.origin[:, 0])
-            fitness = fitness.index_copy(0, moved.rows, objective.fitness(moved, moves.scores)[:, 0])
-            current = current.index_copy(0, moved.rows, moves.acceptance[:, 0])
+            idle, moves = drawn.rows[drawn.unchanged[:, 0]], take(_accept(drawn, scores, objective, current + least))
         yield Step(step + 1, kinds, idle, moves)
 
 

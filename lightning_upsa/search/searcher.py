@@ -53,7 +53,10 @@ class Searcher(pl.Callback):
     def on_predict_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         settings = self.config.search
         fast = settings.mode == "fast" or (settings.mode == "auto" and module.device.type == "cpu")
-        self.pruning = Pruning(settings.rescore, settings.margin) if fast else None
+        # The estimates know nothing of a guide, so the more that it counts, the less they are trusted.
+        k = self.config.guide.k
+        margin = None if settings.margin is None or k == 1 else settings.margin / (1 - k)
+        self.pruning = Pruning(settings.rescore, margin) if fast else None
         shown = self.config.trainer.progress
         self.bar = tqdm(
             total=self.total, desc="Searching", unit=" sentences", delay=2, mininterval=2, disable=not shown

@@ -27,12 +27,12 @@ class Statistics:
         self.escapes += escapes([visit.total for visit in visits])
         self.tried.update(trajectory.tried)
         self.idle.update(trajectory.idle)
-        self.changed.update(visit.edit for visit in visits[1:])
+        self.changed.update(visit.edit for visit in visits if visit.step)
         for before, visit in zip([0.0, *(visit.total for visit in visits)], visits, strict=False):
             self.changes_at[visit.step] += visit.step > 0
             self.gain_at[visit.step] += visit.total - before
         if references:
-            self.points += [(visit.score, *measures(visit.text, visits[0].text, references)) for visit in visits]
+            self.points += [(visit.score, *measures(visit.text, trajectory.source, references)) for visit in visits]
 
     def by_step(self) -> list[dict[str, float]]:
         """The share of chains that changed in each step, and their mean ln F after it."""

@@ -13,7 +13,7 @@ from lightning_upsa.text.surface import restore
 @dataclass(frozen=True)
 class Visit:
     step: int
-    edit: str  # "start" for the first state
+    edit: str  # "input" for the first state, and "start" for a start other than the input
     position: int
     text: str
     terms: dict[str, float]  # each term's log score, before its weight
@@ -29,6 +29,10 @@ class Trajectory:
     tried: dict[str, int] = field(default_factory=dict)
     idle: dict[str, int] = field(default_factory=dict)  # steps in which a word replaced itself
 
+    @property
+    def source(self) -> str:
+        return self.visits[0].text
+
 
 def record(steps: Iterable[Step], sources: Sources, recipe: Recipe) -> list[Trajectory]:
     """Follow a search to its end. One trajectory for each row."""
@@ -41,7 +45,7 @@ def record(steps: Iterable[Step], sources: Sources, recipe: Recipe) -> list[Traj
             tried[torch.arange(len(tried), device=tried.device), step.kinds] += 1
             idle[step.idle, step.kinds[step.idle]] += 1
         if step.moves is not None:
-            for row, visit in _visits(step, step.moves, sources, recipe, [*names, "start"]):
+            for row, visit in _visits(step, step.moves, sources, recipe, [*names, "start", "input"]):
                 trajectories[row].visits.append(visit)
     for trajectory, tries, idles in zip(trajectories, tried.tolist(), idle.tolist(), strict=True):
         trajectory.tried, trajectory.idle = dict(zip(names, tries, strict=True)), dict(zip(names, idles, strict=True))

@@ -39,7 +39,7 @@ def bench(run: Run, config: Config, benchmark: Benchmark | None, rows: int) -> d
     exact = resolve(config.model_dump(), {"search.mode": "exact"})
     plain = resolve(exact.model_dump(), {"search.batch_size": 1})
     modes = {
-        "plain": (Engine(run, plain, PlainScorer), few),
+        "plain": (Engine(run, plain, scorer=PlainScorer), few),
         "exact": (Engine(run, exact), texts),
         "default": (Engine(run, config), texts),
     }
@@ -64,7 +64,7 @@ def timing(name: str, engine: Engine, texts: Sequence[str]) -> tuple[float, list
     log.info("Timing %s on %d sentences.", name, len(texts))
     engine.outputs(texts[:1])  # first calls pay for lazy set-up
     started = time.perf_counter()
-    outputs, _ = engine.outputs(texts)
+    outputs = engine.outputs(texts)
     return len(texts) / (time.perf_counter() - started), outputs
 
 

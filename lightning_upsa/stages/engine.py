@@ -2,24 +2,30 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 from datasets import Dataset
 from pytorch_lightning.loggers import WandbLogger
+from torch import nn
 
 from lightning_upsa.config import Config
 from lightning_upsa.data.datamodule import DataModule
-from lightning_upsa.data.run import Run
+from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.models.embeddings import WordVectors
 from lightning_upsa.models.lm import LanguageModel
 from lightning_upsa.models.lstm_scorer import LstmScorer
+from lightning_upsa.models.seq2seq import Seq2Seq
+from lightning_upsa.objective.guides import Guided, load_guide
 from lightning_upsa.recipes.parts import Models
 from lightning_upsa.recipes.upsa import upsa
 from lightning_upsa.search.searcher import Searcher, SearchModule
 from lightning_upsa.search.selection import ranked
+from lightning_upsa.search.starts import Beams
 from lightning_upsa.search.statistics import Statistics
 from lightning_upsa.search.trajectory import Trajectory
 from lightning_upsa.stages.fit_vectors import fit_vectors, load_vectors
+from lightning_upsa.stages.train_guide import current_guide
 from lightning_upsa.stages.train_lm import load_vocabulary
 from lightning_upsa.stages.trainers import make_trainer
 from lightning_upsa.text.tokens import is_word, tokenize
@@ -30,18 +36,33 @@ TYPICAL_WORDS = 16  # a batch of longer sentences holds fewer, so that its memor
 
 
 class Engine:
-    def __init__(self, run: Run, config: Config, scorer: type[LstmScorer] = LstmScorer) -> None:
+    def __init__(
+        self, run: Run, config: Config, guide: Stage | None = None, scorer: type[LstmScorer] = LstmScorer
+    ) -> None:
+        """`guide` takes the place of the run's current guide of the config's kind."""
         self.run, self.config = run, config
         vocabulary, vectors = load_vocabulary(run.lm), fit_vectors(run, config.vectors)
         lstm = scorer(LanguageModel.load(run.lm.path), vocabulary, config.edits.common_words)
-        self.models = Models(vocabulary, lstm, lstm, WordVectors(load_vectors(vectors), vocabulary))
-        self.module = SearchModule(upsa(self.models, config), vocabulary, [lstm], config.search.chains)
+        recipe = upsa(Models(vocabulary, lstm, lstm, WordVectors(load_vectors(vectors), vocabulary)), config)
+        models: list[nn.Module] = [lstm]
+        guidance, settings = {}, config.guide
+        if settings.k:
+            guide = guide or current_guide(run, config, settings.kind)
+            recipe = replace(recipe, objective=Guided(recipe.objective, load_guide(guide.path, settings), settings))
+            guidance["guide"] = settings.model_dump(exclude={"beams"}) | {"model": guide.id}
+        if settings.beams:
+            writer = guide if guide and settings.kind == "seq2seq" else current_guide(run, config, "seq2seq")
+            models.append(seq2seq := Seq2Seq.load(writer.path))
+            recipe = replace(recipe, start=Beams(seq2seq, settings.beams, config.search.chains))
+            guidance["start"] = {"beams": settings.beams, "model": writer.id}
+        self.module = SearchModule(recipe, vocabulary, models, config.search.chains)
         self.inputs = {
             "lm": run.lm.id,
             "vectors": [vectors.id, vectors.summary["file"]],
             "max_words": config.data.max_words,
             **config.model_dump(include={"recipe", "seed", "objective", "edits"}),
             "search": config.search.model_dump(exclude={"batch_size"}),
+            **guidance,
         }
         """All that decides what a search gives."""
 
@@ -80,13 +101,12 @@ class Engine:
             trainer.predict(self.module, datamodule=data, return_predictions=False)
         return searcher.statistics
 
-    def outputs(
-        self, texts: Sequence[str], references: Sequence[Sequence[str]] = (), logger: WandbLogger | None = None
-    ) -> tuple[list[str], Statistics]:
+    def outputs(self, texts: Sequence[str]) -> list[str]:
         """The best result for each text."""
         outputs = list(texts)
 
         def receive(row: int, trajectories: list[Trajectory]) -> None:
             outputs[row] = ranked(trajectories, self.config.search)[0].text
 
-        return outputs, self.search(texts, receive, references, logger)
+        self.search(texts, receive)
+        return outputs

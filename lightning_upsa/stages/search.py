@@ -1,37 +1,59 @@
 """Search a benchmark's sources, then score the outputs."""
 
-import logging
 import time
+from dataclasses import asdict
 from typing import Any
 
 from lightning_upsa.data.atomic import write_text
 from lightning_upsa.data.files import Benchmark, one_line, read_lines
 from lightning_upsa.data.run import Stage, fingerprint
+from lightning_upsa.search.selection import ranked
+from lightning_upsa.search.trajectory import Trajectory
 from lightning_upsa.stages.engine import Engine
 from lightning_upsa.stages.evaluate import evaluate
 from lightning_upsa.stages.trainers import wandb_logger
 
-log = logging.getLogger(__name__)
+SHOWN = 30  # rows whose trajectories are kept for the report
 
 
 def search(engine: Engine, benchmark: Benchmark) -> Stage:
-    stage = engine.run.stage(
-        "searches", benchmark=fingerprint([benchmark.sources, benchmark.references]), **engine.inputs
+    stage = engine.run.stage("searches", benchmark=fingerprint(vars(benchmark)), **engine.inputs)
+    if stage.done:
+        return stage
+    outputs, shown = list(benchmark.sources), {}
+
+    def receive(row: int, trajectories: list[Trajectory]) -> None:
+        outputs[row] = ranked(trajectories, engine.config.search)[0].text
+        if row < SHOWN:
+            visits = next(chain.visits for chain in trajectories if any(v.text == outputs[row] for v in chain.visits))
+            shown[row] = {
+                "references": benchmark.references[row],
+                "output": outputs[row],
+                "visits": [*map(asdict, visits)],
+            }
+
+    with wandb_logger(engine.run, engine.config, "search", f"search-{stage.id}") as logger:
+        started = time.perf_counter()
+        statistics = engine.search(benchmark.sources, receive, benchmark.references, logger)
+        seconds = time.perf_counter() - started
+        write_text(stage.path / "outputs.txt", "".join(one_line(output) + "\n" for output in outputs))
+        scores = evaluate(benchmark, outputs)
+        if logger:
+            logger.log_metrics({f"scores/{key}": value for key, value in scores.items() if isinstance(value, float)})
+    stage.finish(
+        scores=scores,
+        search=statistics.summary(),
+        by_step=statistics.by_step(),
+        trajectories=[shown[row] for row in sorted(shown)],
+        seconds=seconds,
     )
-    if not stage.done:
-        with wandb_logger(engine.run, engine.config, "search", f"search-{stage.id}") as logger:
-            started = time.perf_counter()
-            outputs, statistics = engine.outputs(benchmark.sources, benchmark.references, logger)
-            seconds = time.perf_counter() - started
-            write_text(stage.path / "outputs.txt", "".join(one_line(output) + "\n" for output in outputs))
-            scores = evaluate(benchmark, outputs)
-            if logger:
-                logger.log_metrics(
-                    {f"scores/{key}": value for key, value in scores.items() if isinstance(value, float)}
-                )
-        stage.finish(scores=scores, search=statistics.summary(), by_step=statistics.by_step(), seconds=seconds)
-    stage.make_current()
     return stage
+
+
+def compared(stage: Stage, baseline: Stage, benchmark: Benchmark, meaning: int = 0) -> dict[str, Any]:
+    """A search's scores against another's, row by row, with its own figures."""
+    scores = evaluate(benchmark, outputs_of(stage), outputs_of(baseline), meaning, rouge=False)
+    return scores | {"id": stage.id, "search": stage.summary["search"], "seconds": stage.summary["seconds"]}
 
 
 def outputs_of(stage: Stage) -> list[str]:

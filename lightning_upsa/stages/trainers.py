@@ -12,7 +12,7 @@ from typing import Any
 import pytorch_lightning as pl
 import torch
 from pytorch_lightning.callbacks import ModelCheckpoint, TQDMProgressBar
-from pytorch_lightning.loggers import WandbLogger
+from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
 from tqdm import tqdm
 
 from lightning_upsa.config import Config
@@ -73,12 +73,12 @@ def wandb_logger(run: Run, config: Config, job: str, name: str) -> Iterator[Wand
         yield WandbLogger(experiment=experiment, save_dir=run.path)
 
 
-def make_trainer(config: Config, logger: WandbLogger | None = None, **options: Any) -> pl.Trainer:
+def make_trainer(config: Config, *loggers: Logger | None, **options: Any) -> pl.Trainer:
     try:
         return pl.Trainer(
             accelerator=config.trainer.accelerator,
             devices=1,
-            logger=logger or False,
+            logger=[logger for logger in loggers if logger] or False,
             enable_model_summary=False,
             **options,
         )
@@ -102,6 +102,7 @@ def train(
         trainer = make_trainer(
             config,
             logger,
+            CSVLogger(stage.path, "history"),
             max_epochs=schedule.epochs,
             gradient_clip_val=1.0,
             callbacks=[best, latest, *([ProgressBar()] if config.trainer.progress else [])],

@@ -1,0 +1,113 @@
+"""The verbs that learn from search."""
+
+from typing import Annotated, get_args
+
+from typer import Argument, Option
+
+from lightning_upsa.cli.options import (
+    Configs,
+    Guide,
+    Json,
+    K,
+    Meaning,
+    RunDir,
+    Seed,
+    Sets,
+    guidance,
+    layers,
+    opened,
+    show,
+)
+from lightning_upsa.config import resolve
+from lightning_upsa.config.schema import BEAMS, GuideKind
+from lightning_upsa.data.corpora import load_valid_and_test
+
+Tuning = Annotated[
+    str | None,
+    Argument(help="A folder with valid and test pairs, a file, quora or sample. By default, the last one searched."),
+]
+ValidRows = Annotated[int, Option("--rows", min=1, help="Validation rows for each measurement.")]
+
+
+def collect(
+    run: RunDir,
+    sentences: Annotated[int | None, Option("--sentences", help="How many sentences to search.")] = None,
+    guide: Guide = None,
+    k: K = None,
+    seed: Seed = None,
+    configs: Configs = None,
+    sets: Sets = None,
+) -> None:
+    """Search training sentences and store the trajectories."""
+    flags = {"collect.sentences": sentences, "seed": seed} | guidance(guide, k)
+    directory, config = opened(run, layers(configs, sets, flags))
+
+    from lightning_upsa.stages.collect import collect
+    from lightning_upsa.stages.engine import Engine
+
+    collect(Engine(directory, config), config.collect.sentences).make_current()
+
+
+def train_guide(
+    kind: Annotated[GuideKind, Argument(help="Which guide.")],
+    run: RunDir,
+    seed: Seed = None,
+    configs: Configs = None,
+    sets: Sets = None,
+) -> None:
+    """Train a guide on the stored trajectories."""
+    directory, config = opened(run, layers(configs, sets, {"seed": seed}))
+
+    from lightning_upsa.stages.train_guide import current_trajectories, train_guide
+
+    train_guide(directory, config, kind, current_trajectories(directory)).make_current()
+
+
+def sweep(
+    run: RunDir,
+    benchmark: Tuning = None,
+    guides: Annotated[list[str] | None, Option("--guide", help="Only this guide. May be repeated.")] = None,
+    points: Annotated[int, Option("--points", min=2, help="How many values of k.")] = 11,
+    rows: ValidRows = 500,
+    test_rows: Annotated[int, Option("--test-rows", min=1, help="Test rows at the chosen k.")] = 4000,
+    meaning: Meaning = 0,
+    configs: Configs = None,
+    sets: Sets = None,
+    json: Json = False,
+) -> None:
+    """Try each guide at k from 0 to 1, and print the thesis's tables."""
+    kinds = [resolve({"guide.kind": kind}).guide.kind for kind in guides or get_args(GuideKind)]
+    directory, config = opened(run, layers(configs, sets))
+    valid, test = load_valid_and_test(benchmark or directory.benchmark, config.data)
+
+    from lightning_upsa.reporting.thesis import sweep_text
+    from lightning_upsa.stages.sweep import sweep
+
+    result = sweep(directory, config, valid.head(rows), test.head(test_rows), kinds, points, meaning).summary
+    show(result, sweep_text(result), json)
+
+
+def rounds(
+    run: RunDir,
+    benchmark: Tuning = None,
+    count: Annotated[int, Option("--rounds", min=1, help="How many further rounds.")] = 2,
+    search_and_learn: Annotated[
+        bool, Option("--search-and-learn", help="Start from the seq2seq's beams, and train with the margin loss.")
+    ] = False,
+    guide: Guide = None,
+    k: K = None,
+    rows: ValidRows = 1000,
+    configs: Configs = None,
+    sets: Sets = None,
+    json: Json = False,
+) -> None:
+    """Collect with the guide, train it further, and repeat."""
+    method = {"guide.beams": BEAMS, "seq2seq.margin_weight": 1} if search_and_learn else {}
+    directory, config = opened(run, [method, *layers(configs, sets, guidance(guide, k))])
+    valid, _ = load_valid_and_test(benchmark or directory.benchmark, config.data)
+
+    from lightning_upsa.reporting.thesis import rounds_text
+    from lightning_upsa.stages.rounds import rounds
+
+    result = rounds(directory, config, valid.head(rows), count).summary
+    show(result, rounds_text(result), json)

@@ -1,0 +1,142 @@
+"""A Transformer that learns to go from a search's input straight to its output."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import logsigmoid, relu
+from torchmetrics import MeanMetric
+
+from lightning_upsa.models.base import Model, drain
+from lightning_upsa.models.lm import with_end, with_start
+from lightning_upsa.models.softmax import WordSoftmax
+from lightning_upsa.states.sources import pad
+from lightning_upsa.text.tokens import tokenize
+from lightning_upsa.text.vocabulary import PAD, UNKNOWN, Vocabulary
+
+NEVER = -1e4  # a log probability of minus infinity would make gradients NaN
+MARGIN = 1.0
+
+
+class Seq2Seq(Model):
+    """It generates the `words` most frequent words. With `copy` it can also point at the input's (See et al., 2017).
+
+    Its token ids are the search's, so an unknown word of the input is copied under its own id.
+    """
+
+    name = "seq2seq"
+    margin_weight = 0.0
+
+    def __init__(self, words: int, layers: int, heads: int, size: int, dropout: float, copy: bool) -> None:
+        super().__init__()
+        self.save_hyperparameters(logger=False)
+        self.words, self.size, self.copies = words, size, copy
+        self.embedding = nn.Embedding(words, size)
+        layer: dict[str, Any] = {
+            "dim_feedforward": 2 * size,
+            "dropout": dropout,
+            "batch_first": True,
+            "norm_first": True,
+        }
+        encoder, decoder = (
+            nn.TransformerEncoderLayer(size, heads, **layer),
+            nn.TransformerDecoderLayer(size, heads, **layer),
+        )
+        self.encoder = nn.TransformerEncoder(encoder, layers, nn.LayerNorm(size), enable_nested_tensor=False)
+        self.decoder = nn.TransformerDecoder(decoder, layers, nn.LayerNorm(size))
+        self.softmax = WordSoftmax(size, words, [512, 4096])
+        self.query, self.gate = nn.Linear(size, size), nn.Linear(size, 1)
+        self.valid_loss = MeanMetric()
+
+    def encode(self, source: Tensor) -> tuple[Tensor, Tensor]:
+        """The input with its end, and its encoding. (N, S) -> (N, S + 1), (N, S + 1, D)"""
+        source = with_end(source)
+        return source, self.encoder(self._embed(source), src_key_padding_mask=source == PAD)
+
+    def forward(self, source: Tensor, memory: Tensor, output: Tensor) -> Tensor:
+        """The log probability of each output, with its end. `encode`'s two results, (N, L) -> (N,)"""
+        targets, hidden = with_end(output), self._decode(source, memory, output)
+        real = targets != PAD
+        scores = hidden.new_zeros(targets.shape).masked_scatter(
+            real, self.softmax(hidden[real], self._known(targets[real]))
+        )
+        # The unknown word stands for very many, so one of them gets only a sliver of its probability.
+        scores = scores - (targets >= self.words) * math.log(self.words)
+        if self.copies:
+            generating, pointing = self._copy(source, memory, hidden)
+            copied = pointing.masked_fill(targets[:, :, None] != source[:, None], NEVER).logsumexp(2)
+            scores = torch.logaddexp(scores + generating, copied)
+        return (scores * real).sum(1)
+
+    def next_words(self, source: Tensor, memory: Tensor, prefix: Tensor) -> tuple[Tensor, Tensor]:
+        """The words that may follow, and their log probabilities. A word's later mentions get none. -> (N, W) each"""
+        hidden = self._decode(source, memory, prefix)[:, -1:]
+        scores = self.softmax.distribution(hidden[:, 0])
+        words = torch.arange(self.words, device=source.device).expand_as(scores)
+        if not self.copies:
+            return words, scores
+        generating, pointing = self._copy(source, memory, hidden)
+        words, shares = torch.cat([words, source], 1), torch.cat([scores + generating, pointing[:, 0] + NEVER], 1).exp()
+        first = (source[:, :, None] == source[:, None]).int().argmax(2)
+        slots = torch.where(source < self.words, source, self.words + first)
+        return words, shares.scatter_add(1, slots, pointing[:, 0].exp()).log()
+
+    @staticmethod
+    def collate(vocabulary: Vocabulary, rivals: bool, rows: dict[str, list[Any]]) -> dict[str, Tensor]:
+        """The first outputs are the sources' own. Any rivals follow, and `owners` says whose they are."""
+        sources = [tokenize(text).words for text in rows["source"]]
+        pairs = list(enumerate(rows["text"]))
+        pairs += [(row, text) for row, texts in enumerate(rows["rivals"]) for text in texts] if rivals else []
+        return {
+            "source": pad([vocabulary.encode_against(words, words) for words in sources]),
+            "outputs": pad([vocabulary.encode_against(tokenize(text).words, sources[row]) for row, text in pairs]),
+            "owners": torch.tensor([row for row, _ in pairs]),
+        }
+
+    def losses(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+        """Cross-entropy and the margin loss, each for a token, and the number of tokens."""
+        size, owners = len(batch["source"]), batch["owners"]
+        source, memory = self.encode(batch["source"])
+        scores = self(source[owners], memory[owners], batch["outputs"])
+        count = (batch["outputs"][:size] != PAD).sum() + size
+        return -scores[:size].sum() / count, relu(MARGIN - scores[owners[size:]] + scores[size:]).sum() / count, count
+
+    def training_step(self, batch: dict[str, Tensor]) -> Tensor:
+        entropy, margin, _ = self.losses(batch)
+        self.log("seq2seq/train_loss", entropy, prog_bar=True)
+        return entropy + self.margin_weight * margin
+
+    def validation_step(self, batch: dict[str, Tensor]) -> None:
+        entropy, _, count = self.losses(batch)
+        self.valid_loss(entropy, count)
+
+    def on_validation_epoch_end(self) -> None:
+        loss = drain(self.valid_loss)
+        self.log_dict({"seq2seq/valid_loss": loss, "seq2seq/valid_perplexity": loss.exp()})
+
+    def _known(self, tokens: Tensor) -> Tensor:
+        return tokens.masked_fill(tokens >= self.words, UNKNOWN)
+
+    def _embed(self, tokens: Tensor) -> Tensor:
+        rates = 300.0 ** -torch.linspace(0, 1, self.size // 2, device=tokens.device)
+        angles = torch.arange(tokens.shape[1], device=tokens.device)[:, None] * rates
+        return self.embedding(self._known(tokens)) + torch.cat([angles.sin(), angles.cos()], 1)
+
+    def _decode(self, source: Tensor, memory: Tensor, output: Tensor) -> Tensor:
+        """(N, L) -> (N, L + 1, D)"""
+        tokens = with_start(output)
+        inputs = self._embed(tokens)
+        if (
+            self.copies
+        ):  # show where in the input the last word stood, since a rare word's embedding cannot (Gu et al., 2016)
+            same = (tokens[:, :, None] == source[:, None]).to(memory.dtype)
+            inputs = inputs + same / same.sum(2, keepdim=True).clamp(min=1) @ memory
+        causal = nn.Transformer.generate_square_subsequent_mask(tokens.shape[1], tokens.device)
+        return self.decoder(inputs, memory, tgt_mask=causal, tgt_is_causal=True, memory_key_padding_mask=source == PAD)
+
+    def _copy(self, source: Tensor, memory: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        """The log probabilities of generating, (N, L), and of copying each input token, (N, L, S)."""
+        gate = self.gate(hidden)
+        attention = (self.query(hidden) @ memory.mT / self.size**0.5).masked_fill(source[:, None] == PAD, NEVER)
+        return logsigmoid(gate[..., 0]), attention.log_softmax(2) + logsigmoid(-gate)

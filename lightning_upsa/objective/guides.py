@@ -1,0 +1,103 @@
+"""Learned guides, and the objective that mixes one in (the thesis's equations 3.16 and 3.19)."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from lightning_upsa.config.schema import GuideConfig
+from lightning_upsa.models.regressor import Regressor
+from lightning_upsa.models.seq2seq import Seq2Seq
+from lightning_upsa.objective.objective import Objective
+from lightning_upsa.objective.term import Term
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.sources import Sources
+from lightning_upsa.text.vocabulary import PAD
+
+CHUNK = 512  # candidates in one pass of a guide, which bounds its memory when it scores a whole shortlist
+
+
+def _by_chunk(candidates: Candidates, score: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+    """`score` takes rows, (N,), and tokens, (N, L)."""
+    rows, tokens = candidates.rows.repeat_interleave(candidates.valid.shape[1]), candidates.tokens.flatten(0, 1)
+    return torch.cat([*map(score, rows.split(CHUNK), tokens.split(CHUNK))]).view(candidates.valid.shape)
+
+
+class RegressorGuide(Term):
+    """ln g, where g is the predicted F."""
+
+    def __init__(self, model: Regressor) -> None:
+        super().__init__()
+        self.model = model
+
+    def prepare(self, sources: Sources) -> None:
+        self.sources = sources
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        return _by_chunk(candidates, self._score)
+
+    def _score(self, rows: Tensor, tokens: Tensor) -> Tensor:
+        states = list(map(self.sources.words, rows.tolist(), tokens.tolist()))
+        pairs = self.model.encode([self.sources.sentences[row].words for row in rows.tolist()], states)
+        return self.model({name: tensor.to(tokens.device) for name, tensor in pairs.items()})
+
+
+class Seq2SeqGuide(Term):
+    """ln g, where g is `scale` times the sentence's probability in a sum, and its mean for a token in a product."""
+
+    def __init__(self, model: Seq2Seq, config: GuideConfig) -> None:
+        super().__init__()
+        self.model, self.config = model, config
+
+    def prepare(self, sources: Sources) -> None:
+        self.source, self.memory = self.model.encode(sources.tokens)
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        scores = _by_chunk(candidates, self._score)
+        return scores + math.log(self.config.scale) if self.config.mix == "sum" else scores / (candidates.lengths + 1)
+
+    def _score(self, rows: Tensor, tokens: Tensor) -> Tensor:
+        width = int((self.source[rows] != PAD).sum(1).max())
+        return self.model(self.source[rows, :width], self.memory[rows, :width], tokens)
+
+
+def load_guide(folder: Path, config: GuideConfig) -> Term:
+    return (
+        Seq2SeqGuide(Seq2Seq.load(folder), config)
+        if config.kind == "seq2seq"
+        else RegressorGuide(Regressor.load(folder))
+    )
+
+
+def mix(fitness: Tensor, guide: Tensor, k: float, how: str) -> Tensor:
+    """From ln F and ln g: ln(k g + (1 - k) F) for `sum`, and k ln g + (1 - k) ln F for `product`."""
+    if how == "product":
+        return k * guide + (1 - k) * fitness
+    weights = fitness.new_tensor([k, 1 - k]).log()
+    return torch.logaddexp(guide + weights[0], fitness + weights[1])
+
+
+class Guided(Objective):
+    """Any recipe's objective with a guide mixed into its total. Its `fitness` stays the recipe's own."""
+
+    def __init__(self, base: Objective, guide: Term, config: GuideConfig) -> None:
+        super().__init__(
+            dict(zip(base.names, zip(base.terms, base.weights.tolist(), strict=True), strict=True)), base.per_word
+        )
+        self.guide, self.config = guide, config
+
+    def prepare(self, sources: Sources) -> None:
+        super().prepare(sources)
+        self.guide.prepare(sources)
+
+    def choice(self, candidates: Candidates, scores: Tensor) -> Tensor:
+        if self.config.choice:
+            return self.acceptance(candidates, scores) * self.scale(candidates)
+        return super().choice(candidates, scores)
+
+    def acceptance(self, candidates: Candidates, scores: Tensor) -> Tensor:
+        fitness = self.fitness(candidates, scores)
+        mixed = mix(fitness, self.guide(candidates), self.config.k, self.config.mix)
+        return torch.where(fitness.isfinite(), mixed, fitness)  # no guide overrules a term that forbids

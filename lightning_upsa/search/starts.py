@@ -1,0 +1,49 @@
+"""Where chains start, if not at the input."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from lightning_upsa.models.beams import beam_search
+from lightning_upsa.models.seq2seq import Seq2Seq
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.states import NEW, States
+from lightning_upsa.text.vocabulary import PAD
+
+
+class Start(Protocol):
+    def __call__(self, states: States) -> Candidates:
+        """One candidate for each row. A row whose candidate is invalid or forbidden starts at the input."""
+
+
+def align(tokens: Tensor, source: Tensor) -> Tensor:
+    """Each token's place in the source, or NEW. Of several, the one whose neighbours agree. (B, L), (B, S) -> (B, L)"""
+    same = ((tokens[:, :, None] == source[:, None]) & (source[:, None] != PAD)).int()
+    framed = pad(same, (1, 1, 1, 1))
+    framed[:, 0, 0] = 1
+    best = (same * (1 + 2 * framed[:, :-2, :-2] + framed[:, 2:, 2:])).max(2)
+    return best.indices.masked_fill(best.values == 0, NEW)
+
+
+def whole(states: States, tokens: Tensor, valid: Tensor) -> Candidates:
+    """Rewrite every row from end to end. (B, L), (B,)"""
+    rows, stop = torch.arange(len(tokens), device=tokens.device), states.lengths[:, None]
+    origin = align(tokens, states.sources.tokens)
+    return Candidates(states, rows, torch.zeros_like(stop), stop, tokens[:, None], origin[:, None], valid[:, None])
+
+
+@dataclass(frozen=True)
+class Beams:
+    """Chain i starts at the seq2seq's i-th likeliest output."""
+
+    model: Seq2Seq
+    width: int
+    chains: int
+
+    def __call__(self, states: States) -> Candidates:
+        chains = self.chains
+        tokens, scores = beam_search(self.model, states.tokens[::chains], max(self.width, chains))
+        return whole(states, tokens[:, :chains].flatten(0, 1), scores[:, :chains].flatten().isfinite())

@@ -1,0 +1,70 @@
+"""Search over training sentences and store the trajectories."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lightning_upsa.config.schema import SearchConfig
+from lightning_upsa.data.run import Stage
+from lightning_upsa.data.trajectories import best_later, write_shard
+from lightning_upsa.search.selection import ranked, result
+from lightning_upsa.search.trajectory import Trajectory
+from lightning_upsa.stages.engine import Engine
+from lightning_upsa.stages.train_lm import load_sentences
+from lightning_upsa.text.tokens import tokenize
+
+log = logging.getLogger(__name__)
+
+SHARD = 2500  # sentences: the most that an interruption loses
+
+
+def collect(engine: Engine, count: int, skip: int = 0) -> Stage:
+    """Search `count` random sentences of the corpus, after the first `skip` of the same shuffle."""
+    corpus = load_sentences(engine.run.lm)
+    order = np.roll(np.random.default_rng(engine.config.seed).permutation(len(corpus)), -skip)[:count]
+    stage = engine.run.stage("trajectories", sentences=len(order), skip=skip, **engine.inputs)
+    names = []
+    for first in range(0, len(order), SHARD):
+        names.append(f"shard-{first // SHARD:05}.parquet")
+        if not (stage.path / names[-1]).exists():
+            log.info("Collecting from sentences %d to %d of %d.", first + 1, min(first + SHARD, len(order)), len(order))
+            _shard(engine, corpus[order[first : first + SHARD].tolist()]["text"], first, stage.path / names[-1])
+    stage.finish(shards=names, trajectories=len(order) * engine.config.search.chains)
+    return stage
+
+
+def _shard(engine: Engine, texts: list[str], first: int, path: Path) -> None:
+    found: dict[int, list[Trajectory]] = {}
+    engine.search(texts, found.__setitem__)
+    rows = [row for index in sorted(found) for row in as_rows(first + index, found[index], engine.config.search)]
+    write_shard(path, rows, engine.module.recipe.objective.names, engine.run.lm.id)
+
+
+def as_rows(sentence: int, trajectories: list[Trajectory], config: SearchConfig) -> Iterator[dict[str, Any]]:
+    output = ranked(trajectories, config)[0]
+    ends = [
+        visit for chain in trajectories for visit in chain.visits if not visit.step or visit is result(chain, config)
+    ]
+    rivals = sorted({visit.text for visit in ends if visit.total < output.total} - {output.text})
+    for chain, trajectory in enumerate(trajectories):
+        length = len(tokenize(trajectory.source).tokens)
+        for visit, best in zip(
+            trajectory.visits, best_later([visit.total for visit in trajectory.visits]), strict=True
+        ):
+            yield {
+                "trajectory": sentence * len(trajectories) + chain,
+                "sentence": sentence,
+                "step": visit.step,
+                "edit": visit.edit,
+                "position": visit.position,
+                "source": trajectory.source,
+                "text": visit.text,
+                "length": length,
+                "total": visit.total,
+                "best_later": best,
+                "output": visit is output,
+                "rivals": rivals if visit is output else [],
+            } | {f"term_{name}": score for name, score in visit.terms.items()}
