@@ -14,7 +14,7 @@ BIN = $(VENV)/bin
 FLAGS = --run "$(RUN)" $(addprefix --config ,$(CONFIG)) $(ARGS)
 GUIDED = $(addprefix --guide ,$(GUIDE)) $(addprefix --k ,$(K))
 
-.PHONY: help install test demo train-lm collect train-guide search sweep rounds bench
+.PHONY: help install test demo train-lm collect train-guide search sweep rounds report dashboard bench
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
 
@@ -52,6 +52,12 @@ sweep: install ## Try each guide at k from 0 to 1, and print the thesis's tables
 
 rounds: install ## Collect with GUIDE at weight K, train it further, and repeat
 	$(BIN)/upsa rounds "$(DATA)" $(GUIDED) $(FLAGS)
+
+report: install ## Write RUN's results as one HTML page
+	$(BIN)/upsa report --run "$(RUN)" $(ARGS)
+
+dashboard: install ## Print the W&B workspace, or save it with ARGS="--entity NAME"
+	$(BIN)/upsa dashboard $(addprefix --config ,$(CONFIG)) $(ARGS)
 
 bench: install ## Time the search against a plain implementation
 	$(BIN)/upsa bench $(FLAGS)

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from lightning_upsa.cli import learn, measure, rewrite, train
+from lightning_upsa.cli import learn, measure, report, rewrite, train
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.stages import machine
 
@@ -27,6 +27,8 @@ for _verb in (
     measure.search,
     learn.sweep,
     learn.rounds,
+    report.report,
+    report.dashboard,
     measure.evaluate,
     measure.bench,
     train.config,

@@ -8,10 +8,12 @@ from lightning_upsa.config.schema import BEAMS
 from lightning_upsa.data.files import Benchmark
 from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.reporting.tracking import log_rounds
 from lightning_upsa.stages.collect import collect
 from lightning_upsa.stages.engine import Engine
 from lightning_upsa.stages.search import compared, search
 from lightning_upsa.stages.train_guide import current_guide, train_guide
+from lightning_upsa.stages.trainers import wandb_logger
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +51,11 @@ def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
     best = max(results, key=lambda result: result["search"]["ibleu"])["round"]
     guides[best].make_current()
     stage = run.stage("rounds", searches=[result["search"]["id"] for result in results])
+    logged = stage.done
     stage.finish(guide=config.guide.model_dump(), margin_weight=config.seq2seq.margin_weight, best=best, rounds=results)
     stage.make_current()
+    if not logged:
+        with wandb_logger(run, config, "rounds", f"rounds-{stage.id}") as logger:
+            if logger:
+                log_rounds(logger, stage.summary)
     return stage

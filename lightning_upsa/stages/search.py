@@ -7,6 +7,7 @@ from typing import Any
 from lightning_upsa.data.atomic import write_text
 from lightning_upsa.data.files import Benchmark, one_line, read_lines
 from lightning_upsa.data.run import Stage, fingerprint
+from lightning_upsa.reporting.tracking import log_search
 from lightning_upsa.search.selection import ranked
 from lightning_upsa.search.trajectory import Trajectory
 from lightning_upsa.stages.engine import Engine
@@ -38,15 +39,16 @@ def search(engine: Engine, benchmark: Benchmark) -> Stage:
         seconds = time.perf_counter() - started
         write_text(stage.path / "outputs.txt", "".join(one_line(output) + "\n" for output in outputs))
         scores = evaluate(benchmark, outputs)
+        stage.finish(
+            scores=scores,
+            search=statistics.summary(),
+            by_step=statistics.by_step(),
+            trajectories=[shown[row] for row in sorted(shown)],
+            seconds=seconds,
+        )
         if logger:
             logger.log_metrics({f"scores/{key}": value for key, value in scores.items() if isinstance(value, float)})
-    stage.finish(
-        scores=scores,
-        search=statistics.summary(),
-        by_step=statistics.by_step(),
-        trajectories=[shown[row] for row in sorted(shown)],
-        seconds=seconds,
-    )
+            log_search(logger, stage.summary)
     return stage
 
 

@@ -13,10 +13,12 @@ from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.schema import GuideKind
 from lightning_upsa.data.files import Benchmark
 from lightning_upsa.data.run import Run, Stage, fingerprint
+from lightning_upsa.reporting.tracking import log_sweep
 from lightning_upsa.stages.correlations import Visited
 from lightning_upsa.stages.engine import Engine
 from lightning_upsa.stages.search import compared, search
 from lightning_upsa.stages.train_guide import current_guide
+from lightning_upsa.stages.trainers import wandb_logger
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +59,9 @@ def sweep(
                 "scatter": visited.scatter(scores, best, config.guide.mix),
             }
         stage.finish(mix=config.guide.mix, guides=results)
+        with wandb_logger(run, config, "sweep", f"sweep-{stage.id}") as logger:
+            if logger:
+                log_sweep(logger, stage.summary)
     stage.make_current()
     return stage
 
