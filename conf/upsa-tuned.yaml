@@ -1,6 +1,6 @@
-# Recipe: UPSA with the published weights. Every recipe sets the same keys, so that one can replace another.
+# Recipe: the same method, tuned on Quora's validation pairs. docs/upsa.md gives the reasons.
 recipe: upsa
 vectors: {whiten: true}
-objective: {fluency: 1, keywords: 8, sentence: 1, diversity: 1, keyword_share: 0.5, idf: false}
-edits: {insert: 1, replace: 1, delete: 1, top_k: 50, common_words: 4096, positions: uniform, keep_first: false}
-search: {steps: 100, temperature: 0.03, chains: 1, result: last}
+objective: {fluency: 1, keywords: 16, sentence: 30, diversity: 0.5, keyword_share: 0.5, idf: true}
+edits: {insert: 0.3, replace: 1, delete: 1, top_k: 50, common_words: 4096, positions: uniform, keep_first: false}
+search: {steps: 100, temperature: 0.01, chains: 1, result: last}

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -83,6 +84,32 @@ def quora_stand_in(tmp_path_factory):
     path = folder.parent / "stand-in.yaml"
     path.write_text(yaml.safe_dump({"data": {"quora": str(folder), "quora_valid": 10, "quora_test": 20}} | TINY))
     return path
+
+
+@pytest.fixture
+def fresh(run, tmp_path):
+    """A run with nothing but the language model, whatever other tests have added to the shared one."""
+    others = {path.name for path in run.path.iterdir() if path.is_dir()} - {"lm", "vectors"}
+    return Run(shutil.copytree(run.path, tmp_path / "my run", ignore=shutil.ignore_patterns(*others)))
+
+
+@pytest.fixture
+def small(tmp_path):
+    """A config with guides that train in a moment, one of them on a BERT with random weights."""
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(tmp_path / "bert")
+    BertTokenizer(vocab={word: index for index, word in enumerate(words)}).save_pretrained(tmp_path / "bert")
+    settings = {
+        "search": {"steps": 8},
+        "regressor": {"model": str(tmp_path / "bert"), "epochs": 2},
+        "seq2seq": {"size": 16, "epochs": 2},
+        "rounds": {"sentences": 40},
+    }
+    (tmp_path / "small.yaml").write_text(yaml.safe_dump(settings))
+    return tmp_path / "small.yaml"
 
 
 @pytest.fixture

@@ -8,10 +8,8 @@ from pathlib import Path
 
 import pytest
 import wandb
-import yaml
-from conftest import WORDS
 
-from lightning_upsa.data.run import Run, Stage
+from lightning_upsa.data.run import Stage
 from lightning_upsa.reporting import dashboard, panels
 from lightning_upsa.reporting.diff import diff
 from lightning_upsa.reporting.series import training_rows
@@ -42,32 +40,6 @@ class Page(HTMLParser):
             if "href" in attributes:
                 assert f'id="{attributes["href"].removeprefix("#")}"' in self.html
         assert not re.search(r"https?://|url\(|@import", self.html)
-
-
-@pytest.fixture
-def fresh(run, tmp_path):
-    """A run with nothing but the language model, whatever other tests have added to the shared one."""
-    others = {path.name for path in run.path.iterdir() if path.is_dir()} - {"lm", "vectors"}
-    return Run(shutil.copytree(run.path, tmp_path / "my run", ignore=shutil.ignore_patterns(*others)))
-
-
-@pytest.fixture
-def small(tmp_path):
-    """A config with guides that train in a moment, one of them on a BERT with random weights."""
-    from transformers import BertConfig, BertModel, BertTokenizer
-
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
-    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-    BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(tmp_path / "bert")
-    BertTokenizer(vocab={word: index for index, word in enumerate(words)}).save_pretrained(tmp_path / "bert")
-    settings = {
-        "search": {"steps": 8},
-        "regressor": {"model": str(tmp_path / "bert"), "epochs": 2},
-        "seq2seq": {"size": 16, "epochs": 2},
-        "rounds": {"sentences": 40},
-    }
-    (tmp_path / "small.yaml").write_text(yaml.safe_dump(settings))
-    return tmp_path / "small.yaml"
 
 
 def offline_runs(run):

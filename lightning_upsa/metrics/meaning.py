@@ -37,22 +37,21 @@ class EntailmentJudge:
             ) from error
         self.model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
         self.batch_size = batch_size
+        self.verdicts: dict[Pair, str] = {}  # a baseline comes back for each system that is compared with it
 
     def __call__(self, pairs: Sequence[Pair]) -> list[str]:
         import torch
         from tqdm import tqdm
 
-        lengths = [self._length(pair) for pair in pairs]
-        order = sorted(range(len(pairs)), key=lengths.__getitem__)  # like lengths need little padding
-        labels = [""] * len(pairs)
-        for start in tqdm(range(0, len(order), self.batch_size), desc="Judging meaning", leave=False, disable=None):
-            rows = order[start : start + self.batch_size]
-            batch = self.tokenizer([pairs[row] for row in rows], padding=True, return_tensors="pt")
+        new = sorted(set(pairs) - self.verdicts.keys(), key=lambda pair: (self._length(pair), pair))  # little padding
+        for start in tqdm(range(0, len(new), self.batch_size), desc="Judging meaning", leave=False, disable=None):
+            asked = new[start : start + self.batch_size]
+            batch = self.tokenizer(asked, padding=True, return_tensors="pt")
             with torch.inference_mode():
                 classes = self.model(**batch.to(self.model.device)).logits.argmax(-1).tolist()
-            for row, chosen in zip(rows, classes, strict=True):
-                labels[row] = self.model.config.id2label[chosen].lower()
-        return labels
+            labels = [self.model.config.id2label[chosen].lower() for chosen in classes]
+            self.verdicts.update(zip(asked, labels, strict=True))
+        return [self.verdicts[pair] for pair in pairs]
 
     def _length(self, pair: Pair) -> int:
         """The pair's tokens. Too many is an error, since a verdict on part of a text would mislead."""

@@ -25,8 +25,9 @@ def beam_search(model: Seq2Seq, source: Tensor, width: int) -> tuple[Tensor, Ten
         allowed = torch.where(
             options == END, tokens.shape[1] > 0, (options > END) & (limit[live, None] > tokens.shape[1])
         )
-        best = chances.masked_fill(~allowed, -torch.inf).topk(width)
-        words[live], gains[live] = options.gather(1, best.indices), best.values
+        count = min(width, options.shape[1])
+        best = chances.masked_fill(~allowed, -torch.inf).topk(count)
+        words[live, :count], gains[live, :count] = options.gather(1, best.indices), best.values
         scores, chosen = (scores.view(-1, 1) + gains).view(size, -1).topk(width)
         parents = (torch.arange(size, device=source.device)[:, None] * width + chosen // width).flatten()
         word = words.view(size, -1).gather(1, chosen).flatten()

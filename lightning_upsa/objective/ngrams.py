@@ -56,8 +56,14 @@ class Ngrams:
         return counts.scatter_add_(-1, ids, counts.new_ones(()).expand_as(ids))
 
 
-def bleu(matches: Tensor, lengths: Tensor, reference_lengths: Tensor) -> Tensor:
-    """Unsmoothed BLEU-4, from 0 to 1. (..., ORDERS), (...), (...) -> (...)"""
-    totals = (lengths[..., None] - torch.arange(ORDERS, device=lengths.device)).clamp(min=1)
+def bleu(matches: Tensor, lengths: Tensor, reference_lengths: Tensor, smooth: bool = False) -> Tensor:
+    """BLEU-4, from 0 to 1. (..., ORDERS), (...), (...) -> (...)
+
+    Smoothing counts no match as a tenth of one, and leaves out orders longer than the sentence.
+    """
+    totals = lengths[..., None] - torch.arange(ORDERS, device=lengths.device)
     brevity = (1 - reference_lengths / lengths.clamp(min=1)).clamp(max=0).exp()
-    return brevity * (matches / totals).prod(-1) ** (1 / ORDERS)
+    if not smooth:
+        return brevity * (matches / totals.clamp(min=1)).prod(-1) ** (1 / ORDERS)
+    precisions = torch.where(totals > 0, matches.clamp(min=0.1) / totals, 1)
+    return brevity * (matches[..., 0] > 0) * precisions.prod(-1) ** (1 / lengths.clamp(1, ORDERS))

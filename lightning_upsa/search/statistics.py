@@ -36,10 +36,10 @@ class Statistics:
 
     def by_step(self) -> list[dict[str, float]]:
         """The share of chains that changed in each step, and their mean ln F after it."""
-        rows, total = [], 0.0
+        rows, total, chains = [], 0.0, max(self.chains, 1)
         for step, (changes, gain) in enumerate(zip(self.changes_at, self.gain_at, strict=True)):
             total += gain
-            rows.append({"step": step, "step_acceptance": changes / self.chains, "step_score": total / self.chains})
+            rows.append({"step": step, "step_acceptance": changes / chains, "step_score": total / chains})
         return rows
 
     def summary(self) -> dict[str, float]:

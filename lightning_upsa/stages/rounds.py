@@ -50,7 +50,7 @@ def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
         results.append({"round": index, "guide": guides[-1].id, **scores})
     best = max(results, key=lambda result: result["search"]["ibleu"])["round"]
     guides[best].make_current()
-    stage = run.stage("rounds", searches=[result["search"]["id"] for result in results])
+    stage = run.stage("rounds", lm=run.lm.id, searches=[result["search"]["id"] for result in results])
     logged = stage.done
     stage.finish(guide=config.guide.model_dump(), margin_weight=config.seq2seq.margin_weight, best=best, rounds=results)
     stage.make_current()

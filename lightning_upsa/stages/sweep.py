@@ -67,7 +67,7 @@ def sweep(
 
 
 def choose_k(curve: Sequence[dict[str, Any]]) -> float:
-    """The k above 0 with the best iBLEU. Those that do not get it by copying more, so that iBLEU at 0.8 holds, come first.
+    """The k above 0 with the best iBLEU. Those at which iBLEU at 0.8 holds, which do not just copy more, come first.
 
     A point is averaged with its neighbours, since some hundreds of rows leave each one noisy.
     """

@@ -1,0 +1,148 @@
+"""The guides' models and how they are mixed in, against hand-worked cases and brute force."""
+
+import math
+from itertools import product
+
+import pytest
+import pytorch_lightning as pl
+import torch
+from conftest import random_texts, states_of, toy_models
+from datasets import Dataset
+from scipy.stats import spearmanr
+
+from lightning_upsa.config import resolve
+from lightning_upsa.data.datamodule import DataModule
+from lightning_upsa.data.trajectories import best_later
+from lightning_upsa.models import beams
+from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.models.regressor import Regressor
+from lightning_upsa.models.seq2seq import Seq2Seq
+from lightning_upsa.objective.guides import RegressorGuide, Seq2SeqGuide, mix
+from lightning_upsa.search.edits import Replace
+from lightning_upsa.stages.correlations import Visited
+from lightning_upsa.stages.sweep import choose_k
+from lightning_upsa.states.noise import Noise
+from lightning_upsa.states.sources import pad
+from lightning_upsa.text.vocabulary import END, PAD, SPECIALS
+
+QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
+
+
+def seq2seq(words=20, copy=True):
+    torch.manual_seed(0)
+    return Seq2Seq(words, 2, 2, 16, 0.0, copy).eval().requires_grad_(False)
+
+
+@pytest.fixture
+def regressor(small):
+    return Regressor.pretrained("value", resolve(small).regressor.model, 0.0, -4.0, 2.0).eval()
+
+
+def test_the_max_value_label_looks_only_forward():
+    assert best_later([1, 5, 2, 4, 3]) == [5, 5, 4, 4, 3]
+    assert best_later([-2]) == [-2]
+
+
+@pytest.mark.parametrize(("k", "total"), [(0, 0.02), (0.25, 0.25 * 0.1 + 0.75 * 0.02), (1, 0.1)])
+def test_mixing(k, total):
+    fitness, guide = torch.tensor(0.02).log(), torch.tensor(0.1).log()
+    assert mix(fitness, guide, k, "sum").exp() == pytest.approx(total)
+    assert mix(fitness, guide, k, "product").exp() == pytest.approx(0.1**k * 0.02 ** (1 - k))
+
+
+def test_a_guide_scores_a_batch_as_it_scores_each_pair_alone(regressor):
+    models, config, writer = toy_models(), resolve({"edits.top_k": 3}), seq2seq()
+    texts = random_texts(5)
+    states, noise = states_of(texts, models.vocabulary), Noise.seeded(0, texts, 1, "cpu")
+    candidates = Replace(models.proposer, config.edits).propose(states, torch.arange(5), 0, noise)
+    guides = RegressorGuide(regressor), Seq2SeqGuide(writer, config.guide)
+    for guide in guides:
+        guide.prepare(states.sources)
+    predicted, written = (guide(candidates).detach() for guide in guides)
+    for row, column in candidates.valid.nonzero().tolist():
+        source, tokens = states.tokens[row], candidates.tokens[row, column]
+        pair = regressor.encode([texts[row].split()], [states.sources.words(row, tokens.tolist())])
+        assert predicted[row, column] == pytest.approx(regressor(pair).item(), abs=1e-4)
+        alone = writer(*writer.encode(source[source != PAD][None]), tokens[tokens != PAD][None])
+        assert written[row, column] == pytest.approx(math.log(100) + alone.item(), abs=1e-3)
+
+
+@pytest.mark.parametrize("copy", [False, True])
+def test_the_seq2seq_decodes_with_the_probabilities_that_it_scores_with(copy):
+    model, output = seq2seq(copy=copy), [5, 9, 7, 5]
+    encoded, total = model.encode(torch.tensor([[5, 7, 5, 31]])), 0
+    for at, word in enumerate([*output, END]):
+        words, scores = model.next_words(*encoded, torch.tensor([output[:at]], dtype=torch.long))
+        assert scores.exp().sum() == pytest.approx(1, abs=1e-4)
+        total += scores[words == word].logsumexp(0)
+    assert total == pytest.approx(model(*encoded, torch.tensor([output])).item(), abs=1e-4)
+
+
+def test_a_wide_beam_finds_what_brute_force_finds(monkeypatch):
+    monkeypatch.setattr(beams, "EXTRA_WORDS", 1)
+    model, source = seq2seq(words=SPECIALS + 3), torch.tensor([[4, 6]])
+    outputs = [words for size in (1, 2, 3) for words in product(range(SPECIALS, SPECIALS + 3), repeat=size)]
+    best = model(*model.encode(source.expand(len(outputs), -1)), pad(outputs)).topk(5)
+    tokens, scores = beams.beam_search(model, source, len(outputs))
+    assert [tuple(row[row != PAD].tolist()) for row in tokens[0, :5]] == [outputs[at] for at in best.indices]
+    assert scores[0, :5] == pytest.approx(best.values, abs=1e-4)
+
+
+def test_the_margin_loss_counts_only_rivals_within_the_margin():
+    model, vocabulary = seq2seq(), toy_models().vocabulary
+    rivals = ["how can i cook", "cook", "how do i learn to cook the best rice fast"]
+    batch = model.collate(vocabulary, True, {"source": ["how do i cook"], "text": ["how i cook"], "rivals": [rivals]})
+    own, *others = model(*model.encode(batch["source"].expand(4, -1)), batch["outputs"]).tolist()
+    hinges = [max(0, 1 - own + other) for other in others]
+    assert 0 in hinges and any(hinges)
+    assert [float(x) for x in model.losses(batch)] == pytest.approx([-own / 4, sum(hinges) / 4, 4], abs=1e-4)
+
+
+def test_a_regressors_held_out_figures(regressor):
+    rows = {"source": random_texts(30), "text": random_texts(30, seed=1), "target": [-(i % 7) / 2 for i in range(30)]}
+    data = DataModule(regressor.collate, 8, valid=Dataset.from_dict(rows | {"length": [1] * 30}))
+    figures = pl.Trainer(accelerator="cpu", **QUIET).validate(regressor, data, verbose=False)[0]
+    pairs, targets = regressor.collate(rows)
+    predictions = regressor(pairs).detach()
+    assert figures["value/valid_mse"] == pytest.approx(float((predictions - targets).square().mean()), rel=1e-4)
+    assert figures["value/valid_mse_of_mean"] == pytest.approx(float((targets + 4).square().mean()))
+    assert figures["value/valid_spearman"] == pytest.approx(spearmanr(predictions, targets).statistic, abs=0.02)
+
+
+def test_rescored_correlations_match_scipy():
+    totals, guide, bleu, ibleu = torch.rand(4, 200, generator=torch.Generator().manual_seed(0))
+    found = Visited(None, [], totals.log(), bleu.numpy(), ibleu.numpy()).correlations(guide.log(), [0, 0.3, 1], "sum")
+    for k, point in zip([0, 0.3, 1], found, strict=True):
+        expected = [spearmanr(k * guide + (1 - k) * totals, measure).statistic for measure in (bleu, ibleu)]
+        assert [point["spearman_bleu"], point["spearman_ibleu"]] == pytest.approx(expected, abs=1e-4)
+
+
+def test_k_is_not_chosen_for_copying_more():
+    def curve(gains, stricter):
+        points = enumerate(zip(gains, stricter, strict=True))
+        return [{"k": k, "difference": {"ibleu": gain, "ibleu_08": other}} for k, (gain, other) in points]
+
+    assert choose_k(curve([0, 1, 2, 3, 4], [0, 1, 1, -1, -5])) == 2
+    assert choose_k(curve([0, -1, -2, -3, -4], [0, -1, -2, -3, -4])) == 1
+
+
+@pytest.mark.parametrize("kind", ["lm", "seq2seq", "value"])
+def test_one_training_step_at_the_thesis_size(kind, regressor):
+    config, vocabulary, texts = resolve("thesis"), toy_models().vocabulary, random_texts(4)
+    rows = {"source": texts, "text": texts[::-1], "target": [-3.0] * 4, "length": [1] * 4}
+    rows["tokens"] = [vocabulary.encode(text.split()) for text in texts]
+    if kind == "lm":
+        sizes = config.lm.model_dump(include={"layers", "hidden", "embedding", "dropout", "cutoffs"})
+        model, collate = LanguageModel(30_000, **sizes), LanguageModel.collate
+    elif kind == "seq2seq":
+        sizes = config.seq2seq
+        model = Seq2Seq(30_000, sizes.layers, sizes.heads, sizes.size, sizes.dropout, sizes.copy_words)
+        collate = lambda rows: model.collate(vocabulary, False, rows)  # noqa: E731
+    else:  # BERT's default shape is bert-base's. Its weights would only be a download.
+        model = Regressor("value", {"model_type": "bert"}, regressor.hparams["tokenizer"], -4.0, 2.0)
+        collate = model.collate
+    model.schedule, last = getattr(config, "regressor" if kind == "value" else kind), [*model.parameters()][0]
+    before = last.detach().clone()
+    trainer = pl.Trainer(max_steps=1, limit_val_batches=0, **QUIET)
+    trainer.fit(model, DataModule(collate, 4, train=Dataset.from_dict(rows)))
+    assert trainer.callback_metrics[f"{kind}/train_loss"].isfinite() and not torch.equal(before, last.detach().cpu())

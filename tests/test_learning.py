@@ -1,0 +1,138 @@
+"""Collecting, training guides and searching with them, through the command."""
+
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+import yaml
+from conftest import ROOT
+
+from lightning_upsa.config import resolve
+from lightning_upsa.data.run import Run
+from lightning_upsa.data.trajectories import read_view
+from lightning_upsa.objective.guides import Guided, load_guide
+from lightning_upsa.stages import collect
+from lightning_upsa.stages.engine import Engine
+from lightning_upsa.stages.train_guide import current_guide
+
+KINDS = ["value", "max-value", "seq2seq"]
+
+
+@pytest.fixture
+def flags(upsa, fresh, small):
+    """Those of a run that has trajectories."""
+    flags = ["--run", fresh.path, "--config", small, "--set", "trainer.wandb=disabled"]
+    upsa("collect", "--sentences", 80, *flags)
+    return flags
+
+
+def shards(run):
+    stage = run.current("trajectories")
+    return [stage.path / name for name in stage.summary["shards"]]
+
+
+def test_the_views_are_true_to_the_shards_and_split_by_trajectory(fresh, flags, tmp_path):
+    rows = pq.read_table(shards(fresh)).to_pylist()
+    assert {"trajectory", "step", "edit", "position", "text", "total", "term_fluency", "term_keywords"} <= set(rows[0])
+    chains = {}
+    for row in rows:
+        chains.setdefault(row["source"], []).append(row)
+    assert len(chains) == 80 < len(rows)
+    expected = {
+        "value": [(row["source"], row["text"], row["total"]) for row in rows],
+        "max-value": [
+            (source, row["text"], max(later["total"] for later in chain[at:]))
+            for source, chain in chains.items()
+            for at, row in enumerate(chain)
+        ],
+        "seq2seq": [(source, chain[-1]["text"], None) for source, chain in chains.items()],
+    }
+    for view, wanted in expected.items():
+        (cache := tmp_path / view).mkdir()
+        train, valid = (split.to_list() for split in read_view(shards(fresh), view, fresh.lm.id, cache).values())
+        assert sorted((row["source"], row["text"], row.get("target")) for row in train + valid) == sorted(wanted)
+        assert valid and not {row["source"] for row in train} & {row["source"] for row in valid}
+
+
+def test_collecting_resumes_with_the_same_result(upsa, fresh, flags, monkeypatch):
+    whole = pq.read_table(shards(fresh))
+    shutil.rmtree(fresh.path / "trajectories")
+    monkeypatch.setattr(collect, "SHARD", 30)
+    upsa("collect", "--sentences", 80, *flags)
+    first, lost, _ = shards(fresh)
+    written = first.stat().st_mtime_ns
+    lost.unlink()
+    upsa("collect", "--sentences", 80, *flags)
+    assert first.stat().st_mtime_ns == written
+    assert pq.read_table(shards(fresh)).select(["trajectory", "text"]) == whole.select(["trajectory", "text"])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_guide_steers_the_search_unless_k_is_0(upsa, fresh, flags, small, questions, kind, caplog):
+    def paraphrase(*more):
+        return upsa("paraphrase", *(f"--text={text}" for text in questions[:20]), *flags, *more)
+
+    caplog.set_level("INFO")
+    unguided = paraphrase()
+    assert paraphrase("--guide", kind, "--k", 0) == unguided != paraphrase("--guide", kind, "--k", 1)
+    assert f"no {kind} guide yet" in caplog.text
+    assert paraphrase("--guide", kind, "--k", 1, "--set", "guide.choice=true") != paraphrase("--guide", kind, "--k", 1)
+
+    # The command skips a guide of weight 0, so the mix itself is tried as well.
+    config = resolve(*fresh.settings, small, {"guide.kind": kind})
+    engine = Engine(fresh, config)
+    plain, recipe = engine.outputs(questions[:20]), engine.module.recipe
+    guide = load_guide(current_guide(fresh, config, kind).path, config.guide)
+    for how in ("sum", "product"):
+        mixed = Guided(recipe.objective, guide, config.guide.model_copy(update={"mix": how}))
+        engine.module.recipe = replace(recipe, objective=mixed)
+        assert engine.outputs(questions[:20]) == plain
+
+
+def test_direct_decoding_and_search_and_learn(upsa, fresh, flags):
+    direct = upsa("search", "sample", "--rows", 6, "--direct", "--json", *flags)
+    assert direct["search"]["acceptance"] == 0 and direct["unchanged"] < 100
+    first = fresh.current("seq2seq")
+    result = upsa("rounds", "--rounds", 2, "--search-and-learn", "--rows", 4, "--json", *flags)
+    guides = [row["guide"] for row in result["rounds"]]
+    assert guides[0] == first.id and len(set(guides)) == 3
+    assert fresh.current("seq2seq").id == guides[result["best"]]
+    rows = [row for path in fresh.path.glob("trajectories/*/*.parquet") for row in pq.read_table(path).to_pylist()]
+    assert "start" in {row["edit"] for row in rows} and any(row["rivals"] for row in rows)
+
+
+def test_what_belongs_to_another_language_model_is_refused(upsa, fresh, flags, tiny):
+    search = ["search", "sample", "--rows", 2, *flags]
+    for k in (-0.1, 1.5, "nan"):
+        assert "guide.k cannot be" in upsa(*search, "--k", k, fails=True)
+    upsa("train-guide", "seq2seq", *flags)
+    foreign = shards(fresh)[0]
+    upsa("train-lm", "sample", "--config", tiny, "--set", "lm.epochs=1", *flags)
+    assert "guide belongs to another language model" in upsa(*search, "--k", 0.2, fails=True)
+    assert "trajectories belong to another language model" in upsa("train-guide", "value", *flags, fails=True)
+    upsa("collect", "--sentences", 20, *flags)
+    shutil.copy(foreign, shards(fresh)[0])
+    assert "belongs to another language model" in upsa("train-guide", "value", *flags, fails=True)
+
+
+def test_a_guide_needs_trajectories(upsa, fresh):
+    assert "upsa collect" in upsa("search", "sample", "--run", fresh.path, "--k", 0.2, fails=True)
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="make is not installed")
+def test_the_three_make_commands_on_a_stand_in_for_quora(quora_stand_in, tmp_path):
+    settings = yaml.safe_load(quora_stand_in.read_text()) | {"seq2seq": {"size": 16, "epochs": 1}}
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(settings))
+    places = {"RUN": tmp_path / "run", "CONFIG": tmp_path / "config.yaml", "VENV": Path(sys.executable).parents[1]}
+    env = {key: value for key, value in os.environ.items() if key != "MAKEFLAGS"} | places
+    for command in (["train-lm"], ["collect"], ["search", "K=0.2"]):
+        done = subprocess.run(["make", "-o", "install", *command], cwd=ROOT, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+    assert "no seq2seq guide yet" in done.stderr and "iBLEU" in done.stdout
+    searched = Run(tmp_path / "run").current("searches")
+    assert searched.inputs["guide"]["k"] == 0.2 and searched.summary["scores"]["rows"] == 20
