@@ -31,8 +31,11 @@ test: install ## Run ruff, mypy and pytest
 	$(BIN)/mypy
 	$(BIN)/pytest -q
 
-demo: install ## Train on the bundled sample and print paraphrases
+demo: install ## Run the whole loop on the bundled sample, and print paraphrases
 	$(BIN)/upsa fit sample --run runs/demo
+	$(BIN)/upsa collect --run runs/demo --config upsa-tuned
+	$(BIN)/upsa search sample --run runs/demo --config upsa-tuned --k 0.2
+	$(BIN)/upsa report --run runs/demo
 	$(BIN)/upsa search sample --run runs/demo --examples 10
 
 train-lm: install ## Train the language model on DATA

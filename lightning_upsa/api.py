@@ -2,30 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Self, overload
+from typing import Any, overload
 
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import Layer
+from lightning_upsa.config.schema import MOST_RESULTS
 from lightning_upsa.data.run import Run
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.metrics.paraphrase import is_unchanged
-from lightning_upsa.search.selection import ranked
-from lightning_upsa.search.trajectory import Trajectory
+from lightning_upsa.search.results import Result
 from lightning_upsa.stages.engine import Engine
-
-
-class Result(str):
-    """A rewritten text. It is a string, with two more attributes."""
-
-    score: float | None
-    """The objective's value, for comparing results of one input. None if the text was not searched."""
-    changed: bool
-    """False if it differs from the input in no more than case, spacing and punctuation."""
-
-    def __new__(cls, text: str, score: float | None = None, changed: bool = False) -> Self:
-        result = super().__new__(cls, text)
-        result.score, result.changed = score, changed
-        return result
 
 
 class Rewriter:
@@ -35,27 +20,46 @@ class Rewriter:
         self._engine = engine
 
     @overload
-    def paraphrase(self, texts: str, n: int = 1, seed: int | None = None) -> list[Result]: ...  # type: ignore[overload-overlap]
+    def paraphrase(  # type: ignore[overload-overlap]
+        self, texts: str, n: int = ..., seed: int | None = ..., keep: Iterable[str] = ..., variety: float | None = ...
+    ) -> list[Result]: ...
     @overload
-    def paraphrase(self, texts: Iterable[str], n: int = 1, seed: int | None = None) -> list[list[Result]]: ...
-    def paraphrase(self, texts: Any, n: int = 1, seed: int | None = None) -> Any:
-        """Up to `n` distinct paraphrases of each text, best first. With none to offer, the text itself, unchanged."""
+    def paraphrase(
+        self,
+        texts: Iterable[str | None],
+        n: int = ...,
+        seed: int | None = ...,
+        keep: Iterable[str] = ...,
+        variety: float | None = ...,
+    ) -> list[list[Result]]: ...
+    def paraphrase(
+        self, texts: Any, n: int = 1, seed: int | None = None, keep: Iterable[str] = (), variety: float | None = None
+    ) -> Any:
+        """Up to `n` distinct paraphrases of each text, best first. With none to offer, the text itself, unchanged.
+
+        The terms in `keep` stay as they are. A missing text, None, counts as an empty one.
+        """
         if isinstance(texts, str):
-            return self.paraphrase([texts], n, seed)[0]
-        if n < 1:
-            raise UpsaError(f"n is {n}: ask for at least 1 paraphrase")
-        texts = list(texts)
-        results = [[Result(text)] for text in texts]
+            return self.paraphrase([texts], n, seed, keep, variety)[0]
+        if not 1 <= n <= MOST_RESULTS:
+            raise UpsaError(f"n is {n}: ask for 1 to {MOST_RESULTS} paraphrases")
+        texts = ["" if text is None else text for text in texts]
+        for row, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise UpsaError(f"text {row} is a {type(text).__name__}: give strings, and None for a missing one")
+        config = self._engine.config
+        settings = {
+            "seed": seed,
+            "keep": [*config.keep, *([keep] if isinstance(keep, str) else keep)],
+            "paraphrase.variety": variety,
+            "search.chains": max(config.search.chains, n),
+        }
+        return self._engine.changed({k: value for k, value in settings.items() if value is not None}).rewrite(texts, n)
 
-        def receive(row: int, trajectories: list[Trajectory]) -> None:
-            found: list[Result] = []
-            for visit in ranked(trajectories, self._engine.config.search):
-                if len(found) < n and not any(is_unchanged(other, visit.text) for other in (texts[row], *found)):
-                    found.append(Result(visit.text, visit.score, changed=True))
-            results[row] = found or [Result(texts[row], trajectories[0].visits[0].score)]
-
-        self._engine.search(texts, receive, seed=seed)
-        return results
+    def __reduce__(self) -> tuple[Any, ...]:
+        """`Dataset.map` pickles its function, to key its cache and to reach workers, which load the run again."""
+        engine = self._engine
+        return _reload, (engine.run.path.resolve(), engine.config.model_dump(), engine.inputs)
 
 
 def load(run: str | Path, config: Layer | Sequence[Layer] = ()) -> Rewriter:
@@ -63,3 +67,10 @@ def load(run: str | Path, config: Layer | Sequence[Layer] = ()) -> Rewriter:
     opened = Run(run)
     layers = config if isinstance(config, list | tuple) else [config]
     return Rewriter(Engine(opened, resolve(*opened.settings, *layers)))
+
+
+def _reload(run: Path, config: dict[str, Any], inputs: dict[str, Any]) -> Rewriter:
+    rewriter = load(run, config)
+    if rewriter._engine.inputs != inputs:
+        raise UpsaError(f"{run} has been fitted again since it was loaded: load it again")
+    return rewriter

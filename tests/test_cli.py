@@ -4,6 +4,7 @@ import io
 import json
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ from conftest import ROOT
 
 import lightning_upsa
 from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.search.statistics import Statistics
 from lightning_upsa.stages.train_lm import load_vocabulary
 
 
@@ -25,7 +27,7 @@ def test_help_does_not_import_torch():
 
 def test_imports_point_one_way():
     order = ["__init__", "cli", "api", "stages", "recipes", "reporting", "search", "metrics", "objective", "models"]
-    order += ["data", "states", "text", "config", "errors"]
+    order += ["data", "states", "mining", "english", "text", "config", "errors"]
     package = ROOT / "lightning_upsa"
     for path in package.rglob("*.py"):
         own = path.relative_to(package).parts[0].removesuffix(".py")
@@ -60,6 +62,13 @@ def test_training_resumes_and_is_not_repeated(upsa, tiny, tmp_path, monkeypatch)
     epochs.clear()
     upsa(*command)
     assert not epochs
+
+
+def test_a_search_stops_when_it_is_terminated(run, questions, monkeypatch):
+    original = Statistics.add
+    monkeypatch.setattr(Statistics, "add", lambda *given: (signal.raise_signal(signal.SIGTERM), original(*given)))
+    with pytest.raises(SystemExit, match="143"):
+        lightning_upsa.load(run.path, {"search.batch_size": 1}).paraphrase(questions[:3])
 
 
 def test_one_line_out_for_each_line_in(upsa, run, questions, monkeypatch, caplog):

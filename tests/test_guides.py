@@ -141,8 +141,9 @@ def test_one_training_step_at_the_thesis_size(kind, regressor):
     else:  # BERT's default shape is bert-base's. Its weights would only be a download.
         model = Regressor("value", {"model_type": "bert"}, regressor.hparams["tokenizer"], -4.0, 2.0)
         collate = model.collate
-    model.schedule, last = getattr(config, "regressor" if kind == "value" else kind), [*model.parameters()][0]
-    before = last.detach().clone()
+    model.schedule = getattr(config, "regressor" if kind == "value" else kind)
+    first = next(model.parameters())
+    before = first.detach().clone()
     trainer = pl.Trainer(max_steps=1, limit_val_batches=0, **QUIET)
     trainer.fit(model, DataModule(collate, 4, train=Dataset.from_dict(rows)))
-    assert trainer.callback_metrics[f"{kind}/train_loss"].isfinite() and not torch.equal(before, last.detach().cpu())
+    assert trainer.callback_metrics[f"{kind}/train_loss"].isfinite() and not torch.equal(before, first.detach().cpu())

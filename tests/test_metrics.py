@@ -193,6 +193,7 @@ def test_judge_gives_each_pair_its_own_verdict_in_any_batch(tiny_judge):
     texts = ["".join(rng.choice(list("abcd"), rng.integers(1, 12))) for _ in range(40)]
     pairs = [*zip(texts[::2], texts[1::2], strict=True), ("a</s>b", "c"), ("a", "")]
     labels = tiny_judge(pairs)
+    tiny_judge.verdicts.clear()
     assert labels == [tiny_judge([pair])[0] for pair in pairs]
     assert len(set(labels)) > 1 and set(labels) <= {"contradiction", "neutral", "entailment"}
 

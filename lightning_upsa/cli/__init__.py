@@ -30,6 +30,7 @@ for _verb in (
     report.report,
     report.dashboard,
     measure.evaluate,
+    measure.compare,
     measure.bench,
     train.config,
 ):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from lightning_upsa.cli.options import (
     Configs,
@@ -24,8 +24,10 @@ from lightning_upsa.cli.options import (
     show,
 )
 from lightning_upsa.config import resolve
+from lightning_upsa.config.loading import variants
 from lightning_upsa.data.corpora import load_benchmark
 from lightning_upsa.reporting.tables import bench_table, evaluation_table, search_table
+from lightning_upsa.reporting.thesis import comparison
 
 
 def search(
@@ -77,12 +79,38 @@ def evaluate(
     show(result, evaluation_table(result), json)
 
 
+def compare(
+    benchmark: Pairs,
+    file: Annotated[Path, Argument(help="A YAML file of names and their settings. The first is the baseline.")],
+    run: RunDir,
+    split: Split = "valid",
+    rows: Rows = None,
+    meaning: Meaning = 0,
+    configs: Configs = None,
+    sets: Sets = None,
+    json: Json = False,
+) -> None:
+    """Search a benchmark under several settings, and print their paired differences."""
+    directory, base = opened(run, layers(configs, sets))
+    named = {name: resolve(base.model_dump(), layer) for name, layer in variants(file).items()}
+    pairs = load_benchmark(benchmark, base.data, split).head(rows)
+
+    from lightning_upsa.stages.compare import compare
+
+    result = compare(directory, named, pairs, meaning)
+    show(result, str(comparison(file.stem, result["variants"], result["baseline"])), json)
+
+
 def bench(
     run: RunDir,
     benchmark: Annotated[
         str | None, Option("--benchmark", help="Pairs to search, so that quality is compared too.")
     ] = None,
     rows: Annotated[int, Option("--rows", min=1, help="How many sentences to search.")] = 256,
+    rival: Annotated[
+        str | None,
+        Option("--rival", help="Also time the default recipe and a model such as google/flan-t5-base."),
+    ] = None,
     configs: Configs = None,
     sets: Sets = None,
     json: Json = False,
@@ -93,5 +121,5 @@ def bench(
 
     from lightning_upsa.stages.bench import bench
 
-    result = bench(directory, config, pairs, rows)
+    result = bench(directory, config, pairs, rows, rival)
     show(result, bench_table(result), json)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from lightning_upsa.cli.options import Column, Configs, Direct, Guide, K, RunDir, Seed, Sets, guidance, layers, opened
+from lightning_upsa.config.schema import MOST_RESULTS
 from lightning_upsa.data.files import Table, check_output, one_line, read_table, write_records
 from lightning_upsa.errors import UpsaError
 
@@ -19,8 +20,10 @@ def paraphrase(
     input: Annotated[Path | None, Argument(help="A file of texts. With none, or -, standard input.")] = None,
     text: Annotated[list[str] | None, Option("--text", help="A text to rewrite, in place of a file.")] = None,
     output: Annotated[Path | None, Option("--output", help="Write to a .txt, .csv, .tsv or .jsonl file.")] = None,
-    n: Annotated[int, Option("-n", min=1, help="The most paraphrases for each input.")] = 1,
+    n: Annotated[int, Option("-n", min=1, max=MOST_RESULTS, help="The most paraphrases for each input.")] = 1,
     column: Column = None,
+    keep: Annotated[list[str] | None, Option("--keep", help="A term to leave as it is. May be repeated.")] = None,
+    variety: Annotated[float | None, Option("--variety", help="From 0, the closest, to 1, the most changed.")] = None,
     guide: Guide = None,
     k: K = None,
     direct: Direct = False,
@@ -29,14 +32,16 @@ def paraphrase(
     sets: Sets = None,
 ) -> None:
     """Paraphrase a text, a file or standard input."""
-    _, config = opened(run, layers(configs, sets, {"seed": seed} | guidance(guide, k, direct)))
+    flags = {"seed": seed, "paraphrase.variety": variety} | guidance(guide, k, direct)
+    _, config = opened(run, layers(configs, sets, flags))
     if output:
         check_output(output, input)
     table = _inputs(input, text, column)
 
     from lightning_upsa.api import load
 
-    _write(table, load(run, config.model_dump()).paraphrase(table.texts, n), "paraphrase", output, blocks=n > 1)
+    results = load(run, config.model_dump()).paraphrase(table.texts, n, keep=keep or ())
+    _write(table, results, "paraphrase", output, blocks=n > 1)
 
 
 def _inputs(path: Path | None, texts: list[str] | None, column: str | None) -> Table:
@@ -55,6 +60,8 @@ def _write(table: Table, results: list[list[Any]], name: str, output: Path | Non
         lines = [line for found in results for line in (*found, *[""] * blocks)]
         if output is None:
             print(*map(one_line, lines), sep="\n")
+            if stayed := sum(found[0].score is not None and not found[0].changed for found in results):
+                log.info("%d of %d inputs came back unchanged: no safe edit was found.", stayed, len(results))
             return
         records, key = [{name: line} for line in lines], name
     else:

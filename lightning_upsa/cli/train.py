@@ -17,7 +17,7 @@ def fit(
     """Learn all that a recipe needs from unpaired sentences."""
     from lightning_upsa.stages.fit import fit
 
-    fit(corpus, run, "upsa-tuned", layers(configs, sets, {"seed": seed}), column)
+    fit(corpus, run, "paraphrase", layers(configs, sets, {"seed": seed}), column)
 
 
 def train_lm(

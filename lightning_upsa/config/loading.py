@@ -42,6 +42,14 @@ def assignments(pairs: Iterable[str]) -> dict[str, Any]:
     return layer
 
 
+def variants(path: Path) -> dict[str, Mapping[str, Any]]:
+    """Named layers, from a YAML file."""
+    named = _read(str(path))
+    if len(named) < 2 or not all(isinstance(layer, Mapping) for layer in named.values()):
+        raise UpsaError(f"{path} does not hold two or more variants: write lines like `short: {{search.steps: 10}}`")
+    return {str(name): layer for name, layer in named.items()}
+
+
 def _read(name: str) -> Mapping[str, Any]:
     shipped = {path.stem: path for path in sorted(conf_folder().glob("*.yaml"))}
     path = shipped.get(name, Path(name))
@@ -74,7 +82,7 @@ def _merge(settings: dict[str, Any], layer: Mapping[str, Any]) -> None:
 
 
 def _explain(problem: Mapping[str, Any]) -> str:
-    key = ".".join(map(str, problem["loc"]))
+    key = ".".join(map(str, problem["loc"])) or "the settings"
     if problem["type"] != "extra_forbidden":
         value = "as given" if isinstance(problem["input"], dict) else repr(problem["input"])
         return f"{key} cannot be {value}: {problem['msg'].removeprefix('Value error, ').lower()}"

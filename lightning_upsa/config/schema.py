@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 BEAMS = 4  # what --direct and --search-and-learn set guide.beams to
+MOST_RESULTS = 50  # for one input: each costs a chain
 
 GuideKind = Literal["value", "max-value", "seq2seq"]
 
@@ -112,6 +113,8 @@ class GuideConfig(Section):
     """`sum` is the thesis's k g + (1 - k) F. `product` mixes log scores for a token."""
     scale: PositiveFloat = 100.0
     """What the seq2seq's probability is multiplied by in a sum (d in the thesis)."""
+    cap: float = -1.3
+    """In a product, the seq2seq's log probability for a token counts up to this, so that copying gets no edge."""
     choice: bool = False
     """Let the guide choose among a step's candidates, as well as accept them."""
     beams: NonNegativeInt = 0
@@ -168,12 +171,6 @@ class ObjectiveConfig(Section):
     extra: list[ExtraTerm] = []
     """Your own terms."""
 
-    @model_validator(mode="after")
-    def _has_a_term(self) -> Self:
-        if not any([self.fluency, self.keywords, self.sentence, self.diversity, *(term.weight for term in self.extra)]):
-            raise ValueError("give at least one term a weight above 0")
-        return self
-
 
 class EditsConfig(Section):
     insert: NonNegativeFloat = 1.0
@@ -193,11 +190,39 @@ class EditsConfig(Section):
     keep_first: bool = False
     """Never change the first word or put another before it."""
 
-    @model_validator(mode="after")
-    def _has_an_edit(self) -> Self:
-        if not (self.insert or self.replace or self.delete):
-            raise ValueError("give at least one edit odds above 0")
-        return self
+
+class MiningConfig(Section):
+    partners: PositiveInt = 4
+    """Each corpus sentence is compared with this many of its nearest."""
+    least_cosine: Share = 0.75
+    """How near they must be."""
+    least_sentences: PositiveInt = 3
+    """An edit is kept if this many sentences show it."""
+
+
+class ParaphraseConfig(Section):
+    variety: NonNegativeFloat = 0.2
+    """What a point of self-BLEU costs. 0 stays close to the input, and 1 changes nearly all that can be."""
+    agreement: NonNegativeFloat = 1.0
+    """What a point of BLEU against the input's peers gains."""
+    neighbours: NonNegativeInt = 24
+    """How many of the nearest corpus sentences serve as peers."""
+    neighbour_starts: bool = True
+    """Let a chain start at a neighbour that has the input's gist."""
+    loss_share: Share = 0.25
+    """How much a loss of fluency counts, relative to a gain."""
+    slack: float = 1.5
+    """The log probability that an edit from the corpus or the language model may lose."""
+    synonym_slack: float = 8.0
+    """The log probability that a synonym may lose."""
+    phrases: NonNegativeFloat = 1.0
+    """How often a step tries the table of phrases and reorderings, relative to the other edits."""
+    synonyms: NonNegativeFloat = 1.0
+    """How often it tries the table of synonyms."""
+    mined: NonNegativeFloat = 1.0
+    """How often it tries the mined edits."""
+    borrowed: NonNegativeFloat = 1.0
+    """How often it tries a neighbour's wording between two content words."""
 
 
 class SearchConfig(Section):
@@ -208,7 +233,9 @@ class SearchConfig(Section):
     chains: PositiveInt = 1
     """Independent searches for each sentence."""
     result: Literal["last", "best"] = "last"
-    """A chain's result: its last state, or the best one that it moved to."""
+    """A chain's result: its last state, or the best one that differs from the input."""
+    by_sentence: bool = False
+    """Split each text into sentences, and search them one by one."""
     mode: Literal["auto", "exact", "fast"] = "auto"
     """`exact` scores every candidate and `fast` only the likely ones. `auto` is exact on a GPU and fast on a CPU."""
     rescore: PositiveInt = 3
@@ -231,15 +258,19 @@ class TrainerConfig(Section):
 
 
 class Config(Section):
-    recipe: Literal["upsa"] = "upsa"
+    recipe: Literal["upsa", "paraphrase"] = "upsa"
     """The method."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Seeds training and search."""
+    keep: list[str] = []
+    """Terms that a search must leave as they are."""
     data: DataConfig = DataConfig()
     lm: LmConfig = LmConfig()
     vectors: VectorsConfig = VectorsConfig()
     objective: ObjectiveConfig = ObjectiveConfig()
     edits: EditsConfig = EditsConfig()
+    mining: MiningConfig = MiningConfig()
+    paraphrase: ParaphraseConfig = ParaphraseConfig()
     search: SearchConfig = SearchConfig()
     collect: CollectConfig = CollectConfig()
     regressor: RegressorConfig = RegressorConfig()
@@ -247,3 +278,14 @@ class Config(Section):
     guide: GuideConfig = GuideConfig()
     rounds: RoundsConfig = RoundsConfig()
     trainer: TrainerConfig = TrainerConfig()
+
+    @model_validator(mode="after")
+    def _can_search(self) -> Self:
+        weights, odds = self.objective, [self.edits.insert, self.edits.replace, self.edits.delete]
+        if self.recipe == "paraphrase":
+            odds += [self.paraphrase.phrases, self.paraphrase.synonyms, self.paraphrase.mined, self.paraphrase.borrowed]
+        elif not (weights.fluency or weights.keywords or weights.sentence or weights.diversity or weights.extra):
+            raise ValueError("give at least one term a weight above 0")
+        if not any(odds):
+            raise ValueError("give at least one edit odds above 0")
+        return self

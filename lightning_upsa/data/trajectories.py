@@ -42,7 +42,7 @@ def write_shard(path: Path, rows: list[dict[str, Any]], terms: Sequence[str], lm
 
 
 def read_view(shards: Sequence[Path], view: GuideKind, lm: str, cache: Path) -> dict[str, Dataset]:
-    """The splits `train` and `valid`, mapped from disk. Their columns are source, text, length, and target or rivals."""
+    """The splits `train` and `valid`, mapped from disk. Columns: source, text, length, and target or rivals."""
     rows = concatenate_datasets([_mapped(shard, lm, cache) for shard in shards])
     sentence, output = (np.asarray(rows.with_format("numpy")[name][:]) for name in ("sentence", "output"))
     ids, index = np.unique(sentence, return_inverse=True)

@@ -11,6 +11,7 @@ from lightning_upsa.states.states import States, resized
 from lightning_upsa.text.tokens import is_word
 from lightning_upsa.text.vocabulary import END, PAD, UNKNOWN, Vocabulary
 
+NEW_WORD = 3.0  # the unknown word stands for many, so one that an edit brings in pays this much more
 SPARE_WORDS = 12  # room for sentences to grow before the caches must be made again
 
 
@@ -32,7 +33,7 @@ class LstmScorer(nn.Module):
 
     def current(self, states: States) -> Tensor:
         self._follow(states)
-        return self.scores.sum(1)
+        return self.scores.sum(1) - self._surcharge(states.tokens, states.sources.lengths)
 
     def log_prob(self, candidates: Candidates) -> Tensor:
         scores = self.current(candidates.states)[candidates.rows, None].expand_as(candidates.valid).clone()
@@ -71,6 +72,10 @@ class LstmScorer(nn.Module):
     def _known(self, tokens: Tensor) -> Tensor:
         return tokens.masked_fill(tokens >= len(self.unigram), UNKNOWN)
 
+    def _surcharge(self, tokens: Tensor, source_lengths: Tensor) -> Tensor:
+        """(N, L), (N,) -> (N,)"""
+        return NEW_WORD * (tokens >= len(self.unigram) + source_lengths[:, None]).sum(1)
+
     def _rescore(self, singles: Candidates) -> Tensor:
         """Go on from the cached prefix of each candidate, all in one pass. -> (N,)"""
         rows, start, tokens = singles.rows, singles.start[:, 0], self._known(singles.tokens[:, 0])
@@ -78,6 +83,7 @@ class LstmScorer(nn.Module):
         lines, at = torch.cat([torch.arange(len(rows), device=rows.device), lines]), torch.cat([start, at])
         hidden = torch.cat([self.forwards.output(rows, start), memory[:, -1, 0]])
         prefix = pad(self.scores.cumsum(1), (1, 0))[rows, start]
+        prefix = prefix - self._surcharge(singles.tokens[:, 0], singles.states.sources.lengths[rows])
         return prefix.index_add(0, lines, self.lm.forwards.softmax(hidden, with_end(tokens)[lines, at]))
 
     def _follow(self, states: States) -> None:

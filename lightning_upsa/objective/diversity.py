@@ -12,12 +12,18 @@ class Diversity(Term):
     def prepare(self, sources: Sources) -> None:
         self.ngrams = Ngrams(sources.tokens)
 
-    def bleu(self, candidates: Candidates) -> Tensor:
+    def bleu(self, candidates: Candidates, smooth: bool = False) -> Tensor:
         rows, ngrams = candidates.rows, self.ngrams
         old, new = ngrams.local(rows, candidates.states.tokens[rows]), ngrams.local(rows, candidates.words)
-        return bleu(
-            ngrams.matches(rows, candidates.splice(old, new, 0)), candidates.lengths, ngrams.lengths[rows, None]
-        )
+        matches = ngrams.matches(rows, candidates.splice(old, new, 0))
+        return bleu(matches, candidates.lengths, ngrams.lengths[rows, None], smooth)
 
     def forward(self, candidates: Candidates) -> Tensor:
         return (1.01 - self.bleu(candidates)).log()
+
+
+class Novelty(Diversity):
+    """1 - smoothed BLEU, and not its logarithm, so that a further change counts as much as the first."""
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        return 1 - self.bleu(candidates, smooth=True)

@@ -45,7 +45,7 @@ class RegressorGuide(Term):
 
 
 class Seq2SeqGuide(Term):
-    """ln g, where g is `scale` times the sentence's probability in a sum, and its mean for a token in a product."""
+    """ln g. In a sum, g is `scale` times the sentence's probability. In a product, it is the mean for a token."""
 
     def __init__(self, model: Seq2Seq, config: GuideConfig) -> None:
         super().__init__()
@@ -56,7 +56,9 @@ class Seq2SeqGuide(Term):
 
     def forward(self, candidates: Candidates) -> Tensor:
         scores = _by_chunk(candidates, self._score)
-        return scores + math.log(self.config.scale) if self.config.mix == "sum" else scores / (candidates.lengths + 1)
+        if self.config.mix == "sum":
+            return scores + math.log(self.config.scale)
+        return (scores / (candidates.lengths + 1)).clamp(max=self.config.cap)
 
     def _score(self, rows: Tensor, tokens: Tensor) -> Tensor:
         width = int((self.source[rows] != PAD).sum(1).max())

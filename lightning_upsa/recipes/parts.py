@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from lightning_upsa.config.schema import ExtraTerm
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.mining.memory import Memory
 from lightning_upsa.models.embeddings import WordVectors
 from lightning_upsa.models.protocols import Proposer, Scorer
 from lightning_upsa.objective.term import Term
@@ -18,6 +19,7 @@ class Models:
     scorer: Scorer
     proposer: Proposer
     vectors: WordVectors
+    memory: Memory | None = None  # only for a recipe that mines
 
 
 def extra_terms(extras: list[ExtraTerm], models: Models) -> dict[str, tuple[Term, float]]:

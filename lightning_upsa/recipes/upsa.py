@@ -3,6 +3,7 @@
 from lightning_upsa.config import Config
 from lightning_upsa.objective.diversity import Diversity
 from lightning_upsa.objective.fluency import Fluency
+from lightning_upsa.objective.guard import Keep
 from lightning_upsa.objective.keywords import KeywordSimilarity
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.objective.similarity import SentenceSimilarity
@@ -19,6 +20,7 @@ def upsa(models: Models, config: Config) -> Recipe:
         "keywords": (KeywordSimilarity(models.vectors, weights.keyword_share), weights.keywords),
         "sentence": (SentenceSimilarity(models.vectors, weights.idf), weights.sentence),
         "diversity": (Diversity(), weights.diversity),
+        "keep": (Keep(config.keep), bool(config.keep)),
     }
     return Recipe(
         Objective(terms | extra_terms(weights.extra, models), weights.per_word),

@@ -19,12 +19,12 @@ class Table:
         return f"{self.title}\n\n{markdown_table(self.header, self.rows)}"
 
 
-def comparison(title: str, systems: Mapping[str, Result]) -> Table:
-    """Systems that were each compared with one unguided search, below that search and the copy baseline."""
+def comparison(title: str, systems: Mapping[str, Result], baseline: str = "unguided") -> Table:
+    """Systems that were each compared with one search, below that search and the copy baseline."""
     first = next(iter(systems.values()))
     plain = [name for name in ("bleu", "self_bleu", "unchanged", "meaning_kept", "contradicted") if name in first]
     rows: list[list[object]] = []
-    for name, scores in {"copy": first["copy"], "unguided": first["against"], **systems}.items():
+    for name, scores in {"copy": first["copy"], baseline: first["against"], **systems}.items():
         row: list[object] = [name, *(scores[metric] for metric in plain)]
         for metric in ("ibleu", "ibleu_08"):
             gain = estimate(scores["difference"], metric, signed=True).strip() if "difference" in scores else None

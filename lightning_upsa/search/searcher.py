@@ -1,5 +1,6 @@
 """Run the loop under `Trainer.predict`."""
 
+import signal
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -53,9 +54,8 @@ class Searcher(pl.Callback):
     def on_predict_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         settings = self.config.search
         fast = settings.mode == "fast" or (settings.mode == "auto" and module.device.type == "cpu")
-        # The estimates know nothing of a guide, so the more that it counts, the less they are trusted.
-        k = self.config.guide.k
-        margin = None if settings.margin is None or k == 1 else settings.margin / (1 - k)
+        # The estimates are of the recipe's own objective, which has no say in acceptance at k = 1.
+        margin = None if self.config.guide.k == 1 else settings.margin
         self.pruning = Pruning(settings.rescore, margin) if fast else None
         shown = self.config.trainer.progress
         self.bar = tqdm(
@@ -65,6 +65,8 @@ class Searcher(pl.Callback):
     def on_predict_batch_end(
         self, trainer: pl.Trainer, module: Any, states: Any, batch: Any, *_: Any, **__: Any
     ) -> None:
+        if trainer.received_sigterm:  # Lightning catches the signal, and acts on it only in training
+            raise SystemExit(128 + signal.SIGTERM)
         chains = module.chains
         noise = Noise.seeded(self.config.seed, batch["text"], chains, module.device)
         trajectories = record(search(states, module.recipe, noise, self.pruning), states.sources, module.recipe)

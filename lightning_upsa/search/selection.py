@@ -1,21 +1,33 @@
 """From a sentence's trajectories to its results."""
 
+import math
 from collections.abc import Sequence
 
 from lightning_upsa.config.schema import SearchConfig
+from lightning_upsa.metrics.paraphrase import is_unchanged
 from lightning_upsa.search.trajectory import Trajectory, Visit
 
 
 def result(trajectory: Trajectory, config: SearchConfig) -> Visit:
     visits = trajectory.visits
-    return visits[-1] if config.result == "last" else max(visits[1:] or visits, key=lambda visit: visit.score)
+    return visits[-1] if config.result == "last" else max(visits, key=lambda visit: _merit(visit, trajectory.source))
 
 
 def ranked(trajectories: Sequence[Trajectory], config: SearchConfig) -> list[Visit]:
-    """The chains' results, best first, and then the other states that beat the input and fall short of those."""
-    results = sorted((result(trajectory, config) for trajectory in trajectories), key=lambda visit: -visit.score)
-    floor = trajectories[0].visits[0].score
-    others = [
-        visit for trajectory in trajectories for visit in trajectory.visits if floor < visit.score < results[0].score
-    ]
-    return sorted(results + others, key=lambda visit: -visit.score)
+    """The chains' results and the states that fall short of the best of those, best first."""
+    first = trajectories[0].visits[0]
+    # A chain that is judged by its last state is free to wander through bad ones.
+    floor = first.score if config.result == "last" else -math.inf
+
+    def merit(visit: Visit) -> tuple[bool, float]:
+        return _merit(visit, first.text)
+
+    results = [result(trajectory, config) for trajectory in trajectories]
+    best = max(map(merit, results))
+    others = [v for trajectory in trajectories for v in trajectory.visits if v.score > floor and merit(v) < best]
+    return sorted(results + others, key=merit, reverse=True)
+
+
+def _merit(visit: Visit, source: str) -> tuple[bool, float]:
+    """Any change beats none."""
+    return not is_unchanged(source, visit.text), visit.score

@@ -1,5 +1,6 @@
 """Where chains start, if not at the input."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,6 +10,8 @@ from torch.nn.functional import pad
 
 from lightning_upsa.models.beams import beam_search
 from lightning_upsa.models.seq2seq import Seq2Seq
+from lightning_upsa.objective.objective import Objective
+from lightning_upsa.search.phrases import Phrases, rewriting
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.states import NEW, States
 from lightning_upsa.text.vocabulary import PAD
@@ -47,3 +50,33 @@ class Beams:
         chains = self.chains
         tokens, scores = beam_search(self.model, states.tokens[::chains], max(self.width, chains))
         return whole(states, tokens[:, :chains].flatten(0, 1), scores[:, :chains].flatten().isfinite())
+
+
+@dataclass(frozen=True)
+class Best:
+    """Chain i starts at the i-th best of all that some edits make of the input, even if the input scores higher."""
+
+    objective: Objective
+    edits: Sequence[Phrases]
+    chains: int
+
+    def __call__(self, states: States) -> Candidates:
+        every = torch.arange(len(states.tokens), device=states.tokens.device)
+        sources, firsts = states.sources, every[:: self.chains]
+        found = [
+            list(dict.fromkeys(new for edit in self.edits for new in edit.allowed(row, words, words)))
+            for row in firsts.tolist()
+            for words in [sources.sentences[row].words]
+        ]
+        pool = rewriting(states, firsts, found)
+        scores = torch.full_like(pool.valid, -torch.inf, dtype=torch.float)
+        if pool.valid.any():
+            singles = pool.take(*pool.valid.nonzero(as_tuple=True))
+            scores[pool.valid] = self.objective.fitness(singles, self.objective(singles))[:, 0]
+        orders = scores.argsort(descending=True, stable=True).tolist()
+        starts = [
+            [news[order[chain % count]]] if count else []
+            for news, order, count in zip(found, orders, scores.isfinite().sum(1).tolist(), strict=True)
+            for chain in range(self.chains)
+        ]
+        return rewriting(states, every, starts)

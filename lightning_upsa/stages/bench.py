@@ -16,6 +16,7 @@ from lightning_upsa.data.datamodule import held_out
 from lightning_upsa.data.files import Benchmark
 from lightning_upsa.data.run import Run
 from lightning_upsa.models.plain_scorer import PlainScorer
+from lightning_upsa.models.prompted import Prompted
 from lightning_upsa.stages.engine import Engine
 from lightning_upsa.stages.evaluate import evaluate
 from lightning_upsa.stages.train_lm import load_sentences
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 PLAIN_ROWS = 30
 
 
-def bench(run: Run, config: Config, benchmark: Benchmark | None, rows: int) -> dict[str, Any]:
+def bench(run: Run, config: Config, benchmark: Benchmark | None, rows: int, rival: str | None = None) -> dict[str, Any]:
     """With no benchmark it searches the sentences held out of training, and does not compare quality."""
     if benchmark is None:
         corpus = load_sentences(run.lm)
@@ -33,16 +34,19 @@ def bench(run: Run, config: Config, benchmark: Benchmark | None, rows: int) -> d
     else:
         benchmark = benchmark.head(rows)
         texts = benchmark.sources
-    # The baseline is too slow for every row, so it gets a few with the same spread of lengths.
+    # The baselines are too slow for every row, so they get a few with the same spread of lengths.
     stride = max(len(texts) // PLAIN_ROWS, 1)
     few = sorted(texts, key=lambda text: len(text.split()))[stride // 2 :: stride]
     exact = resolve(config.model_dump(), {"search.mode": "exact"})
     plain = resolve(exact.model_dump(), {"search.batch_size": 1})
-    modes = {
+    modes: dict[str, tuple[Engine | Prompted, Sequence[str]]] = {
         "plain": (Engine(run, plain, scorer=PlainScorer), few),
         "exact": (Engine(run, exact), texts),
         "default": (Engine(run, config), texts),
     }
+    if rival:
+        modes["paraphrase"] = (Engine(run, resolve(config.model_dump(), "paraphrase")), texts)
+        modes[rival] = (Prompted(rival, "cuda" if _on_gpu(config) else "cpu"), few)
     timed = {name: timing(name, engine, inputs) for name, (engine, inputs) in modes.items()}
     speeds = {name: speed for name, (speed, _) in timed.items()}
     result = {
@@ -59,7 +63,7 @@ def bench(run: Run, config: Config, benchmark: Benchmark | None, rows: int) -> d
     return result
 
 
-def timing(name: str, engine: Engine, texts: Sequence[str]) -> tuple[float, list[str]]:
+def timing(name: str, engine: Engine | Prompted, texts: Sequence[str]) -> tuple[float, list[str]]:
     """Sentences a second, and the outputs."""
     log.info("Timing %s on %d sentences.", name, len(texts))
     engine.outputs(texts[:1])  # first calls pay for lazy set-up
@@ -76,8 +80,12 @@ def _peak_memory() -> float | None:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
+def _on_gpu(config: Config) -> bool:
+    return torch.cuda.is_available() and config.trainer.accelerator != "cpu"
+
+
 def _hardware(config: Config) -> str:
-    if torch.cuda.is_available() and config.trainer.accelerator != "cpu":
+    if _on_gpu(config):
         return torch.cuda.get_device_name()
     info = Path("/proc/cpuinfo")
     names = [line for line in info.read_text().splitlines() if line.startswith("model name")] if info.exists() else []

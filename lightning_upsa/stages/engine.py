@@ -2,36 +2,38 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
+from typing import Any, Self
 
 import pyarrow as pa
 from datasets import Dataset
 from pytorch_lightning.loggers import WandbLogger
 from torch import nn
 
-from lightning_upsa.config import Config
+from lightning_upsa.config import Config, resolve
+from lightning_upsa.config.loading import Layer
 from lightning_upsa.data.datamodule import DataModule
 from lightning_upsa.data.run import Run, Stage
-from lightning_upsa.models.embeddings import WordVectors
-from lightning_upsa.models.lm import LanguageModel
 from lightning_upsa.models.lstm_scorer import LstmScorer
 from lightning_upsa.models.seq2seq import Seq2Seq
 from lightning_upsa.objective.guides import Guided, load_guide
-from lightning_upsa.recipes.parts import Models
+from lightning_upsa.objective.term import Term
+from lightning_upsa.recipes.paraphrase import paraphrase
 from lightning_upsa.recipes.upsa import upsa
+from lightning_upsa.search.results import Result, Results
 from lightning_upsa.search.searcher import Searcher, SearchModule
-from lightning_upsa.search.selection import ranked
 from lightning_upsa.search.starts import Beams
 from lightning_upsa.search.statistics import Statistics
 from lightning_upsa.search.trajectory import Trajectory
-from lightning_upsa.stages.fit_vectors import fit_vectors, load_vectors
+from lightning_upsa.stages.models import load_models
 from lightning_upsa.stages.train_guide import current_guide
-from lightning_upsa.stages.train_lm import load_vocabulary
 from lightning_upsa.stages.trainers import make_trainer
 from lightning_upsa.text.tokens import is_word, tokenize
 
 log = logging.getLogger(__name__)
 
+RECIPES = {"upsa": upsa, "paraphrase": paraphrase}
 TYPICAL_WORDS = 16  # a batch of longer sentences holds fewer, so that its memory stays bounded
 
 
@@ -41,30 +43,46 @@ class Engine:
     ) -> None:
         """`guide` takes the place of the run's current guide of the config's kind."""
         self.run, self.config = run, config
-        vocabulary, vectors = load_vocabulary(run.lm), fit_vectors(run, config.vectors)
-        lstm = scorer(LanguageModel.load(run.lm.path), vocabulary, config.edits.common_words)
-        recipe = upsa(Models(vocabulary, lstm, lstm, WordVectors(load_vectors(vectors), vocabulary)), config)
-        models: list[nn.Module] = [lstm]
-        guidance, settings = {}, config.guide
+        self.models, self.parts = load_models(run, config, scorer)
+        self.guide: Term | None = None
+        self.writer: Seq2Seq | None = None
+        settings = config.guide
         if settings.k:
             guide = guide or current_guide(run, config, settings.kind)
-            recipe = replace(recipe, objective=Guided(recipe.objective, load_guide(guide.path, settings), settings))
-            guidance["guide"] = settings.model_dump(exclude={"beams"}) | {"model": guide.id}
+            self.guide = load_guide(guide.path, settings)
+            self.parts["guide"] = settings.model_dump(exclude={"beams"}) | {"model": guide.id}
         if settings.beams:
             writer = guide if guide and settings.kind == "seq2seq" else current_guide(run, config, "seq2seq")
-            models.append(seq2seq := Seq2Seq.load(writer.path))
-            recipe = replace(recipe, start=Beams(seq2seq, settings.beams, config.search.chains))
-            guidance["start"] = {"beams": settings.beams, "model": writer.id}
-        self.module = SearchModule(recipe, vocabulary, models, config.search.chains)
-        self.inputs = {
-            "lm": run.lm.id,
-            "vectors": [vectors.id, vectors.summary["file"]],
-            "max_words": config.data.max_words,
-            **config.model_dump(include={"recipe", "seed", "objective", "edits"}),
-            "search": config.search.model_dump(exclude={"batch_size"}),
-            **guidance,
-        }
+            self.writer = Seq2Seq.load(writer.path)
+            self.parts["start"] = {"beams": settings.beams, "model": writer.id}
+        self.module = self._module()
+
+    def _module(self) -> SearchModule:
+        config, chains = self.config, self.config.search.chains
+        recipe = RECIPES[config.recipe](self.models, config)
+        if self.guide:
+            recipe = replace(recipe, objective=Guided(recipe.objective, self.guide, config.guide))
+        if self.writer:
+            recipe = replace(recipe, start=Beams(self.writer, config.guide.beams, chains))
+        used = [model for model in (*vars(self.models).values(), self.writer) if isinstance(model, nn.Module)]
+        return SearchModule(recipe, self.models.vocabulary, used, chains)
+
+    def changed(self, settings: Layer) -> Self:
+        """The same models under other settings, which must not be ones that choose a model."""
+        engine = copy(self)
+        engine.config = resolve(self.config.model_dump(), settings)
+        engine.module = engine._module()
+        return engine
+
+    @property
+    def inputs(self) -> dict[str, Any]:
         """All that decides what a search gives."""
+        config = self.config
+        return self.parts | {
+            "max_words": config.data.max_words,
+            **config.model_dump(include={"recipe", "seed", "keep", "objective", "edits", config.recipe}),
+            "search": config.search.model_dump(exclude={"batch_size"}),
+        }
 
     def search(
         self,
@@ -72,14 +90,12 @@ class Engine:
         receive: Callable[[int, list[Trajectory]], None],
         references: Sequence[Sequence[str]] = (),
         logger: WandbLogger | None = None,
-        seed: int | None = None,
     ) -> Statistics:
         """Give `receive` each text's index and its chains' trajectories, in any order.
 
         A text with no words, or too many, is not searched and not received.
         """
-        config = self.config if seed is None else self.config.model_copy(update={"seed": seed})
-        limit = config.data.max_words
+        config, limit = self.config, self.config.data.max_words
         lengths = [len(tokenize(text).tokens) if is_word(text) else 0 for text in texts]
         if long := [text for text, length in zip(texts, lengths, strict=True) if length > limit]:
             log.warning(
@@ -101,12 +117,11 @@ class Engine:
             trainer.predict(self.module, datamodule=data, return_predictions=False)
         return searcher.statistics
 
+    def rewrite(self, texts: Sequence[str], n: int = 1) -> list[list[Result]]:
+        results = Results(texts, self.config.search, n)
+        self.search(results.sentences, results.receive)
+        return results.whole()
+
     def outputs(self, texts: Sequence[str]) -> list[str]:
         """The best result for each text."""
-        outputs = list(texts)
-
-        def receive(row: int, trajectories: list[Trajectory]) -> None:
-            outputs[row] = ranked(trajectories, self.config.search)[0].text
-
-        self.search(texts, receive)
-        return outputs
+        return [found[0] for found in self.rewrite(texts)]

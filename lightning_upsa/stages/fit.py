@@ -19,7 +19,8 @@ def fit(corpus: str, path: Path, recipe: str, layers: Sequence[Layer], column: s
     # Imported late, so that a bad file is reported without the wait for torch.
     import torch
 
-    from lightning_upsa.stages.fit_vectors import check_source, fit_vectors
+    from lightning_upsa.stages.fit_vectors import check_source
+    from lightning_upsa.stages.models import load_models
     from lightning_upsa.stages.train_lm import train_lm
 
     size = "demo" if len(sentences) < SMALL_CORPUS else "thesis" if torch.cuda.is_available() else "cpu"
@@ -28,5 +29,5 @@ def fit(corpus: str, path: Path, recipe: str, layers: Sequence[Layer], column: s
     run = Run(path, create=True)
     train_lm(run, sentences, config)
     run.remember(config)
-    fit_vectors(run, config.vectors)
+    load_models(run, config)
     return run, config

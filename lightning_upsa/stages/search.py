@@ -8,35 +8,33 @@ from lightning_upsa.data.atomic import write_text
 from lightning_upsa.data.files import Benchmark, one_line, read_lines
 from lightning_upsa.data.run import Stage, fingerprint
 from lightning_upsa.reporting.tracking import log_search
-from lightning_upsa.search.selection import ranked
+from lightning_upsa.search.results import Results
 from lightning_upsa.search.trajectory import Trajectory
 from lightning_upsa.stages.engine import Engine
 from lightning_upsa.stages.evaluate import evaluate
 from lightning_upsa.stages.trainers import wandb_logger
 
-SHOWN = 30  # rows whose trajectories are kept for the report
+SHOWN = 30  # sentences whose trajectories are kept for the report
 
 
 def search(engine: Engine, benchmark: Benchmark) -> Stage:
     stage = engine.run.stage("searches", benchmark=fingerprint(vars(benchmark)), **engine.inputs)
     if stage.done:
         return stage
-    outputs, shown = list(benchmark.sources), {}
+    results, shown = Results(benchmark.sources, engine.config.search), {}
+    references = [benchmark.references[row] for row in results.rows]
 
-    def receive(row: int, trajectories: list[Trajectory]) -> None:
-        outputs[row] = ranked(trajectories, engine.config.search)[0].text
-        if row < SHOWN:
-            visits = next(chain.visits for chain in trajectories if any(v.text == outputs[row] for v in chain.visits))
-            shown[row] = {
-                "references": benchmark.references[row],
-                "output": outputs[row],
-                "visits": [*map(asdict, visits)],
-            }
+    def receive(index: int, trajectories: list[Trajectory]) -> None:
+        results.receive(index, trajectories)
+        if index < SHOWN:
+            output = results.found[results.sentences[index]][0]
+            visits = next(chain.visits for chain in trajectories if any(v.text == output for v in chain.visits))
+            shown[index] = {"references": references[index], "output": output, "visits": [*map(asdict, visits)]}
 
     with wandb_logger(engine.run, engine.config, "search", f"search-{stage.id}") as logger:
         started = time.perf_counter()
-        statistics = engine.search(benchmark.sources, receive, benchmark.references, logger)
-        seconds = time.perf_counter() - started
+        statistics = engine.search(results.sentences, receive, references, logger)
+        seconds, outputs = time.perf_counter() - started, [found[0] for found in results.whole()]
         write_text(stage.path / "outputs.txt", "".join(one_line(output) + "\n" for output in outputs))
         scores = evaluate(benchmark, outputs)
         stage.finish(

@@ -11,6 +11,7 @@ from torch.nn.functional import pad
 
 from lightning_upsa.states.noise import scramble
 from lightning_upsa.states.states import NEW, States, resized
+from lightning_upsa.text.tokens import Words
 from lightning_upsa.text.vocabulary import PAD
 
 
@@ -78,6 +79,13 @@ class Candidates:
     def origin(self) -> Tensor:
         """(R, C, L): each token's position in the source, or NEW."""
         return self.splice(self.states.origin[self.rows], self.words_origin, NEW)
+
+    @cached_property
+    def spelled(self) -> list[tuple[int, Words, list[Words]]]:
+        """For a term that runs on the host: each row, its state's words and its candidates'."""
+        words, olds = self.states.sources.words, self.states.tokens[self.rows].tolist()
+        lists = zip(self.rows.tolist(), olds, self.tokens.tolist(), strict=True)
+        return [(row, words(row, old), [words(row, new) for new in news]) for row, old, news in lists]
 
     @cached_property
     def unchanged(self) -> Tensor:

@@ -8,7 +8,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from lightning_upsa.text.tokens import Sentence
+from lightning_upsa.text.tokens import Sentence, Words
 from lightning_upsa.text.vocabulary import PAD, Vocabulary
 
 
@@ -43,6 +43,16 @@ class Sources:
         """Per-sentence lists from the host, padded and on the batch's device."""
         return pad(rows, value).to(self.tokens.device)
 
-    def words(self, row: int, tokens: Sequence[int]) -> list[str]:
-        known, own = self.vocabulary.words, self.sentences[row].words
-        return [known[token] if token < len(known) else own[token - len(known)] for token in tokens if token != PAD]
+    @cached_property
+    def _own(self) -> list[list[str]]:
+        """What each row's ids past the vocabulary's end stand for: its sentence's words, then those of edits."""
+        return [list(sentence.words) for sentence in self.sentences]
+
+    def ids(self, row: int, words: Sequence[str]) -> list[int]:
+        known, own = self.vocabulary.ids, self._own[row]
+        own += dict.fromkeys(word for word in words if word not in known and word not in own)
+        return [known.get(word) or len(self.vocabulary) + own.index(word) for word in words]
+
+    def words(self, row: int, tokens: Sequence[int]) -> Words:
+        known, own, size = self.vocabulary.words, self._own[row], len(self.vocabulary)
+        return tuple([known[token] if token < size else own[token - size] for token in tokens if token != PAD])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
+from lightning_upsa.text.stopwords import STOPWORDS
 from lightning_upsa.text.tokens import Sentence, is_word
 from lightning_upsa.text.vocabulary import Vocabulary
 
@@ -21,7 +22,7 @@ def restore(source: Sentence, words: Sequence[str], origin: Sequence[int], vocab
         form = tokens[at].text if at >= 0 else _new(word, source, vocabulary)
         if index == 0 and at != 0 and tokens[0].text[0].isupper() and form.islower():
             form = form[0].upper() + form[1:]
-        elif index > 0 and at == 0 and form[1:] == form[1:].lower() and _usual(word, vocabulary).islower():
+        elif index > 0 and at == 0 and form[1:] == form[1:].lower() and _is_common(word, vocabulary):
             form = form if text.isupper() else form.lower()
         if index > 0:
             pieces.append(_space(source, origin[index - 1], at, pieces[-1], form))
@@ -34,8 +35,12 @@ def _usual(word: str, vocabulary: Vocabulary) -> str:
     return vocabulary.forms[vocabulary.ids[word]] if word in vocabulary.ids else ""
 
 
+def _is_common(word: str, vocabulary: Vocabulary) -> bool:
+    return word != "i" and (word in STOPWORDS or _usual(word, vocabulary).islower())
+
+
 def _new(word: str, source: Sentence, vocabulary: Vocabulary) -> str:
-    form = _usual(word, vocabulary) or word
+    form = "I" if word == "i" else word if word in STOPWORDS else _usual(word, vocabulary) or word  # "us", not "US"
     if "’" in source.text:
         form = form.replace("'", "’")
     if source.text.islower():

@@ -5,6 +5,9 @@ from functools import cached_property
 
 import regex
 
+Words = tuple[str, ...]
+"""A sentence as the models see it: its tokens, folded."""
+
 _TOKEN = regex.compile(
     r"""
       (?:https?://|www\.)\S*[^\s.,;:!?'"”’)\]]              # URL
@@ -24,7 +27,7 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
-_FINAL = regex.compile(r"[.?!…。？！؟]+")
+STOP = regex.compile(r"[.?!…。？！؟]+")
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Sentence:
     tokens: tuple[Token, ...]
 
     @cached_property
-    def words(self) -> tuple[str, ...]:
+    def words(self) -> Words:
         return tuple(fold(token.text) for token in self.tokens)
 
 
@@ -55,8 +58,12 @@ def is_word(text: str) -> bool:
     return any(character.isalnum() for character in text)
 
 
+def spans(text: str) -> list[Token]:
+    return [Token(match.group(), *match.span()) for match in _TOKEN.finditer(text)]
+
+
 def tokenize(text: str) -> Sentence:
-    tokens = [Token(match.group(), *match.span()) for match in _TOKEN.finditer(text)]
-    while tokens and _FINAL.fullmatch(tokens[-1].text):
+    tokens = spans(text)
+    while tokens and STOP.fullmatch(tokens[-1].text):
         tokens.pop()
     return Sentence(text, tuple(tokens))

@@ -2,10 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Self
+
+import regex
 
 from lightning_upsa.text.tokens import Sentence, fold
 
+_OPENS = regex.compile(r'[.?!:"“]+')  # any word may have a capital after these
 PAD, UNKNOWN, START, END = range(4)
 SPECIALS = 4
 
@@ -28,7 +32,8 @@ class Vocabulary:
             total += 1
             counts.update(sentence.words)
             if not sentence.text.islower():  # lower-cased lines say nothing about case
-                spellings.update(token.text.replace("’", "'") for token in sentence.tokens[1:])
+                inside = (token for before, token in pairwise(sentence.tokens) if not _OPENS.fullmatch(before.text))
+                spellings.update(token.text.replace("’", "'") for token in inside)
         usual = {fold(form): form for form, _ in reversed(spellings.most_common()) if " " not in form}
         known = {word: count for word, count in counts.most_common(size) if count >= min_count}
         unknown = counts.total() - sum(known.values())

@@ -1,0 +1,97 @@
+"""The stretches of a sentence that no edit may touch."""
+
+from collections.abc import Iterable, Iterator
+
+import regex
+
+from lightning_upsa.english.words import DETERMINERS, FUNCTION_WORDS, is_negation, readings
+from lightning_upsa.text.tokens import Sentence, Words
+
+Span = tuple[int, int]  # tokens from one index up to another
+
+_ORDINARY = regex.compile(r"[a-z]+(?:-[a-z]+)*|'[a-z]{1,2}|[,:]")
+_ENCLOSED = regex.compile(r'"[^"]+"|“[^”]+”|‘[^‘’]+’(?!\w)|(?<!\w)\'(?! ?s\b)[^\']+\'(?!\w)|\([^()]*\)|\[[^\[\]]*\]')
+_IN_A_NAME = {("of",), ("of", "the"), ("the",), ("and",), ("and", "the"), ("in", "the"), ("'s",)}
+_REACH = 6  # the most tokens from a "from" to its "to"
+
+
+class Verbatim:
+    """Some spans of a sentence must stay whole, and occur as many times as they did."""
+
+    def __init__(self, sentence: Sentence, spans: Iterable[Span]) -> None:
+        phrases = {_joined(sentence.words[start:stop]) for start, stop in spans}
+        self.counts = {phrase: _joined(sentence.words).count(phrase) for phrase in phrases}
+
+    def allows(self, words: Words) -> bool:
+        text = _joined(words) if self.counts else ""
+        return all(text.count(phrase) == count for phrase, count in self.counts.items())
+
+
+def kept_spans(sentence: Sentence, terms: Iterable[str]) -> Iterator[Span]:
+    """Wherever one of the user's terms stands as whole words, in any case."""
+    for term in terms:
+        if pattern := r"\s+".join(map(regex.escape, term.split())):
+            yield from _covering(sentence, regex.compile(rf"(?<!\w(?=\w)){pattern}(?!(?<=\w)\w)", regex.IGNORECASE))
+
+
+def protected_spans(sentence: Sentence) -> Iterator[Span]:
+    words = sentence.words
+    yield from _names(sentence)
+    yield from _directions(words)
+    yield from _covering(sentence, _ENCLOSED)
+    for at, word in enumerate(words):
+        if is_negation(word) or not _ORDINARY.fullmatch(word):  # numbers, identifiers, code, other scripts
+            # A number keeps its unit.
+            unit = word[-1].isdigit() and at + 1 < len(words) and words[at + 1] not in FUNCTION_WORDS
+            yield at, at + 1 + (unit and words[at + 1].isalpha())
+
+
+def _names(sentence: Sentence) -> Iterator[Span]:
+    """Runs of capitalised words, with the small words that join them, as in "Bank of England"."""
+    tokens, words = sentence.tokens, sentence.words
+    shouted = sum(token.text[0].isupper() for token in tokens) > max(3, 0.8 * len(tokens))  # or a title
+
+    def is_named(at: int) -> bool:
+        text = tokens[at].text
+        if shouted:
+            return words[at] not in FUNCTION_WORDS
+        if at == 0 and text[1:] == text[1:].lower():  # any word may open a sentence with a capital
+            return text[0].isupper() and words[0] not in FUNCTION_WORDS and len(tokens) > 1 and is_named(1)
+        return text != "I" and text != text.lower() and words[at][0] != "'"
+
+    start = stop = 0
+    for at in filter(is_named, range(len(tokens))):
+        joint = words[stop:at]
+        if not stop or (joint and (joint not in _IN_A_NAME or ("and" in joint and "between" in words[:start]))):
+            start = at
+        stop = at + 1
+        yield start, stop
+
+
+def _directions(words: Words) -> Iterator[Span]:
+    """ "From A to B", and "A to B" between nouns."""
+    for at in range(1, len(words) - 1):
+        if words[at] not in ("to", "into"):
+            continue
+        goal = min(at + 1 + (words[at + 1] in DETERMINERS), len(words) - 1)
+        origins = [start for start in range(max(at - _REACH, 0), at) if words[start] == "from"]
+        if origins:
+            yield origins[-1], goal + 1
+        elif _is_noun(words[at - 1]) and _is_noun(words[goal]) and ("VERB", "") not in readings(words[at + 1]):
+            yield at - 1, goal + 1
+
+
+def _is_noun(word: str) -> bool:
+    parts = {part for part, _ in readings(word)}
+    return word not in FUNCTION_WORDS and word not in ("way", "ways") and (not parts or "NOUN" in parts)
+
+
+def _covering(sentence: Sentence, pattern: regex.Pattern) -> Iterator[Span]:
+    for match in pattern.finditer(sentence.text):
+        inside = [at for at, t in enumerate(sentence.tokens) if t.start < match.end() and t.stop > match.start()]
+        if inside:
+            yield inside[0], inside[-1] + 1
+
+
+def _joined(words: Words) -> str:
+    return "".join(f" {word} " for word in words)

@@ -1,0 +1,1 @@
+"""What unpaired sentences say about each other: who is near whom, and the phrase edits that lie between them."""

@@ -1,0 +1,55 @@
+"""Guards: terms that forbid a candidate, or say nothing."""
+
+from collections.abc import Callable, Collection, Sequence
+
+import torch
+from torch import Tensor
+
+from lightning_upsa.english.meaning import is_safe
+from lightning_upsa.english.protected import Verbatim, kept_spans, protected_spans
+from lightning_upsa.objective.term import Term
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.sources import Sources
+from lightning_upsa.text.tokens import Sentence, Words
+
+
+class Keep(Term):
+    """The user's terms stay. It runs on the host, so it counts as costly."""
+
+    cheap = False
+
+    def __init__(self, terms: Sequence[str]) -> None:
+        super().__init__()
+        self.terms = terms
+
+    def verbatim(self, sentence: Sentence) -> Verbatim:
+        return Verbatim(sentence, kept_spans(sentence, self.terms))
+
+    def prepare(self, sources: Sources) -> None:
+        self.sources = sources
+        self.spans = {sentence.text: self.verbatim(sentence) for sentence in set(sources.sentences)}
+
+    def allows(self, row: int, old: Words, new: Words) -> bool:
+        return self.spans[self.sources.sentences[row].text].allows(new)
+
+    def estimate(self, candidates: Candidates) -> Tensor:
+        return torch.zeros_like(candidates.valid, dtype=torch.float)
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        allowed = [[self.allows(row, old, new) for new in news] for row, old, news in candidates.spelled]
+        return self.sources.tensor(allowed).float().log()
+
+
+class Guard(Keep):
+    """So do names, numbers, negations and their like, and each edit keeps the meaning and the grammar."""
+
+    def __init__(self, terms: Sequence[str], neighbours: Callable[[Words], Collection[Words]]) -> None:
+        super().__init__(terms)
+        self.neighbours = neighbours
+
+    def verbatim(self, sentence: Sentence) -> Verbatim:
+        return Verbatim(sentence, [*kept_spans(sentence, self.terms), *protected_spans(sentence)])
+
+    def allows(self, row: int, old: Words, new: Words) -> bool:
+        source = self.sources.sentences[row].words
+        return super().allows(row, old, new) and is_safe(old, new, source, self.neighbours(source))

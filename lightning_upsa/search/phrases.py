@@ -1,0 +1,83 @@
+"""Edits that a table or a corpus offers. Their candidates are built on the host, and scored as one batch."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+
+import torch
+from torch import Tensor
+
+from lightning_upsa.objective.guard import Keep
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.noise import Noise
+from lightning_upsa.states.states import NEW, States
+from lightning_upsa.text.tokens import Words
+
+Offer = Callable[[Words, Words], Iterable[Words]]
+"""From a state's words and the input's, to whole sentences."""
+
+
+@dataclass(frozen=True)
+class Phrases:
+    """Offers the first `most` rewrites that the guard allows, anywhere in the sentence."""
+
+    kind: str
+    offer: Offer
+    guard: Keep
+    most: int
+
+    def allowed(self, row: int, old: Words, source: Words) -> list[Words]:
+        return list(islice((new for new in self.offer(old, source) if self.guard.allows(row, old, new)), self.most))
+
+    def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
+        sources = states.sources
+        olds = zip(rows.tolist(), states.tokens[rows].tolist(), strict=True)
+        news = [self.allowed(row, sources.words(row, old), sources.sentences[row].words) for row, old in olds]
+        return rewriting(states, rows, news)
+
+
+def rewriting(states: States, rows: Tensor, sentences: Sequence[Sequence[Words]]) -> Candidates:
+    """Whole sentences for each row, as the span rewrites that lead to them."""
+    sources, count = states.sources, max(1, *map(len, sentences))
+    spans, words, places = [], [], []
+    for row, tokens, news in zip(rows.tolist(), states.tokens[rows].tolist(), sentences, strict=True):
+        old = sources.words(row, tokens)
+        for start, stop, new, was in [*(_span(old, new) for new in news), *[(0, 0, (), ())] * (count - len(news))]:
+            spans.append((start, stop))
+            words.append(sources.ids(row, new))
+            places.append(was)
+    shape = (len(rows), count)
+    at = sources.tensor(places, NEW)
+    origin = states.origin[rows].gather(1, at.clamp(min=0).view(len(rows), -1)).view_as(at).masked_fill(at == NEW, NEW)
+    start, stop = sources.tensor(spans).unflatten(0, shape).unbind(2)
+    valid = torch.arange(count, device=rows.device) < rows.new_tensor([*map(len, sentences)])[:, None]
+    return Candidates(
+        states, rows, start, stop, sources.tensor(words).unflatten(0, shape), origin.unflatten(0, shape), valid
+    )
+
+
+@lru_cache(1 << 16)
+def _span(old: Words, new: Words) -> tuple[int, int, Words, tuple[int, ...]]:
+    """The stretch of `old` that differs, its new words, and where in that stretch each stood, if it did."""
+    start = _shared(old, new)
+    kept = _shared(old[start:][::-1], new[start:][::-1])
+    stop, words = len(old) - kept, new[start : len(new) - kept]
+    free, places = list(range(start, stop)), [NEW] * len(words)
+    # The longest runs are placed first, so that a repeated word takes its case from the right mention.
+    while runs := [
+        (_shared(words[to:], old[at:stop]), -to, -at)
+        for to, word in enumerate(words)
+        for at in free
+        if places[to] == NEW and old[at] == word
+    ]:
+        size, to, at = map(abs, max(runs))
+        while size and at in free and places[to] == NEW:
+            places[to] = free.pop(free.index(at))
+            size, to, at = size - 1, to + 1, at + 1
+    return start, stop, words, tuple(places)
+
+
+def _shared(a: Words, b: Words) -> int:
+    """The length of the common prefix."""
+    return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))

@@ -1,0 +1,63 @@
+"""Texts go into a search as sentences, and come back whole, in their own layout."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from lightning_upsa.config.schema import SearchConfig
+from lightning_upsa.metrics.paraphrase import is_unchanged
+from lightning_upsa.search.selection import ranked
+from lightning_upsa.search.trajectory import Trajectory
+from lightning_upsa.text.sentences import sentence_spans
+
+
+class Result(str):
+    """A rewritten text. It is a string, with two more attributes."""
+
+    score: float | None
+    """The objective's value, for comparing results of one input. None if the text was not searched."""
+    changed: bool
+    """False if the input came back as it was, for want of a change to more than case, spacing and punctuation."""
+
+    def __new__(cls, text: str, score: float | None = None, changed: bool = False) -> Self:
+        result = super().__new__(cls, text)
+        result.score, result.changed = score, changed
+        return result
+
+
+class Results:
+    """Search its `sentences`, pass their trajectories to `receive`, and then ask for the `whole` texts."""
+
+    def __init__(self, texts: Sequence[str], config: SearchConfig, n: int = 1) -> None:
+        self.texts, self.config, self.n = texts, config, n
+        self.spans = [list(sentence_spans(text)) if config.by_sentence else [(0, len(text))] for text in texts]
+        first: dict[str, int] = {}
+        for row, (text, spans) in enumerate(zip(texts, self.spans, strict=True)):
+            for start, stop in spans:
+                first.setdefault(text[start:stop], row)
+        self.sentences, self.rows = list(first), list(first.values())  # each sentence once, and where it first stood
+        self.found = {sentence: [Result(sentence)] for sentence in self.sentences}
+
+    def receive(self, index: int, trajectories: list[Trajectory]) -> None:
+        sentence, found = self.sentences[index], list[Result]()
+        for visit in ranked(trajectories, self.config):
+            if len(found) < self.n and not any(is_unchanged(other, visit.text) for other in (sentence, *found)):
+                found.append(Result(visit.text, visit.score, changed=True))
+        self.found[sentence] = found or [Result(sentence, trajectories[0].visits[0].score)]
+
+    def whole(self) -> list[list[Result]]:
+        """A text's i-th result has each sentence's i-th, or its last if it has fewer."""
+        results = []
+        for text, spans in zip(self.texts, self.spans, strict=True):
+            options = [self.found[text[start:stop]] for start, stop in spans]
+            ranks = range(max(map(len, options), default=1))
+            results.append([_joined(text, spans, [found[: rank + 1][-1] for found in options]) for rank in ranks])
+        return results
+
+
+def _joined(text: str, spans: Sequence[tuple[int, int]], parts: Sequence[Result]) -> Result:
+    pieces, at = [], 0
+    for (start, stop), part in zip(spans, parts, strict=True):
+        pieces += [text[at:start], part]
+        at = stop
+    scores = [part.score for part in parts if part.score is not None]
+    return Result("".join(pieces) + text[at:], sum(scores) if scores else None, any(part.changed for part in parts))

@@ -1,0 +1,25 @@
+"""Search one benchmark under several settings, and compare each with the first."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from lightning_upsa.config import Config
+from lightning_upsa.data.files import Benchmark
+from lightning_upsa.data.run import Run
+from lightning_upsa.stages.engine import Engine
+from lightning_upsa.stages.search import compared, search
+
+log = logging.getLogger(__name__)
+
+
+def compare(run: Run, variants: Mapping[str, Config], benchmark: Benchmark, meaning: int) -> dict[str, Any]:
+    stages = {}
+    for name, config in variants.items():
+        log.info("Searching: %s.", name)
+        stages[name] = search(Engine(run, config), benchmark)
+    first, *others = stages
+    return {
+        "baseline": first,
+        "variants": {name: compared(stages[name], stages[first], benchmark, meaning) for name in others},
+    }
