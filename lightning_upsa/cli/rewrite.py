@@ -55,6 +55,7 @@ def _inputs(path: Path | None, texts: list[str] | None, column: str | None) -> T
 
 
 def _write(table: Table, results: list[list[Any]], name: str, output: Path | None, blocks: bool) -> None:
+    records: list[dict[str, Any]]
     if output is None or output.suffix.lower() == ".txt":
         # A blank line closes each block, since a block may be short.
         lines = [line for found in results for line in (*found, *[""] * blocks)]

@@ -62,7 +62,7 @@ def inflect(lemma: str, part: str, form: str) -> str | None:
 @lru_cache(1 << 17)
 def readings(word: str) -> dict[tuple[str, str], str]:
     """The lemma for each (part of speech, form) that a word can be. Empty for a word that the dictionary lacks."""
-    found = {}
+    found: dict[tuple[str, str], str] = {}
     for part, lemmas in lemminflect.getAllLemmas(word).items():
         for lemma in reversed(lemmas):
             forms = [form for form in _TAGS.get(part, ()) if inflect(lemma, part, form) == word]

@@ -1,6 +1,6 @@
 """A mined corpus, as the search consults it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -46,11 +46,11 @@ class Memory:
 
     def peers(self, words: Words, count: int) -> dict[Words, float]:
         """A guess at how people would put the same thing, with weights that were tuned on Quora's validation pairs."""
-        found = Counter({words: 0.07 * len(words)})  # the longer a sentence, the more of it is repeated
-        near = self.neighbours(words, count).items()
-        found.update({other: cosine**1.5 for other, cosine in near if len(other) <= 2 * len(words) + 4})
-        found.update({other: 17 * share**1.7 for other, share in islice(self.variants(words).items(), VARIANTS)})
-        return found
+        found = {other: cosine**1.5 for other, cosine in self.neighbours(words, count).items()}
+        found = {other: weight for other, weight in found.items() if len(other) <= 2 * len(words) + 4}
+        for other, share in islice(self.variants(words).items(), VARIANTS):
+            found[other] = found.get(other, 0) + 17 * share**1.7
+        return {words: 0.07 * len(words)} | found  # the longer a sentence, the more of it is repeated
 
     def _neighbours(self, words: Words, count: int) -> dict[Words, float]:
         """The nearest other sentences, nearest first, with their cosines."""

@@ -22,7 +22,7 @@ class Prompted:
 
     @torch.inference_mode()
     def outputs(self, texts: Sequence[str]) -> list[str]:
-        ordered, found = sorted(texts, key=len), {}
+        ordered, found = sorted(texts, key=len), dict[str, str]()
         for first in range(0, len(ordered), BATCH):
             batch = ordered[first : first + BATCH]
             inputs = self.tokenizer([*map(PROMPT.format, batch)], padding=True, return_tensors="pt")

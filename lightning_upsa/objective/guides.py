@@ -14,6 +14,7 @@ from lightning_upsa.objective.objective import Objective
 from lightning_upsa.objective.term import Term
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
+from lightning_upsa.text.tokens import Words
 from lightning_upsa.text.vocabulary import PAD
 
 CHUNK = 512  # candidates in one pass of a guide, which bounds its memory when it scores a whole shortlist
@@ -34,14 +35,19 @@ class RegressorGuide(Term):
 
     def prepare(self, sources: Sources) -> None:
         self.sources = sources
+        self.known: dict[tuple[Words, Words], float] = {}  # a chain that stays put meets the same candidates again
 
     def forward(self, candidates: Candidates) -> Tensor:
         return _by_chunk(candidates, self._score)
 
     def _score(self, rows: Tensor, tokens: Tensor) -> Tensor:
-        states = list(map(self.sources.words, rows.tolist(), tokens.tolist()))
-        pairs = self.model.encode([self.sources.sentences[row].words for row in rows.tolist()], states)
-        return self.model({name: tensor.to(tokens.device) for name, tensor in pairs.items()})
+        sources, lines = self.sources, zip(rows.tolist(), tokens.tolist(), strict=True)
+        pairs = [(sources.sentences[row].words, sources.words(row, state)) for row, state in lines]
+        if new := [pair for pair in pairs if pair not in self.known]:
+            inputs = self.model.encode(*zip(*new, strict=True))
+            scores = self.model({name: tensor.to(tokens.device) for name, tensor in inputs.items()})
+            self.known.update(zip(new, scores.tolist(), strict=True))
+        return torch.tensor([self.known[pair] for pair in pairs], device=tokens.device)
 
 
 class Seq2SeqGuide(Term):

@@ -24,7 +24,7 @@ class Models:
 
 def extra_terms(extras: list[ExtraTerm], models: Models) -> dict[str, tuple[Term, float]]:
     """A constructor that has a `models` parameter is given the run's."""
-    terms = {}
+    terms: dict[str, tuple[Term, float]] = {}
     for extra in extras:
         try:
             kind = pkgutil.resolve_name(extra.class_path)

@@ -63,7 +63,7 @@ class Searcher(pl.Callback):
         )
 
     def on_predict_batch_end(
-        self, trainer: pl.Trainer, module: Any, states: Any, batch: Any, *_: Any, **__: Any
+        self, trainer: pl.Trainer, module: Any, states: Any, batch: Any, batch_idx: int, dataloader_idx: int = 0
     ) -> None:
         if trainer.received_sigterm:  # Lightning catches the signal, and acts on it only in training
             raise SystemExit(128 + signal.SIGTERM)

@@ -35,7 +35,8 @@ def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
     guides = [current_guide(run, config, kind)]
     while parent := guides[0].inputs["parent"]:  # always from the first guide, so that running again repeats nothing
         guides = [Stage(guides[0].path.with_name(parent))]
-    baseline, results = search(Engine(run, changed({"guide.k": 0, "guide.beams": 0})), valid), []
+    baseline = search(Engine(run, changed({"guide.k": 0, "guide.beams": 0})), valid)
+    results: list[dict[str, Any]] = []
     for index in range(count + 1):
         log.info("Round %d of %d.", index, count)
         if index:

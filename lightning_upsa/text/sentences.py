@@ -29,7 +29,7 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def _in_line(line: str) -> Iterator[tuple[int, int]]:
     tokens = spans(line)
-    start, closing = 0, []
+    start, closing = 0, list[str]()
     for at, token in enumerate(tokens):
         if closing and token.text == closing[-1]:
             closing.pop()
