@@ -90,6 +90,7 @@ def test_no_listed_edit_touches_a_negation_or_adds_a_filler():
         ("who is the mayor", "who was the mayor"),
         ("how do i find my card", "how do you find my card"),
         ("how do i swim", "how do i actually swim"),
+        ("i sent you the money today", "you sent me the money today"),
         ("how do i log in", "how do i log"),
     ],
 )
@@ -126,12 +127,14 @@ def test_grammar(old, new, holds):
         ("Can I turn miles to points?", "Can I turn miles to the points?"),
         ("Is 5 km far?", "Is 5 of km far?"),
         ('Who sang "how do I live"?', 'Who sang "how can I live"?'),
+        ("Can I open /usr/big/file?", "Can I open /usr/large/file?"),
+        ("Why is plan A costly?", "How come plan is A costly?"),
         ("Why can't I sleep?", "Why can I not sleep?"),
     ],
 )
 def test_protected_spans(text, broken):
     verbatim = Verbatim(tokenize(text), protected_spans(tokenize(text)))
-    assert verbatim.allows(("so", *words(text))) and not verbatim.allows(words(broken))
+    assert verbatim.allows((*words(text), "now")) and not verbatim.allows(words(broken))
 
 
 def test_kept_terms_are_whole_words_in_any_case():
@@ -148,6 +151,7 @@ def test_kept_terms_are_whole_words_in_any_case():
         "<J. S. Bach wrote it.> <it is long!>",
         '<It says "Declined. Try again." every time.>',
         "- <First point.>\n2. <Second point>\n```\nx = a. b\n```\n---",
+        '<```x``` is code.>\n<He said "Go.\nNow." twice.>\n~~~\nx\n~~~',
         "<你好。><再见。>",
     ],
 )

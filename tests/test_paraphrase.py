@@ -34,6 +34,7 @@ LITERALS = [
     "東京",
     "🙂",
 ]
+LITERALS += [".NET", "C:\\big\\start"]
 LITERALS += ["<unk>", "F#", "not", "yen to pesos", "the Isle of Man", "“how do I”", "2025-03-04", "US"]
 
 
@@ -153,6 +154,11 @@ def test_kept_terms_stay(upsa, run, recipe):
 
     assert not all(kept())
     assert all(kept("--keep", "DO I BUY", "--text", "Where do I buy a big kite?"))
+
+
+def test_a_kept_term_keeps_its_case_and_its_line_break(rewriter):
+    for text, term in [("The Hague is nice if you have time.", "The Hague"), ("I want a big\nkite.", "big\nkite")]:
+        assert all(term in result for result in rewriter.paraphrase(text, n=5, keep=term, variety=1))
 
 
 def test_variety_trades_closeness(rewriter, questions):

@@ -61,6 +61,13 @@ class Gist:
         return tuple(slot.concept for slot in self.slots[:-1])
 
     @cached_property
+    def roles(self) -> Words:
+        """The people in order of mention, if there are several: "I paid you" is not "you paid me"."""
+        light = (word for slot in self.slots for word in slot.gap)
+        people = tuple(person for word in light for person in _PEOPLE & _LIGHT.get(word, frozenset()))
+        return people if len(set(people)) > 1 else ()
+
+    @cached_property
     def binding(self) -> frozenset[str]:
         """The marks that must stay. "How do I" and "how can you" ask the same, but "do I" and "can you" do not."""
         free = "can should will i you one" if _HOW_TO in self.marks else "there" if "can" in self.marks else ""
@@ -72,7 +79,7 @@ class Gist:
             return False
         # "How do you find my card?" is not "How do I find my card?"
         recast = gained & _PEOPLE and ({"my", "your"} & self.marks or self.marks & other.marks & _PEOPLE)
-        return self.binding == other.binding and not recast
+        return self.binding == other.binding and self.roles == other.roles and not recast
 
 
 @lru_cache(1 << 17)

@@ -24,7 +24,7 @@ _FRAME = regex.compile(
     )(?!\S)""",
     regex.VERBOSE,
 )
-_GROUPS = ("is 's", "are 're", "am 'm", "have 've", "will 'll would", "can could", "in on at of for about")
+_GROUPS = ("is 's", "are 're", "am 'm", "have 've", "will 'll would", "can could", "in on at", "of for about")
 _KINDS = {word: group.split()[0] for group in _GROUPS for word in group.split()}
 _ARTICLES = word_set("a an the some any my your our")
 _OPTIONAL = word_set("really actually exactly")
@@ -76,7 +76,7 @@ def _noun_holds(before: Sequence[Slot], after: Sequence[Slot], first: bool) -> b
     forms = {stem(old.word)[1], stem(new.word)[1]}
     if len(forms) > 1:
         # Only a noun after a preposition has no verb to agree with.
-        governed = not first and _shape(new.gap, first)[-1:] == ("in",) and not rest
+        governed = not first and _shape(new.gap, first)[-1:] in (("in",), ("of",)) and not rest
         if forms != {"", "s"} or not governed or not (now or plural) or ("NOUN", "") not in readings(stem(new.word)[0]):
             return False
     elif was == now and now not in ("a", "an"):

@@ -11,27 +11,35 @@ Span = tuple[int, int]  # tokens from one index up to another
 
 _ORDINARY = regex.compile(r"[a-z]+(?:-[a-z]+)*|'[a-z]{1,2}|[,:]")
 _ENCLOSED = regex.compile(r'"[^"]+"|“[^”]+”|‘[^‘’]+’(?!\w)|(?<!\w)\'(?! ?s\b)[^\']+\'(?!\w)|\([^()]*\)|\[[^\[\]]*\]')
+_CODE = regex.compile(r"(?<!\S)(?:[^\s\\=]*+[\\=]|[^\s/]*+/[^\s/]*+/|[.:/]\w)\S*|<[^<>]+>")  # paths, .NET, a=b, tags
 _IN_A_NAME = {("of",), ("of", "the"), ("the",), ("and",), ("and", "the"), ("in", "the"), ("'s",)}
 _REACH = 6  # the most tokens from a "from" to its "to"
 
 
 class Verbatim:
-    """Some spans of a sentence must stay whole, and occur as many times as they did."""
+    """Some spans of a sentence stay whole, as many times. None moves to or from the start, where case changes."""
 
     def __init__(self, sentence: Sentence, spans: Iterable[Span]) -> None:
-        phrases = {_joined(sentence.words[start:stop]) for start, stop in spans}
-        self.counts = {phrase: _joined(sentence.words).count(phrase) for phrase in phrases}
+        self.phrases = list({_joined(sentence.words[start:stop]) for start, stop in spans})
+        self.expected = self._occurrences(sentence.words)
 
     def allows(self, words: Words) -> bool:
-        text = _joined(words) if self.counts else ""
-        return all(text.count(phrase) == count for phrase, count in self.counts.items())
+        return not self.phrases or self._occurrences(words) == self.expected
+
+    def _occurrences(self, words: Words) -> list[tuple[int, bool]]:
+        text = _joined(words)
+        return [(text.count(phrase), text.startswith(phrase)) for phrase in self.phrases]
+
+
+def term_patterns(terms: Iterable[str]) -> list[regex.Pattern]:
+    """Each matches one of the user's terms as whole words, in any case."""
+    phrases = (r"\s+".join(map(regex.escape, term.split())) for term in terms)
+    return [regex.compile(rf"(?<!\w(?=\w)){phrase}(?!(?<=\w)\w)", regex.IGNORECASE) for phrase in phrases if phrase]
 
 
 def kept_spans(sentence: Sentence, terms: Iterable[str]) -> Iterator[Span]:
-    """Wherever one of the user's terms stands as whole words, in any case."""
-    for term in terms:
-        if pattern := r"\s+".join(map(regex.escape, term.split())):
-            yield from _covering(sentence, regex.compile(rf"(?<!\w(?=\w)){pattern}(?!(?<=\w)\w)", regex.IGNORECASE))
+    for pattern in term_patterns(terms):
+        yield from _covering(sentence, pattern)
 
 
 def protected_spans(sentence: Sentence) -> Iterator[Span]:
@@ -39,6 +47,7 @@ def protected_spans(sentence: Sentence) -> Iterator[Span]:
     yield from _names(sentence)
     yield from _directions(words)
     yield from _covering(sentence, _ENCLOSED)
+    yield from _covering(sentence, _CODE)
     for at, word in enumerate(words):
         if is_negation(word) or not _ORDINARY.fullmatch(word):  # numbers, identifiers, code, other scripts
             # A number keeps its unit.
@@ -66,6 +75,8 @@ def _names(sentence: Sentence) -> Iterator[Span]:
             start = at
         stop = at + 1
         yield start, stop
+        if at and len(words[at]) == 1:  # "plan A"
+            yield at - 1, stop
 
 
 def _directions(words: Words) -> Iterator[Span]:

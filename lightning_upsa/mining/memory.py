@@ -16,7 +16,7 @@ from lightning_upsa.text.tokens import Words
 
 VARIANTS = 12
 _WORDS = pa.list_(pa.string())
-SENTENCES = pa.schema({"words": _WORDS, "concepts": _WORDS, "partners": pa.list_(pa.int32())})
+SENTENCES = pa.schema({"words": _WORDS, "concepts": _WORDS})
 EDITS = pa.schema({"old": _WORDS, "new": _WORDS, "share": pa.float32()})
 
 
@@ -40,7 +40,7 @@ class Memory:
         ]
         edits = mine(corpus, {row: others for row, others in enumerate(partners) if others}, config.least_sentences)
         return cls(
-            pa.table([corpus, features, partners], schema=SENTENCES),
+            pa.table([corpus, features], schema=SENTENCES),
             pa.Table.from_pylist([dict(zip(EDITS.names, edit, strict=True)) for edit in edits], EDITS),
         )
 

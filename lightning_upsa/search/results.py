@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Self
 
-from lightning_upsa.config.schema import SearchConfig
+from lightning_upsa.config import Config
+from lightning_upsa.english.protected import term_patterns
 from lightning_upsa.metrics.paraphrase import is_unchanged
 from lightning_upsa.search.selection import ranked
 from lightning_upsa.search.trajectory import Trajectory
@@ -27,9 +28,10 @@ class Result(str):
 class Results:
     """Search its `sentences`, pass their trajectories to `receive`, and then ask for the `whole` texts."""
 
-    def __init__(self, texts: Sequence[str], config: SearchConfig, n: int = 1) -> None:
-        self.texts, self.config, self.n = texts, config, n
-        self.spans = [list(sentence_spans(text)) if config.by_sentence else [(0, len(text))] for text in texts]
+    def __init__(self, texts: Sequence[str], config: Config, n: int = 1) -> None:
+        self.texts, self.config, self.n = texts, config.search, n
+        kept = term_patterns(config.keep)
+        self.spans = [sentence_spans(text, kept) if config.search.by_sentence else [(0, len(text))] for text in texts]
         first: dict[str, int] = {}
         for row, (text, spans) in enumerate(zip(texts, self.spans, strict=True)):
             for start, stop in spans:

@@ -118,7 +118,7 @@ class Engine:
         return searcher.statistics
 
     def rewrite(self, texts: Sequence[str], n: int = 1) -> list[list[Result]]:
-        results = Results(texts, self.config.search, n)
+        results = Results(texts, self.config, n)
         self.search(results.sentences, results.receive)
         return results.whole()
 

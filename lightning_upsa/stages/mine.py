@@ -30,9 +30,8 @@ def mine(run: Run, config: MiningConfig) -> Stage:
         for name in TABLES:
             with atomic(stage.path / f"{name}.parquet") as scratch:
                 pq.write_table(getattr(memory, name), scratch)
-        pairs = len(memory.sentences["partners"].combine_chunks().flatten())
-        stage.finish(pairs=pairs, edits=len(memory.edits), seconds=time.perf_counter() - started)
-        log.info("Found %d pairs and %d phrase edits.", pairs, len(memory.edits))
+        stage.finish(edits=len(memory.edits), seconds=time.perf_counter() - started)
+        log.info("Found %d phrase edits.", len(memory.edits))
     return stage
 
 

@@ -21,7 +21,7 @@ def search(engine: Engine, benchmark: Benchmark) -> Stage:
     stage = engine.run.stage("searches", benchmark=fingerprint(vars(benchmark)), **engine.inputs)
     if stage.done:
         return stage
-    results, shown = Results(benchmark.sources, engine.config.search), {}
+    results, shown = Results(benchmark.sources, engine.config), {}
     references = [benchmark.references[row] for row in results.rows]
 
     def receive(index: int, trajectories: list[Trajectory]) -> None:

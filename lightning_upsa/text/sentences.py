@@ -1,24 +1,35 @@
 """Where a text's sentences are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import regex
 
 from lightning_upsa.text.tokens import STOP, is_word, spans
 
+_FENCE = regex.compile(r"\s*(?:```+[^`]*|~~~[^`]*)")
 _BULLET = regex.compile(r"\s*(?:[-*•>#]+|\d{1,3}[.)])\s+")
 _SHORTENED = regex.compile(r"\p{Lu}|(?i:st|jr|sr|no|inc|ltd|co|approx|dept|mt|fig|jan|feb|aug|sept?|oct|nov|dec)")
-_PAIRS = {"(": ")", "[": "]", "“": "”", '"': '"'}
+_QUOTED = regex.compile(r'(?<!\w)"[^"]{1,500}"|“[^”]{1,500}”|\([^()\n]*\)|\[[^\[\]\n]*\]')
 
 
-def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
-    """Each sentence's first and last character, plus one. A line break ends one, and a bullet is part of none.
+def sentence_spans(text: str, whole: Sequence[regex.Pattern] = ()) -> list[tuple[int, int]]:
+    """Each sentence's start and stop. A line break ends one, and bullets and fenced code are part of none.
 
-    Fenced code holds no sentences.
+    No sentence ends inside a quotation, or inside a match of `whole`.
     """
+    joints = [match.span() for pattern in (_QUOTED, *whole) for match in pattern.finditer(text)]
+    found: list[tuple[int, int]] = []
+    for start, stop in _in_lines(text):
+        if found and any(first < found[-1][1] and start < last for first, last in joints):
+            start = found.pop()[0]
+        found.append((start, stop))
+    return found
+
+
+def _in_lines(text: str) -> Iterator[tuple[int, int]]:
     offset, fenced = 0, False
     for line in text.splitlines(keepends=True):
-        if line.lstrip().startswith("```"):
+        if _FENCE.fullmatch(line):
             fenced = not fenced
         elif not fenced:
             skip = bullet.end() if (bullet := _BULLET.match(line)) else 0
@@ -29,16 +40,12 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def _in_line(line: str) -> Iterator[tuple[int, int]]:
     tokens = spans(line)
-    start, closing = 0, list[str]()
+    start = 0
     for at, token in enumerate(tokens):
-        if closing and token.text == closing[-1]:
-            closing.pop()
-        elif token.text in _PAIRS and line.find(_PAIRS[token.text], token.stop) >= 0:
-            closing.append(_PAIRS[token.text])
         if at + 1 < len(tokens):
             spaced = tokens[at + 1].start > token.stop or not token.text.isascii()
             shortened = token.text == "." and at > 0 and _SHORTENED.fullmatch(tokens[at - 1].text)
-            if closing or not spaced or shortened or not STOP.fullmatch(token.text):
+            if not spaced or shortened or not STOP.fullmatch(token.text):
                 continue
         yield tokens[start].start, token.stop
         start = at + 1

@@ -54,6 +54,8 @@ def _space(source: Sentence, left: int, right: int, before: str, after: str) -> 
 
     if left >= 0 and right == left + 1:
         return gap(left)
+    if 0 < right < len(source.tokens) - 1 and gap(right - 1) and not gap(right) and not is_word(after):
+        return " "  # the mark opens a word, as in ".NET"
     if _CLINGS_LEFT.fullmatch(after) or _CLINGS_RIGHT.fullmatch(before):
         return ""
     # Other marks, such as straight quotes and slashes, keep the spacing that they had.
