@@ -11,3 +11,4 @@ no steps after the start: {search.steps: 0}
 with word edits: {edits: {insert: 1, replace: 1, delete: 1}, search.steps: 14}
 with three chains: {search.chains: 3}
 with no limit on lost fluency: {paraphrase.slack: 100}
+with no grammar rules either: {paraphrase: {slack: 100, grammar: false}}

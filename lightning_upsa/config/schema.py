@@ -201,7 +201,7 @@ class MiningConfig(Section):
 
 
 class ParaphraseConfig(Section):
-    variety: NonNegativeFloat = 0.2
+    variety: NonNegativeFloat = 0.25
     """What a point of self-BLEU costs. 0 stays close to the input, and 1 changes nearly all that can be."""
     agreement: NonNegativeFloat = 1.0
     """What a point of BLEU against the input's peers gains."""
@@ -209,6 +209,8 @@ class ParaphraseConfig(Section):
     """How many of the nearest corpus sentences serve as peers."""
     neighbour_starts: bool = True
     """Let a chain start at a neighbour that has the input's gist."""
+    grammar: bool = True
+    """Hold edits from the corpus to the grammar rules. Without them iBLEU rises, and many sentences come out wrong."""
     loss_share: Share = 0.25
     """How much a loss of fluency counts, relative to a gain."""
     slack: float = 1.5

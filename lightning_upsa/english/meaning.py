@@ -34,9 +34,11 @@ def keeps_gist(old: Words, new: Words) -> bool:
     return after.concepts in orders and before.marks_allow(after)
 
 
-def is_safe(old: Words, new: Words, source: Words, written: Collection[Words]) -> bool:
+def is_safe(old: Words, new: Words, source: Words, written: Collection[Words], grammar: bool = True) -> bool:
     """The tables vouch for their own edits. Any other must keep the gist, and the grammar unless a person wrote it."""
     if new == old or new in listed_phrases(old) or new in listed_synonyms(old, source):
         return True
+    if not keeps_gist(old, new):
+        return False
     # With one content word, as in "which is better", too little is left to show that two sentences are alike.
-    return keeps_gist(old, new) and ((new in written and len(gist(new).concepts) > 1) or keeps_grammar(old, new))
+    return not grammar or (new in written and len(gist(new).concepts) > 1) or keeps_grammar(old, new)

@@ -43,13 +43,13 @@ class Keep(Term):
 class Guard(Keep):
     """So do names, numbers, negations and their like, and each edit keeps the meaning and the grammar."""
 
-    def __init__(self, terms: Sequence[str], neighbours: Callable[[Words], Collection[Words]]) -> None:
+    def __init__(self, terms: Sequence[str], neighbours: Callable[[Words], Collection[Words]], grammar: bool) -> None:
         super().__init__(terms)
-        self.neighbours = neighbours
+        self.neighbours, self.grammar = neighbours, grammar
 
     def verbatim(self, sentence: Sentence) -> Verbatim:
         return Verbatim(sentence, [*kept_spans(sentence, self.terms), *protected_spans(sentence)])
 
     def allows(self, row: int, old: Words, new: Words) -> bool:
         source = self.sources.sentences[row].words
-        return super().allows(row, old, new) and is_safe(old, new, source, self.neighbours(source))
+        return super().allows(row, old, new) and is_safe(old, new, source, self.neighbours(source), self.grammar)

@@ -35,7 +35,7 @@ def paraphrase(models: Models, config: Config) -> Recipe:
             return math.inf
         return settings.synonym_slack if new in listed_synonyms(old, source) else settings.slack
 
-    guard = Guard(config.keep, neighbours)
+    guard = Guard(config.keep, neighbours, settings.grammar)
     terms = {
         "fluency": (Smoothness(models.scorer, settings.loss_share, slack), config.objective.fluency),
         "agreement": (Agreement(lambda source: memory.peers(source, settings.neighbours)), POINTS * settings.agreement),
