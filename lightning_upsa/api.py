@@ -48,6 +48,8 @@ class Rewriter:
             if not isinstance(text, str):
                 raise UpsaError(f"text {row} is a {type(text).__name__}: give strings, and None for a missing one")
         config = self._engine.config
+        if variety is not None and config.recipe != "paraphrase":
+            raise UpsaError(f"the {config.recipe} recipe has no variety: use the config paraphrase, or leave it out")
         settings = {
             "seed": seed,
             "keep": [*config.keep, *([keep] if isinstance(keep, str) else keep)],

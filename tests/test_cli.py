@@ -134,6 +134,16 @@ def test_bench(upsa, run):
     assert result["speedup"] == speeds["default"] / speeds["plain"] and "difference" in result["quality"]
 
 
+def test_bench_times_a_rival_beside_the_default_recipe(upsa, run, tmp_path):
+    from transformers import ByT5Tokenizer, T5Config, T5ForConditionalGeneration
+
+    sizes = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
+    T5ForConditionalGeneration(T5Config(vocab_size=384, **sizes)).save_pretrained(tmp_path)
+    ByT5Tokenizer().save_pretrained(tmp_path)
+    flags = ["--run", run.path, "--rows", 2, "--set", "search.steps=1", "--json"]
+    assert list(upsa("bench", "--rival", tmp_path, *flags)["sentences_per_second"])[3:] == ["paraphrase", str(tmp_path)]
+
+
 def test_the_manuals_own_term_steers_the_search(run, questions, tmp_path, monkeypatch):
     code, settings = re.findall(r"```(?:python|yaml)\n(.*?)```", (ROOT / "docs" / "extending.md").read_text(), re.S)[:2]
     (tmp_path / "my_terms.py").write_text(code)
@@ -166,4 +176,5 @@ def test_bad_input(upsa, run, tmp_path):
     (tmp_path / "run.json").write_text('{"format": 99}')
     assert "newer" in upsa("search", "sample", "--run", tmp_path, fails=True)
     assert "row counts differ" in upsa("evaluate", "sample", "--outputs", tmp_path / "small.txt", fails=True)
+    assert "has no variety" in upsa("paraphrase", "--run", run.path, "--text", "Hi", "--variety", 1, fails=True)
     assert "No such option" in upsa("paraphrase", "--run", run.path, "--tex", "Hi", fails=True)

@@ -32,15 +32,14 @@ def paraphrase(
     sets: Sets = None,
 ) -> None:
     """Paraphrase a text, a file or standard input."""
-    flags = {"seed": seed, "paraphrase.variety": variety} | guidance(guide, k, direct)
-    _, config = opened(run, layers(configs, sets, flags))
+    _, config = opened(run, layers(configs, sets, {"seed": seed} | guidance(guide, k, direct)))
     if output:
         check_output(output, input)
     table = _inputs(input, text, column)
 
     from lightning_upsa.api import load
 
-    results = load(run, config.model_dump()).paraphrase(table.texts, n, keep=keep or ())
+    results = load(run, config.model_dump()).paraphrase(table.texts, n, keep=keep or (), variety=variety)
     _write(table, results, "paraphrase", output, blocks=n > 1)
 
 
