@@ -32,7 +32,7 @@ test: install ## Run ruff, mypy and pytest
 	$(BIN)/pytest -q
 
 demo: install ## Run the whole loop on the bundled sample, and print paraphrases
-	$(BIN)/upsa fit sample --run runs/demo
+	$(BIN)/upsa fit sample --run runs/demo --set models.fluency=lstm
 	$(BIN)/upsa collect --run runs/demo --config upsa-tuned
 	$(BIN)/upsa search sample --run runs/demo --config upsa-tuned --k 0.2 --examples 0
 	$(BIN)/upsa report --run runs/demo

@@ -1,4 +1,4 @@
-# Recipe: UPSA with the published weights. Every recipe sets the same keys, so that one can replace another.
+# Recipe: UPSA with the published weights.
 recipe: upsa
 vectors: {whiten: false}
 objective: {fluency: 1, keywords: 8, sentence: 1, diversity: 1, keyword_share: 0.5, idf: false}

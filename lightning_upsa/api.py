@@ -7,7 +7,7 @@ from typing import Any, overload
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import Layer
 from lightning_upsa.config.schema import MOST_RESULTS
-from lightning_upsa.data.run import Run
+from lightning_upsa.data.run import Run, settings_of
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.search.results import Result
 from lightning_upsa.stages.engine import Engine
@@ -60,18 +60,21 @@ class Rewriter:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """`Dataset.map` pickles its function, to key its cache and to reach workers, which load the run again."""
-        engine = self._engine
-        return _reload, (engine.run.path.resolve(), engine.config.model_dump(), engine.inputs)
+        engine, run = self._engine, self._engine.models.run
+        return _reload, (run and run.path.resolve(), engine.config.model_dump(), engine.inputs)
 
 
-def load(run: str | Path, config: Layer | Sequence[Layer] = ()) -> Rewriter:
-    """Open a run. `config` changes its settings: shipped names, YAML files or dicts such as {"search.steps": 50}."""
-    opened = Run(run)
+def load(run: str | Path | None = None, config: Layer | Sequence[Layer] = ()) -> Rewriter:
+    """Open a run, or with none, use pretrained models.
+
+    `config` changes the settings: shipped names, YAML files or dicts such as {"search.steps": 50}.
+    """
+    opened = None if run is None else Run(run)
     layers = config if isinstance(config, list | tuple) else [config]
-    return Rewriter(Engine(opened, resolve(*opened.settings, *layers)))
+    return Rewriter(Engine(opened, resolve(*settings_of(opened), *layers)))
 
 
-def _reload(run: Path, config: dict[str, Any], inputs: dict[str, Any]) -> Rewriter:
+def _reload(run: Path | None, config: dict[str, Any], inputs: dict[str, Any]) -> Rewriter:
     rewriter = load(run, config)
     if rewriter._engine.inputs != inputs:
         raise UpsaError(f"{run} has been fitted again since it was loaded: load it again")

@@ -3,6 +3,7 @@ import os
 import random
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -12,10 +13,9 @@ from lightning_upsa import cli
 from lightning_upsa.config import resolve
 from lightning_upsa.data.corpora import load_benchmark, load_corpus
 from lightning_upsa.data.run import Run
-from lightning_upsa.models.embeddings import WordVectors
+from lightning_upsa.models.embeddings import MeanVectors, WordVectors
 from lightning_upsa.models.lm import LanguageModel
 from lightning_upsa.models.lstm_scorer import LstmScorer
-from lightning_upsa.recipes.parts import Models
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States
 from lightning_upsa.text.tokens import tokenize
@@ -140,7 +140,9 @@ def toy_models(layers=2, scorer=LstmScorer, common_words=None):
     table = torch.randn(len(vocabulary), 6) + 0.7
     table[:SPECIALS] = table[vocabulary.ids["chess"]] = 0
     lstm = scorer(lm, vocabulary, common_words)
-    return Models(vocabulary, lstm, lstm, WordVectors(table, vocabulary))
+    vectors = WordVectors(table, vocabulary)
+    comparer = MeanVectors(vectors, idf=False)
+    return SimpleNamespace(vocabulary=vocabulary, scorer=lstm, proposer=lstm, vectors=vectors, comparer=comparer)
 
 
 def random_texts(count, seed=0, longest=9):

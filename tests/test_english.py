@@ -7,7 +7,7 @@ import pytest
 from lightning_upsa.config import resolve
 from lightning_upsa.data.corpora import load_corpus
 from lightning_upsa.english.grammar import keeps_grammar
-from lightning_upsa.english.meaning import is_safe, keeps_gist
+from lightning_upsa.english.meaning import is_safe, keeps_gist, loose_phrases, loose_synonyms
 from lightning_upsa.english.protected import Verbatim, kept_spans, protected_spans
 from lightning_upsa.english.rewrites import rewrites, rules_of
 from lightning_upsa.english.synonyms import swaps
@@ -61,8 +61,9 @@ def test_the_tables_hold_back(text, wrong):
     assert words(wrong) not in listed(text)
 
 
-def test_every_line_of_the_table_gives_a_rule():
-    assert [line for line in table_lines("rewrites.txt") if " = " not in line and not any(rules_of(line))] == []
+@pytest.mark.parametrize("name", ["rewrites.txt", "loose-rewrites.txt"])
+def test_every_line_of_the_table_gives_a_rule(name):
+    assert [line for line in table_lines(name) if " = " not in line and not any(rules_of(line))] == []
 
 
 def test_no_listed_edit_touches_a_negation_or_adds_a_filler():
@@ -71,7 +72,7 @@ def test_no_listed_edit_touches_a_negation_or_adds_a_filler():
 
     count = 0
     for text in random.Random(0).sample(load_corpus("sample", resolve().data), 600):
-        for new in rewrites(old := words(text)):
+        for new in (*rewrites(old := words(text)), *loose_phrases(old), *loose_synonyms(old, old)):
             count += 1
             assert marked(new) == marked(old), new
             assert not {"really", "actually", "just", "basically"} & (set(new) - set(old)), new

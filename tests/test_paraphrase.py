@@ -16,6 +16,7 @@ from datasets.fingerprint import Hasher
 import lightning_upsa
 from lightning_upsa.config import resolve
 from lightning_upsa.data.corpora import load_corpus
+from lightning_upsa.data.run import Run
 from lightning_upsa.metrics.paraphrase import is_unchanged
 from lightning_upsa.mining.borrowing import borrowed
 from lightning_upsa.mining.memory import Memory
@@ -205,8 +206,13 @@ def test_fit_defaults_to_this_recipe_and_the_guides_work_with_it(upsa, tiny, sma
         csv.writer(file).writerows([["label", "text"], *(["x", text] for text in rows)])
     flags = ["--run", tmp_path / "run", "--set", "trainer.wandb=disabled"]
     upsa("fit", tmp_path / "corpus.csv", "--config", tiny, *flags)
-    assert "recipe: paraphrase" in upsa("config", *flags)
-    upsa("collect", "--sentences", 40, *flags)
+    config = resolve(*Run(tmp_path / "run").settings)
+    assert (config.recipe, config.models.fluency) == ("paraphrase", resolve("pretrained").models.fluency)
+    assert not list(tmp_path.glob("run/lm/*/*.safetensors"))
+    upsa("report", *flags[:2])
+    upsa("paraphrase", "--text", "Can I pay?", "--config", "upsa", "--set", "models.fluency=lstm", *flags)
+    assert list(tmp_path.glob("run/lm/*/*.safetensors"))
+    upsa("collect", "--sentences", 20, *flags)
     for kind in ("value", "seq2seq"):
         text = upsa("paraphrase", "--text", "Can I pay 5 euros?", "--guide", kind, "--config", small, *flags)
         assert "pay 5 euros?" in text and not text.startswith("Can I pay")

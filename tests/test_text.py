@@ -4,7 +4,9 @@ import random
 import numpy as np
 import pytest
 
+from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.stages.fit_vectors import make_vectors
 from lightning_upsa.text import vectors
 from lightning_upsa.text.keywords import keywords
 from lightning_upsa.text.surface import restore
@@ -147,7 +149,9 @@ def test_hub_vectors_are_the_models_own_embeddings():
     expected = (
         AutoModel.from_pretrained(name).get_input_embeddings().weight[AutoTokenizer.from_pretrained(name).vocab["card"]]
     )
-    assert vectors.from_hub(name, VOCABULARY)[VOCABULARY.ids["card"]] == pytest.approx(expected.detach().numpy())
+    assert make_vectors(resolve({"vectors.source": f"hub:{name}"}).vectors, VOCABULARY)[
+        VOCABULARY.ids["card"]
+    ] == pytest.approx(expected.detach().numpy())
 
 
 def test_whitening():

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.loading import Layer, assignments
 from lightning_upsa.config.schema import BEAMS, GuideKind
-from lightning_upsa.data.run import Run
+from lightning_upsa.data.run import Run, settings_of
 
 Corpus = Annotated[
     str, Argument(help="A file of sentences, a folder with a train file, hub:OWNER/NAME, quora or sample.")
@@ -18,6 +18,7 @@ Pairs = Annotated[
     str, Argument(help="A file with the columns source and reference, a folder of them, quora or sample.")
 ]
 RunDir = Annotated[Path, Option("--run", help="The run directory.")]
+AnyRun = Annotated[Path | None, Option("--run", help="The run directory. With none, pretrained models are used.")]
 Configs = Annotated[
     list[str] | None, Option("--config", metavar="NAME|FILE", help="A recipe, a size or a YAML file. A later one wins.")
 ]
@@ -54,6 +55,10 @@ def opened(path: Path, settings: list[Layer]) -> tuple[Run, Config]:
     run = Run(path)
     _ = run.lm  # complain now, before the wait for torch
     return run, resolve(*run.settings, *settings)
+
+
+def opened_if_given(path: Path | None, settings: list[Layer]) -> tuple[Run | None, Config]:
+    return opened(path, settings) if path else (None, resolve(*settings_of(None), *settings))
 
 
 def show(result: dict[str, Any], table: str, as_json: bool) -> None:

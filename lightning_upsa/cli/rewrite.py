@@ -7,7 +7,19 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from lightning_upsa.cli.options import Column, Configs, Direct, Guide, K, RunDir, Seed, Sets, guidance, layers, opened
+from lightning_upsa.cli.options import (
+    AnyRun,
+    Column,
+    Configs,
+    Direct,
+    Guide,
+    K,
+    Seed,
+    Sets,
+    guidance,
+    layers,
+    opened_if_given,
+)
 from lightning_upsa.config.schema import MOST_RESULTS
 from lightning_upsa.data.files import Table, check_output, one_line, read_table, write_records
 from lightning_upsa.errors import UpsaError
@@ -16,9 +28,9 @@ log = logging.getLogger(__name__)
 
 
 def paraphrase(
-    run: RunDir,
     input: Annotated[Path | None, Argument(help="A file of texts. With none, or -, standard input.")] = None,
     text: Annotated[list[str] | None, Option("--text", help="A text to rewrite, in place of a file.")] = None,
+    run: AnyRun = None,
     output: Annotated[Path | None, Option("--output", help="Write to a .txt, .csv, .tsv or .jsonl file.")] = None,
     n: Annotated[int, Option("-n", min=1, max=MOST_RESULTS, help="The most paraphrases for each input.")] = 1,
     column: Column = None,
@@ -32,7 +44,7 @@ def paraphrase(
     sets: Sets = None,
 ) -> None:
     """Paraphrase a text, a file or standard input."""
-    _, config = opened(run, layers(configs, sets, {"seed": seed} | guidance(guide, k, direct)))
+    _, config = opened_if_given(run, layers(configs, sets, {"seed": seed} | guidance(guide, k, direct)))
     if output:
         check_output(output, input)
     table = _inputs(input, text, column)

@@ -8,6 +8,7 @@ from typer import Option
 
 from lightning_upsa.cli.options import Column, Configs, Corpus, RunDir, Seed, Sets, layers
 from lightning_upsa.config import resolve
+from lightning_upsa.config.schema import LSTM
 from lightning_upsa.data.run import Run
 
 
@@ -17,7 +18,7 @@ def fit(
     """Learn all that a recipe needs from unpaired sentences."""
     from lightning_upsa.stages.fit import fit
 
-    fit(corpus, run, "paraphrase", layers(configs, sets, {"seed": seed}), column)
+    fit(corpus, run, ["paraphrase", *layers(configs, sets, {"seed": seed})], column)
 
 
 def train_lm(
@@ -26,7 +27,7 @@ def train_lm(
     """Train the language model, for the upsa-tuned recipe."""
     from lightning_upsa.stages.fit import fit
 
-    fit(corpus, run, "upsa-tuned", layers(configs, sets, {"seed": seed}), column)
+    fit(corpus, run, ["upsa-tuned", {"models.fluency": LSTM}, *layers(configs, sets, {"seed": seed})], column)
 
 
 def config(

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
 
-from lightning_upsa.config.schema import Config
+from lightning_upsa.config.schema import LSTM, Config
 from lightning_upsa.errors import UpsaError
 
 Layer = str | Path | Mapping[str, Any]
 """A shipped config's name, a YAML file, or settings. A key may be dotted, as in `search.steps`."""
+
+IF_PRETRAINED = "if_pretrained"
+"""The key of a layer's further settings for when fluency comes from a pretrained model, which costs far more."""
 
 
 def conf_folder() -> Path:
@@ -22,9 +26,17 @@ def conf_folder() -> Path:
 
 
 def resolve(*layers: Layer) -> Config:
+    read = [layer if isinstance(layer, Mapping) else _read(str(layer)) for layer in layers]
+    config = _validated(read, pretrained=False)
+    return config if config.models.fluency == LSTM else _validated(read, pretrained=True)
+
+
+def _validated(layers: Iterable[Mapping[str, Any]], pretrained: bool) -> Config:
     settings: dict[str, Any] = {}
     for layer in layers:
-        _merge(settings, layer if isinstance(layer, Mapping) else _read(str(layer)))
+        _merge(settings, {key: value for key, value in layer.items() if key != IF_PRETRAINED})
+        if pretrained and isinstance(layer.get(IF_PRETRAINED), Mapping):
+            _merge(settings, layer[IF_PRETRAINED])
     try:
         return Config.model_validate(settings)
     except ValidationError as error:
@@ -51,14 +63,31 @@ def variants(path: Path) -> dict[str, Mapping[str, Any]]:
 
 
 def _read(name: str) -> Mapping[str, Any]:
-    shipped = {path.stem: path for path in sorted(conf_folder().glob("*.yaml"))}
-    path = shipped.get(name, Path(name))
+    if name in _shipped():
+        return _shipped()[name]
+    path = Path(name)
     if not path.is_file():
-        raise UpsaError(f"no config named {name}: give a YAML file or one of {', '.join(shipped)}")
+        raise UpsaError(f"no config named {name}: give a YAML file or one of {', '.join(_shipped())}")
     settings = _parse(path.read_bytes(), name) or {}
     if not isinstance(settings, dict):
         raise UpsaError(f"{name} holds no settings: write lines like `search: {{steps: 50}}`")
     return settings
+
+
+@cache
+def _shipped() -> dict[str, dict[str, Any]]:
+    """A recipe first puts back the default of each key that any recipe sets, so that one can replace another."""
+    files = {path.stem: _parse(path.read_bytes(), path.name) for path in sorted(conf_folder().glob("*.yaml"))}
+    defaults = Config().model_dump()
+    blank = {
+        f"{section}.{key}": defaults[section][key]
+        for file in files.values()
+        if "recipe" in file
+        for section, values in (*file.items(), *file.get(IF_PRETRAINED, {}).items())
+        if isinstance(defaults.get(section), dict)
+        for key in values
+    }
+    return {name: blank | file if "recipe" in file else file for name, file in files.items()}
 
 
 def _parse(text: str | bytes, origin: str) -> Any:

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 BEAMS = 4  # what --direct and --search-and-learn set guide.beams to
+LSTM, VECTORS = "lstm", "vectors"  # the models that a run fits on its own corpus
 MOST_RESULTS = 50  # for one input: each costs a chain
 
 GuideKind = Literal["value", "max-value", "seq2seq"]
@@ -144,6 +145,15 @@ class VectorsConfig(Section):
     """Centre and decorrelate the vectors, so that merely related words look less alike."""
 
 
+class ModelsConfig(Section):
+    fluency: str = LSTM
+    """`lstm` for the run's own, or a causal language model by hub name or folder."""
+    proposals: str = LSTM
+    """What offers words to insert and replace: `lstm`, or a masked language model."""
+    similarity: str = VECTORS
+    """What compares sentences: `vectors` for the mean of their words', or a sentence encoder."""
+
+
 class ExtraTerm(Section):
     class_path: str
     """A subclass of `Term`, as `module.Class`."""
@@ -215,12 +225,18 @@ class ParaphraseConfig(Section):
     """How much a loss of fluency counts, relative to a gain."""
     slack: float = 1.5
     """The log probability that an edit from the corpus or the language model may lose."""
+    phrase_slack: PositiveFloat | None = None
+    """The log probability that a line of the phrase table may lose. Null sets no limit."""
     synonym_slack: float = 8.0
     """The log probability that a synonym may lose."""
     phrases: NonNegativeFloat = 1.0
     """How often a step tries the table of phrases and reorderings, relative to the other edits."""
     synonyms: NonNegativeFloat = 1.0
     """How often it tries the table of synonyms."""
+    loose: NonNegativeFloat = 0.0
+    """How often it tries each of the two loose tables, whose lines only a pretrained language model can vet."""
+    loose_slack: float = 4.5
+    """The log probability that a loose edit of one word may lose. A longer one may lose more, up to `synonym_slack`."""
     mined: NonNegativeFloat = 1.0
     """How often it tries the mined edits."""
     borrowed: NonNegativeFloat = 1.0
@@ -267,6 +283,7 @@ class Config(Section):
     keep: list[str] = []
     """Terms that a search must leave as they are."""
     data: DataConfig = DataConfig()
+    models: ModelsConfig = ModelsConfig()
     lm: LmConfig = LmConfig()
     vectors: VectorsConfig = VectorsConfig()
     objective: ObjectiveConfig = ObjectiveConfig()

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import yaml
 
 from lightning_upsa.config import Config
+from lightning_upsa.config.loading import Layer
 from lightning_upsa.data.atomic import write_json, write_text
 from lightning_upsa.errors import UpsaError
 
@@ -102,3 +104,8 @@ class Run:
         if stage is None:
             raise UpsaError(f"{self.path} has no language model yet: run `upsa train-lm CORPUS --run {self.path}`")
         return stage
+
+
+def settings_of(run: Run | None) -> Sequence[Layer]:
+    """The layers beneath the user's own."""
+    return run.settings if run else ["pretrained", "paraphrase"]

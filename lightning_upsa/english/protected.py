@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import regex
 
 from lightning_upsa.english.words import DETERMINERS, FUNCTION_WORDS, is_negation, readings
+from lightning_upsa.text.surface import opens_name
 from lightning_upsa.text.tokens import Sentence, Words
 
 Span = tuple[int, int]  # tokens from one index up to another
@@ -17,18 +18,29 @@ _REACH = 6  # the most tokens from a "from" to its "to"
 
 
 class Verbatim:
-    """Some spans of a sentence stay whole, as many times. None moves to or from the start, where case changes."""
+    """Some spans of a sentence stay whole, as many times. A move to or from the start must not change their case."""
 
-    def __init__(self, sentence: Sentence, spans: Iterable[Span]) -> None:
-        self.phrases = list({_joined(sentence.words[start:stop]) for start, stop in spans})
-        self.expected = self._occurrences(sentence.words)
+    def __init__(self, sentence: Sentence, fixed: Iterable[Span], movable: Iterable[Span] = ()) -> None:
+        tokens, words, fixed, movable = sentence.tokens, sentence.words, list(fixed), list(movable)
+        self.phrases = list({_joined(words[start:stop]) for start, stop in fixed + movable})
+        fixed += [(a, b) for a, b in movable if (tokens[a].text.islower() if a else not _keeps_case(sentence))]
+        self.anchored = {_joined(words[start:stop]) for start, stop in fixed}
+        self.expected = self._occurrences(words)
+        # "China" or "Water" may be a name or not, so nothing can be put before it.
+        named = words[0] not in FUNCTION_WORDS and ("NOUN", "") in readings(words[0]) and tokens[0].text.istitle()
+        self.opener = words[0] if named and ("VERB", "") not in readings(words[0]) and not _keeps_case(sentence) else ""
 
     def allows(self, words: Words) -> bool:
-        return not self.phrases or self._occurrences(words) == self.expected
+        displaced = self.opener in words and words[0] != self.opener
+        return not displaced and (not self.phrases or self._occurrences(words) == self.expected)
 
     def _occurrences(self, words: Words) -> list[tuple[int, bool]]:
         text = _joined(words)
-        return [(text.count(phrase), text.startswith(phrase)) for phrase in self.phrases]
+        return [(text.count(phrase), phrase in self.anchored and text.startswith(phrase)) for phrase in self.phrases]
+
+
+def _keeps_case(sentence: Sentence) -> bool:
+    return not sentence.tokens[0].text.istitle() or opens_name(sentence)
 
 
 def term_patterns(terms: Iterable[str]) -> list[regex.Pattern]:

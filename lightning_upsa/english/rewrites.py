@@ -1,4 +1,4 @@
-"""The phrase rewrites and reorderings of rewrites.txt, matched through one trie."""
+"""The phrase rewrites and reorderings of the tables, matched through one trie."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,6 +12,7 @@ from lightning_upsa.text.tokens import Words
 Bound = dict[str, Words]  # what each slot matched. An inflected slot holds the lemma.
 _ENDS = {"^": OPEN, "$": CLOSE}
 _FIRST, _SECOND = word_set("i my myself"), word_set("you your yourself")
+_ORDERING = word_set("respectively former latter order then")
 _THIRD = word_set("it its itself they them their themselves he his him she her")
 
 
@@ -22,10 +23,10 @@ class Node:
     targets: list[Words] = field(default_factory=list)
 
 
-def rewrites(words: Words) -> Iterator[Words]:
+def rewrites(words: Words, table: str = "rewrites.txt") -> Iterator[Words]:
     text = framed(words)
     for at in range(len(words) + 1):
-        for start, stop, new in _walk(_trie(), text, at, {}, None):
+        for start, stop, new in _walk(_trie(table), text, at, {}, None):
             result = (*text[1:start], *new, *text[stop:-1])
             if result and result != words and _refers_alike(words, result):
                 yield result
@@ -43,16 +44,15 @@ def rules_of(line: str) -> Iterator[tuple[Words, Words]]:
 
 @cache
 def _classes() -> dict[str, list[str]]:
-    pairs = (line.split(" = ") for line in table_lines("rewrites.txt") if " = " in line)
+    lines = table_lines("rewrites.txt") + table_lines("loose-rewrites.txt")
+    pairs = (line.split(" = ") for line in lines if " = " in line)
     return {name: [_ENDS.get(word, word) for word in words.split()] for name, words in pairs}
 
 
 @cache
-def _trie() -> Node:
+def _trie(table: str) -> Node:
     root = Node()
-    for pattern, target in (
-        rule for line in table_lines("rewrites.txt") if " = " not in line for rule in rules_of(line)
-    ):
+    for pattern, target in (rule for line in table_lines(table) if " = " not in line for rule in rules_of(line)):
         node = root
         for item in pattern:
             children = node.others if item[0] in "![]" or item[0].isupper() else node.words
@@ -65,7 +65,7 @@ def _trie() -> Node:
 def _expand(phrase: str) -> list[Words]:
     """Spell out a/b and (optional)."""
     choices = [
-        [item] if item[0] == "!" else item.strip("()").split("/") + [""] * (item[0] == "(")
+        [item] if item[0] == "!" else [*item[1:-1].split("/"), ""] if item[0] == "(" else item.split("/")
         for item in phrase.split()
         if item not in ("<", ">")
     ]
@@ -144,6 +144,8 @@ def _fill(target: Words, bound: Bound) -> Words | None:
 def _refers_alike(old: Words, new: Words) -> bool:
     """Whether each pronoun still has what it stood for: "how do I clean your oven" is about someone else's."""
     was, now = set(old), set(new)
+    if was & _ORDERING and sorted(old) == sorted(new):
+        return False
     if any(a & now and not a & was and b & was & now for a, b in permutations((_FIRST, _SECOND))):
         return False
     return not _THIRD & was & now or _plurals(old) == _plurals(new)

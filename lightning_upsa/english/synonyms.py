@@ -1,4 +1,4 @@
-"""The synonyms of synonyms.txt, inflected, and where in a sentence each may stand."""
+"""The synonyms of the tables, inflected, and where in a sentence each may stand."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from lightning_upsa.english import words as english
 from lightning_upsa.english.words import CLOSE, FUNCTION_WORDS, OPEN, article, framed, inflect, readings, stem, word_set
 from lightning_upsa.text.tokens import Words, is_word
 
+SURE, LOOSE = "synonyms.txt", "loose-synonyms.txt"
 LONGEST = 4  # words in an entry
 _FORMS = {"VERB": ("", "s", "ing", "ed", "en"), "NOUN": ("", "s")}
 _PARTICLES = word_set("up out off down away back over rid through around along")
@@ -19,20 +20,19 @@ _BEFORE_PARTICIPLE = word_set("is are was were be been being has have had 've ge
 _GRADING = word_set("very so too more most less really quite how is are was were be been 's 'm am it")
 
 
-def swaps(words: Words) -> Iterator[tuple[Words, Words]]:
+def swaps(words: Words, name: str = SURE) -> Iterator[tuple[Words, Words]]:
     """Each phrase that has a synonym, and the sentence with that in its place."""
-    text, table, at = framed(words), _table(), 1
+    text, table, at = framed(words), _table(name), 1
     fixed = _fixed_places(text)
     while at < len(text) - 1:
         size = next((size for size in range(LONGEST, 0, -1) if text[at : at + size] in table), 0)
         old, stop = text[at : at + size], at + size
         if size and not fixed.intersection(range(at, stop)):
-            fitting = [targets for (part, form), targets in table[old].items() if _fits(text, at, stop, part, form)]
-            # Where the context leaves the form open, as between "began" and "begun", only a shared target is safe.
-            for new in fitting[0] if fitting else ():
-                if all(new in targets for targets in fitting) and not (
-                    new[-1] in _PARTICLES and text[stop] in _PRONOUNS
-                ):
+            fitting = {use: news for use, news in table[old].items() if _fits(text, at, stop, *use, name == LOOSE)}
+            for part, new in dict.fromkeys((part, new) for (part, _), news in fitting.items() for new in news):
+                # Where the context leaves the form open, as between "began" and "begun", only a shared target is sure.
+                fits = all(new in news for (other, _), news in fitting.items() if other == part or name == SURE)
+                if fits and not (new[-1] in _PARTICLES and text[stop] in _PRONOUNS):
                     before = (article(new[0]),) if text[at - 1] in ("a", "an") else text[at - 1 : at]
                     yield old, (*text[: at - 1], *before, *new, *text[stop:])[1:-1]
         at += max(size, 1)
@@ -45,10 +45,10 @@ def concept(word: str) -> str:
 
 
 @cache
-def _lines() -> list[tuple[str, list[Words], list[Words]]]:
+def _lines(name: str = SURE) -> list[tuple[str, list[Words], list[Words]]]:
     """The part of speech, the entries that may be replaced, and those that only replace."""
     lines = []
-    for line in english.table_lines("synonyms.txt"):
+    for line in english.table_lines(name):
         part, _, rest = line.partition(" ")
         mutual, only = ([tuple(entry.split("_")) for entry in side.split()] for side in rest.partition(">")[::2])
         lines.append((part, mutual, only))
@@ -66,9 +66,9 @@ def _heads() -> dict[str, str]:
 
 
 @cache
-def _table() -> dict[Words, dict[tuple[str, str], list[Words]]]:
+def _table(name: str) -> dict[Words, dict[tuple[str, str], list[Words]]]:
     table: dict[Words, dict[tuple[str, str], list[Words]]] = defaultdict(dict)
-    for part, mutual, only in _lines():
+    for part, mutual, only in _lines(name):
         kind = part.replace("OBJECT", "VERB")
         for form in _FORMS.get(kind, ("",)) if part != "FIXED" else ():
             forms = {entry: _inflected(entry, kind, form) for entry in mutual + only}
@@ -96,12 +96,13 @@ def _fixed_places(text: Words) -> set[int]:
     return {at for span in spans if stems[span.start : span.stop] in _fixed() for at in span}
 
 
-def _fits(text: Words, at: int, stop: int, part: str, form: str) -> bool:
-    """Whether the words around a phrase agree with a part of speech. With no clear sign, an ambiguous word stays."""
+def _fits(text: Words, at: int, stop: int, part: str, form: str, loose: bool) -> bool:
+    """Whether the words around a phrase agree with a part of speech. Unless `loose`, an ambiguous word needs a sign."""
     before, after, word = text[at - 1], text[stop], text[at]
     if part == "WORD":
         return True
     rivals = {other for other, _ in readings(word)} - {part.replace("OBJECT", "VERB")} if stop == at + 1 else set()
+    rivals = set() if loose else rivals
     if before == OPEN and after == CLOSE:
         return False
     if part in ("VERB", "OBJECT"):

@@ -38,7 +38,7 @@ _NEGATIONS = word_set("not no never none nothing nobody neither nor cannot witho
 
 
 def table_lines(name: str) -> list[str]:
-    text = (Path(__file__).parent / name).read_text(encoding="utf-8")
+    text = (Path(__file__).parent / "tables" / name).read_text(encoding="utf-8")
     return [line for line in text.splitlines() if line and not line.startswith("#")]
 
 

@@ -42,6 +42,9 @@ class LstmScorer(nn.Module):
             scores[r, c] = self._rescore(candidates.take(r, c))
         return scores
 
+    def guess(self, candidates: Candidates) -> None:
+        """A guess would cost much of what a score does."""
+
     def shortlist(
         self, states: States, rows: Tensor, start: Tensor, stop: Tensor, count: int, extra: Tensor
     ) -> tuple[Tensor, Tensor]:

@@ -1,10 +1,11 @@
-"""What the search asks of models. Anything that answers these can stand in for the LSTM."""
+"""What the search asks of models. Anything that answers these can stand in for the LSTM or the vectors."""
 
 from typing import Protocol
 
 from torch import Tensor
 
 from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States
 
 
@@ -14,6 +15,9 @@ class Scorer(Protocol):
 
     def current(self, states: States) -> Tensor:
         """(B,): the same for the states, from a cache."""
+
+    def guess(self, candidates: Candidates) -> Tensor | None:
+        """(R, C): a quick estimate of `log_prob`, if it has one."""
 
 
 class Proposer(Protocol):
@@ -25,3 +29,14 @@ class Proposer(Protocol):
         Returns the `count` likeliest followed by `extra`, (R, count + E), and for each a guess at the
         change in the sentence's log probability. A slot that has no word to offer holds PAD.
         """
+
+
+class Comparer(Protocol):
+    cheap: bool
+    """Whether it can compare every candidate of a step."""
+
+    def prepare(self, sources: Sources) -> None:
+        """Called once for each batch."""
+
+    def cosine(self, candidates: Candidates) -> Tensor:
+        """(R, C): how like its input each sentence is."""

@@ -12,6 +12,7 @@ from torchmetrics.aggregation import CatMetric
 
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.base import Model, drain
+from lightning_upsa.models.pretrained.loading import load_pretrained
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.tokens import tokenize
 
@@ -37,20 +38,14 @@ class Regressor(Model):
 
     @classmethod
     def pretrained(cls, name: str, model: str, dropout: float, mean: float, deviation: float) -> Self:
-        from transformers import AutoModel, AutoTokenizer
-
-        try:
-            encoder = AutoModel.from_pretrained(model, trust_remote_code=False)
-            tokenizer = AutoTokenizer.from_pretrained(model, trust_remote_code=False).backend_tokenizer
-        except (OSError, ValueError):
-            raise UpsaError(f"cannot load {model}: check regressor.model and the network") from None
+        encoder, tokenizer = load_pretrained(model, "AutoModel", "regressor.model")
         if getattr(encoder, "pooler", None) is None:
             raise UpsaError(f"{model} has no pooled output: set regressor.model to a BERT")
         config = encoder.config.to_diff_dict() | {
             "hidden_dropout_prob": dropout,
             "attention_probs_dropout_prob": dropout,
         }
-        regressor = cls(name, config, tokenizer.to_str(), mean, deviation)
+        regressor = cls(name, config, tokenizer.backend_tokenizer.to_str(), mean, deviation)
         regressor.encoder.load_state_dict(encoder.state_dict())
         return regressor
 

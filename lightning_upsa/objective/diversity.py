@@ -23,7 +23,11 @@ class Diversity(Term):
 
 
 class Novelty(Diversity):
-    """1 - smoothed BLEU, and not its logarithm, so that a further change counts as much as the first."""
+    """1 - smoothed BLEU, up to `enough`. It is no logarithm, so a further change counts as much as the first."""
+
+    def __init__(self, enough: float = 1) -> None:
+        super().__init__()
+        self.enough = enough
 
     def forward(self, candidates: Candidates) -> Tensor:
-        return 1 - self.bleu(candidates, smooth=True)
+        return (1 - self.bleu(candidates, smooth=True)).clamp(max=self.enough)

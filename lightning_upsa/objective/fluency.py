@@ -19,5 +19,5 @@ class Fluency(Term):
 
     def estimate(self, candidates: Candidates) -> Tensor | None:
         if candidates.gain is None:
-            return None
+            return self.scorer.guess(candidates)
         return self.scorer.current(candidates.states)[candidates.rows, None] + candidates.gain

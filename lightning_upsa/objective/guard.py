@@ -43,13 +43,17 @@ class Keep(Term):
 class Guard(Keep):
     """So do names, numbers, negations and their like, and each edit keeps the meaning and the grammar."""
 
-    def __init__(self, terms: Sequence[str], neighbours: Callable[[Words], Collection[Words]], grammar: bool) -> None:
+    def __init__(
+        self, terms: Sequence[str], neighbours: Callable[[Words], Collection[Words]], grammar: bool, loose: bool
+    ) -> None:
         super().__init__(terms)
-        self.neighbours, self.grammar = neighbours, grammar
+        self.neighbours, self.grammar, self.loose = neighbours, grammar, loose
 
     def verbatim(self, sentence: Sentence) -> Verbatim:
-        return Verbatim(sentence, [*kept_spans(sentence, self.terms), *protected_spans(sentence)])
+        return Verbatim(sentence, kept_spans(sentence, self.terms), protected_spans(sentence))
 
     def allows(self, row: int, old: Words, new: Words) -> bool:
         source = self.sources.sentences[row].words
-        return super().allows(row, old, new) and is_safe(old, new, source, self.neighbours(source), self.grammar)
+        return super().allows(row, old, new) and is_safe(
+            old, new, source, self.neighbours(source), self.grammar, self.loose
+        )

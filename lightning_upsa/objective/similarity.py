@@ -1,9 +1,8 @@
-"""Sentence similarity: the cosine between the mean word vectors of the candidate and the input."""
+"""Sentence similarity: the cosine between the candidate and the input."""
 
 from torch import Tensor
-from torch.nn.functional import normalize
 
-from lightning_upsa.models.embeddings import WordVectors
+from lightning_upsa.models.protocols import Comparer
 from lightning_upsa.objective.keywords import FLOOR
 from lightning_upsa.objective.term import Term
 from lightning_upsa.states.candidates import Candidates
@@ -11,15 +10,12 @@ from lightning_upsa.states.sources import Sources
 
 
 class SentenceSimilarity(Term):
-    def __init__(self, vectors: WordVectors, idf: bool) -> None:
+    def __init__(self, comparer: Comparer) -> None:
         super().__init__()
-        self.vectors, self.idf = vectors, idf
+        self.comparer, self.cheap = comparer, comparer.cheap
 
     def prepare(self, sources: Sources) -> None:
-        self.directions = normalize(self.vectors(sources.tokens, self.idf).sum(1), dim=1)
+        self.comparer.prepare(sources)
 
     def forward(self, candidates: Candidates) -> Tensor:
-        old = self.vectors(candidates.states.tokens[candidates.rows], self.idf)
-        total = candidates.sum(old, self.vectors(candidates.words, self.idf))
-        along = (self.directions[candidates.rows, None] @ total.mT).squeeze(1)
-        return (along / total.norm(dim=2).clamp(min=1e-6)).clamp(min=FLOOR).log()
+        return self.comparer.cosine(candidates).clamp(min=FLOOR).log()

@@ -29,7 +29,14 @@ class Smoothness(Term):
         self.inputs = self.scorer.current(States.initial(sources))
 
     def forward(self, candidates: Candidates) -> Tensor:
-        rows, scores = candidates.rows, self.scorer.log_prob(candidates)
+        return self._judged(candidates, self.scorer.log_prob(candidates))
+
+    def estimate(self, candidates: Candidates) -> Tensor | None:
+        guesses = self.scorer.guess(candidates)
+        return None if guesses is None else self._judged(candidates, guesses)
+
+    def _judged(self, candidates: Candidates, scores: Tensor) -> Tensor:
+        rows = candidates.rows
         slack = [
             [self.slack(old, new, self.sentences[row].words) for new in news] for row, old, news in candidates.spelled
         ]

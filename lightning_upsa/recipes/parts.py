@@ -2,24 +2,50 @@
 
 import inspect
 import pkgutil
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import Protocol
 
-from lightning_upsa.config.schema import ExtraTerm
+from lightning_upsa.config.schema import EditsConfig, ExtraTerm
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.mining.memory import Memory
 from lightning_upsa.models.embeddings import WordVectors
-from lightning_upsa.models.protocols import Proposer, Scorer
+from lightning_upsa.models.protocols import Comparer, Proposer, Scorer
 from lightning_upsa.objective.term import Term
+from lightning_upsa.search.edits import Delete, Edit, Insert, Replace
 from lightning_upsa.text.vocabulary import Vocabulary
 
 
-@dataclass(frozen=True)
-class Models:
-    vocabulary: Vocabulary
-    scorer: Scorer
-    proposer: Proposer
-    vectors: WordVectors
-    memory: Memory | None = None  # only for a recipe that mines
+class Models(Protocol):
+    """Each is loaded when it is first asked for, so a recipe asks only for those that its settings use."""
+
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+    @property
+    def scorer(self) -> Scorer: ...
+    @property
+    def proposer(self) -> Proposer: ...
+    @property
+    def comparer(self) -> Comparer: ...
+    @property
+    def vectors(self) -> WordVectors: ...
+    @property
+    def memory(self) -> Memory | None:
+        """None with no run."""
+
+
+def weighted(**terms: tuple[Callable[[], Term], float]) -> dict[str, tuple[Term, float]]:
+    """Make the terms whose weight is not 0."""
+    return {name: (make(), weight) for name, (make, weight) in terms.items() if weight}
+
+
+def word_edits(models: Models, config: EditsConfig) -> dict[Edit, float]:
+    """UPSA's three, with their odds."""
+    odds: dict[Edit, float] = {
+        edit(models.proposer, config): share
+        for edit, share in ((Insert, config.insert), (Replace, config.replace))
+        if share
+    }
+    return odds | ({Delete(config): config.delete} if config.delete else {})
 
 
 def extra_terms(extras: list[ExtraTerm], models: Models) -> dict[str, tuple[Term, float]]:

@@ -37,7 +37,7 @@ def page(run: Run) -> str:
 
 def _lineage(stage: Stage | None) -> Iterator[Stage]:
     """A model, after those that earlier rounds trained it from."""
-    if stage and stage.done:
+    if stage and stage.done and "seconds" in stage.summary:  # an LSTM is not trained until it is needed
         if parent := stage.inputs.get("parent"):
             yield from _lineage(Stage(stage.path.with_name(parent)))
         yield stage

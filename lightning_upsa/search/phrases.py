@@ -12,7 +12,7 @@ from lightning_upsa.objective.guard import Keep
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.states import NEW, States
-from lightning_upsa.text.tokens import Words
+from lightning_upsa.text.tokens import Words, shared_prefix
 
 Offer = Callable[[Words, Words], Iterable[Words]]
 """From a state's words and the input's, to whole sentences."""
@@ -60,13 +60,13 @@ def rewriting(states: States, rows: Tensor, sentences: Sequence[Sequence[Words]]
 @lru_cache(1 << 16)
 def _span(old: Words, new: Words) -> tuple[int, int, Words, tuple[int, ...]]:
     """The stretch of `old` that differs, its new words, and where in that stretch each stood, if it did."""
-    start = _shared(old, new)
-    kept = _shared(old[start:][::-1], new[start:][::-1])
+    start = shared_prefix(old, new)
+    kept = shared_prefix(old[start:][::-1], new[start:][::-1])
     stop, words = len(old) - kept, new[start : len(new) - kept]
     free, places = list(range(start, stop)), [NEW] * len(words)
     # The longest runs are placed first, so that a repeated word takes its case from the right mention.
     while runs := [
-        (_shared(words[to:], old[at:stop]), -to, -at)
+        (shared_prefix(words[to:], old[at:stop]), -to, -at)
         for to, word in enumerate(words)
         for at in free
         if places[to] == NEW and old[at] == word
@@ -76,8 +76,3 @@ def _span(old: Words, new: Words) -> tuple[int, int, Words, tuple[int, ...]]:
             places[to] = free.pop(free.index(at))
             size, to, at = size - 1, to + 1, at + 1
     return start, stop, words, tuple(places)
-
-
-def _shared(a: Words, b: Words) -> int:
-    """The length of the common prefix."""
-    return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))

@@ -59,6 +59,7 @@ class Best:
     objective: Objective
     edits: Sequence[Phrases]
     chains: int
+    spare: int  # where the costly terms can guess, they score only this many more than there are chains
 
     def __call__(self, states: States) -> Candidates:
         every = torch.arange(len(states.tokens), device=states.tokens.device)
@@ -71,8 +72,13 @@ class Best:
         pool = rewriting(states, firsts, found)
         scores = torch.full_like(pool.valid, -torch.inf, dtype=torch.float)
         if pool.valid.any():
-            singles = pool.take(*pool.valid.nonzero(as_tuple=True))
-            scores[pool.valid] = self.objective.fitness(singles, self.objective(singles))[:, 0]
+            guesses, guessed = self.objective.estimate(pool)
+            ranks = (
+                self.objective.total(guesses).masked_fill(~pool.valid, -torch.inf).argsort(descending=True, stable=True)
+            )
+            kept = pool.valid & (ranks.argsort() < (self.chains + self.spare if guessed else torch.inf))
+            singles = pool.take(*kept.nonzero(as_tuple=True))
+            scores[kept] = self.objective.fitness(singles, self.objective.refine(singles, guesses[kept][:, None]))[:, 0]
         orders = scores.argsort(descending=True, stable=True).tolist()
         starts = [
             [news[order[chain % count]]] if count else []

@@ -16,7 +16,7 @@ from lightning_upsa.data.datamodule import held_out
 from lightning_upsa.data.files import Benchmark
 from lightning_upsa.data.run import Run
 from lightning_upsa.models.plain_scorer import PlainScorer
-from lightning_upsa.models.prompted import Prompted
+from lightning_upsa.models.pretrained.prompted import Prompted
 from lightning_upsa.stages.engine import Engine
 from lightning_upsa.stages.evaluate import evaluate
 from lightning_upsa.stages.train_lm import load_sentences
@@ -28,6 +28,7 @@ PLAIN_ROWS = 30
 
 def bench(run: Run, config: Config, benchmark: Benchmark | None, rows: int, rival: str | None = None) -> dict[str, Any]:
     """With no benchmark it searches the sentences held out of training, and does not compare quality."""
+    config = resolve(config.model_dump(), {"models": Config().models.model_dump()})  # the baseline is the LSTM's
     if benchmark is None:
         corpus = load_sentences(run.lm)
         texts = corpus[held_out(len(corpus)).nonzero()[0][:rows].tolist()]["text"]

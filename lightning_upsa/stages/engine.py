@@ -4,80 +4,85 @@ import logging
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import pyarrow as pa
 from datasets import Dataset
 from pytorch_lightning.loggers import WandbLogger
-from torch import nn
 
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.loading import Layer
 from lightning_upsa.data.datamodule import DataModule
 from lightning_upsa.data.run import Run, Stage
+from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.lstm_scorer import LstmScorer
 from lightning_upsa.models.seq2seq import Seq2Seq
 from lightning_upsa.objective.guides import Guided, load_guide
 from lightning_upsa.objective.term import Term
-from lightning_upsa.recipes.paraphrase import paraphrase
-from lightning_upsa.recipes.upsa import upsa
+from lightning_upsa.recipes import build
 from lightning_upsa.search.results import Result, Results
 from lightning_upsa.search.searcher import Searcher, SearchModule
 from lightning_upsa.search.starts import Beams
 from lightning_upsa.search.statistics import Statistics
 from lightning_upsa.search.trajectory import Trajectory
-from lightning_upsa.stages.models import load_models
+from lightning_upsa.stages.models import Shelf
 from lightning_upsa.stages.train_guide import current_guide
 from lightning_upsa.stages.trainers import make_trainer
 from lightning_upsa.text.tokens import is_word, tokenize
 
 log = logging.getLogger(__name__)
 
-RECIPES = {"upsa": upsa, "paraphrase": paraphrase}
 TYPICAL_WORDS = 16  # a batch of longer sentences holds fewer, so that its memory stays bounded
 
 
 class Engine:
     def __init__(
-        self, run: Run, config: Config, guide: Stage | None = None, scorer: type[LstmScorer] = LstmScorer
+        self, run: Run | None, config: Config, guide: Stage | None = None, scorer: type[LstmScorer] = LstmScorer
     ) -> None:
         """`guide` takes the place of the run's current guide of the config's kind."""
-        self.run, self.config = run, config
-        self.models, self.parts = load_models(run, config, scorer)
+        self.config, self.models = config, Shelf(run, config, scorer)
+        self.parts = self.models.parts
         self.guide: Term | None = None
         self.writer: Seq2Seq | None = None
         settings = config.guide
         if settings.k:
-            guide = guide or current_guide(run, config, settings.kind)
+            guide = guide or current_guide(self.run, config, settings.kind)
             self.guide = load_guide(guide.path, settings)
             self.parts["guide"] = settings.model_dump(exclude={"beams"}) | {"model": guide.id}
         if settings.beams:
-            writer = guide if guide and settings.kind == "seq2seq" else current_guide(run, config, "seq2seq")
+            writer = guide if guide and settings.kind == "seq2seq" else current_guide(self.run, config, "seq2seq")
             self.writer = Seq2Seq.load(writer.path)
             self.parts["start"] = {"beams": settings.beams, "model": writer.id}
-        self.module = self._module()
 
-    def _module(self) -> SearchModule:
+    @property
+    def run(self) -> Run:
+        if self.models.run is None:
+            raise UpsaError("a guide is learned in a run: pass --run, after `upsa fit` and `upsa collect`")
+        return self.models.run
+
+    @cached_property
+    def module(self) -> SearchModule:
         config, chains = self.config, self.config.search.chains
-        recipe = RECIPES[config.recipe](self.models, config)
+        recipe = build(self.models, config)
         if self.guide:
             recipe = replace(recipe, objective=Guided(recipe.objective, self.guide, config.guide))
         if self.writer:
             recipe = replace(recipe, start=Beams(self.writer, config.guide.beams, chains))
-        used = [model for model in (*vars(self.models).values(), self.writer) if isinstance(model, nn.Module)]
+        used = self.models.loaded + ([self.writer] if self.writer else [])
         return SearchModule(recipe, self.models.vocabulary, used, chains)
 
     def changed(self, settings: Layer) -> Self:
         """The same models under other settings, which must not be ones that choose a model."""
         engine = copy(self)
         engine.config = resolve(self.config.model_dump(), settings)
-        engine.module = engine._module()
+        vars(engine).pop("module", None)
         return engine
 
     @property
     def inputs(self) -> dict[str, Any]:
         """All that decides what a search gives."""
-        config = self.config
+        config, _ = self.config, self.module  # which loads the models that `parts` names
         return self.parts | {
             "max_words": config.data.max_words,
             **config.model_dump(include={"recipe", "seed", "keep", "objective", "edits", config.recipe}),

@@ -1,33 +1,44 @@
 """All that a recipe needs, from unpaired sentences."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.loading import Layer
+from lightning_upsa.config.schema import LSTM
 from lightning_upsa.data.corpora import load_corpus, trainable
 from lightning_upsa.data.run import Run
+
+log = logging.getLogger(__name__)
 
 SMALL_CORPUS = 30_000
 
 
-def fit(corpus: str, path: Path, recipe: str, layers: Sequence[Layer], column: str | None = None) -> tuple[Run, Config]:
-    """Settings come from a size that suits the corpus and the machine, then `recipe`, then `layers`."""
+def fit(corpus: str, path: Path, layers: Sequence[Layer], column: str | None = None) -> tuple[Run, Config]:
+    """Settings come from a size and a fluency model that suit the corpus and the machine, and then from `layers`."""
     data = resolve(*layers).data
     sentences = trainable(load_corpus(corpus, data, column), data)
 
     # Imported late, so that a bad file is reported without the wait for torch.
     import torch
 
+    from lightning_upsa.recipes import build
     from lightning_upsa.stages.fit_vectors import check_source
-    from lightning_upsa.stages.models import load_models
-    from lightning_upsa.stages.train_lm import train_lm
+    from lightning_upsa.stages.models import Shelf
+    from lightning_upsa.stages.train_lm import store_corpus, train_lm
 
-    size = "demo" if len(sentences) < SMALL_CORPUS else "thesis" if torch.cuda.is_available() else "cpu"
-    config = resolve(size, recipe, *layers)
+    small = len(sentences) < SMALL_CORPUS
+    size = "demo" if small else "thesis" if torch.cuda.is_available() else "cpu"
+    config = resolve(size, {"models.fluency": resolve("pretrained").models.fluency if small else LSTM}, *layers)
     check_source(config.vectors)
     run = Run(path, create=True)
-    train_lm(run, sentences, config)
+    stage = store_corpus(run, sentences, config)
+    if config.models.fluency == LSTM:
+        train_lm(run, stage, config)
+    else:
+        log.info("Fluency comes from %s. To train on the corpus alone, set models.fluency=lstm.", config.models.fluency)
+    stage.make_current()
     run.remember(config)
-    load_models(run, config)
+    build(Shelf(run, config), config)  # makes or fetches all else that the recipe uses
     return run, config

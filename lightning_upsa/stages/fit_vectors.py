@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,10 @@ from lightning_upsa.config.schema import VectorsConfig
 from lightning_upsa.data.atomic import atomic
 from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.models.pretrained.loading import load_pretrained
 from lightning_upsa.stages.train_lm import load_sentences, load_vocabulary
 from lightning_upsa.text import vectors
+from lightning_upsa.text.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -28,20 +31,25 @@ def fit_vectors(run: Run, config: VectorsConfig) -> Stage:
     digest = _digest(config)
     if stage.done and digest in (None, stage.summary["file"]):
         return stage
-    check_source(config)
     log.info("Making word vectors from %s.", "the corpus" if config.source == "corpus" else config.source)
-    vocabulary = load_vocabulary(run.lm)
-    if config.source == "corpus":
-        table = vectors.fitted(load_sentences(run.lm).to_dict()["tokens"], len(vocabulary), config.size)
-    elif config.source.startswith("hub:"):
-        table = vectors.from_hub(config.source.removeprefix("hub:"), vocabulary)
-    else:
-        table = vectors.from_file(Path(config.source), vocabulary)
-    table = np.ascontiguousarray(vectors.whitened(table) if config.whiten else table, np.float32)
+    corpus = load_sentences(run.lm).to_dict()["tokens"] if config.source == "corpus" else ()
+    table = make_vectors(config, load_vocabulary(run.lm), corpus)
     with atomic(stage.path / "vectors.safetensors") as scratch:
         save_file({"vectors": table}, scratch)
     stage.finish(words=int(table.any(1).sum()), file=digest)
     return stage
+
+
+def make_vectors(config: VectorsConfig, vocabulary: Vocabulary, corpus: Sequence[Sequence[int]] = ()) -> np.ndarray:
+    check_source(config)
+    if config.source == "corpus":
+        table = vectors.fitted(corpus, len(vocabulary), config.size)
+    elif config.source.startswith("hub:"):
+        name = config.source.removeprefix("hub:")
+        table = vectors.from_model(*load_pretrained(name, "AutoModel", "vectors.source"), vocabulary)
+    else:
+        table = vectors.from_file(Path(config.source), vocabulary)
+    return np.ascontiguousarray(vectors.whitened(table) if config.whiten else table, np.float32)
 
 
 def load_vectors(stage: Stage) -> torch.Tensor:

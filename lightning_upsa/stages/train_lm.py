@@ -1,4 +1,4 @@
-"""Train the language model. Its folder also keeps the vocabulary and the corpus, which later stages read."""
+"""The corpus, its vocabulary and the LSTM, in one folder. The LSTM is trained when something first needs it."""
 
 import logging
 import time
@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytorch_lightning as pl
 from datasets import Dataset
+from pytorch_lightning.utilities.seed import isolate_rng
 
-from lightning_upsa.config import Config
+from lightning_upsa.config import Config, resolve
 from lightning_upsa.data.atomic import atomic, write_json
 from lightning_upsa.data.datamodule import DataModule, held_out
 from lightning_upsa.data.run import Run, Stage, fingerprint, read_json
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 MIN_WORDS = 10
 
 
-def train_lm(run: Run, sentences: list[Sentence], config: Config) -> Stage:
+def store_corpus(run: Run, sentences: list[Sentence], config: Config) -> Stage:
     stage = run.stage(
         "lm",
         corpus=fingerprint([sentence.text for sentence in sentences]),
@@ -32,7 +33,6 @@ def train_lm(run: Run, sentences: list[Sentence], config: Config) -> Stage:
         seed=config.seed,
     )
     if not stage.done:
-        started = time.perf_counter()
         vocabulary = Vocabulary.fit(sentences, config.data.vocabulary_size, config.data.min_count)
         if len(vocabulary) - SPECIALS < MIN_WORDS:
             raise UpsaError(
@@ -43,18 +43,30 @@ def train_lm(run: Run, sentences: list[Sentence], config: Config) -> Stage:
         columns = {"text": [sentence.text for sentence in sentences], "tokens": tokens, "length": [*map(len, tokens)]}
         with atomic(stage.path / "corpus.parquet") as scratch:
             pq.write_table(pa.table(columns), scratch)
+        stage.finish(sentences=len(tokens))
+    return stage
 
-        log.info("Training the language model on %d sentences, with %d words.", len(tokens), len(vocabulary) - SPECIALS)
+
+def train_lm(run: Run, stage: Stage, config: Config) -> None:
+    if "valid_perplexity" in stage.summary:
+        return
+    config = resolve(config.model_dump(), {key: stage.inputs[key] for key in ("lm", "seed")})
+    started, words = time.perf_counter(), len(load_vocabulary(stage))
+    corpus = load_sentences(stage).remove_columns("text")
+    log.info("Training the language model on %d sentences, with %d words.", len(corpus), words - SPECIALS)
+    with isolate_rng():
         pl.seed_everything(config.seed, verbose=False)
         sizes = config.lm.model_dump(include={"layers", "hidden", "embedding", "dropout", "cutoffs"})
-        model = LanguageModel(len(vocabulary), **sizes)
-        corpus, valid = load_sentences(stage).remove_columns("text"), held_out(len(tokens))
+        model, valid = LanguageModel(words, **sizes), held_out(len(corpus))
         splits = {"train": corpus.select((~valid).nonzero()[0]), "valid": corpus.select(valid.nonzero()[0])}
         figures = train(model, DataModule(model.collate, config.lm.batch_size, **splits), config.lm, run, stage, config)
-        stage.finish(**figures, sentences=len(tokens), seconds=time.perf_counter() - started)
-    log.info("The language model is ready: validation perplexity %.1f.", stage.summary["valid_perplexity"])
-    stage.make_current()
-    return stage
+    stage.finish(**figures, sentences=len(corpus), seconds=time.perf_counter() - started)
+    log.info("The language model is ready: validation perplexity %.1f.", figures["valid_perplexity"])
+
+
+def load_lstm(run: Run, config: Config) -> LanguageModel:
+    train_lm(run, run.lm, config)
+    return LanguageModel.load(run.lm.path)
 
 
 def load_vocabulary(lm: Stage) -> Vocabulary:

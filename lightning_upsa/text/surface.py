@@ -23,11 +23,17 @@ def restore(source: Sentence, words: Sequence[str], origin: Sequence[int], vocab
         if index == 0 and at != 0 and tokens[0].text[0].isupper() and form.islower():
             form = form[0].upper() + form[1:]
         elif index > 0 and at == 0 and form[1:] == form[1:].lower() and _is_common(word, vocabulary):
-            form = form if text.isupper() else form.lower()
+            form = form if text.isupper() or opens_name(source) else form.lower()
         if index > 0:
             pieces.append(_space(source, origin[index - 1], at, pieces[-1], form))
         pieces.append(form)
     return "".join(pieces) + text[tokens[-1].stop :]
+
+
+def opens_name(sentence: Sentence) -> bool:
+    """Whether the first word's capital is a name's, as in "Green Bay"."""
+    second = sentence.tokens[1].text if len(sentence.tokens) > 1 else ""
+    return sentence.words[0] not in STOPWORDS and second != "I" and second[:1].isupper()
 
 
 def _usual(word: str, vocabulary: Vocabulary) -> str:

@@ -1,5 +1,6 @@
 """Tokens that remember where they stood, so that untouched text comes back as typed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +19,7 @@ _TOKEN = regex.compile(
     | (?:\p{L}\.){2,}(?!\w) | (?:mrs?|ms|dr|prof|vs|etc)\.    # abbreviation
     | \p{L}{1,6}n[ ]?['’][ ]?t\b                              # don't, also as tokenised corpora space it
     | (?<=\w[ ]?)['’][ ]?(?:s|m|d|re|ve|ll)\b(?!['’])         # clitic
+    | \#(?=[.,]?\#|-\w)\#*(?:[.,]\#+)*(?:-?\w+)*+              # a number with its digits masked: ##.#
     | [\p{Sc}@\#]?\w+                                         # a word, amount, handle or tag,
       (?: [-.&]\w+ | (?<=\d)[,/:]\d\w*                        # with inner joints,
         | (?!['’](?:s|m|d|re|ve|ll)\b)['’]\w+ )*
@@ -67,3 +69,8 @@ def tokenize(text: str) -> Sentence:
     while tokens and STOP.fullmatch(tokens[-1].text):
         tokens.pop()
     return Sentence(text, tuple(tokens))
+
+
+def shared_prefix(a: Sequence[object], b: Sequence[object]) -> int:
+    """How many leading items the two have in common."""
+    return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))

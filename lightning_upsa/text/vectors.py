@@ -3,6 +3,7 @@
 import gzip
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -63,17 +64,9 @@ def from_file(path: Path, vocabulary: Vocabulary) -> np.ndarray:
     return table
 
 
-def from_hub(name: str, vocabulary: Vocabulary) -> np.ndarray:
-    """The mean of a model's input embeddings over each word's pieces."""
-    from transformers import AutoModel, AutoTokenizer
-
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        embeddings = AutoModel.from_pretrained(name, trust_remote_code=False).get_input_embeddings().weight.detach()
-    except (OSError, ValueError):
-        raise UpsaError(
-            f"cannot load the model {name}: check the name and the network, or use vectors.source=corpus"
-        ) from None
+def from_model(model: Any, tokenizer: Any, vocabulary: Vocabulary) -> np.ndarray:
+    """The mean of a Hugging Face model's input embeddings over each word's pieces."""
+    embeddings = model.get_input_embeddings().weight
     table = torch.zeros(len(vocabulary), embeddings.shape[1])
     spaced = [" " + form for form in vocabulary.forms[SPECIALS:]]
     for index, pieces in enumerate(tokenizer(spaced, add_special_tokens=False)["input_ids"], start=SPECIALS):

@@ -1,0 +1,1 @@
+"""Hugging Face models behind the protocols of the LSTM and the word vectors."""
