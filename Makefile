@@ -14,7 +14,7 @@ BIN = $(VENV)/bin
 FLAGS = --run "$(RUN)" $(addprefix --config ,$(CONFIG)) $(ARGS)
 GUIDED = $(addprefix --guide ,$(GUIDE)) $(addprefix --k ,$(K))
 
-.PHONY: help install test demo train-lm collect train-guide search sweep rounds report dashboard bench
+.PHONY: help install parser test demo train-lm collect train-guide search sweep rounds report dashboard bench
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
 
@@ -25,7 +25,16 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	$(BIN)/pip install -q -c constraints.txt -e ".[dev]"
 	touch $@
 
-test: install ## Run ruff, mypy and pytest
+# conda-forge's build of the parser, where there is micromamba; otherwise spaCy's own download
+parser: $(VENV)/parser ## Install the parser that simplifying needs
+$(VENV)/parser: $(VENV)/installed
+	if command -v micromamba >/dev/null; then \
+	  rm -rf $@ && micromamba create -q -y --no-deps -c conda-forge -p "$(abspath $@)" spacy-model-en_core_web_sm && \
+	  $(BIN)/python -c 'import glob, shutil, sysconfig; [shutil.copytree(p, sysconfig.get_path("purelib") + "/" + p.split("/")[-1], dirs_exist_ok=True) for p in glob.glob("$@/en_core_web_sm*")]'; \
+	else $(BIN)/python -m spacy download en_core_web_sm; fi
+	touch $@
+
+test: install parser ## Run ruff, mypy and pytest
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

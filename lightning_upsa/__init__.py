@@ -9,10 +9,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lightning_upsa.api import Result, Rewriter, load
     from lightning_upsa.errors import UpsaError
+    from lightning_upsa.objective.fluency import Fluency
     from lightning_upsa.objective.term import Term
+    from lightning_upsa.recipes.parts import assemble
+    from lightning_upsa.search.phrases import Rewrite
 
-__all__ = ["Result", "Rewriter", "Term", "UpsaError", "load"]
-_HOMES = {"Term": "objective.term", "UpsaError": "errors"}
+__all__ = ["Fluency", "Result", "Rewrite", "Rewriter", "Term", "UpsaError", "assemble", "load"]
+_HOMES = {
+    "Fluency": "objective.fluency",
+    "Rewrite": "search.phrases",
+    "assemble": "recipes.parts",
+    "Term": "objective.term",
+    "UpsaError": "errors",
+}
 
 
 def __getattr__(name: str) -> Any:

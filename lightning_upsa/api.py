@@ -2,66 +2,94 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, get_args
 
-from lightning_upsa.config import resolve
-from lightning_upsa.config.loading import Layer
-from lightning_upsa.config.schema import MOST_RESULTS
-from lightning_upsa.data.run import Run, settings_of
+from lightning_upsa.config.loading import Layer, read_layer
+from lightning_upsa.config.search import MOST_RESULTS, GuideKind
+from lightning_upsa.config.tasks import Task
+from lightning_upsa.data.run import Run, configure
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.search.results import Result
 from lightning_upsa.stages.engine import Engine
 
+__all__ = ["Result", "Rewriter", "load"]
+
+Texts = str | Iterable[str | None]
+
 
 class Rewriter:
-    """A fitted run, ready to use. `load` makes one."""
+    """A run or the pretrained models, ready to use. `load` makes one.
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    Each method gives a list of up to `n` distinct `Result`s, best first, for one string, and a list of such lists for
+    several. With nothing to offer, the text itself comes back. The terms in `keep` stay as they are, and a missing
+    text, None, counts as an empty one.
+    """
 
-    @overload
-    def paraphrase(  # type: ignore[overload-overlap]
-        self, texts: str, n: int = ..., seed: int | None = ..., keep: Iterable[str] = ..., variety: float | None = ...
-    ) -> list[Result]: ...
-    @overload
+    def __init__(self, run: Run | None, layers: Sequence[Layer]) -> None:
+        self._run, self._layers = run, [*map(read_layer, layers)]
+        self._engines: dict[Task, Engine] = {}
+        configure(run, self._layers)
+        self._fitted = self._state()
+
     def paraphrase(
+        self, texts: Texts, n: int = 1, seed: int | None = None, keep: Iterable[str] = (), variety: float | None = None
+    ) -> list[Any]:
+        """`variety` runs from 0, the closest, to 1, the most changed."""
+        if variety is not None and (recipe := configure(self._run, self._layers, "paraphrase").recipe) != "paraphrase":
+            raise UpsaError(f"the {recipe} recipe has no variety: use the config paraphrase, or leave it out")
+        return self._rewrite("paraphrase", texts, n, seed, keep, {"paraphrase.variety": variety})
+
+    def summarize(
         self,
-        texts: Iterable[str | None],
-        n: int = ...,
-        seed: int | None = ...,
-        keep: Iterable[str] = ...,
-        variety: float | None = ...,
-    ) -> list[list[Result]]: ...
-    def paraphrase(
-        self, texts: Any, n: int = 1, seed: int | None = None, keep: Iterable[str] = (), variety: float | None = None
-    ) -> Any:
-        """Up to `n` distinct paraphrases of each text, best first. With none to offer, the text itself, unchanged.
+        texts: Texts,
+        n: int = 1,
+        seed: int | None = None,
+        keep: Iterable[str] = (),
+        words: int | str | None = None,
+    ) -> list[Any]:
+        """`words` is a number, or a share of each text such as "50%"."""
+        return self._rewrite("summarize", texts, n, seed, keep, {"summarize.words": words})
 
-        The terms in `keep` stay as they are. A missing text, None, counts as an empty one.
-        """
+    def simplify(self, texts: Texts, n: int = 1, seed: int | None = None, keep: Iterable[str] = ()) -> list[Any]:
+        return self._rewrite("simplify", texts, n, seed, keep, {})
+
+    def correct(self, texts: Texts, n: int = 1, seed: int | None = None, keep: Iterable[str] = ()) -> list[Any]:
+        return self._rewrite("correct", texts, n, seed, keep, {})
+
+    def compose(self, texts: Texts, n: int = 1, seed: int | None = None, keep: Iterable[str] = ()) -> list[Any]:
+        """Each text holds the keywords of one sentence, between commas or else between spaces."""
+        return self._rewrite("compose", texts, n, seed, keep, {})
+
+    def _rewrite(
+        self, task: Task, texts: Texts, n: int, seed: int | None, keep: Iterable[str], settings: dict[str, Any]
+    ) -> list[Any]:
         if isinstance(texts, str):
-            return self.paraphrase([texts], n, seed, keep, variety)[0]
+            return self._rewrite(task, [texts], n, seed, keep, settings)[0]
         if not 1 <= n <= MOST_RESULTS:
-            raise UpsaError(f"n is {n}: ask for 1 to {MOST_RESULTS} paraphrases")
-        texts = ["" if text is None else text for text in texts]
-        for row, text in enumerate(texts):
+            raise UpsaError(f"n is {n}: ask for 1 to {MOST_RESULTS} results")
+        strings = ["" if text is None else text for text in texts]
+        for row, text in enumerate(strings):
             if not isinstance(text, str):
                 raise UpsaError(f"text {row} is a {type(text).__name__}: give strings, and None for a missing one")
-        config = self._engine.config
-        if variety is not None and config.recipe != "paraphrase":
-            raise UpsaError(f"the {config.recipe} recipe has no variety: use the config paraphrase, or leave it out")
-        settings = {
+        if task not in self._engines:
+            self._engines[task] = Engine(self._run, configure(self._run, self._layers, task))
+        engine = self._engines[task]
+        settings = settings | {
             "seed": seed,
-            "keep": [*config.keep, *([keep] if isinstance(keep, str) else keep)],
-            "paraphrase.variety": variety,
-            "search.chains": max(config.search.chains, n),
+            "keep": [*engine.config.keep, *([keep] if isinstance(keep, str) else keep)],
+            "search.chains": max(engine.config.search.chains, n),
         }
-        return self._engine.changed({k: value for k, value in settings.items() if value is not None}).rewrite(texts, n)
+        return engine.changed({key: value for key, value in settings.items() if value is not None}).rewrite(strings, n)
+
+    def _state(self) -> list[Any]:
+        run = self._run
+        if run is None:
+            return []
+        return [run.settings, run.lm.id, *((stage := run.current(kind)) and stage.id for kind in get_args(GuideKind))]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """`Dataset.map` pickles its function, to key its cache and to reach workers, which load the run again."""
-        engine, run = self._engine, self._engine.models.run
-        return _reload, (run and run.path.resolve(), engine.config.model_dump(), engine.inputs)
+        return _reload, (self._run and self._run.path.resolve(), self._layers, self._fitted)
 
 
 def load(run: str | Path | None = None, config: Layer | Sequence[Layer] = ()) -> Rewriter:
@@ -69,13 +97,11 @@ def load(run: str | Path | None = None, config: Layer | Sequence[Layer] = ()) ->
 
     `config` changes the settings: shipped names, YAML files or dicts such as {"search.steps": 50}.
     """
-    opened = None if run is None else Run(run)
-    layers = config if isinstance(config, list | tuple) else [config]
-    return Rewriter(Engine(opened, resolve(*settings_of(opened), *layers)))
+    return Rewriter(None if run is None else Run(run), config if isinstance(config, list | tuple) else [config])
 
 
-def _reload(run: Path | None, config: dict[str, Any], inputs: dict[str, Any]) -> Rewriter:
-    rewriter = load(run, config)
-    if rewriter._engine.inputs != inputs:
+def _reload(run: Path | None, layers: list[Layer], fitted: list[Any]) -> Rewriter:
+    rewriter = load(run, layers)
+    if any(old and old != new for old, new in zip(fitted, rewriter._fitted, strict=True)):
         raise UpsaError(f"{run} has been fitted again since it was loaded: load it again")
     return rewriter

@@ -3,7 +3,8 @@ import yaml
 
 from lightning_upsa.config import conf_folder, resolve
 from lightning_upsa.config.loading import _keys
-from lightning_upsa.config.schema import Config, Section
+from lightning_upsa.config.schema import Config
+from lightning_upsa.config.section import Section
 
 SHIPPED = {path.stem: yaml.safe_load(path.read_text()) for path in conf_folder().glob("*.yaml")}
 

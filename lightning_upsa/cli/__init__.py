@@ -20,7 +20,7 @@ app = typer.Typer(
 )
 for _verb in (
     train.fit,
-    rewrite.paraphrase,
+    *rewrite.VERBS,
     train.train_lm,
     learn.collect,
     learn.train_guide,

@@ -5,6 +5,7 @@ from typing import Annotated, get_args
 from typer import Argument, Option
 
 from lightning_upsa.cli.options import (
+    Column,
     Configs,
     Guide,
     Json,
@@ -18,9 +19,11 @@ from lightning_upsa.cli.options import (
     opened,
     show,
 )
-from lightning_upsa.config import resolve
-from lightning_upsa.config.schema import BEAMS, GuideKind
-from lightning_upsa.data.corpora import load_valid_and_test
+from lightning_upsa.config import Config, resolve
+from lightning_upsa.config.search import BEAMS, GuideKind
+from lightning_upsa.data.corpora import load_corpus, load_valid_and_test
+from lightning_upsa.data.files import Benchmark
+from lightning_upsa.errors import UpsaError
 
 Tuning = Annotated[
     str | None,
@@ -31,6 +34,8 @@ ValidRows = Annotated[int, Option("--rows", min=1, help="Validation rows for eac
 
 def collect(
     run: RunDir,
+    inputs: Annotated[str | None, Argument(help="A file of texts to search, in place of the run's corpus.")] = None,
+    column: Column = None,
     sentences: Annotated[int | None, Option("--sentences", help="How many sentences to search.")] = None,
     guide: Guide = None,
     k: K = None,
@@ -41,11 +46,12 @@ def collect(
     """Search training sentences and store the trajectories."""
     flags = {"collect.sentences": sentences, "seed": seed} | guidance(guide, k)
     directory, config = opened(run, layers(configs, sets, flags))
+    texts = load_corpus(inputs, config.data, column) if inputs else None
 
     from lightning_upsa.stages.collect import collect
     from lightning_upsa.stages.engine import Engine
 
-    collect(Engine(directory, config), config.collect.sentences).make_current()
+    collect(Engine(directory, config), config.collect.sentences, inputs=texts).make_current()
 
 
 def train_guide(
@@ -78,7 +84,7 @@ def sweep(
     """Try each guide at k from 0 to 1, and print the thesis's tables."""
     kinds = [resolve({"guide.kind": kind}).guide.kind for kind in guides or get_args(GuideKind)]
     directory, config = opened(run, layers(configs, sets))
-    valid, test = load_valid_and_test(benchmark or directory.benchmark, config.data)
+    valid, test = _paraphrases(benchmark or directory.benchmark, config)
 
     from lightning_upsa.reporting.thesis import sweep_text
     from lightning_upsa.stages.sweep import sweep
@@ -104,10 +110,16 @@ def rounds(
     """Collect with the guide, train it further, and repeat."""
     method = {"guide.beams": BEAMS, "seq2seq.margin_weight": 1} if search_and_learn else {}
     directory, config = opened(run, [method, *layers(configs, sets, guidance(guide, k))])
-    valid, _ = load_valid_and_test(benchmark or directory.benchmark, config.data)
+    valid, _ = _paraphrases(benchmark or directory.benchmark, config)
 
     from lightning_upsa.reporting.thesis import rounds_text
     from lightning_upsa.stages.rounds import rounds
 
     result = rounds(directory, config, valid.head(rows), count).summary
     show(result, rounds_text(result), json)
+
+
+def _paraphrases(benchmark: str, config: Config) -> tuple[Benchmark, Benchmark]:
+    if config.task != "paraphrase":
+        raise UpsaError(f"the thesis's tables are of paraphrases: for {config.task}, try guides with `upsa compare`")
+    return load_valid_and_test(benchmark, config.data)

@@ -1,11 +1,12 @@
 """The verbs that measure quality and speed."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
 from lightning_upsa.cli.options import (
+    AnyRun,
     Configs,
     Direct,
     Guide,
@@ -18,25 +19,31 @@ from lightning_upsa.cli.options import (
     Seed,
     Sets,
     Split,
+    Words,
     guidance,
     layers,
     opened,
+    opened_if_given,
+    scratch_run,
     show,
 )
 from lightning_upsa.config import resolve
-from lightning_upsa.config.loading import variants
+from lightning_upsa.config.loading import variant_layers, variants
+from lightning_upsa.config.tasks import COLUMNS, Task
 from lightning_upsa.data.corpora import load_benchmark
+from lightning_upsa.data.run import configure
 from lightning_upsa.reporting.tables import bench_table, evaluation_table, search_table
-from lightning_upsa.reporting.thesis import comparison
+from lightning_upsa.reporting.thesis import variants_text
 
 
 def search(
     benchmark: Pairs,
-    run: RunDir,
+    run: AnyRun = None,
     split: Split = "test",
     rows: Rows = None,
     meaning: Meaning = 0,
     examples: Annotated[int, Option("--examples", min=0, help="How many inputs and outputs to print.")] = 5,
+    words: Words = None,
     guide: Guide = None,
     k: K = None,
     direct: Direct = False,
@@ -46,16 +53,19 @@ def search(
     json: Json = False,
 ) -> None:
     """Search a benchmark's sources, then score the outputs."""
-    directory, config = opened(run, layers(configs, sets, {"seed": seed} | guidance(guide, k, direct)))
+    directory, config = opened_if_given(
+        run, layers(configs, sets, {"seed": seed, "summarize.words": words} | guidance(guide, k, direct))
+    )
     pairs = load_benchmark(benchmark, config.data, split).head(rows)
 
     from lightning_upsa.stages.engine import Engine
     from lightning_upsa.stages.search import scores_of, search
 
-    stage = search(Engine(directory, config), pairs)
+    store = directory or scratch_run()
+    stage = search(Engine(directory, config), pairs, store)
     stage.make_current()
-    directory.remember_benchmark(benchmark)
-    result = scores_of(stage, pairs, meaning, examples)
+    store.remember_benchmark(benchmark)
+    result = scores_of(stage, pairs, config, meaning, examples)
     show(result, search_table(result), json)
 
 
@@ -63,7 +73,8 @@ def evaluate(
     benchmark: Pairs,
     outputs: Annotated[Path, Option("--outputs", help="One output for each row.")],
     against: Annotated[Path | None, Option("--against", help="Other outputs, for a paired comparison.")] = None,
-    task: Annotated[Literal["paraphrase"], Option("--task", help="Which metrics to use.")] = "paraphrase",
+    task: Annotated[Task, Option("--task", help="Which metrics to use.")] = "paraphrase",
+    words: Words = None,
     split: Split = "test",
     rows: Rows = None,
     meaning: Meaning = 0,
@@ -71,18 +82,20 @@ def evaluate(
     sets: Sets = None,
     json: Json = False,
 ) -> None:
-    """Score a file of outputs, beside the copy baseline."""
+    """Score a file of outputs, beside the trivial baseline."""
     from lightning_upsa.stages.evaluate import evaluate, read_outputs
 
-    pairs = load_benchmark(benchmark, resolve(*layers(configs, sets)).data, split).head(rows)
-    result = evaluate(pairs, read_outputs(outputs)[:rows], read_outputs(against)[:rows] if against else None, meaning)
+    config = resolve(*layers(configs, sets, {"recipe": task, "summarize.words": words}))
+    pairs = load_benchmark(benchmark, config.data, split).head(rows)
+    other = read_outputs(against, COLUMNS[task])[:rows] if against else None
+    result = evaluate(pairs, read_outputs(outputs, COLUMNS[task])[:rows], other, meaning, config)
     show(result, evaluation_table(result), json)
 
 
 def compare(
     benchmark: Pairs,
     file: Annotated[Path, Argument(help="A YAML file of names and their settings. The first is the baseline.")],
-    run: RunDir,
+    run: AnyRun = None,
     split: Split = "valid",
     rows: Rows = None,
     meaning: Meaning = 0,
@@ -91,14 +104,17 @@ def compare(
     json: Json = False,
 ) -> None:
     """Search a benchmark under several settings, and print their paired differences."""
-    directory, base = opened(run, layers(configs, sets))
-    named = {name: resolve(base.model_dump(), layer) for name, layer in variants(file).items()}
+    directory, base = opened_if_given(run, layers(configs, sets))
+    named = {
+        name: configure(directory, [*layers(configs, sets), *variant_layers(layer)])
+        for name, layer in variants(file).items()
+    }
     pairs = load_benchmark(benchmark, base.data, split).head(rows)
 
     from lightning_upsa.stages.compare import compare
 
-    result = compare(directory, named, pairs, meaning)
-    show(result, str(comparison(file.stem, result["variants"], result["baseline"])), json)
+    result = compare(directory, directory or scratch_run(), named, pairs, meaning)
+    show(result, variants_text(file.stem, result), json)
 
 
 def bench(

@@ -1,15 +1,16 @@
 """The flags that several verbs share."""
 
 import json
+import tempfile
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from lightning_upsa.config import Config, resolve
+from lightning_upsa.config import Config
 from lightning_upsa.config.loading import Layer, assignments
-from lightning_upsa.config.schema import BEAMS, GuideKind
-from lightning_upsa.data.run import Run, settings_of
+from lightning_upsa.config.search import BEAMS, GuideKind
+from lightning_upsa.data.run import Run, configure
 
 Corpus = Annotated[
     str, Argument(help="A file of sentences, a folder with a train file, hub:OWNER/NAME, quora or sample.")
@@ -27,6 +28,7 @@ Seed = Annotated[int | None, Option("--seed", help="The random seed.")]
 Guide = Annotated[GuideKind | None, Option("--guide", help="Which learned guide to use. By default, seq2seq.")]
 K = Annotated[float | None, Option("--k", help="The guide's weight, from 0 to 1. With --guide alone, 0.2.")]
 Direct = Annotated[bool, Option("--direct", help="Decode from the seq2seq guide, with no search.")]
+Words = Annotated[str | None, Option("--words", metavar="N|P%", help="The length of a summary. By default, 10 words.")]
 Column = Annotated[str | None, Option("--column", help="The column that holds the text.")]
 Rows = Annotated[int | None, Option("--rows", min=1, help="Use only the first rows.")]
 Split = Annotated[str, Option("--split", help="test or valid, for quora or a folder.")]
@@ -54,11 +56,16 @@ def opened(path: Path, settings: list[Layer]) -> tuple[Run, Config]:
     """A run that has a language model, and its config with `settings` on top."""
     run = Run(path)
     _ = run.lm  # complain now, before the wait for torch
-    return run, resolve(*run.settings, *settings)
+    return run, configure(run, settings)
 
 
 def opened_if_given(path: Path | None, settings: list[Layer]) -> tuple[Run | None, Config]:
-    return opened(path, settings) if path else (None, resolve(*settings_of(None), *settings))
+    return opened(path, settings) if path else (None, configure(None, settings))
+
+
+def scratch_run() -> Run:
+    """Holds the results of a search that has no run."""
+    return Run(tempfile.mkdtemp(prefix="upsa-"), create=True)
 
 
 def show(result: dict[str, Any], table: str, as_json: bool) -> None:

@@ -1,7 +1,9 @@
 """The verbs that rewrite a user's text."""
 
+import inspect
 import logging
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,43 +18,68 @@ from lightning_upsa.cli.options import (
     K,
     Seed,
     Sets,
+    Words,
     guidance,
     layers,
     opened_if_given,
 )
-from lightning_upsa.config.schema import MOST_RESULTS
+from lightning_upsa.config.search import MOST_RESULTS
+from lightning_upsa.config.tasks import COLUMNS, Task
 from lightning_upsa.data.files import Table, check_output, one_line, read_table, write_records
+from lightning_upsa.data.run import configure
 from lightning_upsa.errors import UpsaError
 
 log = logging.getLogger(__name__)
 
 
-def paraphrase(
-    input: Annotated[Path | None, Argument(help="A file of texts. With none, or -, standard input.")] = None,
-    text: Annotated[list[str] | None, Option("--text", help="A text to rewrite, in place of a file.")] = None,
-    run: AnyRun = None,
-    output: Annotated[Path | None, Option("--output", help="Write to a .txt, .csv, .tsv or .jsonl file.")] = None,
-    n: Annotated[int, Option("-n", min=1, max=MOST_RESULTS, help="The most paraphrases for each input.")] = 1,
-    column: Column = None,
-    keep: Annotated[list[str] | None, Option("--keep", help="A term to leave as it is. May be repeated.")] = None,
-    variety: Annotated[float | None, Option("--variety", help="From 0, the closest, to 1, the most changed.")] = None,
-    guide: Guide = None,
-    k: K = None,
-    direct: Direct = False,
-    seed: Seed = None,
-    configs: Configs = None,
-    sets: Sets = None,
-) -> None:
-    """Paraphrase a text, a file or standard input."""
-    _, config = opened_if_given(run, layers(configs, sets, {"seed": seed} | guidance(guide, k, direct)))
-    if output:
-        check_output(output, input)
-    table = _inputs(input, text, column)
+def verb(task: Task, summary: str, own: str = "") -> Callable[..., None]:
+    """The five verbs differ only in their task, and in one option of their `own`."""
 
-    from lightning_upsa.api import load
+    def rewrite(
+        input: Annotated[Path | None, Argument(help="A file of texts. With none, or -, standard input.")] = None,
+        text: Annotated[list[str] | None, Option("--text", help="A text to work on, in place of a file.")] = None,
+        run: AnyRun = None,
+        output: Annotated[Path | None, Option("--output", help="Write to a .txt, .csv, .tsv or .jsonl file.")] = None,
+        n: Annotated[int, Option("-n", min=1, max=MOST_RESULTS, help="The most results for each input.")] = 1,
+        column: Column = None,
+        keep: Annotated[list[str] | None, Option("--keep", help="A term to leave as it is. May be repeated.")] = None,
+        variety: Annotated[
+            float | None, Option("--variety", help="From 0, the closest, to 1, the most changed.")
+        ] = None,
+        words: Words = None,
+        guide: Guide = None,
+        k: K = None,
+        direct: Direct = False,
+        seed: Seed = None,
+        configs: Configs = None,
+        sets: Sets = None,
+    ) -> None:
+        settings = layers(configs, sets, {"seed": seed, "summarize.words": words} | guidance(guide, k, direct))
+        configure(opened_if_given(run, settings)[0], settings, task)  # complain now, before the wait for torch
+        if output:
+            check_output(output, input)
+        table = _inputs(input, text, column)
 
-    results = load(run, config.model_dump()).paraphrase(table.texts, n, keep=keep or (), variety=variety)
-    _write(table, results, "paraphrase", output, blocks=n > 1)
+        from lightning_upsa.api import load
+
+        options = {"variety": variety} if own == "variety" else {}
+        results = getattr(load(run, settings), task)(table.texts, n=n, keep=keep or (), **options)
+        _write(table, results, COLUMNS[task], output, blocks=n > 1)
+
+    signature = inspect.signature(rewrite)
+    shown = [option for name, option in signature.parameters.items() if name == own or name not in ("variety", "words")]
+    rewrite.__signature__ = signature.replace(parameters=shown)  # type: ignore[attr-defined]
+    rewrite.__name__, rewrite.__doc__ = task, summary
+    return rewrite
+
+
+VERBS = (
+    verb("paraphrase", "Paraphrase a text, a file or standard input.", "variety"),
+    verb("summarize", "Shorten each text to a number of its own words.", "words"),
+    verb("simplify", "Make each text easier to read."),
+    verb("correct", "Put spelling, inflections and small words right."),
+    verb("compose", "Write a sentence around each line of keywords."),
+)
 
 
 def _inputs(path: Path | None, texts: list[str] | None, column: str | None) -> Table:
@@ -73,7 +100,7 @@ def _write(table: Table, results: list[list[Any]], name: str, output: Path | Non
         if output is None:
             print(*map(one_line, lines), sep="\n")
             if stayed := sum(found[0].score is not None and not found[0].changed for found in results):
-                log.info("%d of %d inputs came back unchanged: no safe edit was found.", stayed, len(results))
+                log.info("%d of %d inputs came back unchanged.", stayed, len(results))
             return
         records, key = [{name: line} for line in lines], name
     else:

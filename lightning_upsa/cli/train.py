@@ -8,7 +8,7 @@ from typer import Option
 
 from lightning_upsa.cli.options import Column, Configs, Corpus, RunDir, Seed, Sets, layers
 from lightning_upsa.config import resolve
-from lightning_upsa.config.schema import LSTM
+from lightning_upsa.config.search import LSTM
 from lightning_upsa.data.run import Run
 
 

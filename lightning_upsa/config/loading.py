@@ -9,7 +9,8 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from lightning_upsa.config.schema import LSTM, Config
+from lightning_upsa.config.schema import Config
+from lightning_upsa.config.search import LSTM
 from lightning_upsa.errors import UpsaError
 
 Layer = str | Path | Mapping[str, Any]
@@ -26,9 +27,13 @@ def conf_folder() -> Path:
 
 
 def resolve(*layers: Layer) -> Config:
-    read = [layer if isinstance(layer, Mapping) else _read(str(layer)) for layer in layers]
+    read = [*map(read_layer, layers)]
     config = _validated(read, pretrained=False)
     return config if config.models.fluency == LSTM else _validated(read, pretrained=True)
+
+
+def read_layer(layer: Layer) -> Mapping[str, Any]:
+    return layer if isinstance(layer, Mapping) else _read(str(layer))
 
 
 def _validated(layers: Iterable[Mapping[str, Any]], pretrained: bool) -> Config:
@@ -60,6 +65,12 @@ def variants(path: Path) -> dict[str, Mapping[str, Any]]:
     if len(named) < 2 or not all(isinstance(layer, Mapping) for layer in named.values()):
         raise UpsaError(f"{path} does not hold two or more variants: write lines like `short: {{search.steps: 10}}`")
     return {str(name): layer for name, layer in named.items()}
+
+
+def variant_layers(variant: Mapping[str, Any]) -> list[Layer]:
+    """A variant may build on a shipped config or a file, which it names under `config`."""
+    rest = {key: value for key, value in variant.items() if key != "config"}
+    return [str(variant["config"]), rest] if "config" in variant else [rest]
 
 
 def _read(name: str) -> Mapping[str, Any]:

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from lightning_upsa.config.schema import DataConfig
+from lightning_upsa.config.learning import DataConfig
 from lightning_upsa.data import hub
 from lightning_upsa.data.files import Benchmark, read_benchmark, read_table
 from lightning_upsa.errors import UpsaError

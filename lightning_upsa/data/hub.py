@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 from typing import Any
 
-from lightning_upsa.config.schema import DataConfig
+from lightning_upsa.config.learning import DataConfig
 from lightning_upsa.data.files import Benchmark
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.text.tokens import is_word, tokenize

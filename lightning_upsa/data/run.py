@@ -9,12 +9,14 @@ from typing import Any
 
 import yaml
 
-from lightning_upsa.config import Config
-from lightning_upsa.config.loading import Layer
+from lightning_upsa.config import Config, resolve
+from lightning_upsa.config.loading import Layer, read_layer
+from lightning_upsa.config.tasks import Task
 from lightning_upsa.data.atomic import write_json, write_text
 from lightning_upsa.errors import UpsaError
 
 FORMAT = 1
+ASKED_EACH_TIME = {"trainer", "allow"}  # uploading, the device and leave to run code are never inherited from a run
 
 
 def fingerprint(value: Any) -> str:
@@ -72,13 +74,15 @@ class Run:
             raise UpsaError(f"{path} was written by a newer lightning_upsa: upgrade this one to open it")
 
     @property
-    def settings(self) -> list[Path]:
+    def settings(self) -> list[Layer]:
         """The config that the run was fitted with, as a layer."""
-        return [path for path in [self.path / "config.yaml"] if path.exists()]
+        stored = read_layer(path) if (path := self.path / "config.yaml").exists() else {}
+        return [{key: value for key, value in stored.items() if key in Config.model_fields.keys() - ASKED_EACH_TIME}]
 
     def remember(self, config: Config) -> None:
-        # Uploading and the choice of device are asked for each time, never inherited from a copied run.
-        write_text(self.path / "config.yaml", yaml.safe_dump(config.model_dump(exclude={"trainer"}), sort_keys=False))
+        write_text(
+            self.path / "config.yaml", yaml.safe_dump(config.model_dump(exclude=ASKED_EACH_TIME), sort_keys=False)
+        )
 
     @property
     def benchmark(self) -> str:
@@ -106,6 +110,16 @@ class Run:
         return stage
 
 
-def settings_of(run: Run | None) -> Sequence[Layer]:
-    """The layers beneath the user's own."""
-    return run.settings if run else ["pretrained", "paraphrase"]
+def configure(run: Run | None, layers: Sequence[Layer], task: Task | None = None) -> Config:
+    """The user's `layers` on top of a run's settings, or of those for no run, with a recipe for `task`."""
+    base = run.settings if run else ["pretrained", "paraphrase"]
+    config = resolve(*base, *layers)
+    if task and config.task != task:
+        config = resolve(*base, task, *layers)
+        if config.task != task:
+            raise UpsaError(f"the config's recipe is for `upsa {config.task}`: use that verb, or leave the recipe out")
+    if unknown := sorted(config.code - resolve(*layers).code - set(config.allow)):
+        raise UpsaError(
+            f"the run's settings would run code from {unknown[0]}: if you trust it, add --set 'allow=[{', '.join(unknown)}]'"
+        )
+    return config

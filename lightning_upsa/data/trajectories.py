@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from datasets import Dataset, concatenate_datasets
 
-from lightning_upsa.config.schema import GuideKind
+from lightning_upsa.config.search import GuideKind
 from lightning_upsa.data.atomic import atomic
 from lightning_upsa.data.datamodule import held_out
 from lightning_upsa.errors import UpsaError

@@ -34,6 +34,9 @@ class Verbatim:
         displaced = self.opener in words and words[0] != self.opener
         return not displaced and (not self.phrases or self._occurrences(words) == self.expected)
 
+    def counts(self, words: Words) -> list[int]:
+        return [count for count, _ in self._occurrences(words)]
+
     def _occurrences(self, words: Words) -> list[tuple[int, bool]]:
         text = _joined(words)
         return [(text.count(phrase), phrase in self.anchored and text.startswith(phrase)) for phrase in self.phrases]

@@ -28,7 +28,7 @@ def swaps(words: Words, name: str = SURE) -> Iterator[tuple[Words, Words]]:
         size = next((size for size in range(LONGEST, 0, -1) if text[at : at + size] in table), 0)
         old, stop = text[at : at + size], at + size
         if size and not fixed.intersection(range(at, stop)):
-            fitting = {use: news for use, news in table[old].items() if _fits(text, at, stop, *use, name == LOOSE)}
+            fitting = {use: news for use, news in table[old].items() if _fits(text, at, stop, *use, name != SURE)}
             for part, new in dict.fromkeys((part, new) for (part, _), news in fitting.items() for new in news):
                 # Where the context leaves the form open, as between "began" and "begun", only a shared target is sure.
                 fits = all(new in news for (other, _), news in fitting.items() if other == part or name == SURE)

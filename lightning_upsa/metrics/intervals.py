@@ -15,6 +15,17 @@ def mean_interval(
 
     Rows with the same label in `clusters` are not independent, so they are drawn together.
     """
+    return bounds(resampled_means(values, clusters, seed, resamples))
+
+
+def bounds(samples: np.ndarray) -> np.ndarray:
+    return np.percentile(samples, [2.5, 97.5], axis=0).T
+
+
+def resampled_means(
+    values: np.ndarray, clusters: Sequence[Hashable] | None, seed: int, resamples: int = RESAMPLES
+) -> np.ndarray:
+    """(rows, ...) -> (resamples, ...)"""
     numbers: dict[Hashable, int] = {}
     labels = range(len(values)) if clusters is None else clusters
     cluster = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
@@ -26,5 +37,4 @@ def mean_interval(
     rng = np.random.default_rng(seed)
     # One resample at a time, as a count of draws per cluster, so memory does not grow with `resamples`.
     draws = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(resamples))
-    means = [drawn @ sums / (drawn @ sizes) for drawn in draws]
-    return np.percentile(means, [2.5, 97.5], axis=0).T
+    return np.array([drawn @ sums / (drawn @ sizes) for drawn in draws])

@@ -83,3 +83,11 @@ def score_meaning(sources: Sequence[str], outputs: Sequence[str], judge: Judge |
         "meaning_kept": 100.0 * (labels == "entailment").all(axis=0),
         "contradicted": 100.0 * (labels == "contradiction").any(axis=0),
     }
+
+
+def score_entailed(sources: Sequence[str], outputs: Sequence[str], judge: Judge | None = None) -> dict[str, np.ndarray]:
+    """Per row, 0 or 100: whether the input entails the output, which may say less."""
+    pairs = list(zip(sources, outputs, strict=True))
+    asked = [pair for pair in pairs if pair[0] != pair[1]]
+    verdicts = dict(zip(asked, (judge or load_judge())(asked), strict=True)) if asked else {}
+    return {"entailed": np.array([100.0 * (verdicts.get(pair, "entailment") == "entailment") for pair in pairs])}

@@ -6,7 +6,7 @@ import numpy as np
 import regex
 
 from lightning_upsa.metrics.bleu import ibleu, sentence_bleu
-from lightning_upsa.metrics.rouge import rouge_recall
+from lightning_upsa.metrics.rouge import rouge as rouge_recall
 
 _COSMETIC = regex.compile(r"[\s\p{Punctuation}]+")
 

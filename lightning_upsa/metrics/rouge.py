@@ -1,4 +1,4 @@
-"""Stemmed ROUGE-1 and ROUGE-2 recall, the kind reported for UPSA."""
+"""Stemmed ROUGE: recall is the kind reported for UPSA, and F1 the kind reported for summaries."""
 
 import re
 from collections.abc import Sequence
@@ -6,14 +6,16 @@ from functools import cache
 
 import numpy as np
 
-SIGNATURE = "rouge:porter-stemmed-recall"
+SIGNATURE = "rouge:porter-stemmed"
 
 _KEYS = ("rouge1", "rouge2")  # the default keys include ROUGE-Lsum, which downloads a sentence splitter
 _WORD = re.compile(r"[a-z0-9]+")
 
 
-def rouge_recall(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, np.ndarray]:
-    """Each row's `rouge1` and `rouge2`, from 0 to 100. Of several references, the one with the best F1 counts."""
+def rouge(
+    outputs: Sequence[str], references: Sequence[Sequence[str]], kind: str = "recall", keys: tuple[str, ...] = _KEYS
+) -> dict[str, np.ndarray]:
+    """Each row's scores, from 0 to 100. Of several references, the one with the best F1 counts."""
     # Imported here because they take seconds, and BLEU alone needs neither.
     from nltk.stem.porter import PorterStemmer
     from torchmetrics.functional.text import rouge_score
@@ -23,9 +25,9 @@ def rouge_recall(outputs: Sequence[str], references: Sequence[Sequence[str]]) ->
     def stems(text: str) -> list[str]:
         return [stem(word) if len(word) > 3 else word for word in _WORD.findall(text)]
 
-    scores = {key: np.zeros(len(outputs)) for key in _KEYS}
+    scores = {key: np.zeros(len(outputs)) for key in keys}
     for row, (output, targets) in enumerate(zip(outputs, references, strict=True)):
-        found = rouge_score([output], [targets], normalizer=str.lower, tokenizer=stems, rouge_keys=_KEYS)
-        for key in _KEYS:
-            scores[key][row] = 100 * found[f"{key}_recall"].item()
+        found = rouge_score([output], [targets], normalizer=str.lower, tokenizer=stems, rouge_keys=keys)
+        for key in keys:
+            scores[key][row] = 100 * found[f"{key}_{kind}"].item()
     return scores

@@ -8,7 +8,7 @@ from typing import Self
 
 import pyarrow as pa
 
-from lightning_upsa.config.schema import MiningConfig
+from lightning_upsa.config.learning import MiningConfig
 from lightning_upsa.english.words import framed
 from lightning_upsa.mining.neighbours import Index, concepts
 from lightning_upsa.mining.phrases import mine, phrases

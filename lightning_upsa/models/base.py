@@ -9,7 +9,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_model, save_model
 
-from lightning_upsa.config.schema import Schedule
+from lightning_upsa.config.learning import Schedule
 from lightning_upsa.data.atomic import atomic, write_json
 from lightning_upsa.data.run import read_json
 from lightning_upsa.errors import UpsaError

@@ -18,6 +18,7 @@ SPARE_WORDS = 12  # room for sentences to grow before the caches must be made ag
 class LstmScorer(nn.Module):
     """A `Scorer` and a `Proposer`."""
 
+    unknown = 0.0  # it scores them as one word
     seen: States | None
     unigram: Tensor
     banned: Tensor
@@ -41,6 +42,11 @@ class LstmScorer(nn.Module):
         if len(r):
             scores[r, c] = self._rescore(candidates.take(r, c))
         return scores
+
+    def log_prob_backwards(self, candidates: Candidates) -> Tensor:
+        return (
+            self.lm.backwards(reverse(self._known(candidates.tokens.flatten(0, 1)))).sum(1).view(candidates.valid.shape)
+        )
 
     def guess(self, candidates: Candidates) -> None:
         """A guess would cost much of what a score does."""

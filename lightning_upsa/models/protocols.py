@@ -10,8 +10,14 @@ from lightning_upsa.states.states import States
 
 
 class Scorer(Protocol):
+    unknown: float
+    """The log probability of one word outside the vocabulary, relative to that of them all."""
+
     def log_prob(self, candidates: Candidates) -> Tensor:
         """(R, C): each sentence's log probability, with its end."""
+
+    def log_prob_backwards(self, candidates: Candidates) -> Tensor:
+        """(R, C): the same from right to left. A model that reads one way gives `log_prob`."""
 
     def current(self, states: States) -> Tensor:
         """(B,): the same for the states, from a cache."""

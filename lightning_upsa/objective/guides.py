@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from lightning_upsa.config.schema import GuideConfig
+from lightning_upsa.config.search import GuideConfig
 from lightning_upsa.models.regressor import Regressor
 from lightning_upsa.models.seq2seq import Seq2Seq
 from lightning_upsa.objective.objective import Objective

@@ -1,5 +1,6 @@
 """Sentence similarity: the cosine between the candidate and the input."""
 
+import torch
 from torch import Tensor
 
 from lightning_upsa.models.protocols import Comparer
@@ -19,3 +20,24 @@ class SentenceSimilarity(Term):
 
     def forward(self, candidates: Candidates) -> Tensor:
         return self.comparer.cosine(candidates).clamp(min=FLOOR).log()
+
+
+class Closeness(SentenceSimilarity):
+    """ln((1 + cosine) / 2)"""
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        return ((1 + self.comparer.cosine(candidates)) / 2).clamp(min=FLOOR).log()
+
+
+class Near(SentenceSimilarity):
+    """Forbids a cosine below `least`."""
+
+    def __init__(self, comparer: Comparer, least: float) -> None:
+        super().__init__(comparer)
+        self.least = least
+
+    def estimate(self, candidates: Candidates) -> Tensor:
+        return torch.zeros_like(candidates.valid, dtype=torch.float)
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        return ((self.comparer.cosine(candidates) >= self.least) | candidates.unchanged).float().log()

@@ -1,13 +1,26 @@
 """One file a method: its objective, its edits and its acceptance rule."""
 
+import inspect
+
 from lightning_upsa.config import Config
-from lightning_upsa.recipes.paraphrase import paraphrase
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.recipes import compose, correct, paraphrase, simplify, summarize, upsa
+from lightning_upsa.recipes.extras import imported
 from lightning_upsa.recipes.parts import Models
-from lightning_upsa.recipes.upsa import upsa
 from lightning_upsa.search.loop import Recipe
 
-RECIPES = {"upsa": upsa, "paraphrase": paraphrase}
+RECIPES = {
+    "upsa": upsa.upsa,
+    "paraphrase": paraphrase.paraphrase,
+    "summarize": summarize.summarize,
+    "simplify": simplify.simplify,
+    "correct": correct.correct,
+    "compose": compose.compose,
+}
 
 
 def build(models: Models, config: Config) -> Recipe:
-    return RECIPES[config.recipe](models, config)
+    make = RECIPES.get(config.recipe) or imported(config.recipe)
+    if not (inspect.isfunction(make) and isinstance(recipe := make(models, config), Recipe)):
+        raise UpsaError(f"{config.recipe} is no recipe: make it a function that returns lightning_upsa.assemble(...)")
+    return recipe

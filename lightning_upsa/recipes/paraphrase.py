@@ -1,6 +1,8 @@
 """The default: guarded phrase edits, ranked by how the corpus words such sentences. See docs/paraphrase.md."""
 
 import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -10,13 +12,11 @@ from lightning_upsa.mining.borrowing import borrowed
 from lightning_upsa.objective.agreement import Agreement
 from lightning_upsa.objective.diversity import Novelty
 from lightning_upsa.objective.guard import Guard
-from lightning_upsa.objective.objective import Objective
 from lightning_upsa.objective.similarity import SentenceSimilarity
 from lightning_upsa.objective.smoothness import Smoothness
-from lightning_upsa.recipes.parts import Models, extra_terms, weighted, word_edits
-from lightning_upsa.search.acceptance import Annealing
+from lightning_upsa.recipes.parts import Models, assemble, weighted, word_edits
 from lightning_upsa.search.loop import Recipe
-from lightning_upsa.search.phrases import Offer, Phrases
+from lightning_upsa.search.phrases import Phrases
 from lightning_upsa.search.starts import Best
 from lightning_upsa.text.tokens import Words, shared_prefix
 
@@ -54,10 +54,9 @@ def paraphrase(models: Models, config: Config) -> Recipe:
     )
     if memory:
         terms["agreement"] = Agreement(partial(memory.peers, count=settings.neighbours)), POINTS * settings.agreement
-    objective = Objective(terms | extra_terms(config.objective.extra, models), per_word=False)
 
-    def phrases(kind: str, offer: Offer) -> Phrases:
-        return Phrases(kind, offer, guard, words.top_k)
+    def phrases(kind: str, offer: Callable[[Words, Words], Iterable[Words]]) -> Phrases:
+        return Phrases(kind, lambda old, source: offer(old, source.words), words.top_k, guard)
 
     odds = {
         phrases("phrase", lambda old, _: listed_phrases(old)): settings.phrases,
@@ -71,12 +70,5 @@ def paraphrase(models: Models, config: Config) -> Recipe:
     odds = {edit: share for edit, share in odds.items() if share}
     first = list(odds)
     first += [phrases("neighbour", lambda _, source: neighbours(source))] * settings.neighbour_starts
-    every = word_edits(models, words) | odds
-    return Recipe(
-        objective,
-        edits=list(every),
-        odds=list(every.values()),
-        rule=Annealing(config.search.temperature),
-        steps=config.search.steps,
-        start=Best(objective, first, config.search.chains, config.search.rescore),
-    )
+    recipe = assemble(models, config, terms, word_edits(models, words) | odds)
+    return replace(recipe, start=Best(first, config.search.chains, config.search.rescore))

@@ -1,17 +1,22 @@
-"""What recipes are built from: a run's models, and the user's own terms."""
+"""What recipes are built from: models, and the parts that every recipe shares."""
 
-import inspect
-import pkgutil
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
 
-from lightning_upsa.config.schema import EditsConfig, ExtraTerm
+from lightning_upsa.config import Config
+from lightning_upsa.config.search import EditsConfig
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.mining.memory import Memory
 from lightning_upsa.models.embeddings import WordVectors
 from lightning_upsa.models.protocols import Comparer, Proposer, Scorer
+from lightning_upsa.objective.guard import Keep
+from lightning_upsa.objective.objective import Objective
 from lightning_upsa.objective.term import Term
-from lightning_upsa.search.edits import Delete, Edit, Insert, Replace
+from lightning_upsa.recipes.extras import made
+from lightning_upsa.search.acceptance import Annealing, HillClimbing, Rule, Sampling
+from lightning_upsa.search.edits import Delete, Edit, Insert, Replace, Reversible
+from lightning_upsa.search.loop import Recipe
+from lightning_upsa.search.phrases import Phrases, Rewrite
 from lightning_upsa.text.vocabulary import Vocabulary
 
 
@@ -48,23 +53,43 @@ def word_edits(models: Models, config: EditsConfig) -> dict[Edit, float]:
     return odds | ({Delete(config): config.delete} if config.delete else {})
 
 
-def extra_terms(extras: list[ExtraTerm], models: Models) -> dict[str, tuple[Term, float]]:
-    """A constructor that has a `models` parameter is given the run's."""
-    terms: dict[str, tuple[Term, float]] = {}
-    for extra in extras:
-        try:
-            kind = pkgutil.resolve_name(extra.class_path)
-        except (ImportError, AttributeError, ValueError) as error:
+def assemble(
+    models: Models,
+    config: Config,
+    terms: Mapping[str, tuple[Term, float]],
+    edits: Mapping[Any, float],
+    thresholds: Mapping[str, float] | None = None,
+) -> Recipe:
+    """A recipe from terms with their weights and edits with their odds. The config adds its own, and the rule.
+
+    `thresholds` gives the gain that hill climbing asks of each kind of edit, where that is not 0.
+    """
+    search = config.search
+    guarded = any(isinstance(term, Keep) for term, _ in terms.values())
+    terms = {**terms, **weighted(keep=(lambda: Keep(config.keep), bool(config.keep) and not guarded))}
+    objective = Objective(terms | made(config.objective.extra, Term, models), config.objective.per_word)
+    odds: dict[Edit, float] = {
+        Phrases(type(edit).__name__, edit.offer, config.edits.top_k) if isinstance(edit, Rewrite) else edit: share
+        for edit, share in (*edits.items(), *made(config.edits.extra, Rewrite, models).values())
+        if share > 0
+    }
+    if not objective.terms or not odds:
+        raise UpsaError("there is nothing to search with: give at least one term a weight, and at least one edit odds")
+    rules: dict[str, Rule] = {
+        "annealing": Annealing(search.temperature),
+        "hill-climbing": HillClimbing([(thresholds or {}).get(edit.kind, 0) for edit in odds]),
+        "sampling": Sampling(search.temperature),
+    }
+    if search.rule == "sampling":
+        _check_reversible(list(odds), config)
+    return Recipe(objective, list(odds), list(odds.values()), rules[search.rule], search.steps, greedy=search.greedy)
+
+
+def _check_reversible(edits: list[Edit], config: Config) -> None:
+    for edit in edits:
+        if not (isinstance(edit, Reversible) and any(other.kind == edit.reverse for other in edits)):
             raise UpsaError(
-                f"cannot import {extra.class_path} ({error}): install its module or add it to PYTHONPATH"
-            ) from None
-        if not (isinstance(kind, type) and issubclass(kind, Term)):
-            raise UpsaError(f"{extra.class_path} is not a term: make it a subclass of lightning_upsa.Term")
-        given = {"models": models} if "models" in inspect.signature(kind).parameters else {}
-        try:
-            term = kind(**extra.init_args, **given)
-        except TypeError as error:
-            raise UpsaError(f"cannot make {extra.class_path} ({error}): correct its init_args") from None
-        name = kind.__name__
-        terms[f"{name}_{len(terms)}" if name in terms else name] = (term, extra.weight)
-    return terms
+                f"sampling needs edits that undo each other, and none undoes {edit.kind}: change search.rule"
+            )
+    if config.edits.positions != "uniform" or not config.search.temperature:
+        raise UpsaError("sampling needs chance: set edits.positions=uniform, and search.temperature above 0")

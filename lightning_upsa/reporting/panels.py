@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from lightning_upsa.config.schema import GuideKind
+from lightning_upsa.config.search import GuideKind
 from lightning_upsa.reporting.tables import METRIC_NAMES
 
 GUIDES: tuple[str, ...] = get_args(GuideKind)

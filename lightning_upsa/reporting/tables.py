@@ -10,6 +10,15 @@ METRIC_NAMES = {
     "ibleu_08": "iBLEU 0.8",
     "rouge1": "ROUGE-1",
     "rouge2": "ROUGE-2",
+    "rougeL": "ROUGE-L",
+    "sari": "SARI",
+    "grade": "reading grade",
+    "gleu": "GLEU",
+    "perplexity": "perplexity",
+    "all_keywords": "all keywords %",
+    "words": "words",
+    "untouched": "untouched %",
+    "entailed": "entailed %",
     "unchanged": "unchanged %",
     "meaning_kept": "meaning kept %",
     "contradicted": "contradicted %",
@@ -26,7 +35,8 @@ def markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> s
 
 def evaluation_table(result: Mapping[str, Any]) -> str:
     """The result of `evaluate`, with a metric on each line: a system on each line would not fit a terminal."""
-    systems = {"outputs": result} | {name: result[name] for name in ("copy", "against", "difference") if name in result}
+    others = (*baselines(result), "against", "difference")
+    systems = {"outputs": result} | {name: result[name] for name in others if name in result}
     rows = [
         [label, *(estimate(scores, metric, signed=name == "difference") for name, scores in systems.items())]
         for metric, label in METRIC_NAMES.items()
@@ -38,6 +48,10 @@ def evaluation_table(result: Mapping[str, Any]) -> str:
     if "difference" in result:
         notes.append("The difference is outputs minus against, paired by row.")
     return f"{markdown_table(['metric', *systems], rows)}\n\n{' '.join(notes)}\nSignature: {result['signature']}"
+
+
+def baselines(result: Mapping[str, Any]) -> list[str]:
+    return result.get("baselines", ["copy"])
 
 
 def search_table(result: Mapping[str, Any]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from lightning_upsa.reporting.tables import METRIC_NAMES, estimate, markdown_table
+from lightning_upsa.reporting.tables import METRIC_NAMES, baselines, estimate, markdown_table
 
 Result = Mapping[str, Any]
 
@@ -20,19 +20,36 @@ class Table:
 
 
 def comparison(title: str, systems: Mapping[str, Result], baseline: str = "unguided") -> Table:
-    """Systems that were each compared with one search, below that search and the copy baseline."""
+    """Systems that were each compared with one search, below that search and the trivial baseline."""
     first = next(iter(systems.values()))
-    plain = [name for name in ("bleu", "self_bleu", "unchanged", "meaning_kept", "contradicted") if name in first]
+    main = first.get("main", ["ibleu", "ibleu_08"])
+    plain = [name for name in METRIC_NAMES if name in first and name not in main]
     rows: list[list[object]] = []
-    for name, scores in {"copy": first["copy"], baseline: first["against"], **systems}.items():
+    for name, scores in {
+        **{name: first[name] for name in baselines(first)},
+        baseline: first["against"],
+        **systems,
+    }.items():
         row: list[object] = [name, *(scores[metric] for metric in plain)]
-        for metric in ("ibleu", "ibleu_08"):
+        for metric in main:
             gain = estimate(scores["difference"], metric, signed=True).strip() if "difference" in scores else None
             row += [estimate(scores, metric).strip(), gain]
         rows.append(row)
-    header = ["system", *map(METRIC_NAMES.__getitem__, plain), "iBLEU 0.9", "gain", "iBLEU 0.8", "gain"]
+    header = [
+        "system",
+        *(METRIC_NAMES[name] for name in plain),
+        *(x for name in main for x in (METRIC_NAMES[name], "gain")),
+    ]
     judged = f", meaning judged on {first['meaning_rows']:,}" if "meaning_rows" in first else ""
     return Table(f"{title} ({first['rows']:,} rows{judged}; 95% intervals; gains are paired)", header, rows)
+
+
+def variants_text(title: str, result: Result) -> str:
+    table, variants = comparison(title, result["variants"], result["baseline"]), list(result["variants"].values())
+    objectives = [variants[0]["objective"][1], *(variant["objective"][0] for variant in variants)]
+    cells = [None] * (len(table.rows) - len(objectives)) + objectives
+    rows = [[*row, cell] for row, cell in zip(table.rows, cells, strict=True)]
+    return str(Table(table.title, [*table.header, "mean objective"], rows))
 
 
 def sweep_tables(sweep: Result) -> list[Table]:

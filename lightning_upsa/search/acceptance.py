@@ -1,9 +1,12 @@
 """Acceptance rules."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from torch import Tensor
+
+TIE = 1e-4  # a smaller gain may be rounding
 
 
 class Rule(Protocol):
@@ -23,3 +26,23 @@ class Annealing:
 
     def least_gain(self, progress: float, kinds: Tensor, uniform: Tensor) -> Tensor:
         return self.temperature * (1 - progress) * uniform.log()
+
+
+@dataclass(frozen=True)
+class HillClimbing:
+    """Accepts what gains more than its edit's threshold. A sentence's chains are its restarts."""
+
+    thresholds: Sequence[float]
+
+    def least_gain(self, progress: float, kinds: Tensor, uniform: Tensor) -> Tensor:
+        return uniform.new_tensor(self.thresholds)[kinds] + TIE
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Metropolis-Hastings: chains visit sentences in proportion to exp(score / T). See sampling.py."""
+
+    temperature: float
+
+    def least_gain(self, progress: float, kinds: Tensor, uniform: Tensor) -> Tensor:
+        return self.temperature * uniform.log()

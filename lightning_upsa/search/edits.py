@@ -1,12 +1,13 @@
 """The protocol of edits, and UPSA's three: insert, replace or delete a word."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import torch
 from torch import Tensor
 
-from lightning_upsa.config.schema import EditsConfig
+from lightning_upsa.config.search import EditsConfig
 from lightning_upsa.models.protocols import Proposer
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
@@ -23,6 +24,18 @@ class Edit(Protocol):
         """Candidates for the states in `rows`. `noise` has one stream for each of those rows."""
 
 
+@runtime_checkable
+class Reversible(Edit, Protocol):
+    """An edit that can be sampled with."""
+
+    @property
+    def reverse(self) -> str:
+        """The kind of edit that undoes it."""
+
+    def undo(self, offered: Candidates, edits: Mapping[str, Edit]) -> tuple[Candidates, Tensor]:
+        """The list that the reverse would offer from any of `offered`, and which of that list is the present state."""
+
+
 def position(places: Tensor, step: int, noise: Noise, config: EditsConfig) -> tuple[Tensor, Tensor]:
     """One of each row's `places`, and whether the row had any that may be edited. (R,) -> (R,), (R,)"""
     first = int(config.keep_first)
@@ -35,11 +48,19 @@ def position(places: Tensor, step: int, noise: Noise, config: EditsConfig) -> tu
 class Delete:
     config: EditsConfig
     kind: str = "delete"
+    reverse: str = "insert"
 
     def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
         lengths = states.lengths[rows]
         start, possible = position(lengths, step, noise, self.config)
         return replace(Candidates.deleting(states, rows, start, start + 1), valid=(possible & (lengths > 1))[:, None])
+
+    def undo(self, offered: Candidates, edits: Mapping[str, Edit]) -> tuple[Candidates, Tensor]:
+        """Inserting where a word was deleted offers what replacing that word would."""
+        insert = edits[self.reverse]
+        assert isinstance(insert, Insert)
+        back = insert.offer(offered.states, offered.rows, offered.start[:, 0], offered.stop[:, 0], offered.valid[:, 0])
+        return back, back.unchanged
 
 
 @dataclass(frozen=True)
@@ -49,11 +70,18 @@ class Replace:
     proposer: Proposer
     config: EditsConfig
     kind: str = "replace"
+    reverse: str = "replace"
     span: int = 1
 
     def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
         start, possible = position(states.lengths[rows] + 1 - self.span, step, noise, self.config)
-        stop, sources, count = start + self.span, states.sources, self.config.top_k
+        return self.offer(states, rows, start, start + self.span, possible)
+
+    def undo(self, offered: Candidates, edits: Mapping[str, Edit]) -> tuple[Candidates, Tensor]:
+        return offered, offered.unchanged
+
+    def offer(self, states: States, rows: Tensor, start: Tensor, stop: Tensor, possible: Tensor) -> Candidates:
+        sources, count = states.sources, self.config.top_k
         copies = (sources.tokens * sources.first)[rows, : None if self.config.copy_words else 0]
         words, gain = self.proposer.shortlist(states, rows, start, stop, count, copies)
         valid = (words != PAD) & possible[:, None]
@@ -65,4 +93,9 @@ class Replace:
 @dataclass(frozen=True)
 class Insert(Replace):
     kind: str = "insert"
+    reverse: str = "delete"
     span: int = 0
+
+    def undo(self, offered: Candidates, edits: Mapping[str, Edit]) -> tuple[Candidates, Tensor]:
+        back = Candidates.deleting(offered.states, offered.rows, offered.start[:, 0], offered.start[:, 0])
+        return back, back.valid

@@ -7,13 +7,15 @@ import torch
 from torch import Tensor
 
 from lightning_upsa.objective.objective import Objective
-from lightning_upsa.search.acceptance import Rule
+from lightning_upsa.search import sampling
+from lightning_upsa.search.acceptance import Rule, Sampling
 from lightning_upsa.search.edits import Edit
 from lightning_upsa.search.pruning import Pruning
 from lightning_upsa.search.starts import Start
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.states import States
+from lightning_upsa.text.styles import PROSE, Style
 
 INPUT, START = -1, -2
 
@@ -26,6 +28,8 @@ class Recipe:
     rule: Rule
     steps: int
     start: Start | None = None
+    greedy: bool = False  # take a step's best candidate, where others draw one
+    style: Style = PROSE
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ def search(states: States, recipe: Recipe, noise: Noise, pruning: Pruning | None
         return moves
 
     if recipe.start is not None:
-        starts = recipe.start(states)
+        starts = recipe.start(states, objective, noise)
         anything = torch.where(starts.valid[:, 0], torch.finfo(current.dtype).min, torch.inf)
         yield Step(
             0, torch.full_like(inputs.rows, START), none, take(_accept(starts, objective(starts), objective, anything))
@@ -76,8 +80,15 @@ def search(states: States, recipe: Recipe, noise: Noise, pruning: Pruning | None
         kinds = torch.bucketize(draws.uniform("edit"), shares[:-1])
         least = recipe.rule.least_gain(step / recipe.steps, kinds, draws.uniform("accept"))
         idle, moves = none, None
-        if pool := _propose(states, recipe, step, kinds, draws, pruning, fitness + least):
-            drawn, scores = _draw(*pool, objective, draws)
+        drawn = None
+        if isinstance(recipe.rule, Sampling):
+            odds = dict(zip(recipe.edits, recipe.odds, strict=True))
+            if proposed := sampling.propose(states, objective, odds, step, kinds, draws, exact=pruning is None):
+                drawn, ratios = proposed
+                scores, least = objective(drawn), least.index_add(0, drawn.rows, -recipe.rule.temperature * ratios)
+        elif pool := _propose(states, recipe, step, kinds, draws, pruning, fitness + least):
+            drawn, scores = _draw(*pool, recipe, draws)
+        if drawn is not None:
             idle, moves = drawn.rows[drawn.unchanged[:, 0]], take(_accept(drawn, scores, objective, current + least))
         yield Step(step + 1, kinds, idle, moves)
 
@@ -97,7 +108,7 @@ def _propose(
         kept = estimates.isfinite()
         if pruning is not None:
             needed = bar[candidates.rows, None] * objective.scale(candidates)
-            gumbel = draws[candidates.rows].gumbel("candidate", candidates.keys)
+            gumbel = _luck(candidates, recipe, draws)
             kept = pruning.keep(candidates, estimates, gumbel, needed if guessed else needed - torch.inf)
         r, c = kept.nonzero(as_tuple=True)
         singles.append(candidates.take(r, c))
@@ -105,15 +116,19 @@ def _propose(
     return (Candidates.concat(singles), torch.cat(cheap)) if any(map(len, cheap)) else None
 
 
-def _draw(pool: Candidates, cheap: Tensor, objective: Objective, draws: Noise) -> tuple[Candidates, Tensor]:
+def _draw(pool: Candidates, cheap: Tensor, recipe: Recipe, draws: Noise) -> tuple[Candidates, Tensor]:
     """Score the list in one batch, and draw one candidate for each row in proportion to the objective."""
-    scores = objective.refine(pool, cheap)
-    noisy = (objective.choice(pool, scores) + draws[pool.rows].gumbel("candidate", pool.keys))[:, 0]
+    scores = recipe.objective.refine(pool, cheap)
+    noisy = (recipe.objective.choice(pool, scores) + _luck(pool, recipe, draws))[:, 0]
     order = noisy.argsort(descending=True, stable=True)
     rank = torch.full_like(draws.keys, len(order))
     rank.scatter_reduce_(0, pool.rows[order], torch.arange(len(order), device=order.device), "amin")
     winners = order[rank[rank < len(order)]]
     return pool.take(winners), scores[winners]
+
+
+def _luck(candidates: Candidates, recipe: Recipe, draws: Noise) -> Tensor:
+    return draws[candidates.rows].gumbel("candidate", candidates.keys) * (not recipe.greedy)
 
 
 def _accept(drawn: Candidates, scores: Tensor, objective: Objective, bar: Tensor) -> Moves | None:

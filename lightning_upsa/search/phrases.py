@@ -12,28 +12,37 @@ from lightning_upsa.objective.guard import Keep
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.states import NEW, States
-from lightning_upsa.text.tokens import Words, shared_prefix
+from lightning_upsa.text.tokens import Sentence, Words, shared_prefix
 
-Offer = Callable[[Words, Words], Iterable[Words]]
-"""From a state's words and the input's, to whole sentences."""
+Offer = Callable[[Words, Sentence], Iterable[Words]]
+"""From a state's words and the input, to whole sentences."""
+
+
+class Rewrite:
+    """An edit that works on words. A subclass says what it offers."""
+
+    def offer(self, words: Words, source: Sentence) -> Iterable[Words]:
+        """Whole sentences that `words` may become. `source` is the input, with its `text` and its `words`."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class Phrases:
-    """Offers the first `most` rewrites that the guard allows, anywhere in the sentence."""
+    """Offers the first `most` rewrites, anywhere in the sentence, that its guard allows."""
 
     kind: str
     offer: Offer
-    guard: Keep
     most: int
+    guard: Keep | None = None
 
-    def allowed(self, row: int, old: Words, source: Words) -> list[Words]:
-        return list(islice((new for new in self.offer(old, source) if self.guard.allows(row, old, new)), self.most))
+    def allowed(self, row: int, old: Words, source: Sentence) -> list[Words]:
+        news = (new for new in dict.fromkeys(map(tuple, self.offer(old, source))) if new)
+        return list(islice((new for new in news if not self.guard or self.guard.allows(row, old, new)), self.most))
 
     def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
         sources = states.sources
         olds = zip(rows.tolist(), states.tokens[rows].tolist(), strict=True)
-        news = [self.allowed(row, sources.words(row, old), sources.sentences[row].words) for row, old in olds]
+        news = [self.allowed(row, sources.words(row, old), sources.sentences[row]) for row, old in olds]
         return rewriting(states, rows, news)
 
 

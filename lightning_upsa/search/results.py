@@ -1,5 +1,6 @@
 """Texts go into a search as sentences, and come back whole, in their own layout."""
 
+import operator
 from collections.abc import Sequence
 from typing import Self
 
@@ -17,7 +18,7 @@ class Result(str):
     score: float | None
     """The objective's value, for comparing results of one input. None if the text was not searched."""
     changed: bool
-    """False if the input came back as it was, for want of a change to more than case, spacing and punctuation."""
+    """False if the input came back as it was. Case and punctuation count as a change only in a correction."""
 
     def __new__(cls, text: str, score: float | None = None, changed: bool = False) -> Self:
         result = super().__new__(cls, text)
@@ -30,6 +31,8 @@ class Results:
 
     def __init__(self, texts: Sequence[str], config: Config, n: int = 1) -> None:
         self.texts, self.config, self.n = texts, config.search, n
+        # A correction may be no more than a comma or a capital.
+        self.same = operator.eq if config.task == "correct" else is_unchanged
         kept = term_patterns(config.keep)
         self.spans = [sentence_spans(text, kept) if config.search.by_sentence else [(0, len(text))] for text in texts]
         first: dict[str, int] = {}
@@ -40,11 +43,11 @@ class Results:
         self.found = {sentence: [Result(sentence)] for sentence in self.sentences}
 
     def receive(self, index: int, trajectories: list[Trajectory]) -> None:
-        sentence, found = self.sentences[index], list[Result]()
+        sentence, first, found = self.sentences[index], trajectories[0].visits[0], list[Result]()
         for visit in ranked(trajectories, self.config):
-            if len(found) < self.n and not any(is_unchanged(other, visit.text) for other in (sentence, *found)):
+            if len(found) < self.n and not any(self.same(other, visit.text) for other in (first.text, *found)):
                 found.append(Result(visit.text, visit.score, changed=True))
-        self.found[sentence] = found or [Result(sentence, trajectories[0].visits[0].score)]
+        self.found[sentence] = found or [Result(first.text, first.score, not self.same(sentence, first.text))]
 
     def whole(self) -> list[list[Result]]:
         """A text's i-th result has each sentence's i-th, or its last if it has fewer."""

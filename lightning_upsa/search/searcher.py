@@ -16,7 +16,6 @@ from lightning_upsa.search.trajectory import Trajectory, record
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States
-from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.text.vocabulary import Vocabulary
 
 
@@ -30,8 +29,8 @@ class SearchModule(pl.LightningModule):
         self.eval()
 
     def predict_step(self, batch: dict[str, list[Any]]) -> States:
-        sentences = [sentence for sentence in map(tokenize, batch["text"]) for _ in range(self.chains)]
-        return States.initial(Sources.encode(sentences, self.vocabulary, self.device))
+        sentences = [sentence for sentence in map(self.recipe.style.read, batch["text"]) for _ in range(self.chains)]
+        return States.initial(Sources.encode(sentences, self.vocabulary, self.device, self.recipe.style))
 
 
 class Searcher(pl.Callback):

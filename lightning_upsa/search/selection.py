@@ -3,13 +3,18 @@
 import math
 from collections.abc import Sequence
 
-from lightning_upsa.config.schema import SearchConfig
+from lightning_upsa.config.search import SearchConfig
+from lightning_upsa.metrics.bleu import sentence_bleu
 from lightning_upsa.metrics.paraphrase import is_unchanged
 from lightning_upsa.search.trajectory import Trajectory, Visit
+
+FAR = 55  # the self-BLEU under which CGMH takes a sample
 
 
 def result(trajectory: Trajectory, config: SearchConfig) -> Visit:
     visits = trajectory.visits
+    if config.result == "first":
+        return next((visit for visit in visits if sentence_bleu(visit.text, [trajectory.source]) < FAR), visits[-1])
     return visits[-1] if config.result == "last" else max(visits, key=lambda visit: _merit(visit, trajectory.source))
 
 
@@ -17,7 +22,7 @@ def ranked(trajectories: Sequence[Trajectory], config: SearchConfig) -> list[Vis
     """The chains' results and the states that fall short of the best of those, best first."""
     first = trajectories[0].visits[0]
     # A chain that is judged by its last state is free to wander through bad ones.
-    floor = first.score if config.result == "last" else -math.inf
+    floor = first.score if config.result != "best" else -math.inf
 
     def merit(visit: Visit) -> tuple[bool, float]:
         return _merit(visit, first.text)

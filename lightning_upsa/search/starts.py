@@ -13,12 +13,13 @@ from lightning_upsa.models.seq2seq import Seq2Seq
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.search.phrases import Phrases, rewriting
 from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.states import NEW, States
 from lightning_upsa.text.vocabulary import PAD
 
 
 class Start(Protocol):
-    def __call__(self, states: States) -> Candidates:
+    def __call__(self, states: States, objective: Objective, noise: Noise) -> Candidates:
         """One candidate for each row. A row whose candidate is invalid or forbidden starts at the input."""
 
 
@@ -46,7 +47,7 @@ class Beams:
     width: int
     chains: int
 
-    def __call__(self, states: States) -> Candidates:
+    def __call__(self, states: States, objective: Objective, noise: Noise) -> Candidates:
         chains = self.chains
         tokens, scores = beam_search(self.model, states.tokens[::chains], max(self.width, chains))
         return whole(states, tokens[:, :chains].flatten(0, 1), scores[:, :chains].flatten().isfinite())
@@ -56,29 +57,26 @@ class Beams:
 class Best:
     """Chain i starts at the i-th best of all that some edits make of the input, even if the input scores higher."""
 
-    objective: Objective
     edits: Sequence[Phrases]
     chains: int
     spare: int  # where the costly terms can guess, they score only this many more than there are chains
 
-    def __call__(self, states: States) -> Candidates:
+    def __call__(self, states: States, objective: Objective, noise: Noise) -> Candidates:
         every = torch.arange(len(states.tokens), device=states.tokens.device)
         sources, firsts = states.sources, every[:: self.chains]
         found = [
-            list(dict.fromkeys(new for edit in self.edits for new in edit.allowed(row, words, words)))
+            list(dict.fromkeys(new for edit in self.edits for new in edit.allowed(row, source.words, source)))
             for row in firsts.tolist()
-            for words in [sources.sentences[row].words]
+            for source in [sources.sentences[row]]
         ]
         pool = rewriting(states, firsts, found)
         scores = torch.full_like(pool.valid, -torch.inf, dtype=torch.float)
         if pool.valid.any():
-            guesses, guessed = self.objective.estimate(pool)
-            ranks = (
-                self.objective.total(guesses).masked_fill(~pool.valid, -torch.inf).argsort(descending=True, stable=True)
-            )
+            guesses, guessed = objective.estimate(pool)
+            ranks = objective.total(guesses).masked_fill(~pool.valid, -torch.inf).argsort(descending=True, stable=True)
             kept = pool.valid & (ranks.argsort() < (self.chains + self.spare if guessed else torch.inf))
             singles = pool.take(*kept.nonzero(as_tuple=True))
-            scores[kept] = self.objective.fitness(singles, self.objective.refine(singles, guesses[kept][:, None]))[:, 0]
+            scores[kept] = objective.fitness(singles, objective.refine(singles, guesses[kept][:, None]))[:, 0]
         orders = scores.argsort(descending=True, stable=True).tolist()
         starts = [
             [news[order[chain % count]]] if count else []

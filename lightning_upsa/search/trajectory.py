@@ -7,7 +7,6 @@ import torch
 
 from lightning_upsa.search.loop import Moves, Recipe, Step
 from lightning_upsa.states.sources import Sources
-from lightning_upsa.text.surface import restore
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ def _visits(
         *(column[:, 0].tolist() for column in columns),
         strict=True,
     ):
-        text = restore(sources.sentences[row], sources.words(row, tokens), origin, sources.vocabulary)
+        text = sources.text(row, sources.words(row, tokens), origin)
         yield (
             row,
             Visit(step.index, edits[kind], start, text, dict(zip(objective.names, scores, strict=True)), total, score),

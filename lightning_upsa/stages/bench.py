@@ -60,7 +60,7 @@ def bench(run: Run, config: Config, benchmark: Benchmark | None, rows: int, riva
         "hardware": _hardware(config),
     }
     if benchmark is not None:
-        result["quality"] = evaluate(benchmark, timed["default"][1], against=timed["exact"][1], rouge=False)
+        result["quality"] = evaluate(benchmark, timed["default"][1], against=timed["exact"][1])
     return result
 
 

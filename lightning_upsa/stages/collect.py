@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from lightning_upsa.config.schema import SearchConfig
-from lightning_upsa.data.run import Stage
+from lightning_upsa.config.search import SearchConfig
+from lightning_upsa.data.run import Stage, fingerprint
 from lightning_upsa.data.trajectories import best_later, write_shard
 from lightning_upsa.search.selection import ranked, result
 from lightning_upsa.search.trajectory import Trajectory
@@ -21,17 +21,18 @@ log = logging.getLogger(__name__)
 SHARD = 2500  # sentences: the most that an interruption loses
 
 
-def collect(engine: Engine, count: int, skip: int = 0) -> Stage:
-    """Search `count` random sentences of the corpus, after the first `skip` of the same shuffle."""
-    corpus = load_sentences(engine.run.lm)
+def collect(engine: Engine, count: int, skip: int = 0, inputs: list[str] | None = None) -> Stage:
+    """Search `count` random sentences of the corpus or of `inputs`, after the first `skip` of the same shuffle."""
+    corpus = inputs or load_sentences(engine.run.lm).to_dict()["text"]
     order = np.roll(np.random.default_rng(engine.config.seed).permutation(len(corpus)), -skip)[:count]
-    stage = engine.run.stage("trajectories", sentences=len(order), skip=skip, **engine.inputs)
+    given = {"inputs": fingerprint(inputs)} if inputs else {}
+    stage = engine.run.stage("trajectories", sentences=len(order), skip=skip, **given, **engine.inputs)
     names = []
     for first in range(0, len(order), SHARD):
         names.append(f"shard-{first // SHARD:05}.parquet")
         if not (stage.path / names[-1]).exists():
             log.info("Collecting from sentences %d to %d of %d.", first + 1, min(first + SHARD, len(order)), len(order))
-            _shard(engine, corpus[order[first : first + SHARD].tolist()]["text"], first, stage.path / names[-1])
+            _shard(engine, [corpus[row] for row in order[first : first + SHARD]], first, stage.path / names[-1])
     stage.finish(shards=names, trajectories=len(order) * engine.config.search.chains)
     return stage
 

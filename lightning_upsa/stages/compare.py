@@ -7,19 +7,26 @@ from typing import Any
 from lightning_upsa.config import Config
 from lightning_upsa.data.files import Benchmark
 from lightning_upsa.data.run import Run
+from lightning_upsa.errors import UpsaError
 from lightning_upsa.stages.engine import Engine
 from lightning_upsa.stages.search import compared, search
 
 log = logging.getLogger(__name__)
 
 
-def compare(run: Run, variants: Mapping[str, Config], benchmark: Benchmark, meaning: int) -> dict[str, Any]:
+def compare(
+    run: Run | None, store: Run, variants: Mapping[str, Config], benchmark: Benchmark, meaning: int
+) -> dict[str, Any]:
+    if len({config.task for config in variants.values()}) > 1:
+        raise UpsaError("the variants are of different tasks, whose scores cannot be compared: keep to one")
     stages = {}
     for name, config in variants.items():
         log.info("Searching: %s.", name)
-        stages[name] = search(Engine(run, config), benchmark)
+        stages[name] = search(Engine(run, config), benchmark, store)
     first, *others = stages
     return {
         "baseline": first,
-        "variants": {name: compared(stages[name], stages[first], benchmark, meaning) for name in others},
+        "variants": {
+            name: compared(stages[name], stages[first], benchmark, meaning, variants[first]) for name in others
+        },
     }

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lightning_upsa.config.schema import GuideConfig
+from lightning_upsa.config.search import GuideConfig
 from lightning_upsa.data.files import Benchmark
 from lightning_upsa.data.run import Stage
 from lightning_upsa.metrics.dynamics import measures, spearman

@@ -29,7 +29,7 @@ from lightning_upsa.search.trajectory import Trajectory
 from lightning_upsa.stages.models import Shelf
 from lightning_upsa.stages.train_guide import current_guide
 from lightning_upsa.stages.trainers import make_trainer
-from lightning_upsa.text.tokens import is_word, tokenize
+from lightning_upsa.text.tokens import is_word
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +51,10 @@ class Engine:
             self.guide = load_guide(guide.path, settings)
             self.parts["guide"] = settings.model_dump(exclude={"beams"}) | {"model": guide.id}
         if settings.beams:
+            if config.task != "paraphrase":
+                raise UpsaError(
+                    f"the seq2seq's own outputs ignore the constraints of {config.task}: use it with --k alone"
+                )
             writer = guide if guide and settings.kind == "seq2seq" else current_guide(self.run, config, "seq2seq")
             self.writer = Seq2Seq.load(writer.path)
             self.parts["start"] = {"beams": settings.beams, "model": writer.id}
@@ -101,7 +105,7 @@ class Engine:
         A text with no words, or too many, is not searched and not received.
         """
         config, limit = self.config, self.config.data.max_words
-        lengths = [len(tokenize(text).tokens) if is_word(text) else 0 for text in texts]
+        lengths = [len(self.module.recipe.style.read(text).tokens) if is_word(text) else 0 for text in texts]
         if long := [text for text, length in zip(texts, lengths, strict=True) if length > limit]:
             log.warning(
                 "Left %d sentences of over %d words unchanged, such as %r.", len(long), limit, long[0][:40] + "..."

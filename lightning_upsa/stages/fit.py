@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.loading import Layer
-from lightning_upsa.config.schema import LSTM
+from lightning_upsa.config.search import LSTM
 from lightning_upsa.data.corpora import load_corpus, trainable
 from lightning_upsa.data.run import Run
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from safetensors.numpy import load_file, save_file
 
-from lightning_upsa.config.schema import VectorsConfig
+from lightning_upsa.config.learning import VectorsConfig
 from lightning_upsa.data.atomic import atomic
 from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.errors import UpsaError

@@ -6,7 +6,7 @@ import time
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lightning_upsa.config.schema import MiningConfig
+from lightning_upsa.config.learning import MiningConfig
 from lightning_upsa.data.atomic import atomic
 from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.errors import UpsaError

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from lightning_upsa.config import Config
-from lightning_upsa.config.schema import LSTM, VECTORS
+from lightning_upsa.config.search import LSTM, VECTORS
 from lightning_upsa.data.run import Run, fingerprint
 from lightning_upsa.english.frequencies import general_vocabulary
 from lightning_upsa.errors import UpsaError

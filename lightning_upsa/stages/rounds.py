@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.schema import BEAMS
+from lightning_upsa.config.search import BEAMS
 from lightning_upsa.data.files import Benchmark
 from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.errors import UpsaError

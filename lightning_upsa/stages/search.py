@@ -4,9 +4,12 @@ import time
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
+from lightning_upsa.config import Config
 from lightning_upsa.data.atomic import write_text
 from lightning_upsa.data.files import Benchmark, one_line, read_lines
-from lightning_upsa.data.run import Stage, fingerprint
+from lightning_upsa.data.run import Run, Stage, fingerprint
 from lightning_upsa.reporting.tracking import log_search
 from lightning_upsa.search.results import Results
 from lightning_upsa.search.trajectory import Trajectory
@@ -17,8 +20,10 @@ from lightning_upsa.stages.trainers import wandb_logger
 SHOWN = 30  # sentences whose trajectories are kept for the report
 
 
-def search(engine: Engine, benchmark: Benchmark) -> Stage:
-    stage = engine.run.stage("searches", benchmark=fingerprint(vars(benchmark)), **engine.inputs)
+def search(engine: Engine, benchmark: Benchmark, store: Run | None = None) -> Stage:
+    """The result is kept in the engine's run, or in `store`."""
+    store = store or engine.run
+    stage = store.stage("searches", benchmark=fingerprint(vars(benchmark)), **engine.inputs)
     if stage.done:
         return stage
     results, shown = Results(benchmark.sources, engine.config), {}
@@ -31,18 +36,21 @@ def search(engine: Engine, benchmark: Benchmark) -> Stage:
             visits = next(chain.visits for chain in trajectories if any(v.text == output for v in chain.visits))
             shown[index] = {"references": references[index], "output": output, "visits": [*map(asdict, visits)]}
 
-    with wandb_logger(engine.run, engine.config, "search", f"search-{stage.id}") as logger:
+    with wandb_logger(store, engine.config, "search", f"search-{stage.id}") as logger:
         started = time.perf_counter()
         statistics = engine.search(results.sentences, receive, references, logger)
         seconds, outputs = time.perf_counter() - started, [found[0] for found in results.whole()]
         write_text(stage.path / "outputs.txt", "".join(one_line(output) + "\n" for output in outputs))
-        scores = evaluate(benchmark, outputs)
+        scores = evaluate(benchmark, outputs, config=engine.config)
         stage.finish(
             scores=scores,
             search=statistics.summary(),
             by_step=statistics.by_step(),
             trajectories=[shown[row] for row in sorted(shown)],
             seconds=seconds,
+            objective=float(
+                np.mean([found[0].score for found in results.found.values() if found[0].score is not None] or [0])
+            ),
         )
         if logger:
             logger.log_metrics({f"scores/{key}": value for key, value in scores.items() if isinstance(value, float)})
@@ -50,19 +58,26 @@ def search(engine: Engine, benchmark: Benchmark) -> Stage:
     return stage
 
 
-def compared(stage: Stage, baseline: Stage, benchmark: Benchmark, meaning: int = 0) -> dict[str, Any]:
+def compared(
+    stage: Stage, baseline: Stage, benchmark: Benchmark, meaning: int = 0, config: Config | None = None
+) -> dict[str, Any]:
     """A search's scores against another's, row by row, with its own figures."""
-    scores = evaluate(benchmark, outputs_of(stage), outputs_of(baseline), meaning, rouge=False)
-    return scores | {"id": stage.id, "search": stage.summary["search"], "seconds": stage.summary["seconds"]}
+    scores = evaluate(benchmark, outputs_of(stage), outputs_of(baseline), meaning, config)
+    return scores | {
+        "id": stage.id,
+        "search": stage.summary["search"],
+        "seconds": stage.summary["seconds"],
+        "objective": [s.summary.get("objective") for s in (stage, baseline)],
+    }
 
 
 def outputs_of(stage: Stage) -> list[str]:
     return read_lines(stage.path / "outputs.txt")
 
 
-def scores_of(stage: Stage, benchmark: Benchmark, meaning: int, examples: int) -> dict[str, Any]:
+def scores_of(stage: Stage, benchmark: Benchmark, config: Config, meaning: int, examples: int) -> dict[str, Any]:
     outputs = outputs_of(stage)
-    return (evaluate(benchmark, outputs, meaning=meaning) if meaning else stage.summary["scores"]) | {
+    return (evaluate(benchmark, outputs, None, meaning, config) if meaning else stage.summary["scores"]) | {
         "search": stage.summary["search"],
         "examples": list(zip(benchmark.sources[:examples], outputs, strict=False)),
         "outputs": str(stage.path / "outputs.txt"),

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.schema import GuideKind
+from lightning_upsa.config.search import GuideKind
 from lightning_upsa.data.files import Benchmark
 from lightning_upsa.data.run import Run, Stage, fingerprint
 from lightning_upsa.reporting.tracking import log_sweep

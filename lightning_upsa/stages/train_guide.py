@@ -11,7 +11,7 @@ import pytorch_lightning as pl
 from datasets import Dataset
 
 from lightning_upsa.config import Config
-from lightning_upsa.config.schema import GuideKind
+from lightning_upsa.config.search import GuideKind
 from lightning_upsa.data.datamodule import Collate, DataModule
 from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.data.trajectories import read_view
@@ -37,6 +37,12 @@ def current_guide(run: Run, config: Config, kind: GuideKind) -> Stage:
         raise UpsaError(
             f"the {kind} guide belongs to another language model or vocabulary: "
             f"run `upsa collect --run {run.path}`, then `upsa train-guide {kind} --run {run.path}`"
+        )
+    learned = Stage(run.path / "trajectories" / stage.inputs["trajectories"])
+    if learned.path.exists() and Config(recipe=learned.inputs["recipe"]).task != config.task:
+        raise UpsaError(
+            f"the {kind} guide was trained for another task: "
+            f"run `upsa collect --run {run.path} --config {config.task}`, then `upsa train-guide {kind} --run {run.path}`"
         )
     return stage
 

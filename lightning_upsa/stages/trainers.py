@@ -16,7 +16,7 @@ from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
 from tqdm import tqdm
 
 from lightning_upsa.config import Config
-from lightning_upsa.config.schema import Schedule
+from lightning_upsa.config.learning import Schedule
 from lightning_upsa.data.datamodule import DataModule
 from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.errors import UpsaError

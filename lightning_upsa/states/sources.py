@@ -8,6 +8,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from lightning_upsa.text.styles import PROSE, Style
 from lightning_upsa.text.tokens import Sentence, Words
 from lightning_upsa.text.vocabulary import PAD, Vocabulary
 
@@ -23,11 +24,18 @@ class Sources:
     sentences: Sequence[Sentence]
     vocabulary: Vocabulary
     tokens: Tensor  # (B, L). An unknown word has an id of its own, past the vocabulary's end.
+    style: Style = PROSE
 
     @classmethod
-    def encode(cls, sentences: Sequence[Sentence], vocabulary: Vocabulary, device: torch.device | str = "cpu") -> Self:
+    def encode(
+        cls,
+        sentences: Sequence[Sentence],
+        vocabulary: Vocabulary,
+        device: torch.device | str = "cpu",
+        style: Style = PROSE,
+    ) -> Self:
         rows = [vocabulary.encode_against(sentence.words, sentence.words) for sentence in sentences]
-        return cls(sentences, vocabulary, pad(rows).to(device))
+        return cls(sentences, vocabulary, pad(rows).to(device), style)
 
     @cached_property
     def lengths(self) -> Tensor:
@@ -56,3 +64,6 @@ class Sources:
     def words(self, row: int, tokens: Sequence[int]) -> Words:
         known, own, size = self.vocabulary.words, self._own[row], len(self.vocabulary)
         return tuple([known[token] if token < size else own[token - size] for token in tokens if token != PAD])
+
+    def text(self, row: int, words: Sequence[str], origin: Sequence[int]) -> str:
+        return self.style.write(self.sentences[row], words, origin, self.vocabulary)

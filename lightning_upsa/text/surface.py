@@ -9,6 +9,7 @@ from lightning_upsa.text.tokens import Sentence, is_word
 from lightning_upsa.text.vocabulary import Vocabulary
 
 _CLINGS_LEFT = regex.compile(r"[,;:.?!…)\]}”%]+|['’] ?\p{L}{1,2}", regex.IGNORECASE)
+_SPACED, _TIGHT = regex.compile(r" [,.?!](?: |$)"), regex.compile(r"\w,(?: |$)|\w[.?!]$")  # tokenised text stays so
 _CLINGS_RIGHT = regex.compile(r"[(\[{“]")
 
 
@@ -20,9 +21,10 @@ def restore(source: Sentence, words: Sequence[str], origin: Sequence[int], vocab
     pieces = [text[: tokens[0].start]]
     for index, (word, at) in enumerate(zip(words, origin, strict=False)):
         form = tokens[at].text if at >= 0 else _new(word, source, vocabulary)
-        if index == 0 and at != 0 and tokens[0].text[0].isupper() and form.islower():
+        opens = index == 0 or (words[index - 1] == "." and (origin[index - 1] < 0 or origin[index - 1] != at - 1))
+        if opens and (index or at) and tokens[0].text[0].isupper() and form.islower():
             form = form[0].upper() + form[1:]
-        elif index > 0 and at == 0 and form[1:] == form[1:].lower() and _is_common(word, vocabulary):
+        elif not opens and at == 0 and form[1:] == form[1:].lower() and _is_common(word, vocabulary):
             form = form if text.isupper() or opens_name(source) else form.lower()
         if index > 0:
             pieces.append(_space(source, origin[index - 1], at, pieces[-1], form))
@@ -45,8 +47,12 @@ def _is_common(word: str, vocabulary: Vocabulary) -> bool:
     return word != "i" and (word in STOPWORDS or _usual(word, vocabulary).islower())
 
 
+def usual_form(word: str, vocabulary: Vocabulary) -> str:
+    return "I" if word == "i" else word if word in STOPWORDS else _usual(word, vocabulary) or word  # "us", not "US"
+
+
 def _new(word: str, source: Sentence, vocabulary: Vocabulary) -> str:
-    form = "I" if word == "i" else word if word in STOPWORDS else _usual(word, vocabulary) or word  # "us", not "US"
+    form = usual_form(word, vocabulary)
     if "’" in source.text:
         form = form.replace("'", "’")
     if source.text.islower():
@@ -63,7 +69,7 @@ def _space(source: Sentence, left: int, right: int, before: str, after: str) -> 
     if 0 < right < len(source.tokens) - 1 and gap(right - 1) and not gap(right) and not is_word(after):
         return " "  # the mark opens a word, as in ".NET"
     if _CLINGS_LEFT.fullmatch(after) or _CLINGS_RIGHT.fullmatch(before):
-        return ""
+        return " " if _SPACED.search(source.text) and not _TIGHT.search(source.text) else ""
     # Other marks, such as straight quotes and slashes, keep the spacing that they had.
     if right > 0 and not is_word(after):
         return gap(right - 1)

@@ -20,6 +20,8 @@ HOPE = -4.0  # what a guess takes a piece's log probability to be where it has n
 class CausalScorer(nn.Module):
     """A `Scorer`. A sentence is scored as it would be printed, between the start of a document and a line break."""
 
+    unknown = -11.0  # it spells each out
+
     def __init__(self, model: Any, tokenizer: Any) -> None:
         super().__init__()
         self.reader, self.tokenizer, self.limit = Reader(model), tokenizer, longest_input(model, tokenizer)
@@ -50,6 +52,8 @@ class CausalScorer(nn.Module):
         readings = self._read(list(new), list(new.values()), keep)
         self.recent = dict(zip(new, readings, strict=True)) if keep else {}
         return _laid_out(torch.tensor([self.known[text] for text in texts], device=candidates.rows.device), candidates)
+
+    log_prob_backwards = log_prob
 
     def guess(self, candidates: Candidates) -> Tensor:
         """With no pass of the model: the first piece that differs is scored, and the rest is hoped for."""

@@ -8,14 +8,13 @@ import regex
 from torch import Tensor
 
 from lightning_upsa.states.sources import Sources
-from lightning_upsa.text.surface import restore
 
 _SPACED = regex.compile(r" (?=[,;:.?!%)]+(?: |$)|(?:n't|'(?:s|m|d|re|ve|ll))\b)|(?<=\() ")
 
 
 def prose(sources: Sources, row: int, words: Sequence[str], origin: Sequence[int]) -> str:
     """A sentence with its case and final mark, and without the spaces that tokenised corpora put before marks."""
-    return _SPACED.sub("", " ".join(restore(sources.sentences[row], words, origin, sources.vocabulary).split()))
+    return _SPACED.sub("", " ".join(sources.text(row, words, origin).split()))
 
 
 def all_prose(sources: Sources, rows: Tensor, tokens: Tensor, origin: Tensor) -> list[str]:

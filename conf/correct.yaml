@@ -1,0 +1,8 @@
+# Recipe: minimal corrections. docs/tasks.md explains it.
+recipe: correct
+objective: {per_word: false}
+edits: {top_k: 400}
+search: {rule: hill-climbing, greedy: true, steps: 30, by_sentence: true, rescore: 400, margin: null}
+guide: {mix: product}
+if_pretrained:
+  search: {rescore: 2, margin: 0}

@@ -1,0 +1,7 @@
+# Recipe: remove, split and reword. docs/tasks.md explains it.
+recipe: simplify
+objective: {fluency: 0.5, idf: true, per_word: false}
+search: {rule: hill-climbing, greedy: true, steps: 24, by_sentence: true, rescore: 50, margin: null}
+guide: {mix: product}
+if_pretrained:
+  search: {rescore: 2, margin: 0.2}

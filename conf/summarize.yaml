@@ -1,0 +1,10 @@
+# Recipe: choose a given number of the input's words. docs/tasks.md explains it.
+recipe: summarize
+data: {max_words: 400}
+vectors: {whiten: true}
+objective: {fluency: 1, sentence: 120, idf: true, per_word: false}
+search: {rule: hill-climbing, temperature: 1, steps: 40, chains: 2, result: best, rescore: 6, margin: null}
+guide: {mix: product}
+if_pretrained:
+  summarize: {exhaustive: 20}
+  search: {steps: 20, chains: 1, rescore: 2}

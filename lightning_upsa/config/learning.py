@@ -1,0 +1,121 @@
+"""The settings of all that is learned from a corpus or from trajectories."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from lightning_upsa.config.section import Section, Share
+
+
+class DataConfig(Section):
+    max_words: PositiveInt = 120
+    """A longer sentence is left out of training and comes back unchanged from a search, with a warning."""
+    vocabulary_size: PositiveInt = 30_000
+    """The most words that the models know. Other words pass through a search and can be copied."""
+    min_count: PositiveInt = 2
+    """How often a word must occur to be known."""
+    quora: str = "sentence-transformers/quora-duplicates"
+    """The hub data set, or a local copy of it, that the name `quora` stands for."""
+    quora_valid: PositiveInt = 10_000
+    """Duplicate pairs held out for tuning."""
+    quora_test: PositiveInt = 20_000
+    """Duplicate pairs held out for the final figures."""
+
+
+class Schedule(Section):
+    epochs: PositiveInt = 10
+    """Passes over the training data. The weights of the best one are kept."""
+    batch_size: PositiveInt = 64
+    """Examples in a training step."""
+    learning_rate: PositiveFloat = 2e-3
+    """AdamW's peak rate."""
+    warmup: Share = 0.03
+    """The share of steps in which the rate rises. A cosine decay follows."""
+    weight_decay: NonNegativeFloat = 0.01
+    """AdamW's weight decay."""
+
+
+class LmConfig(Schedule):
+    layers: PositiveInt = 2
+    """LSTM layers in each direction."""
+    hidden: PositiveInt = 300
+    """Units in a layer."""
+    embedding: PositiveInt = 300
+    """The size of an input embedding."""
+    dropout: Share = 0.2
+    """Dropout on the embeddings and the LSTM's outputs."""
+    cutoffs: list[PositiveInt] = [512, 4096, 12288]
+    """The word ranks at which the adaptive softmax starts a new cluster. Empty gives a full softmax."""
+
+
+class RegressorConfig(Schedule):
+    model: str = "google-bert/bert-base-uncased"
+    """The pretrained BERT, by hub name or folder."""
+    dropout: Share = 0.1
+    """Dropout inside it."""
+
+
+class Seq2SeqConfig(Schedule):
+    layers: PositiveInt = 3
+    """Transformer layers in the encoder, and in the decoder."""
+    heads: PositiveInt = 8
+    """Attention heads."""
+    size: PositiveInt = 512
+    """Units in a layer."""
+    dropout: Share = 0.1
+    """Dropout inside the layers."""
+    words: Annotated[int, Field(ge=16)] | None = None
+    """It generates this many of the most frequent words. Null means the whole vocabulary."""
+    copy_words: bool = False
+    """Let it copy words from its input."""
+    margin_weight: NonNegativeFloat = 0.0
+    """The weight of the loss that ranks a search's output above its rivals by a margin of 1."""
+
+    @model_validator(mode="after")
+    def _heads_fit(self) -> Self:
+        if self.size % self.heads or self.size % 2:
+            raise ValueError("make size even and a multiple of heads")
+        return self
+
+
+class CollectConfig(Section):
+    sentences: PositiveInt = 50_000
+    """How many sentences of the corpus `collect` searches, if it has as many."""
+
+
+class RoundsConfig(Section):
+    sentences: PositiveInt = 50_000
+    """How many new sentences each further round searches."""
+    epochs: PositiveInt = 2
+    """Passes over a round's trajectories."""
+    learning_rate_share: PositiveFloat = 0.2
+    """A round's learning rate, as a share of the one that the guide was first trained with."""
+
+
+class VectorsConfig(Section):
+    source: str = "corpus"
+    """`corpus` to fit them, a GloVe or word2vec text file, or `hub:NAME` for a model's input embeddings."""
+    size: PositiveInt = 128
+    """Dimensions of vectors that are fitted on the corpus."""
+    whiten: bool = False
+    """Centre and decorrelate the vectors, so that merely related words look less alike."""
+
+
+class MiningConfig(Section):
+    partners: PositiveInt = 4
+    """Each corpus sentence is compared with this many of its nearest."""
+    least_cosine: Share = 0.75
+    """How near they must be."""
+    least_sentences: PositiveInt = 3
+    """An edit is kept if this many sentences show it."""
+
+
+class TrainerConfig(Section):
+    accelerator: str = "auto"
+    """Lightning's accelerator: auto, cpu, gpu or mps."""
+    progress: bool = True
+    """Show progress bars on standard error."""
+    wandb: Literal["offline", "online", "disabled"] = "offline"
+    """Only `online` sends anything off the machine."""
+    project: str = "lightning_upsa"
+    """The W&B project."""

@@ -1,0 +1,119 @@
+"""The settings of each task's own recipe."""
+
+import math
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from lightning_upsa.config.section import Section, Share
+
+Task = Literal["paraphrase", "summarize", "simplify", "correct", "compose"]
+COLUMNS = {  # where each task's results stand in a table
+    "paraphrase": "paraphrase",
+    "summarize": "summary",
+    "simplify": "simplified",
+    "correct": "corrected",
+    "compose": "composed",
+}
+
+
+def _length(value: object) -> int | str:
+    text = str(value).strip()
+    number = text.removesuffix("%")
+    if not (number.isdecimal() and 0 < int(number) <= (math.inf if number == text else 100)):
+        raise ValueError("give a number of words, such as 10, or a share of the input, such as 50%")
+    return int(text) if number == text else text
+
+
+class ParaphraseConfig(Section):
+    variety: NonNegativeFloat = 0.25
+    """What a point of self-BLEU costs. 0 stays close to the input, and 1 changes nearly all that can be."""
+    agreement: NonNegativeFloat = 1.0
+    """What a point of BLEU against the input's peers gains."""
+    neighbours: NonNegativeInt = 24
+    """How many of the nearest corpus sentences serve as peers."""
+    neighbour_starts: bool = True
+    """Let a chain start at a neighbour that has the input's gist."""
+    grammar: bool = True
+    """Hold edits from the corpus to the grammar rules. Without them iBLEU rises, and many sentences come out wrong."""
+    loss_share: Share = 0.25
+    """How much a loss of fluency counts, relative to a gain."""
+    slack: float = 1.5
+    """The log probability that an edit from the corpus or the language model may lose."""
+    phrase_slack: PositiveFloat | None = None
+    """The log probability that a line of the phrase table may lose. Null sets no limit."""
+    synonym_slack: float = 8.0
+    """The log probability that a synonym may lose."""
+    phrases: NonNegativeFloat = 1.0
+    """How often a step tries the table of phrases and reorderings, relative to the other edits."""
+    synonyms: NonNegativeFloat = 1.0
+    """How often it tries the table of synonyms."""
+    loose: NonNegativeFloat = 0.0
+    """How often it tries each of the two loose tables, whose lines only a pretrained language model can vet."""
+    loose_slack: float = 4.5
+    """The log probability that a loose edit of one word may lose. A longer one may lose more, up to `synonym_slack`."""
+    mined: NonNegativeFloat = 1.0
+    """How often it tries the mined edits."""
+    borrowed: NonNegativeFloat = 1.0
+    """How often it tries a neighbour's wording between two content words."""
+
+
+class SummarizeConfig(Section):
+    words: Annotated[int | str, BeforeValidator(_length)] = 10
+    """The summary's length: a number of words, or a percentage of the input's."""
+    lead: NonNegativeFloat = 10.0
+    """The weight of the preference for early words."""
+    cuts: NonNegativeFloat = 0.5
+    """What each gap between two chosen words costs."""
+    exhaustive: NonNegativeInt = 500
+    """Try every subset of a sentence that has at most this many."""
+
+    def size(self, length: int) -> int:
+        return self.words if isinstance(self.words, int) else max(math.ceil(length * int(self.words[:-1]) / 100), 1)
+
+
+class SimplifyConfig(Section):
+    parser: str = "en_core_web_sm"
+    """A spaCy model, by name or folder."""
+    ease: NonNegativeFloat = 1.0
+    """The exponent of Flesch's reading ease."""
+    entities: NonNegativeFloat = 1.0
+    """The exponent of the number of named entities."""
+    brevity: PositiveFloat = 0.25
+    """The exponent of 1 / length."""
+    least_words: PositiveInt = 6
+    """No edit leaves fewer tokens."""
+    least_share: Share = 0.5
+    """Nor less than this share of the input's."""
+    least_cosine: Share = 0.7
+    """Nor a sentence that is less like the input."""
+    remove: PositiveFloat = 1.25
+    """The factor by which removing a phrase must raise the objective."""
+    extract: PositiveFloat = 5.0
+    """The same, for keeping one clause alone."""
+    reorder: PositiveFloat = 1.25
+    """For moving a phrase."""
+    split: PositiveFloat = 0.8
+    """For making a clause a sentence of its own."""
+    substitute: PositiveFloat = 0.8
+    """For a plainer word."""
+
+
+class CorrectConfig(Section):
+    spelling: NonNegativeFloat = 1.0
+    """The log probability that respelling a word must gain."""
+    inflection: NonNegativeFloat = 3.0
+    """The same, for another form of a word."""
+    confusion: NonNegativeFloat = 4.0
+    """For a word that is often mistaken for this one."""
+    omission: NonNegativeFloat = 3.0
+    """For adding a small word or a comma."""
+    extra: NonNegativeFloat = 6.0
+    """For removing one."""
+
+
+class ComposeConfig(Section):
+    words: NonNegativeInt = 6
+    """How many added words are rewarded."""
+    reward: NonNegativeFloat = 4.0
+    """The log probability that each is worth."""

@@ -1,0 +1,35 @@
+"""Flesch's two formulas, with syllables guessed from spelling."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import regex
+
+from lightning_upsa.text.tokens import STOP, is_word
+
+_VOWELS = regex.compile(r"[aeiouy]+")
+_SILENT = regex.compile(
+    r"(?<=[aeiouy][^aeiouy]+)(?:(?<![^aeiouyl]l)e|(?<![td]|[^aeiouyl]l)ed|(?<![sxzcgh]|[^aeiouyl]l)es)$"
+)
+_HIATUS = regex.compile(r"[^cgst]i[aou]|[^gq]ua|[aeiouy]ing$|.ea$")
+
+
+@lru_cache(1 << 16)
+def syllables(word: str) -> int:
+    return max(len(_VOWELS.findall(_SILENT.sub("", word))) + len(_HIATUS.findall(word)), 1)
+
+
+def counts(words: Sequence[str]) -> tuple[int, int, int]:
+    """The sentences, words and syllables of some folded tokens with no final mark."""
+    real = [word for word in words if is_word(word) and word[0] != "'"]
+    stops = sum(bool(STOP.fullmatch(word)) and len(before) > 2 for before, word in zip(words, words[1:], strict=False))
+    return 1 + stops, max(len(real), 1), sum(map(syllables, real))
+
+
+def reading_ease(sentences: Any, words: Any, syllables: Any) -> Any:
+    return 206.835 - 1.015 * words / sentences - 84.6 * syllables / words
+
+
+def reading_grade(sentences: Any, words: Any, syllables: Any) -> Any:
+    return 0.39 * words / sentences + 11.8 * syllables / words - 15.59

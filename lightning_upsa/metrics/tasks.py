@@ -1,0 +1,79 @@
+"""What each task's outputs are scored by, and which trivial outputs they are set beside."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lightning_upsa.config import Config
+from lightning_upsa.data.files import Benchmark
+from lightning_upsa.english.protected import term_patterns
+from lightning_upsa.english.readability import counts, reading_grade
+from lightning_upsa.metrics import bleu, gleu, perplexity, rouge, sari
+from lightning_upsa.metrics.meaning import score_entailed, score_meaning
+from lightning_upsa.metrics.paraphrase import score_rows
+from lightning_upsa.metrics.pooled import Pooled, Scores
+from lightning_upsa.text.styles import Headline, Keywords
+from lightning_upsa.text.tokens import tokenize
+
+
+@dataclass(frozen=True)
+class Metrics:
+    score: Callable[[Benchmark, Sequence[str]], Scores]
+    main: tuple[str, ...]  # those by which systems are compared
+    signature: str
+    judge: Callable[[Sequence[str], Sequence[str]], dict[str, np.ndarray]] = score_meaning
+    baselines: Callable[[Benchmark, Config], dict[str, list[str]]] = lambda pairs, _: {"copy": pairs.sources}
+
+
+def _paraphrases(pairs: Benchmark, outputs: Sequence[str]) -> Scores:
+    return {**score_rows(pairs.sources, outputs, pairs.references)}
+
+
+def _summaries(pairs: Benchmark, outputs: Sequence[str]) -> Scores:
+    return {**rouge.rouge(outputs, pairs.references, "fmeasure", ("rouge1", "rouge2", "rougeL")), **_words(outputs)}
+
+
+def _leads(pairs: Benchmark, config: Config) -> dict[str, list[str]]:
+    sentences = [[token.text for token in Headline().read(source).tokens] for source in pairs.sources]
+    return {"lead": [" ".join(words[: config.summarize.size(len(words))]) for words in sentences]}
+
+
+def _simplifications(pairs: Benchmark, outputs: Sequence[str]) -> Scores:
+    grade = Pooled(np.array([counts(tokenize(text).words) for text in outputs], float), lambda c: reading_grade(*c.T))
+    score = sari.sari(pairs.sources, outputs, pairs.references)
+    return {"sari": score, "grade": grade, **_words(outputs), **_untouched(pairs, outputs)}
+
+
+def _corrections(pairs: Benchmark, outputs: Sequence[str]) -> Scores:
+    return {"gleu": gleu.gleu(pairs.sources, outputs, pairs.references), **_untouched(pairs, outputs)}
+
+
+def _compositions(pairs: Benchmark, outputs: Sequence[str]) -> Scores:
+    wanted = (term_patterns(Keywords().read(source).text.split("  ")) for source in pairs.sources)
+    found = [100.0 * all(p.search(text) for p in patterns) for patterns, text in zip(wanted, outputs, strict=True)]
+    return {"perplexity": perplexity.perplexity(outputs), "all_keywords": np.array(found), **_words(outputs)}
+
+
+def _words(outputs: Sequence[str]) -> Scores:
+    return {"words": np.array([len(Headline().read(text).tokens) for text in outputs], float)}
+
+
+def _untouched(pairs: Benchmark, outputs: Sequence[str]) -> Scores:
+    return {
+        "untouched": np.array([100.0 * (a.split() == b.split()) for a, b in zip(pairs.sources, outputs, strict=True)])
+    }
+
+
+METRICS = {
+    "paraphrase": Metrics(_paraphrases, ("ibleu", "ibleu_08"), f"{bleu.SIGNATURE}|{rouge.SIGNATURE}-recall"),
+    "summarize": Metrics(_summaries, ("rouge1",), f"{rouge.SIGNATURE}-f1", score_entailed, _leads),
+    "simplify": Metrics(_simplifications, ("sari",), sari.SIGNATURE, score_entailed),
+    "correct": Metrics(_corrections, ("gleu",), gleu.SIGNATURE),
+    "compose": Metrics(
+        _compositions,
+        ("perplexity",),
+        f"perplexity:{perplexity.MODEL}",
+        baselines=lambda pairs, _: {"copy": pairs.sources, "real": [texts[0] for texts in pairs.references]},
+    ),
+}

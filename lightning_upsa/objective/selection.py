@@ -1,0 +1,64 @@
+"""Terms that ask which of the input's words a candidate keeps, and where they stood."""
+
+from collections.abc import Callable, Iterable
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from lightning_upsa.objective.term import Term
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.sources import Sources
+from lightning_upsa.states.states import NEW
+from lightning_upsa.text.tokens import Sentence
+
+
+class Lead(Term):
+    """Minus the mean log position of the words in the input: a sentence of news opens with what matters."""
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        return -(candidates.origin.clamp(min=0) / 10).log1p().sum(2) / candidates.lengths
+
+
+class Cuts(Term):
+    """Minus the number of places where words of the input were left out between two that stay."""
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        return -(candidates.origin.diff(dim=2) > 1).sum(2).float()
+
+
+class Entities(Term):
+    """ln(0.01 + how many of the input's named entities are left)."""
+
+    def __init__(self, find: Callable[[Sentence], Iterable[int]]) -> None:
+        """`find` gives one position for each entity."""
+        super().__init__()
+        self.find = find
+
+    def prepare(self, sources: Sources) -> None:
+        self.words = sources.tensor(
+            [sources.ids(row, [s.words[at] for at in self.find(s)]) for row, s in enumerate(sources.sentences)], NEW
+        )
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        left = (candidates.tokens[..., None] == self.words[candidates.rows, None, None]).any(2)
+        return (left.sum(2) + 0.01).log()
+
+
+class Locked(Term):
+    """Every word of the input stays, and no word comes between two that at most one space parts."""
+
+    def prepare(self, sources: Sources) -> None:
+        self.lengths = sources.lengths
+        self.joined = sources.tensor(
+            [
+                [b.start - a.stop < 2 for a, b in zip(s.tokens, s.tokens[1:], strict=False)] + [0]
+                for s in sources.sentences
+            ]
+        )
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        origin, rows = candidates.origin, candidates.rows
+        joined = self.joined[rows].gather(1, origin.clamp(min=0).flatten(1)).view_as(origin).bool() & (origin != NEW)
+        parted = (joined & (pad(origin, (0, 1), value=NEW)[..., 1:] != origin + 1)).any(2)
+        return torch.where(((origin != NEW).sum(2) == self.lengths[rows, None]) & ~parted, 0, -torch.inf)

@@ -1,0 +1,25 @@
+"""Correction: a small edit is made only if the sentence becomes much more likely. See docs/tasks.md."""
+
+from dataclasses import replace
+
+from lightning_upsa.config import Config
+from lightning_upsa.english import slips
+from lightning_upsa.objective.fluency import Fluency
+from lightning_upsa.recipes.parts import Models, assemble
+from lightning_upsa.search.loop import Recipe
+from lightning_upsa.search.phrases import Phrases
+from lightning_upsa.text.styles import Capitalised
+
+OFFERS = {
+    "spelling": slips.misspellings,
+    "inflection": slips.inflections,
+    "confusion": slips.confusions,
+    "omission": slips.omissions,
+    "extra": slips.extras,
+}
+
+
+def correct(models: Models, config: Config) -> Recipe:
+    terms = {"fluency": (Fluency(models.scorer), config.objective.fluency)}
+    edits = {Phrases(kind, offer, config.edits.top_k): 1 + (kind == "spelling") for kind, offer in OFFERS.items()}
+    return replace(assemble(models, config, terms, edits, config.correct.model_dump()), style=Capitalised())

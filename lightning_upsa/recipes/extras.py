@@ -1,0 +1,32 @@
+"""The user's own terms, edits and recipes, which a config names by import path."""
+
+import inspect
+import pkgutil
+from collections.abc import Sequence
+from typing import Any
+
+from lightning_upsa.config.search import Extra
+from lightning_upsa.errors import UpsaError
+
+
+def imported(path: str) -> Any:
+    try:
+        return pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UpsaError(f"cannot import {path} ({error}): install its module or add it to PYTHONPATH") from None
+
+
+def made(extras: Sequence[Extra], base: type, models: object) -> dict[str, tuple[Any, float]]:
+    """Each with its weight, under a name of its own. A constructor that has a `models` parameter is given them."""
+    found: dict[str, tuple[Any, float]] = {}
+    for extra in extras:
+        kind = imported(extra.class_path)
+        if not (isinstance(kind, type) and issubclass(kind, base)):
+            raise UpsaError(f"{extra.class_path} is of the wrong kind: subclass lightning_upsa.{base.__name__}")
+        given = {"models": models} if "models" in inspect.signature(kind).parameters else {}
+        try:
+            part = kind(**extra.init_args, **given)
+        except TypeError as error:
+            raise UpsaError(f"cannot make {extra.class_path} ({error}): correct its init_args") from None
+        found[f"{kind.__name__}_{len(found)}" if kind.__name__ in found else kind.__name__] = (part, extra.weight)
+    return found

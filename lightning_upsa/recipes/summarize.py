@@ -1,0 +1,32 @@
+"""Summaries by choosing words (Schumann et al., 2020), with two more terms. See docs/tasks.md."""
+
+from dataclasses import replace
+
+from lightning_upsa.config import Config
+from lightning_upsa.english.protected import kept_spans
+from lightning_upsa.objective.fluency import BothWays
+from lightning_upsa.objective.selection import Cuts, Lead
+from lightning_upsa.objective.similarity import Closeness
+from lightning_upsa.recipes.parts import Models, assemble, weighted
+from lightning_upsa.search.loop import Recipe
+from lightning_upsa.search.subsets import Subsets, Swap
+from lightning_upsa.text.styles import Headline
+from lightning_upsa.text.tokens import Sentence
+
+
+def summarize(models: Models, config: Config) -> Recipe:
+    weights, settings = config.objective, config.summarize
+
+    def kept(sentence: Sentence) -> set[int]:
+        return {at for span in kept_spans(sentence, config.keep) for at in range(*span)}
+
+    terms = weighted(
+        fluency=(lambda: BothWays(models.scorer), weights.fluency),
+        sentence=(lambda: Closeness(models.comparer), weights.sentence),
+        lead=(Lead, settings.lead),
+        cuts=(Cuts, settings.cuts),
+    )
+    recipe = assemble(models, config, terms, {Swap(): 1})
+    return replace(
+        recipe, start=Subsets(settings.size, kept, config.search.chains, settings.exhaustive), style=Headline()
+    )

@@ -1,0 +1,86 @@
+"""Searching the ordered subsets of the input's words that have a given size: where to start, and how to move."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import combinations, islice
+
+import torch
+from torch import Tensor
+
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.objective.objective import Objective
+from lightning_upsa.search.edits import Edit
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.noise import Noise
+from lightning_upsa.states.states import NEW, States
+from lightning_upsa.text.tokens import Sentence
+from lightning_upsa.text.vocabulary import PAD
+
+CHUNK = 2048  # subsets scored at once
+
+
+def selecting(states: States, rows: Tensor, chosen: Tensor, valid: Tensor) -> Candidates:
+    """The candidates that keep the `chosen` words of their source. (R,), (R, C, S), (R, C)"""
+    size, width = max(int(chosen.sum(2).max()), 1), chosen.shape[2]
+    places = torch.where(chosen, torch.arange(width, device=rows.device), width).topk(size, largest=False).values
+    words = states.sources.tokens[rows].gather(1, places.clamp(max=width - 1).flatten(1)).view_as(places)
+    stop, absent = states.lengths[rows, None], places == width
+    return Candidates(
+        states, rows, stop * 0, stop, words.masked_fill(absent, PAD), places.masked_fill(absent, NEW), valid
+    )
+
+
+@dataclass(frozen=True)
+class Swap:
+    """Lets one word go, and offers each of the others that are left out in its place."""
+
+    kind: str = "swap"
+    reverse: str = "swap"
+
+    def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
+        origin, real = states.origin[rows], states.sources.tokens[rows] != PAD
+        dropped = origin.gather(1, (noise.uniform("position") * states.lengths[rows]).long()[:, None])
+        places = torch.arange(real.shape[1], device=rows.device)
+        kept = (origin[:, :, None] == places).any(1) & (places != dropped)
+        return selecting(states, rows, kept[:, None] | (places[:, None] == places), real & ~kept)
+
+    def undo(self, offered: Candidates, edits: Mapping[str, Edit]) -> tuple[Candidates, Tensor]:
+        places = torch.arange(offered.valid.shape[1], device=offered.rows.device)
+        return offered, (offered.states.origin[offered.rows, :, None] == places).any(1)
+
+
+@dataclass(frozen=True)
+class Subsets:
+    """The first chain starts at the lead, or at the best subset if there are few enough to try. Others, at random."""
+
+    size: Callable[[int], int]  # from the input's length to the summary's
+    required: Callable[[Sentence], set[int]]  # the positions that must be chosen
+    chains: int
+    most: int  # the most subsets that are tried one by one
+
+    def __call__(self, states: States, objective: Objective, noise: Noise) -> Candidates:
+        sources = states.sources
+        rows, places = (torch.arange(count, device=sources.tokens.device) for count in sources.tokens.shape)
+        lengths = sources.lengths.tolist()
+        sizes = [self.size(length) for length in lengths]
+        order = places * torch.where(rows[:, None] % self.chains == 0, 1, noise.uniform("start", places))
+        order = order.masked_fill(sources.tokens == PAD, torch.inf)
+        required = [sorted(self.required(sentence)) for sentence in sources.sentences]
+        if any(len(kept) > size for kept, size in zip(required, sizes, strict=True)):
+            raise UpsaError("the kept terms are longer than the summary: ask for more words, or keep fewer terms")
+        order[(sources.tensor(required, NEW)[:, :, None] == places).any(1)] = -1
+        chosen = order.argsort(stable=True).argsort() < rows.new_tensor(sizes).minimum(sources.lengths)[:, None]
+        for row in range(0, len(rows), self.chains):
+            if 1 < math.comb(lengths[row], sizes[row]) <= self.most:
+                chosen[row] = self._best(states, objective, rows[row : row + 1], lengths[row], sizes[row])
+        return selecting(states, rows, chosen[:, None], (chosen.sum(1) < sources.lengths)[:, None])
+
+    def _best(self, states: States, objective: Objective, row: Tensor, length: int, size: int) -> Tensor:
+        subsets, found = combinations(range(length), size), []
+        while chunk := list(islice(subsets, CHUNK)):
+            chosen = row.new_zeros(len(chunk), states.sources.tokens.shape[1]).scatter(1, row.new_tensor(chunk), 1) > 0
+            candidates = selecting(states, row, chosen[None], chosen.any(1)[None])
+            best = objective.acceptance(candidates, objective(candidates))[0].max(0)
+            found.append((best.values.item(), chosen[best.indices]))
+        return max(found, key=lambda pair: pair[0])[1]

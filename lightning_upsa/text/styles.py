@@ -1,0 +1,84 @@
+"""How a task reads its input as words, and writes words as its output."""
+
+from collections.abc import Sequence
+
+import regex
+
+from lightning_upsa.text.surface import restore, usual_form
+from lightning_upsa.text.tokens import Sentence, Token, is_word, spans, tokenize
+from lightning_upsa.text.vocabulary import Vocabulary
+
+
+class Style:
+    """Prose: what an edit did not touch comes back as it was typed."""
+
+    def read(self, text: str) -> Sentence:
+        return tokenize(text)
+
+    def write(self, source: Sentence, words: Sequence[str], origin: Sequence[int], vocabulary: Vocabulary) -> str:
+        return restore(source, words, origin, vocabulary)
+
+
+PROSE = Style()
+
+
+class Capitalised(Style):
+    """Prose whose first word, and whose every "I", is given its capital."""
+
+    _SMALL = regex.compile(
+        r"""(?<=^[\s"“(]*)\p{Ll}(?=\p{Ll}*(?:['’]\w+)?,?\s)|(?<=\s)i(?=\s+\p{Ll}|['’](?:m|d|ve|ll)\b)"""
+    )
+
+    def read(self, text: str) -> Sentence:
+        return tokenize(self._SMALL.sub(lambda match: match[0].upper(), text))
+
+
+class Headline(Style):
+    """Words are what stands between spaces, without the punctuation around them, so that anyone can count them."""
+
+    _CORE = regex.compile(r"""["“‘(\[]*(?:'(?!(?:s|m|d|re|ve|ll)$))?(.*?)(?:(?<!\p{L}\.\p{L})\.|[,;:!?…"”’')\]])*""")
+
+    def read(self, text: str) -> Sentence:
+        cores = (match[1] for chunk in text.split() if (match := self._CORE.fullmatch(chunk)))
+        return _sentence([(core, " ") for core in cores if is_word(core) or "#" in core])
+
+    def write(self, source: Sentence, words: Sequence[str], origin: Sequence[int], vocabulary: Vocabulary) -> str:
+        text = " ".join(source.tokens[at].text if at >= 0 else word for word, at in zip(words, origin, strict=False))
+        return _capitalised(text) if source.text[0].isupper() else text
+
+
+class Keywords(Style):
+    """Keywords stand between commas, or if there are none, between spaces. The output is a sentence."""
+
+    _ASKING = regex.compile(r"(?:wh(?:at|ich|o|y|ere)|how|is|are|was|do|does|did|can|could|should|would|will)")
+
+    def read(self, text: str) -> Sentence:
+        """In the result's text, two spaces part keywords."""
+        parts = []
+        for keyword in regex.split(r",(?!\d)" if regex.search(r",(?!\d)", text) else r"\s+", text):
+            tokens = tokenize(keyword).tokens if is_word(keyword) else ()
+            gaps = [" " * (a.stop < b.start) for a, b in zip(tokens, tokens[1:], strict=False)]
+            parts += zip((token.text for token in tokens), [*gaps, "  "], strict=False)
+        return _sentence(parts)
+
+    def write(self, source: Sentence, words: Sequence[str], origin: Sequence[int], vocabulary: Vocabulary) -> str:
+        text = ""
+        for word, before, at in zip(words, [-1, *origin], origin, strict=False):
+            touches = at == before + 1 > 0 and source.tokens[before].stop == source.tokens[at].start
+            text += "" if touches or word[0] in ",'" else " "
+            text += source.tokens[at].text if at >= 0 else usual_form(word, vocabulary)
+        return _capitalised(text.strip()) + ("?" if self._ASKING.fullmatch(words[0]) else ".")
+
+
+def _sentence(parts: Sequence[tuple[str, str]]) -> Sentence:
+    """From tokens, each with the gap after it."""
+    text, tokens = "", []
+    for token, gap in parts:
+        tokens.append(Token(token, len(text), len(text) + len(token)))
+        text += token + gap
+    return Sentence(text.rstrip(), tuple(tokens))
+
+
+def _capitalised(text: str) -> str:
+    first = spans(text)[0].text
+    return text[0].upper() + text[1:] if first.islower() and first.replace("'", "").replace("-", "").isalpha() else text
