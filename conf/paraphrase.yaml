@@ -6,5 +6,5 @@ edits: {insert: 0, replace: 0, delete: 0, top_k: 24, common_words: 4096, positio
 search: {steps: 8, temperature: 0.5, chains: 1, result: best, by_sentence: true, rescore: 6, margin: null}
 guide: {mix: product}
 if_pretrained:
-  paraphrase: {loose: 2, phrase_slack: 10}
-  search: {steps: 28, rescore: 2, margin: 1}
+  paraphrase: {loose: 2, loose_slack: 5, phrase_slack: 10}
+  search: {steps: 40, rescore: 2, margin: 1}

@@ -2,8 +2,8 @@
 recipe: summarize
 data: {max_words: 400}
 vectors: {whiten: true}
-objective: {fluency: 1, sentence: 120, idf: true, per_word: false}
-search: {rule: hill-climbing, temperature: 1, steps: 40, chains: 2, result: best, rescore: 6, margin: null}
+objective: {fluency: 1, sentence: 30, idf: true, per_word: false}
+search: {rule: hill-climbing, temperature: 1, steps: 25, chains: 2, result: best, rescore: 6, margin: null}
 guide: {mix: product}
 if_pretrained:
   summarize: {exhaustive: 20}

@@ -1,16 +1,17 @@
 """The Python interface."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
 from lightning_upsa.config.loading import Layer, read_layer
-from lightning_upsa.config.search import MOST_RESULTS, GuideKind
+from lightning_upsa.config.search import LONGEST_TEXT, MOST_RESULTS, GuideKind
 from lightning_upsa.config.tasks import Task
 from lightning_upsa.data.run import Run, configure
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.search.results import Result
 from lightning_upsa.stages.engine import Engine
+from lightning_upsa.stages.shards import shards
 
 __all__ = ["Result", "Rewriter", "load"]
 
@@ -35,8 +36,6 @@ class Rewriter:
         self, texts: Texts, n: int = 1, seed: int | None = None, keep: Iterable[str] = (), variety: float | None = None
     ) -> list[Any]:
         """`variety` runs from 0, the closest, to 1, the most changed."""
-        if variety is not None and (recipe := configure(self._run, self._layers, "paraphrase").recipe) != "paraphrase":
-            raise UpsaError(f"the {recipe} recipe has no variety: use the config paraphrase, or leave it out")
         return self._rewrite("paraphrase", texts, n, seed, keep, {"paraphrase.variety": variety})
 
     def summarize(
@@ -71,15 +70,12 @@ class Rewriter:
         for row, text in enumerate(strings):
             if not isinstance(text, str):
                 raise UpsaError(f"text {row} is a {type(text).__name__}: give strings, and None for a missing one")
+            if len(text) > LONGEST_TEXT:
+                raise UpsaError(f"text {row} has over {LONGEST_TEXT:,} characters: split it")
         if task not in self._engines:
             self._engines[task] = Engine(self._run, configure(self._run, self._layers, task))
-        engine = self._engines[task]
-        settings = settings | {
-            "seed": seed,
-            "keep": [*engine.config.keep, *([keep] if isinstance(keep, str) else keep)],
-            "search.chains": max(engine.config.search.chains, n),
-        }
-        return engine.changed({key: value for key, value in settings.items() if value is not None}).rewrite(strings, n)
+        engine = self._engines[task].asked(n, [keep] if isinstance(keep, str) else keep, settings | {"seed": seed})
+        return [found for shard in shards(strings, len(strings), engine.config) for found in engine.rewrite(shard, n)]
 
     def _state(self) -> list[Any]:
         run = self._run
@@ -97,7 +93,7 @@ def load(run: str | Path | None = None, config: Layer | Sequence[Layer] = ()) ->
 
     `config` changes the settings: shipped names, YAML files or dicts such as {"search.steps": 50}.
     """
-    return Rewriter(None if run is None else Run(run), config if isinstance(config, list | tuple) else [config])
+    return Rewriter(None if run is None else Run(run), [config] if isinstance(config, str | Path | Mapping) else config)
 
 
 def _reload(run: Path | None, layers: list[Layer], fitted: list[Any]) -> Rewriter:

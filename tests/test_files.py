@@ -55,7 +55,7 @@ SAME_TABLE = {
 @pytest.mark.parametrize("name", SAME_TABLE)
 def test_untidy_files_give_the_clean_table(save, name):
     table = read_table(save(name, SAME_TABLE[name]))
-    assert (table.columns, table.rows, table.column, table.texts) == (["id", "text"], ROWS, "text", TEXTS)
+    assert (table.columns, list(table.rows), table.column, table.texts) == (["id", "text"], ROWS, "text", TEXTS)
 
 
 TEXTS_OF = {
@@ -133,7 +133,7 @@ def test_named_column(save):
 
 def test_repeated_and_blank_names_hide_no_column(save):
     table = read_table(save("a.csv", ",tag,tag,text\n0,a,b,Hi there\n"))
-    assert table.rows == [{"column_1": "0", "tag": "a", "tag_3": "b", "text": "Hi there"}]
+    assert list(table.rows) == [{"column_1": "0", "tag": "a", "tag_3": "b", "text": "Hi there"}]
 
 
 def test_guesses_are_reported(save, caplog):
@@ -158,7 +158,7 @@ def test_parquet(tmp_path):
     import pyarrow.parquet as pq
 
     pq.write_table(pa.Table.from_pylist(ROWS), tmp_path / "a.parquet")
-    assert read_table(tmp_path / "a.parquet").rows == ROWS
+    assert list(read_table(tmp_path / "a.parquet").rows) == ROWS
 
 
 def test_xlsx(tmp_path, save, caplog):
@@ -171,7 +171,7 @@ def test_xlsx(tmp_path, save, caplog):
         cell.number_format = "000"
     book.create_sheet("Notes").append(["draft"])
     book.save(tmp_path / "a.xlsx")
-    assert read_table(save("a.xlsx.gz", gzip.compress((tmp_path / "a.xlsx").read_bytes()))).rows == ROWS
+    assert list(read_table(save("a.xlsx.gz", gzip.compress((tmp_path / "a.xlsx").read_bytes()))).rows) == ROWS
     assert "skipped 'Notes'" in caplog.text
 
 
@@ -228,7 +228,7 @@ def test_formulas_are_neutralised_and_numbers_are_not(tmp_path, name, separator)
     write_records(tmp_path / name, records, "out")
     written = list(csv.reader(read_lines(tmp_path / name), delimiter=separator))[1:]
     assert written == [[cell, cell] for cell in [f"'{formula}" for formula in formulas] + numbers]
-    assert read_table(tmp_path / name, "out").rows == records
+    assert list(read_table(tmp_path / name, "out").rows) == records
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl"])
@@ -245,4 +245,4 @@ def test_random_cells_survive_writing_and_reading(tmp_path, name):
         records = [{key: cell() for key in [*columns, "out"]} for _ in range(rng.randrange(1, 6))]
         records[-1]["out"] += "x"  # empty rows at the end of a table are padding
         write_records(tmp_path / name, records, "out")
-        assert read_table(tmp_path / name, "out").rows == records
+        assert list(read_table(tmp_path / name, "out").rows) == records

@@ -7,10 +7,12 @@ from typer import Argument, Option
 from lightning_upsa.cli.options import (
     Column,
     Configs,
+    Devices,
     Guide,
     Json,
     K,
     Meaning,
+    Nodes,
     RunDir,
     Seed,
     Sets,
@@ -18,6 +20,7 @@ from lightning_upsa.cli.options import (
     layers,
     opened,
     show,
+    writing,
 )
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.search import BEAMS, GuideKind
@@ -40,6 +43,8 @@ def collect(
     guide: Guide = None,
     k: K = None,
     seed: Seed = None,
+    devices: Devices = None,
+    nodes: Nodes = None,
     configs: Configs = None,
     sets: Sets = None,
 ) -> None:
@@ -51,13 +56,16 @@ def collect(
     from lightning_upsa.stages.collect import collect
     from lightning_upsa.stages.engine import Engine
 
-    collect(Engine(directory, config), config.collect.sentences, inputs=texts).make_current()
+    with writing(directory, config, devices, nodes):
+        collect(Engine(directory, config), config.collect.sentences, inputs=texts).make_current()
 
 
 def train_guide(
     kind: Annotated[GuideKind, Argument(help="Which guide.")],
     run: RunDir,
     seed: Seed = None,
+    devices: Devices = None,
+    nodes: Nodes = None,
     configs: Configs = None,
     sets: Sets = None,
 ) -> None:
@@ -66,7 +74,8 @@ def train_guide(
 
     from lightning_upsa.stages.train_guide import current_trajectories, train_guide
 
-    train_guide(directory, config, kind, current_trajectories(directory)).make_current()
+    with writing(directory, config, devices, nodes):
+        train_guide(directory, config, kind, current_trajectories(directory)).make_current()
 
 
 def sweep(
@@ -89,7 +98,8 @@ def sweep(
     from lightning_upsa.reporting.thesis import sweep_text
     from lightning_upsa.stages.sweep import sweep
 
-    result = sweep(directory, config, valid.head(rows), test.head(test_rows), kinds, points, meaning).summary
+    with writing(directory, config):
+        result = sweep(directory, config, valid.head(rows), test.head(test_rows), kinds, points, meaning).summary
     show(result, sweep_text(result), json)
 
 
@@ -115,7 +125,8 @@ def rounds(
     from lightning_upsa.reporting.thesis import rounds_text
     from lightning_upsa.stages.rounds import rounds
 
-    result = rounds(directory, config, valid.head(rows), count).summary
+    with writing(directory, config):
+        result = rounds(directory, config, valid.head(rows), count).summary
     show(result, rounds_text(result), json)
 
 

@@ -8,11 +8,13 @@ from typer import Argument, Option
 from lightning_upsa.cli.options import (
     AnyRun,
     Configs,
+    Devices,
     Direct,
     Guide,
     Json,
     K,
     Meaning,
+    Nodes,
     Pairs,
     Rows,
     RunDir,
@@ -24,8 +26,8 @@ from lightning_upsa.cli.options import (
     layers,
     opened,
     opened_if_given,
-    scratch_run,
     show,
+    writing,
 )
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import variant_layers, variants
@@ -34,6 +36,7 @@ from lightning_upsa.data.corpora import load_benchmark
 from lightning_upsa.data.run import configure
 from lightning_upsa.reporting.tables import bench_table, evaluation_table, search_table
 from lightning_upsa.reporting.thesis import variants_text
+from lightning_upsa.stages.ranks import ranks
 
 
 def search(
@@ -48,6 +51,8 @@ def search(
     k: K = None,
     direct: Direct = False,
     seed: Seed = None,
+    devices: Devices = None,
+    nodes: Nodes = None,
     configs: Configs = None,
     sets: Sets = None,
     json: Json = False,
@@ -61,10 +66,12 @@ def search(
     from lightning_upsa.stages.engine import Engine
     from lightning_upsa.stages.search import scores_of, search
 
-    store = directory or scratch_run()
-    stage = search(Engine(directory, config), pairs, store)
-    stage.make_current()
-    store.remember_benchmark(benchmark)
+    with writing(directory, config, devices, nodes) as store:
+        stage = search(Engine(directory, config), pairs, store)
+        if not ranks.leads:
+            return
+        stage.make_current()
+        store.remember_benchmark(benchmark)
     result = scores_of(stage, pairs, config, meaning, examples)
     show(result, search_table(result), json)
 
@@ -113,7 +120,8 @@ def compare(
 
     from lightning_upsa.stages.compare import compare
 
-    result = compare(directory, directory or scratch_run(), named, pairs, meaning)
+    with writing(directory, base) as store:
+        result = compare(directory, store, named, pairs, meaning)
     show(result, variants_text(file.stem, result), json)
 
 

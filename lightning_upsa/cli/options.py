@@ -2,6 +2,8 @@
 
 import json
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +13,8 @@ from lightning_upsa.config import Config
 from lightning_upsa.config.loading import Layer, assignments
 from lightning_upsa.config.search import BEAMS, GuideKind
 from lightning_upsa.data.run import Run, configure
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.stages.ranks import ranks
 
 Corpus = Annotated[
     str, Argument(help="A file of sentences, a folder with a train file, hub:OWNER/NAME, quora or sample.")
@@ -35,6 +39,8 @@ Split = Annotated[str, Option("--split", help="test or valid, for quora or a fol
 Meaning = Annotated[
     int, Option("--meaning", min=0, metavar="ROWS", help="Judge this many rows with an entailment model.")
 ]
+Devices = Annotated[int | None, Option("--devices", min=1, help="GPUs, or CPU processes, on each machine.")]
+Nodes = Annotated[int | None, Option("--num-nodes", min=1, help="Machines, started by torchrun or SLURM.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, not a table.")]
 
 
@@ -63,9 +69,15 @@ def opened_if_given(path: Path | None, settings: list[Layer]) -> tuple[Run | Non
     return opened(path, settings) if path else (None, configure(None, settings))
 
 
-def scratch_run() -> Run:
-    """Holds the results of a search that has no run."""
-    return Run(tempfile.mkdtemp(prefix="upsa-"), create=True)
+@contextmanager
+def writing(run: Run | None, config: Config, devices: int | None = 1, nodes: int | None = 1) -> Iterator[Run]:
+    """Start the other processes, and hold the run that results go to. With none, that is a temporary one."""
+    if run is None and (devices or 1) * (nodes or 1) > 1:
+        raise UpsaError("processes share their results through a run: pass --run, or leave out --devices")
+    ranks.launch(config.trainer.accelerator, devices, nodes)
+    store = run or Run(tempfile.mkdtemp(prefix="upsa-"), create=True)
+    with ranks.writing(store.path):
+        yield store
 
 
 def show(result: dict[str, Any], table: str, as_json: bool) -> None:

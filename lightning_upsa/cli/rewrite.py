@@ -3,7 +3,8 @@
 import inspect
 import logging
 import sys
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,9 +14,11 @@ from lightning_upsa.cli.options import (
     AnyRun,
     Column,
     Configs,
+    Devices,
     Direct,
     Guide,
     K,
+    Nodes,
     Seed,
     Sets,
     Words,
@@ -25,9 +28,10 @@ from lightning_upsa.cli.options import (
 )
 from lightning_upsa.config.search import MOST_RESULTS
 from lightning_upsa.config.tasks import COLUMNS, Task
-from lightning_upsa.data.files import Table, check_output, one_line, read_table, write_records
+from lightning_upsa.data.files import Spool, Table, check_output, one_line, read_table, write_records
 from lightning_upsa.data.run import configure
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.stages.ranks import ranks
 
 log = logging.getLogger(__name__)
 
@@ -51,20 +55,27 @@ def verb(task: Task, summary: str, own: str = "") -> Callable[..., None]:
         k: K = None,
         direct: Direct = False,
         seed: Seed = None,
+        devices: Devices = None,
+        nodes: Nodes = None,
         configs: Configs = None,
         sets: Sets = None,
     ) -> None:
         settings = layers(configs, sets, {"seed": seed, "summarize.words": words} | guidance(guide, k, direct))
-        configure(opened_if_given(run, settings)[0], settings, task)  # complain now, before the wait for torch
+        directory = opened_if_given(run, settings)[0]
+        config = configure(directory, settings, task)
         if output:
             check_output(output, input)
+        if (devices or 1) * (nodes or 1) > 1 and not (output and input and input.is_file()):
+            raise UpsaError("several processes work from a file to a file: give both INPUT and --output")
         table = _inputs(input, text, column)
+        ranks.launch(config.trainer.accelerator, devices, nodes)
+        from lightning_upsa.stages.engine import Engine
+        from lightning_upsa.stages.rewrite import rewritten
 
-        from lightning_upsa.api import load
-
-        options = {"variety": variety} if own == "variety" else {}
-        results = getattr(load(run, settings), task)(table.texts, n=n, keep=keep or (), **options)
-        _write(table, results, COLUMNS[task], output, blocks=n > 1)
+        engine = Engine(directory, config).asked(n, keep or (), {"paraphrase.variety": variety})
+        with rewritten(engine, table, n, output) as results:
+            if ranks.leads:
+                _write(table, results, COLUMNS[task], output, blocks=n > 1)
 
     signature = inspect.signature(rewrite)
     shown = [option for name, option in signature.parameters.items() if name == own or name not in ("variety", "words")]
@@ -86,32 +97,32 @@ def _inputs(path: Path | None, texts: list[str] | None, column: str | None) -> T
     if texts is not None:
         if path:
             raise UpsaError("both a file and --text were given: keep one")
-        return Table(["text"], [{"text": text} for text in texts], "text")
+        return Table(["text"], Spool({"text": text} for text in texts), "text")
     if path is None and sys.stdin.isatty():
         raise UpsaError('there is nothing to rewrite: give a file, --text "..." or standard input')
     return read_table(None if path == Path("-") else path, column)
 
 
-def _write(table: Table, results: list[list[Any]], name: str, output: Path | None, blocks: bool) -> None:
-    records: list[dict[str, Any]]
-    if output is None or output.suffix.lower() == ".txt":
-        # A blank line closes each block, since a block may be short.
-        lines = [line for found in results for line in (*found, *[""] * blocks)]
-        if output is None:
-            print(*map(one_line, lines), sep="\n")
-            if stayed := sum(found[0].score is not None and not found[0].changed for found in results):
-                log.info("%d of %d inputs came back unchanged.", stayed, len(results))
-            return
-        records, key = [{name: line} for line in lines], name
+def _write(table: Table, results: Iterable[list[Any]], name: str, output: Path | None, blocks: bool) -> None:
+    key, rank, score, changed = (_free(column, table.columns) for column in (name, "rank", "score", "changed"))
+    plain, counts = output is None or output.suffix.lower() == ".txt", Counter[str]()
+
+    def records() -> Iterator[dict[str, Any]]:
+        for row, found in zip(table.rows, results, strict=True):
+            counts["changed" if found[0].changed else "stayed"] += found[0].score is not None
+            for place, result in enumerate(found, start=1):
+                yield row | {key: str(result), rank: place, score: result.score, changed: result.changed}
+            if plain and blocks:
+                yield {key: ""}  # a blank line closes each block, since a block may be short
+
+    if output:
+        write_records(output, records(), key)
+        log.info("Wrote %s: %d of %d inputs changed.", output, counts["changed"], len(table.rows))
     else:
-        key, rank, score, changed = (_free(column, table.columns) for column in (name, "rank", "score", "changed"))
-        records = [
-            row | {key: str(result), rank: place, score: result.score, changed: result.changed}
-            for row, found in zip(table.rows, results, strict=True)
-            for place, result in enumerate(found, start=1)
-        ]
-    write_records(output, records, key)
-    log.info("Wrote %s: %d of %d inputs changed.", output, sum(found[0].changed for found in results), len(results))
+        for record in records():
+            print(one_line(record[key]), flush=True)
+        if counts["stayed"]:
+            log.info("%d of %d inputs came back unchanged.", counts["stayed"], len(table.rows))
 
 
 def _free(name: str, taken: list[str]) -> str:

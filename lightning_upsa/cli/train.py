@@ -6,27 +6,44 @@ from typing import Annotated
 import yaml
 from typer import Option
 
-from lightning_upsa.cli.options import Column, Configs, Corpus, RunDir, Seed, Sets, layers
+from lightning_upsa.cli.options import Column, Configs, Corpus, Devices, Nodes, RunDir, Seed, Sets, layers
 from lightning_upsa.config import resolve
 from lightning_upsa.config.search import LSTM
 from lightning_upsa.data.run import Run
+from lightning_upsa.stages.ranks import ranks
 
 
 def fit(
-    corpus: Corpus, run: RunDir, column: Column = None, seed: Seed = None, configs: Configs = None, sets: Sets = None
+    corpus: Corpus,
+    run: RunDir,
+    column: Column = None,
+    seed: Seed = None,
+    devices: Devices = None,
+    nodes: Nodes = None,
+    configs: Configs = None,
+    sets: Sets = None,
 ) -> None:
     """Learn all that a recipe needs from unpaired sentences."""
     from lightning_upsa.stages.fit import fit
 
+    ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
     fit(corpus, run, ["paraphrase", *layers(configs, sets, {"seed": seed})], column)
 
 
 def train_lm(
-    corpus: Corpus, run: RunDir, column: Column = None, seed: Seed = None, configs: Configs = None, sets: Sets = None
+    corpus: Corpus,
+    run: RunDir,
+    column: Column = None,
+    seed: Seed = None,
+    devices: Devices = None,
+    nodes: Nodes = None,
+    configs: Configs = None,
+    sets: Sets = None,
 ) -> None:
     """Train the language model, for the upsa-tuned recipe."""
     from lightning_upsa.stages.fit import fit
 
+    ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
     fit(corpus, run, ["upsa-tuned", {"models.fluency": LSTM}, *layers(configs, sets, {"seed": seed})], column)
 
 

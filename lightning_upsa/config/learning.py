@@ -113,6 +113,10 @@ class MiningConfig(Section):
 class TrainerConfig(Section):
     accelerator: str = "auto"
     """Lightning's accelerator: auto, cpu, gpu or mps."""
+    precision: Literal["auto", "mixed", "full"] = "auto"
+    """`mixed` multiplies in bfloat16 where the hardware can. `auto` does too, but for a search on a CPU."""
+    checkpoint_seconds: PositiveFloat = 60.0
+    """The most training that an interruption loses."""
     progress: bool = True
     """Show progress bars on standard error."""
     wandb: Literal["offline", "online", "disabled"] = "offline"

@@ -15,7 +15,7 @@ from lightning_upsa.config.learning import (
     TrainerConfig,
     VectorsConfig,
 )
-from lightning_upsa.config.search import EditsConfig, GuideConfig, ModelsConfig, ObjectiveConfig, SearchConfig
+from lightning_upsa.config.search import LSTM, EditsConfig, GuideConfig, ModelsConfig, ObjectiveConfig, SearchConfig
 from lightning_upsa.config.section import Section
 from lightning_upsa.config.tasks import (
     ComposeConfig,
@@ -62,9 +62,14 @@ class Config(Section):
         return next((task for task in get_args(Task) if task == self.recipe), "paraphrase")
 
     @property
+    def shard(self) -> int:
+        return self.search.shard or (512 if self.models.fluency == LSTM else 128)
+
+    @property
     def code(self) -> set[str]:
         """The import paths that it names."""
         own = {self.recipe} if "." in self.recipe else set()
+        own |= {self.simplify.parser} - {SimplifyConfig().parser}  # spaCy imports a package of that name
         return own | {extra.class_path for extra in (*self.objective.extra, *self.edits.extra)}
 
     @field_validator("recipe")

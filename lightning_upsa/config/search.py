@@ -8,6 +8,7 @@ from lightning_upsa.config.section import Section, Share
 
 BEAMS = 4  # what --direct and --search-and-learn set guide.beams to
 LSTM, VECTORS = "lstm", "vectors"  # the models that a run fits on its own corpus
+LONGEST_TEXT = 1_000_000  # characters in a line or a cell
 MOST_RESULTS = 50  # for one input: each costs a chain
 
 GuideKind = Literal["value", "max-value", "seq2seq"]
@@ -93,7 +94,9 @@ class SearchConfig(Section):
     margin: NonNegativeFloat | None = 3.0
     """In fast mode, skip a step whose estimates of ln f miss acceptance by more than this. Null skips none."""
     batch_size: PositiveInt = 256
-    """Chains searched at once."""
+    """Chains searched at once. It is halved when a GPU runs out of memory."""
+    shard: PositiveInt | None = None
+    """Texts between two saves, and in one process's share. Null means 512, or 128 with a pretrained model."""
 
 
 class GuideConfig(Section):

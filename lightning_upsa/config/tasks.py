@@ -61,9 +61,9 @@ class ParaphraseConfig(Section):
 class SummarizeConfig(Section):
     words: Annotated[int | str, BeforeValidator(_length)] = 10
     """The summary's length: a number of words, or a percentage of the input's."""
-    lead: NonNegativeFloat = 10.0
-    """The weight of the preference for early words."""
-    cuts: NonNegativeFloat = 0.5
+    salience: NonNegativeFloat = 8.0
+    """The weight of the preference for early words, content words and the corpus's own favourites."""
+    cuts: NonNegativeFloat = 2.0
     """What each gap between two chosen words costs."""
     exhaustive: NonNegativeInt = 500
     """Try every subset of a sentence that has at most this many."""

@@ -7,7 +7,7 @@ from lightning_upsa.config.learning import DataConfig
 from lightning_upsa.data import hub
 from lightning_upsa.data.files import Benchmark, read_benchmark, read_table
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.text.tokens import Sentence, tokenize
+from lightning_upsa.text.tokens import tokenize
 
 log = logging.getLogger(__name__)
 
@@ -44,21 +44,26 @@ def load_valid_and_test(name: str, config: DataConfig) -> tuple[Benchmark, Bench
     return Benchmark(test.sources[::2], test.references[::2]), Benchmark(test.sources[1::2], test.references[1::2])
 
 
-def trainable(texts: list[str], config: DataConfig) -> list[Sentence]:
+def trainable(texts: list[str], config: DataConfig) -> list[str]:
     """The distinct sentences of a corpus that are within the length limit."""
-    sentences = [sentence for sentence in map(tokenize, texts) if sentence.tokens]
-    short = [sentence for sentence in sentences if len(sentence.tokens) <= config.max_words]
-    distinct = list({sentence.words: sentence for sentence in reversed(short)}.values())[::-1]
-    if len(short) < len(sentences):
-        log.warning("Left out %d sentences of over %d words.", len(sentences) - len(short), config.max_words)
-    if len(distinct) < len(short):
-        log.info("Left out %d repeated sentences.", len(short) - len(distinct))
+    distinct: dict[str, str] = {}
+    long = short = 0
+    for text in texts:
+        words = tokenize(text).words
+        long += len(words) > config.max_words
+        if 0 < len(words) <= config.max_words:
+            short += 1
+            distinct.setdefault(" ".join(words), text)
+    if long:
+        log.warning("Left out %d sentences of over %d words.", long, config.max_words)
+    if len(distinct) < short:
+        log.info("Left out %d repeated sentences.", short - len(distinct))
     if len(distinct) < MIN_SENTENCES:
         raise UpsaError(
             f"the corpus has {len(distinct)} distinct sentences, too few to train on: "
             f"give at least {MIN_SENTENCES}, one a line or row, and thousands for good results"
         )
-    return distinct
+    return list(distinct.values())
 
 
 def _file(name: str, split: str) -> Path:

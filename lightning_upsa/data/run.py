@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,11 +24,20 @@ def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
-def read_json(path: Path) -> Any:
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Whatever goes wrong while a stored file is read means that it is damaged."""
     try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError):
+        yield
+    except (UpsaError, MemoryError):
+        raise
+    except Exception:
         raise UpsaError(f"{path} is missing or damaged: restore it, or delete its folder and make it again") from None
+
+
+def read_json(path: Path) -> Any:
+    with reading(path):
+        return json.loads(path.read_bytes())
 
 
 @dataclass(frozen=True)
@@ -70,7 +80,9 @@ class Run:
                     f"{path} is not a run with a language model: make one with `upsa fit CORPUS --run {path}`"
                 )
             write_json(marker, {"format": FORMAT})
-        if read_json(marker)["format"] > FORMAT:
+        with reading(marker):
+            newer = read_json(marker)["format"] > FORMAT
+        if newer:
             raise UpsaError(f"{path} was written by a newer lightning_upsa: upgrade this one to open it")
 
     @property
@@ -100,7 +112,8 @@ class Run:
 
     def current(self, kind: str) -> Stage | None:
         pointer = self.path / kind / "current.json"
-        return Stage(self.path / kind / read_json(pointer)) if pointer.exists() else None
+        with reading(pointer):
+            return Stage(self.path / kind / Path(read_json(pointer)).name) if pointer.exists() else None
 
     @property
     def lm(self) -> Stage:
@@ -120,6 +133,7 @@ def configure(run: Run | None, layers: Sequence[Layer], task: Task | None = None
             raise UpsaError(f"the config's recipe is for `upsa {config.task}`: use that verb, or leave the recipe out")
     if unknown := sorted(config.code - resolve(*layers).code - set(config.allow)):
         raise UpsaError(
-            f"the run's settings would run code from {unknown[0]}: if you trust it, add --set 'allow=[{', '.join(unknown)}]'"
+            f"the run's settings would run code from {unknown[0]}: "
+            f"if you trust it, add --set 'allow=[{', '.join(unknown)}]'"
         )
     return config

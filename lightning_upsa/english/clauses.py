@@ -1,6 +1,7 @@
 """Simpler sentences from a parse: a phrase removed, extracted or moved, or a clause made a sentence of its own."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from lightning_upsa.english.words import PREPOSITIONS, is_negation, word_set
@@ -11,8 +12,9 @@ _SUBJECTS = word_set("nsubj nsubjpass expl")
 _COMPLEMENTS = word_set("dobj attr acomp prep agent xcomp ccomp oprd dative")
 # Without one of these words, or the phrase that it opens, the rest would claim more than the input did.
 _HEDGES = word_set(
-    "if unless except almost nearly about approximately around roughly allegedly reportedly supposedly probably possibly",
-    "perhaps sometimes often usually rarely seldom hardly former formerly few most least more less than only fictional",
+    "if unless except almost nearly about approximately around roughly allegedly reportedly supposedly probably",
+    "possibly perhaps sometimes often usually rarely seldom hardly former formerly few most least more less than only",
+    "fictional",
 )
 _MARKS = word_set(", ; : - – — --")
 
@@ -72,9 +74,14 @@ def splits(parse: Any) -> Iterator[Words]:
                 yield from _joined(words[:before], (*link, *words[start:]))
             elif main and tensed and not any(child.dep_ == "neg" for child in token.head.children):
                 yield from _joined(words[:before], (*link, *_again(main), *words[start:]))
-        elif token.dep_ == "relcl" and words[start - 1] == "," and subject and subject.i == start:
-            if words[start] in ("which", "who"):
-                yield from _joined(words[:start], (*_again(token.head), *words[start + 1 :]))
+        elif (
+            token.dep_ == "relcl"
+            and words[start - 1] == ","
+            and subject
+            and subject.i == start
+            and words[start] in ("which", "who")
+        ):
+            yield from _joined(words[:start], (*_again(token.head), *words[start + 1 :]))
     for at in (at for at, word in enumerate(words) if word == ";"):
         if all(any(token.dep_ in _SUBJECTS for token in side) for side in (parse[:at], parse[at:])):
             yield from _joined(words[:at], words[at + 1 :])
@@ -146,7 +153,7 @@ def _tidy(words: Words) -> Iterator[Words]:
     for word, after in zip(words, (*words[1:], "."), strict=True):
         loose = word in _MARKS and (not kept or kept[-1] in (".", "(") or after in _MARKS or after in (".", ")"))
         kept += [] if loose else [word]
-    hollow = any(a + b in ("()", '""', "..") for a, b in zip(kept, kept[1:], strict=False))
+    hollow = any(a + b in ("()", '""', "..") for a, b in pairwise(kept))
     if (
         kept
         and not hollow

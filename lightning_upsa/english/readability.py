@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import regex
@@ -23,7 +24,7 @@ def syllables(word: str) -> int:
 def counts(words: Sequence[str]) -> tuple[int, int, int]:
     """The sentences, words and syllables of some folded tokens with no final mark."""
     real = [word for word in words if is_word(word) and word[0] != "'"]
-    stops = sum(bool(STOP.fullmatch(word)) and len(before) > 2 for before, word in zip(words, words[1:], strict=False))
+    stops = sum(bool(STOP.fullmatch(word)) and len(before) > 2 for before, word in pairwise(words))
     return 1 + stops, max(len(real), 1), sum(map(syllables, real))
 
 

@@ -16,7 +16,12 @@ COMMON = 1.5e-6  # a word of this frequency is no misspelling, even if the dicti
 RARER = 25  # a misspelling is at least this many times rarer than its word
 SLIP = 4.0  # what each wrong letter costs, in log frequency
 OFFERED = 4
-_RUN_TOGETHER = {"alot": ("a", "lot"), "im": ("i", "'m"), "ive": ("i", "'ve"), "thats": ("that", "'s")}
+_RUN_TOGETHER: dict[str, Words] = {
+    "alot": ("a", "lot"),
+    "im": ("i", "'m"),
+    "ive": ("i", "'ve"),
+    "thats": ("that", "'s"),
+}
 _RUN_TOGETHER |= {word.replace("'", ""): (word,) for word in ("don't", "doesn't", "didn't", "isn't", "can't", "wasn't")}
 
 

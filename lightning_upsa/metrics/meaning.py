@@ -5,12 +5,14 @@ This is for evaluation only: a search that consulted the judge would be marking 
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from lightning_upsa.errors import UpsaError
 
 MODEL = "facebook/bart-large-mnli"
+CLOSE = 0.5  # a verdict in 16 bits that wins by less is made again in 32, so that all machines agree
 
 Pair = tuple[str, str]  # premise, hypothesis
 Judge = Callable[[Sequence[Pair]], list[str]]  # "entailment", "neutral" or "contradiction" for each pair
@@ -40,18 +42,29 @@ class EntailmentJudge:
         self.verdicts: dict[Pair, str] = {}  # a baseline comes back for each system that is compared with it
 
     def __call__(self, pairs: Sequence[Pair]) -> list[str]:
-        import torch
         from tqdm import tqdm
+
+        from lightning_upsa.models.precision import has_bfloat16
 
         new = sorted(set(pairs) - self.verdicts.keys(), key=lambda pair: (self._length(pair), pair))  # little padding
         for start in tqdm(range(0, len(new), self.batch_size), desc="Judging meaning", leave=False, disable=None):
             asked = new[start : start + self.batch_size]
-            batch = self.tokenizer(asked, padding=True, return_tensors="pt")
-            with torch.inference_mode():
-                classes = self.model(**batch.to(self.model.device)).logits.argmax(-1).tolist()
+            rough = has_bfloat16(self.model.device)
+            logits = self._logits(asked, rough)
+            best = logits.topk(2).values
+            if rough and (close := (best[:, 0] - best[:, 1] < CLOSE).nonzero()[:, 0].tolist()):
+                logits[close] = self._logits([asked[row] for row in close], rough=False)
+            classes = logits.argmax(-1).tolist()
             labels = [self.model.config.id2label[chosen].lower() for chosen in classes]
             self.verdicts.update(zip(asked, labels, strict=True))
         return [self.verdicts[pair] for pair in pairs]
+
+    def _logits(self, pairs: list[Pair], rough: bool) -> Any:
+        import torch
+
+        batch = self.tokenizer(pairs, padding=True, return_tensors="pt").to(self.model.device)
+        with torch.no_grad(), torch.autocast(self.model.device.type, torch.bfloat16, enabled=rough):
+            return self.model(**batch).logits.float()
 
     def _length(self, pair: Pair) -> int:
         """The pair's tokens. Too many is an error, since a verdict on part of a text would mislead."""

@@ -35,7 +35,7 @@ def _summaries(pairs: Benchmark, outputs: Sequence[str]) -> Scores:
 
 
 def _leads(pairs: Benchmark, config: Config) -> dict[str, list[str]]:
-    sentences = [[token.text for token in Headline().read(source).tokens] for source in pairs.sources]
+    sentences = [source.split() for source in pairs.sources]  # as published, so a comma counts as a word
     return {"lead": [" ".join(words[: config.summarize.size(len(words))]) for words in sentences]}
 
 

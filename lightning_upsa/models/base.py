@@ -11,8 +11,7 @@ from safetensors.torch import load_model, save_model
 
 from lightning_upsa.config.learning import Schedule
 from lightning_upsa.data.atomic import atomic, write_json
-from lightning_upsa.data.run import read_json
-from lightning_upsa.errors import UpsaError
+from lightning_upsa.data.run import read_json, reading
 
 
 def drain(metric: Any) -> torch.Tensor:
@@ -43,19 +42,23 @@ class Model(pl.LightningModule):
         scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, rate)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
 
+    def configure_gradient_clipping(self, *args: Any, **kwargs: Any) -> None:
+        """Lightning's own refuses a fused optimiser in mixed precision, though bfloat16 needs no loss scaling."""
+        torch.nn.utils.clip_grad_norm_(self.parameters(), 1.0)
+
     def save(self, folder: Path) -> None:
         write_json(folder / "model.json", dict(self.hparams))
         with atomic(folder / "model.safetensors") as scratch:
-            save_model(self, str(scratch))
+            try:
+                save_model(self, str(scratch))
+            except SafetensorError as error:
+                raise OSError(str(error)) from None
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        with torch.random.fork_rng(devices=[]):  # initial weights must not use up the caller's randomness
+        # Initial weights must not use up the caller's randomness.
+        with reading(folder / "model.json"), torch.random.fork_rng(devices=[]):
             model = cls(**read_json(folder / "model.json"))
-        try:
+        with reading(folder / "model.safetensors"):
             load_model(model, folder / "model.safetensors")
-        except (OSError, SafetensorError, RuntimeError):
-            raise UpsaError(
-                f"the weights in {folder} are missing or damaged: delete that folder and train again"
-            ) from None
         return model.eval().requires_grad_(False)

@@ -10,14 +10,24 @@ from lightning_upsa.objective.term import Term
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import NEW
-from lightning_upsa.text.tokens import Sentence
+from lightning_upsa.text.tokens import Sentence, Words
 
 
-class Lead(Term):
-    """Minus the mean log position of the words in the input: a sentence of news opens with what matters."""
+class Worth(Term):
+    """The sum of the weights of the input's words that are kept."""
+
+    def __init__(self, weigh: Callable[[Words], list[float]]) -> None:
+        super().__init__()
+        self.weigh = weigh
+
+    def prepare(self, sources: Sources) -> None:
+        width = sources.tokens.shape[1]
+        rows = [[0.0, *self.weigh(s.words), *[0.0] * (width - len(s.words))] for s in sources.sentences]
+        self.weights = torch.tensor(rows, device=sources.tokens.device)
 
     def forward(self, candidates: Candidates) -> Tensor:
-        return -(candidates.origin.clamp(min=0) / 10).log1p().sum(2) / candidates.lengths
+        places = candidates.origin - NEW
+        return self.weights[candidates.rows].gather(1, places.flatten(1)).view_as(places).sum(2)
 
 
 class Cuts(Term):

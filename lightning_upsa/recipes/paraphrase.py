@@ -22,7 +22,7 @@ from lightning_upsa.text.tokens import Words, shared_prefix
 
 POINTS = 100  # agreement and novelty count in BLEU points
 PER_WORD = 0.4  # the slack that a loose edit gains for each further word that it spans
-ALONE = 2.2  # with no peers to hold a sentence back, novelty has this many times `variety` as its weight and its cap
+ALONE = 2.5  # with no peers to hold a sentence back, novelty has this many times `variety` as its weight and its cap
 MINED = 30  # how many of a state's mined edits are considered, likeliest first
 
 

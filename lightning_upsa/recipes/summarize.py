@@ -1,11 +1,12 @@
 """Summaries by choosing words (Schumann et al., 2020), with two more terms. See docs/tasks.md."""
 
+from lightning_upsa.english.salience import Salience
 from dataclasses import replace
 
 from lightning_upsa.config import Config
 from lightning_upsa.english.protected import kept_spans
 from lightning_upsa.objective.fluency import BothWays
-from lightning_upsa.objective.selection import Cuts, Lead
+from lightning_upsa.objective.selection import Cuts, Worth
 from lightning_upsa.objective.similarity import Closeness
 from lightning_upsa.recipes.parts import Models, assemble, weighted
 from lightning_upsa.search.loop import Recipe
@@ -23,7 +24,7 @@ def summarize(models: Models, config: Config) -> Recipe:
     terms = weighted(
         fluency=(lambda: BothWays(models.scorer), weights.fluency),
         sentence=(lambda: Closeness(models.comparer), weights.sentence),
-        lead=(Lead, settings.lead),
+        salience=(lambda: Worth(Salience(models.vocabulary)), settings.salience),
         cuts=(Cuts, settings.cuts),
     )
     recipe = assemble(models, config, terms, {Swap(): 1})

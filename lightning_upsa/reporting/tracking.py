@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
 
 def log_search(logger: "WandbLogger", search: Result) -> None:
+    for figures in (*search["by_step"], search["search"]):
+        logger.log_metrics({f"search/{name}": value for name, value in figures.items()})
+    logger.log_metrics({f"scores/{key}": value for key, value in search["scores"].items() if isinstance(value, float)})
     _table(logger, "search/examples", examples_table(search))
     _table(logger, "search/trajectories", trajectories_table(search))
 

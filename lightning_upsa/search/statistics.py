@@ -1,7 +1,9 @@
-"""The figures that a Searcher logs about its own run."""
+"""How a search went."""
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import add
+from typing import Any
 
 from lightning_upsa.metrics.dynamics import escapes, measures, spearman
 from lightning_upsa.search.trajectory import Trajectory
@@ -33,6 +35,15 @@ class Statistics:
             self.gain_at[visit.step] += visit.total - before
         if references:
             self.points += [(visit.score, *measures(visit.text, trajectory.source, references)) for visit in visits]
+
+    def merge(self, other: dict[str, Any]) -> None:
+        """Add the `vars` of another, which may have been through JSON."""
+        for name, value in other.items():
+            own = getattr(self, name)
+            if isinstance(own, Counter):
+                own.update(value)
+            else:
+                setattr(self, name, [*map(add, own, value)] if name.endswith("_at") else own + value)
 
     def by_step(self) -> list[dict[str, float]]:
         """The share of chains that changed in each step, and their mean ln F after it."""

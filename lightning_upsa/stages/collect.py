@@ -1,7 +1,7 @@
 """Search over training sentences and store the trajectories."""
 
-import logging
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,10 @@ from lightning_upsa.data.trajectories import best_later, write_shard
 from lightning_upsa.search.selection import ranked, result
 from lightning_upsa.search.trajectory import Trajectory
 from lightning_upsa.stages.engine import Engine
+from lightning_upsa.stages.ranks import ranks
+from lightning_upsa.stages.shards import shards, stored
 from lightning_upsa.stages.train_lm import load_sentences
 from lightning_upsa.text.tokens import tokenize
-
-log = logging.getLogger(__name__)
-
-SHARD = 2500  # sentences: the most that an interruption loses
 
 
 def collect(engine: Engine, count: int, skip: int = 0, inputs: list[str] | None = None) -> Stage:
@@ -27,13 +25,10 @@ def collect(engine: Engine, count: int, skip: int = 0, inputs: list[str] | None 
     order = np.roll(np.random.default_rng(engine.config.seed).permutation(len(corpus)), -skip)[:count]
     given = {"inputs": fingerprint(inputs)} if inputs else {}
     stage = engine.run.stage("trajectories", sentences=len(order), skip=skip, **given, **engine.inputs)
-    names = []
-    for first in range(0, len(order), SHARD):
-        names.append(f"shard-{first // SHARD:05}.parquet")
-        if not (stage.path / names[-1]).exists():
-            log.info("Collecting from sentences %d to %d of %d.", first + 1, min(first + SHARD, len(order)), len(order))
-            _shard(engine, [corpus[row] for row in order[first : first + SHARD]], first, stage.path / names[-1])
-    stage.finish(shards=names, trajectories=len(order) * engine.config.search.chains)
+    parts = shards((corpus[row] for row in order), len(order), engine.config)
+    paths = stored(parts, stage.path / "shard.parquet", partial(_shard, engine))
+    if ranks.leads and not stage.done:
+        stage.finish(shards=[path.name for path in paths], trajectories=len(order) * engine.config.search.chains)
     return stage
 
 

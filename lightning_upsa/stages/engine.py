@@ -1,7 +1,7 @@
 """A run's models and a config's recipe, ready to search text."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -9,14 +9,13 @@ from typing import Any, Self
 
 import pyarrow as pa
 from datasets import Dataset
-from pytorch_lightning.loggers import WandbLogger
 
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.loading import Layer
 from lightning_upsa.data.datamodule import DataModule
 from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.lstm_scorer import LstmScorer
+from lightning_upsa.models.precision import halve
 from lightning_upsa.models.seq2seq import Seq2Seq
 from lightning_upsa.objective.guides import Guided, load_guide
 from lightning_upsa.objective.term import Term
@@ -28,7 +27,7 @@ from lightning_upsa.search.statistics import Statistics
 from lightning_upsa.search.trajectory import Trajectory
 from lightning_upsa.stages.models import Shelf
 from lightning_upsa.stages.train_guide import current_guide
-from lightning_upsa.stages.trainers import make_trainer
+from lightning_upsa.stages.trainers import is_mixed, make_trainer
 from lightning_upsa.text.tokens import is_word
 
 log = logging.getLogger(__name__)
@@ -74,12 +73,20 @@ class Engine:
         if self.writer:
             recipe = replace(recipe, start=Beams(self.writer, config.guide.beams, chains))
         used = self.models.loaded + ([self.writer] if self.writer else [])
+        if is_mixed(config, training=False):
+            self.parts["precision"] = "mixed"
+            for model in self.models.loaded:
+                halve(model)
         return SearchModule(recipe, self.models.vocabulary, used, chains)
 
-    def changed(self, settings: Layer) -> Self:
-        """The same models under other settings, which must not be ones that choose a model."""
-        engine = copy(self)
-        engine.config = resolve(self.config.model_dump(), settings)
+    def asked(self, n: int, keep: Iterable[str], settings: Mapping[str, Any]) -> Self:
+        """The same models for one request. `settings` must not choose a model, and a None among them is ignored."""
+        config, engine = self.config, copy(self)
+        if settings.get("paraphrase.variety") is not None and config.recipe != "paraphrase":
+            raise UpsaError(f"the {config.recipe} recipe has no variety: use the config paraphrase, or leave it out")
+        given = {key: value for key, value in settings.items() if value is not None}
+        request = {"keep": [*config.keep, *keep], "search.chains": max(config.search.chains, n)}
+        engine.config = resolve(config.model_dump(), given, request)
         vars(engine).pop("module", None)
         return engine
 
@@ -98,7 +105,6 @@ class Engine:
         texts: Sequence[str],
         receive: Callable[[int, list[Trajectory]], None],
         references: Sequence[Sequence[str]] = (),
-        logger: WandbLogger | None = None,
     ) -> Statistics:
         """Give `receive` each text's index and its chains' trajectories, in any order.
 
@@ -111,7 +117,7 @@ class Engine:
                 "Left %d sentences of over %d words unchanged, such as %r.", len(long), limit, long[0][:40] + "..."
             )
         rows = [row for row, length in enumerate(lengths) if 0 < length <= limit]
-        searcher = Searcher(config, receive, len(rows), references)
+        searcher = Searcher(config, receive, references)
         if rows:
 
             def collate(batch: dict[str, list[int]]) -> dict[str, list]:
@@ -119,9 +125,7 @@ class Engine:
 
             table = Dataset(pa.table({"row": rows, "length": [lengths[row] for row in rows]}), fingerprint="inputs")
             size = max(config.search.batch_size // config.search.chains, 1)
-            trainer = make_trainer(
-                config, logger, callbacks=[searcher], enable_progress_bar=False, enable_checkpointing=False
-            )
+            trainer = make_trainer(config, callbacks=[searcher])
             data = DataModule(collate, size, size * TYPICAL_WORDS, predict=table)
             trainer.predict(self.module, datamodule=data, return_predictions=False)
         return searcher.statistics

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from lightning_upsa.config.learning import VectorsConfig
-from lightning_upsa.data.atomic import atomic
-from lightning_upsa.data.run import Run, Stage
+from lightning_upsa.data.atomic import write_bytes
+from lightning_upsa.data.run import Run, Stage, reading
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.pretrained.loading import load_pretrained
+from lightning_upsa.stages.ranks import ranks
 from lightning_upsa.stages.train_lm import load_sentences, load_vocabulary
 from lightning_upsa.text import vectors
 from lightning_upsa.text.vocabulary import Vocabulary
@@ -29,14 +30,13 @@ def check_source(config: VectorsConfig) -> None:
 def fit_vectors(run: Run, config: VectorsConfig) -> Stage:
     stage = run.stage("vectors", lm=run.lm.id, vectors=config.model_dump())
     digest = _digest(config)
-    if stage.done and digest in (None, stage.summary["file"]):
-        return stage
-    log.info("Making word vectors from %s.", "the corpus" if config.source == "corpus" else config.source)
-    corpus = load_sentences(run.lm).to_dict()["tokens"] if config.source == "corpus" else ()
-    table = make_vectors(config, load_vocabulary(run.lm), corpus)
-    with atomic(stage.path / "vectors.safetensors") as scratch:
-        save_file({"vectors": table}, scratch)
-    stage.finish(words=int(table.any(1).sum()), file=digest)
+    if ranks.leads and not (stage.done and digest in (None, stage.summary["file"])):
+        log.info("Making word vectors from %s.", "the corpus" if config.source == "corpus" else config.source)
+        corpus = load_sentences(run.lm).to_dict()["tokens"] if config.source == "corpus" else ()
+        table = make_vectors(config, load_vocabulary(run.lm), corpus)
+        write_bytes(stage.path / "vectors.safetensors", save({"vectors": table}))
+        stage.finish(words=int(table.any(1).sum()), file=digest)
+    ranks.wait()
     return stage
 
 
@@ -53,7 +53,8 @@ def make_vectors(config: VectorsConfig, vocabulary: Vocabulary, corpus: Sequence
 
 
 def load_vectors(stage: Stage) -> torch.Tensor:
-    return torch.from_numpy(load_file(stage.path / "vectors.safetensors")["vectors"])
+    with reading(path := stage.path / "vectors.safetensors"):
+        return torch.from_numpy(load_file(path)["vectors"])
 
 
 def _digest(config: VectorsConfig) -> str | None:

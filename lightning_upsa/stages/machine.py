@@ -3,8 +3,10 @@
 import ctypes
 import os
 import platform
+import signal
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_PR_SET_PDEATHSIG = 1
 
 
 def tune() -> None:
@@ -15,3 +17,9 @@ def tune() -> None:
         # By default each large tensor goes back to the kernel, and is faulted in again a step later.
         for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(option, 1 << 29)
+
+
+def die_with_parent() -> None:
+    """Or a helper would go on writing to a run after `kill -9` had freed its lock."""
+    if platform.system() == "Linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

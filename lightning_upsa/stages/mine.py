@@ -11,6 +11,7 @@ from lightning_upsa.data.atomic import atomic
 from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.mining.memory import Memory
+from lightning_upsa.stages.ranks import ranks
 from lightning_upsa.stages.train_lm import load_sentences
 from lightning_upsa.text.sentences import sentence_spans
 from lightning_upsa.text.tokens import tokenize
@@ -22,7 +23,7 @@ TABLES = ("sentences", "edits")
 
 def mine(run: Run, config: MiningConfig) -> Stage:
     stage = run.stage("mined", lm=run.lm.id, mining=config.model_dump())
-    if not stage.done:
+    if ranks.leads and not stage.done:
         log.info("Mining the corpus for near-paraphrases.")
         started, texts = time.perf_counter(), load_sentences(run.lm).to_dict()["text"]
         corpus = dict.fromkeys(tokenize(text[a:b]).words for text in texts for a, b in sentence_spans(text))
@@ -32,6 +33,7 @@ def mine(run: Run, config: MiningConfig) -> Stage:
                 pq.write_table(getattr(memory, name), scratch)
         stage.finish(edits=len(memory.edits), seconds=time.perf_counter() - started)
         log.info("Found %d phrase edits.", len(memory.edits))
+    ranks.wait()
     return stage
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -42,7 +41,8 @@ def current_guide(run: Run, config: Config, kind: GuideKind) -> Stage:
     if learned.path.exists() and Config(recipe=learned.inputs["recipe"]).task != config.task:
         raise UpsaError(
             f"the {kind} guide was trained for another task: "
-            f"run `upsa collect --run {run.path} --config {config.task}`, then `upsa train-guide {kind} --run {run.path}`"
+            f"run `upsa collect --run {run.path} --config {config.task}`, "
+            f"then `upsa train-guide {kind} --run {run.path}`"
         )
     return stage
 
@@ -70,7 +70,6 @@ def train_guide(run: Run, config: Config, kind: GuideKind, trajectories: Stage, 
         seed=config.seed,
     )
     if not stage.done:
-        started = time.perf_counter()
         with tempfile.TemporaryDirectory(dir=stage.path, ignore_cleanup_errors=True) as cache:
             splits = read_view(
                 [trajectories.path / name for name in trajectories.summary["shards"]], kind, run.lm.id, Path(cache)
@@ -83,12 +82,8 @@ def train_guide(run: Run, config: Config, kind: GuideKind, trajectories: Stage, 
                 else _regressor(config, kind, splits["train"], parent)
             )
             data = DataModule(collate, settings.batch_size, **splits)
-            figures = train(model.train().requires_grad_(True), data, settings, run, stage, config)
-        stage.finish(
-            **figures,
-            examples={name: len(rows) for name, rows in splits.items()},
-            seconds=time.perf_counter() - started,
-        )
+            examples = {name: len(rows) for name, rows in splits.items()}
+            train(model.train().requires_grad_(True), data, settings, run, stage, config, examples=examples)
     shown = ", ".join(f"{key} {value:.3f}" for key, value in stage.summary.items() if key.startswith("valid_"))
     log.info("The %s guide is ready: %s.", kind, shown)
     return stage

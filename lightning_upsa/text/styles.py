@@ -1,6 +1,7 @@
 """How a task reads its input as words, and writes words as its output."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import regex
 
@@ -39,7 +40,7 @@ class Headline(Style):
     _CORE = regex.compile(r"""["“‘(\[]*(?:'(?!(?:s|m|d|re|ve|ll)$))?(.*?)(?:(?<!\p{L}\.\p{L})\.|[,;:!?…"”’')\]])*""")
 
     def read(self, text: str) -> Sentence:
-        cores = (match[1] for chunk in text.split() if (match := self._CORE.fullmatch(chunk)))
+        cores = (match[1] for chunk in text.split() if chunk.lower() not in ("-lrb-", "-rrb-") and (match := self._CORE.fullmatch(chunk)))
         return _sentence([(core, " ") for core in cores if is_word(core) or "#" in core])
 
     def write(self, source: Sentence, words: Sequence[str], origin: Sequence[int], vocabulary: Vocabulary) -> str:
@@ -54,10 +55,10 @@ class Keywords(Style):
 
     def read(self, text: str) -> Sentence:
         """In the result's text, two spaces part keywords."""
-        parts = []
+        parts: list[tuple[str, str]] = []
         for keyword in regex.split(r",(?!\d)" if regex.search(r",(?!\d)", text) else r"\s+", text):
             tokens = tokenize(keyword).tokens if is_word(keyword) else ()
-            gaps = [" " * (a.stop < b.start) for a, b in zip(tokens, tokens[1:], strict=False)]
+            gaps = [" " * (a.stop < b.start) for a, b in pairwise(tokens)]
             parts += zip((token.text for token in tokens), [*gaps, "  "], strict=False)
         return _sentence(parts)
 

@@ -2,13 +2,16 @@
 
 from .benchmark import Benchmark, read_benchmark
 from .decoding import one_line, read_lines
+from .spool import Spool, chunks
 from .table import Table, read_table
 from .writing import check_output, write_records
 
 __all__ = [
     "Benchmark",
+    "Spool",
     "Table",
     "check_output",
+    "chunks",
     "one_line",
     "read_benchmark",
     "read_lines",

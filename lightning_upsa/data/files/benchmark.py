@@ -9,6 +9,7 @@ from lightning_upsa.errors import UpsaError
 from .columns import Row, as_text, same_name
 from .decoding import read_lines
 from .header import name_rows
+from .spool import Spool
 from .table import read_rows
 
 
@@ -38,7 +39,7 @@ def read_benchmark(path: Path) -> Benchmark:
     return Benchmark(sources, references)
 
 
-def _read(path: Path) -> tuple[list[str], list[Row]]:
+def _read(path: Path) -> tuple[list[str], Spool[Row]]:
     """A benchmark TSV has no quoting, and a score must not rest on a guess about that."""
     lines = read_lines(path) if path.name.lower().endswith((".tsv", ".tsv.gz")) else []
     if len(lines) > 1 and '"' not in lines[0]:

@@ -3,6 +3,8 @@
 import json
 import math
 import re
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from lightning_upsa.errors import UpsaError
@@ -32,7 +34,7 @@ def count_words(text: str) -> int:
     return len(re.findall(r"\S*[^\W\d_]\S*", text[:500]))
 
 
-def choose_column(columns: list[str], rows: list[Row], wanted: str | None, name: str) -> str:
+def choose_column(columns: list[str], rows: Iterable[Row], wanted: str | None, name: str) -> str:
     """The column asked for, or else the only one that can be meant."""
     choices = ", ".join(map(repr, columns))
     if wanted is not None:
@@ -41,7 +43,7 @@ def choose_column(columns: list[str], rows: list[Row], wanted: str | None, name:
             raise UpsaError(f"{name} has no column {wanted!r}: pass --column with one of {choices}.")
         return found[0]
 
-    prose = [column for column in columns if _is_prose([row[column] for row in rows])]
+    prose = [column for column in columns if _is_prose(row[column] for row in rows)]
     named = [column for column in columns if is_conventional(column)]
     # A name alone is weak evidence: a column called "source" often holds "web" or "email".
     found = [column for column in named if column in prose] or prose or named or columns
@@ -52,6 +54,6 @@ def choose_column(columns: list[str], rows: list[Row], wanted: str | None, name:
     return found[0]
 
 
-def _is_prose(cells: list[Any]) -> bool:
-    sample = [cell for cell in cells if isinstance(cell, str) and cell.strip()][:1000]
+def _is_prose(cells: Iterable[Any]) -> bool:
+    sample = list(islice((cell for cell in cells if isinstance(cell, str) and cell.strip()), 1000))
     return sum(map(count_words, sample)) >= 2 * len(sample) > 0

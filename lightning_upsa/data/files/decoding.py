@@ -1,17 +1,25 @@
-"""From a path to bytes, text and lines."""
+"""From a path to bytes, and to text in blocks of whole lines."""
 
 import codecs
 import gzip
+import io
 import logging
 import re
+import shutil
 import sys
+import tempfile
 import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import IO
 
+from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
 
 log = logging.getLogger(__name__)
 
+BLOCK = 1 << 20  # characters held at once
 # Not str.splitlines, which also splits at form feeds and U+2028 and so would misalign the rows.
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -42,39 +50,97 @@ def line_number(text: str, position: int) -> int:
 
 def read_lines(path: Path) -> list[str]:
     """The decoded lines of a text file, which may be gzipped."""
-    return split_lines(decode(read_bytes(path), str(path)))
+    with opened(path) as file:
+        return [line for block in blocks(file, str(path)) for line in split_lines(block)]
 
 
-def read_bytes(path: Path | None) -> bytes:
-    """The content of a file or of standard input, unpacked if it is gzipped."""
+@contextmanager
+def opened(path: Path | None) -> Iterator[IO[bytes]]:
+    """A file or standard input, unpacked if it is gzipped, in a form that can be read twice."""
     if path is not None and path.is_dir():
         raise UpsaError(f"{path} is a directory: name a file inside it.")
-    try:
-        data = sys.stdin.buffer.read() if path is None else path.read_bytes()
-        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-    except FileNotFoundError:
-        raise UpsaError(f"{path} does not exist: check the path.") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise UpsaError(f"{path or 'standard input'} is a damaged gzip file: download or compress it again.") from None
-    except OSError as error:
-        raise UpsaError(f"{path} cannot be read ({error.strerror}): check the path and its permissions.") from None
+    with ExitStack() as stack:
+
+        def copied(source: IO[bytes] | gzip.GzipFile) -> IO[bytes]:
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(source, copy)
+            return copy
+
+        try:
+            file = sys.stdin.buffer if path is None else stack.enter_context(path.open("rb"))
+            file = file if path and file.seekable() else copied(file)
+            if first_bytes(file, 2) == b"\x1f\x8b":
+                file = copied(gzip.GzipFile(fileobj=file, mode="rb"))
+        except FileNotFoundError:
+            raise UpsaError(f"{path} does not exist: check the path.") from None
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise UpsaError(
+                f"{path or 'standard input'} is a damaged gzip file: download or compress it again."
+            ) from None
+        except OSError as error:
+            raise UpsaError(f"{path} cannot be read ({error.strerror}): check the path and its permissions.") from None
+        yield file
 
 
-def decode(data: bytes, name: str) -> str:
-    encoding = next((encoding for mark, encoding in MARKS.items() if data.startswith(mark)), None)
-    encoding = encoding or _unmarked_utf16(data) or "utf-8"
+def first_bytes(file: IO[bytes], count: int) -> bytes:
+    file.seek(0)
+    start = file.read(count)
+    file.seek(0)
+    return start
+
+
+def blocks(file: IO[bytes], name: str, longest: int = LONGEST_TEXT) -> Iterator[str]:
+    """The text in pieces that end with a line, and if they can, outside quotes."""
+    lines, size, quotes, number = [], 0, 0, 0
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        if encoding != "utf-8":
-            raise UpsaError(f"{name} is damaged at byte {error.start}: save it again as UTF-8.") from None
-        return _guess(data, name)
-    if _is_binary(text):
+        for number, line in enumerate(_lines(file, name, _encoding(file, name, longest), "strict", longest), 1):
+            if "\0" in line:
+                raise UpsaError(f"{name} has a NUL character on line {number}: remove it, or export the file again.")
+            lines.append(line)
+            size, quotes = size + len(line), quotes + line.count('"')
+            if size >= BLOCK * (1 + quotes % 2):
+                yield "".join(lines)
+                lines, size, quotes = [], 0, 0
+    except UnicodeError:
+        raise UpsaError(f"{name} is damaged, from line {number + 1} or later: save it again as UTF-8.") from None
+    if lines:
+        yield "".join(lines)
+
+
+def _lines(file: IO[bytes], name: str, encoding: str, errors: str, longest: int) -> Iterator[str]:
+    file.seek(0)
+    text = io.TextIOWrapper(file, encoding, errors, newline="")
+    try:
+        for number, line in enumerate(iter(lambda: text.readline(longest + 2), ""), 1):
+            if len(line.rstrip("\r\n")) > longest:
+                raise UpsaError(f"{name}: line {number} has over {longest:,} characters: split it.")
+            yield line
+    finally:
+        if not file.closed:
+            text.detach()  # or it would close the file
+
+
+def _encoding(file: IO[bytes], name: str, longest: int) -> str:
+    start = first_bytes(file, 40_000)
+    known = next((encoding for mark, encoding in MARKS.items() if start.startswith(mark)), _unmarked_utf16(start))
+    if _is_binary(start.decode(known or "utf-8", "replace")):
         raise _binary(name)
-    if "\0" in text:
-        line = line_number(text, text.index("\0"))
-        raise UpsaError(f"{name} has a NUL character on line {line}: remove it, or export the file again.")
-    return text
+    if known:
+        return known
+    good = bad = first = 0
+    sample = bytearray()
+    for number, line in enumerate(_lines(file, name, "utf-8", "surrogateescape", longest), 1):
+        if not line.isascii():
+            wrong = len(re.findall("[\udc80-\udcff]", line))
+            good, bad = good + len(re.findall(r"[^\x00-\x7f]", line)) - wrong, bad + wrong
+            if wrong and len(sample) < BLOCK:
+                first = first or number
+                sample += line.encode("utf-8", "surrogateescape")
+    if bad and b"\0" in start:
+        raise _binary(name)
+    if good >= bad > 0:  # any one legacy encoding would garble the good part
+        raise UpsaError(f"{name} is UTF-8 with an invalid byte on line {first}: repair it and save the file as UTF-8.")
+    return _guess(bytes(sample), name) if bad else "utf-8"
 
 
 def _unmarked_utf16(data: bytes) -> str | None:
@@ -86,17 +152,10 @@ def _unmarked_utf16(data: bytes) -> str | None:
 
 
 def _guess(data: bytes, name: str) -> str:
-    """Decode text that is not valid UTF-8."""
+    """The encoding of lines that are not valid UTF-8."""
     from charset_normalizer import from_bytes
 
-    lossy = data.decode("utf-8", "replace")
-    if "\0" in lossy or _is_binary(lossy):
-        raise _binary(name)
-    invalid = lossy.count("\ufffd")
-    if len(re.findall(r"[^\x00-\x7f\ufffd]", lossy)) >= invalid:  # any one legacy encoding would garble the good part
-        line = line_number(lossy, lossy.index("\ufffd"))
-        raise UpsaError(f"{name} is UTF-8 with an invalid byte on line {line}: repair it and save the file as UTF-8.")
-
+    invalid = data.decode("utf-8", "replace").count("\ufffd")
     # Detectors are unreliable on a few accents among ASCII letters, where Windows-1252 is by far the likeliest.
     in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}", data)))
     if in_runs < invalid / 2 and not re.search(rb"[\x81\x8d\x8f\x90\x9d]", data):
@@ -106,7 +165,7 @@ def _guess(data: bytes, name: str) -> str:
     else:
         raise UpsaError(f"{name} is in an unknown encoding: save it as UTF-8.")
     log.warning("%s is not UTF-8, so it was read as %s. If letters look wrong, save it as UTF-8.", name, encoding)
-    return data.decode(encoding)
+    return encoding
 
 
 def _is_binary(text: str) -> bool:

@@ -5,11 +5,12 @@ import io
 import logging
 import re
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 
 from lightning_upsa.errors import UpsaError
 
-from .decoding import split_lines
+from .decoding import BLOCK, split_lines
 from .header import TOP, looks_like_name, names_text
 
 log = logging.getLogger(__name__)
@@ -18,9 +19,10 @@ SEPARATORS = ",;\t|"
 QUOTED = r'"[^"]*(?:""[^"]*)*"'
 
 
-def parse_delimited(text: str, default: str, wanted: str | None, name: str) -> list[list[str]]:
+def parse_delimited(blocks: Iterator[str], default: str, wanted: str | None, name: str) -> Iterator[list[str]]:
     """Split text into cells. `default` is the separator that the file's extension promises."""
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
+    csv.field_size_limit(max(csv.field_size_limit(), 8 * BLOCK))
+    text = next(blocks, "")
     separator: str | None
     if hint := re.match(r"sep=(.)(\r\n|\r|\n)", text):  # Excel's own way to name the separator
         separator, text = hint[1], text[hint.end() :]
@@ -28,11 +30,15 @@ def parse_delimited(text: str, default: str, wanted: str | None, name: str) -> l
         separator = "\t"
     else:
         separator = _find_separator(text, wanted)
+    texts = chain([text], blocks)
     if separator is None:
-        return _one_column(text, name)
+        return _one_column(texts, name)
     if separator == "\t":
-        return _tab_separated(text)
-    return _quoted(text, separator, name)
+        return chain.from_iterable(map(_tab_separated, texts))
+    # A hand-typed file has a space after every separator; elsewhere a leading space is part of the cell.
+    first = next((line for line in split_lines(text[:10_000]) if separator in line), "")
+    spaced = '"' not in first and 0 < first.count(separator) == first.count(separator + " ")
+    return _quoted(texts, separator, spaced, name)
 
 
 def _split(text: str, separator: str) -> list[list[str]]:
@@ -78,22 +84,18 @@ def _is_punctuation(cells: list[str]) -> bool:
     )
 
 
-def _quoted(text: str, separator: str, name: str) -> list[list[str]]:
-    # A hand-typed file has a space after every separator; elsewhere a leading space is part of the cell.
-    first = next((line for line in split_lines(text[:10_000]) if separator in line), "")
-    spaced = '"' not in first and 0 < first.count(separator) == first.count(separator + " ")
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True, skipinitialspace=spaced)
-    grid, line = [], 1
+def _quoted(texts: Iterable[str], separator: str, spaced: bool, name: str) -> Iterator[list[str]]:
+    lines = (line for text in texts for line in io.StringIO(text, newline=""))
+    reader, line = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced), 1
     try:
         for cells in reader:
-            grid.append(cells)
+            yield cells
             line = reader.line_num + 1
     except csv.Error:
         raise UpsaError(
             f"{name}: the row on line {line} has an unbalanced quote: "
             'put quotes around the whole cell and double those inside it ("").'
         ) from None
-    return grid
 
 
 def _well_quoted(text: str, separator: str) -> bool:
@@ -116,10 +118,12 @@ def _tab_separated(text: str) -> list[list[str]]:
     return parsed if needed else literal
 
 
-def _one_column(text: str, name: str) -> list[list[str]]:
+def _one_column(texts: Iterable[str], name: str) -> Iterator[list[str]]:
     """Each line is one cell, commas and all, and may be quoted."""
-    cells = re.findall(rf"(?!\Z)({QUOTED}|[^\r\n]*)(?:\r\n|\r|\n|\Z)", text)
-    grid = [[cell[1:-1].replace('""', '"') if re.fullmatch(QUOTED, cell) else cell] for cell in cells]
-    if len(grid) < len(split_lines(text)):
+    joined = False
+    for text in texts:
+        cells = re.findall(rf"(?!\Z)({QUOTED}|[^\r\n]*)(?:\r\n|\r|\n|\Z)", text)
+        joined |= len(cells) < len(split_lines(text))
+        yield from ([cell[1:-1].replace('""', '"') if re.fullmatch(QUOTED, cell) else cell] for cell in cells)
+    if joined:
         log.warning("%s: lines between a pair of quotes were read as one row. To keep them apart, use .txt.", name)
-    return grid

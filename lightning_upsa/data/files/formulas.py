@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Iterable, Iterator
 
 log = logging.getLogger(__name__)
 
@@ -14,8 +15,11 @@ def escape(cell: str) -> str:
     return f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
 
 
-def unescape(grid: list[list[str]], name: str) -> list[list[str]]:
-    plain = [[cell[1:] if cell[:1] == "'" and escape(cell[1:]) == cell else cell for cell in row] for row in grid]
-    if plain != grid:
+def unescape(grid: Iterable[list[str]], name: str) -> Iterator[list[str]]:
+    guarded = False
+    for row in grid:
+        plain = [cell[1:] if cell[:1] == "'" and escape(cell[1:]) == cell else cell for cell in row]
+        guarded |= plain != row
+        yield plain
+    if guarded:
         log.warning("%s: removed the apostrophe that guards cells starting with =, +, - or @.", name)
-    return plain

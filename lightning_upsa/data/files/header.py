@@ -3,16 +3,19 @@
 import logging
 import re
 from collections import Counter
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator
+from itertools import islice, zip_longest
 from typing import Any
 
 from lightning_upsa.errors import UpsaError
 
 from .columns import Row, as_text, count_words, is_conventional, same_name
+from .spool import Spool
 
 log = logging.getLogger(__name__)
 
 Grid = list[list[Any]]
+SAMPLE = 300  # the rows by which the header is found
 TOP = 20  # how far down a header may be
 
 
@@ -26,21 +29,23 @@ def looks_like_name(cell: str) -> bool:
     return 1 <= count_words(cell) <= 3 and not cell.rstrip().endswith((".", "?", "!", "。", "？", "！"))
 
 
-def name_rows(grid: Grid, wanted: str | None, name: str) -> tuple[list[str], list[Row]]:
-    extents = [_extent(cells) for cells in grid]
-    width = max(extents, default=0)
-    if not width:
-        return [], []
+def name_rows(cells: Iterable[list[Any]], wanted: str | None, name: str) -> tuple[list[str], Spool[Row]]:
+    whole = Spool(cells)
+    filled = list(islice((i for i, row in enumerate(whole) if _extent(row)), SAMPLE))
+    if not filled:
+        return [], Spool([])
+    grid = list(islice(whole, filled[-1] + 1))
+    extents = [*map(_extent, grid)]
     top = _first_row(grid, extents, wanted)
     if titles := [cells for cells in grid[:top] if _extent(cells)]:
         first = " ".join(map(as_text, titles[0])).strip()
         log.warning("%s: skipped %d title row(s) above the table, starting with %r.", name, len(titles), first)
-    width = max(extents[top:])
+    width = max(map(_extent, islice(whole, top, None)))
 
     if _is_header(grid[top][: extents[top]], grid[top + 1 : top + 100], wanted):
-        header, body = grid[top][:width], grid[top + 1 :]
+        header, start = grid[top][:width], top + 1
         if width > len(header):
-            number = next(i for i in range(top, len(grid)) if extents[i] > len(header)) + 1
+            number = next(i for i, row in enumerate(whole, 1) if i > top and _extent(row) > len(header))
             raise UpsaError(
                 f"{name}: row {number} has more cells than the header's {len(header)}: "
                 "put quotes around cells that hold the separator, or name every column."
@@ -48,12 +53,12 @@ def name_rows(grid: Grid, wanted: str | None, name: str) -> tuple[list[str], lis
         if not names_text(header, wanted) and width == 1:
             log.warning("%s: took %r as the header. If it is not, save the sentences as .txt.", name, header[0])
     else:
-        header, body = (["text"] if width == 1 else [""] * width), grid[0 if width == 1 and not titles else top :]
+        header, start = (["text"] if width == 1 else [""] * width), (0 if width == 1 and not titles else top)
         log.warning("%s seems to have no header, so its first row was read as data.", name)
 
     columns = _unique(header, name)
-    body = body if width == 1 else _without_padding(body, name)
-    return columns, [dict(zip_longest(columns, cells[:width], fillvalue="")) for cells in body]
+    body = islice(whole, start, None) if width == 1 else _without_padding(whole, start, name)
+    return columns, Spool(dict(zip_longest(columns, row[:width], fillvalue="")) for row in body)
 
 
 def _extent(cells: list[Any]) -> int:
@@ -129,11 +134,12 @@ def _unique(header: list[Any], name: str) -> list[str]:
     return columns
 
 
-def _without_padding(body: Grid, name: str) -> Grid:
+def _without_padding(grid: Spool[list[Any]], start: int, name: str) -> Iterator[list[Any]]:
     """Drop blank lines and the empty rows that spreadsheets append. Other empty rows keep their place."""
-    rows = [cells for cells in body if len(cells) > 1 or _extent(cells)]
-    while rows and not _extent(rows[-1]):
-        rows.pop()
-    if len(rows) < len(body):
-        log.warning("%s: skipped %d blank line(s) or final empty row(s).", name, len(body) - len(rows))
-    return rows
+    stop, skipped = max(i for i, cells in enumerate(grid, 1) if _extent(cells)), len(grid) - start
+    for cells in islice(grid, start, stop):
+        if len(cells) > 1 or _extent(cells):
+            skipped -= 1
+            yield cells
+    if skipped:
+        log.warning("%s: skipped %d blank line(s) or final empty row(s).", name, skipped)

@@ -7,15 +7,18 @@ import logging
 import math
 import os
 import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from lightning_upsa.data.atomic import write_text
+from lightning_upsa.data.atomic import atomic
 from lightning_upsa.errors import UpsaError
 
 from .columns import Row, as_text
 from .decoding import one_line
 from .formulas import escape
+from .spool import Spool, chunks
 
 log = logging.getLogger(__name__)
 
@@ -38,22 +41,26 @@ def check_output(path: Path, input: Path | None = None) -> None:
         raise _unwritable(path, f"{folder} is not a writable directory")
 
 
-def write_records(path: Path, records: list[dict[str, Any]], text_key: str) -> None:
+def write_records(path: Path, records: Iterable[Row], text_key: str) -> None:
     """Write all of each record, or only its `text_key` to a .txt file. The file is written whole or not at all."""
     check_output(path)
     match path.suffix.lower():
         case ".txt":
-            text = "".join(one_line(as_text(record[text_key])) + "\n" for record in records)
+            texts: Iterable[str] = (one_line(as_text(record[text_key])) + "\n" for record in records)
         case ".jsonl":
-            text = "".join(_json_line(record) + "\n" for record in records)
+            texts = (_json_line(record) + "\n" for record in records)
         case suffix:
-            text = _delimited(records, text_key, "," if suffix == ".csv" else "\t")
-    if "\0" in text:  # it would make the file binary to most readers
-        log.warning("%s: wrote each NUL character as U+FFFD.", path)
+            texts = _delimited(Spool(records), text_key, "," if suffix == ".csv" else "\t")
+    nul = False  # it would make the file binary to most readers
     try:
-        write_text(path, text.replace("\0", "\ufffd"))
+        with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+            for text in texts:
+                nul |= "\0" in text
+                file.write(text.replace("\0", "\ufffd"))
     except OSError as error:
         raise _unwritable(path, error.strerror) from None
+    if nul:
+        log.warning("%s: wrote each NUL character as U+FFFD.", path)
 
 
 def _unwritable(path: Path, cause: str | None) -> UpsaError:
@@ -74,14 +81,15 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _delimited(records: list[Row], text_key: str, separator: str) -> str:
+def _delimited(records: Spool[Row], text_key: str, separator: str) -> Iterator[str]:
     columns = list(dict.fromkeys(key for record in records for key in record)) or [text_key]
-    rows = [columns, *([as_text(record.get(column)) for column in columns] for record in records)]
-    grid = [[escape(cell) for cell in row] for row in rows]
+    rows = chain([columns], ([as_text(record.get(column)) for column in columns] for record in records))
+    grid = Spool([escape(cell) for cell in row] for row in rows)
     # A quoted header tells readers that a TSV's quotes are syntax. In a CSV, quotes keep a spreadsheet that splits
     # at semicolons from finding a formula in the middle of a cell. A lone column has no separator to go by.
     risk = r"[\t\r\n]" if separator == "\t" else r"[;\t]\s*[=+\-@]"
     quote_all = len(columns) == 1 or any(re.search(risk, cell) for row in grid for cell in row)
-    out = io.StringIO()
-    csv.writer(out, delimiter=separator, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL).writerows(grid)
-    return out.getvalue()
+    for chunk in chunks(grid, 256):
+        out = io.StringIO()
+        csv.writer(out, delimiter=separator, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL).writerows(chunk)
+        yield out.getvalue()

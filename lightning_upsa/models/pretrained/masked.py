@@ -45,8 +45,8 @@ class MaskedProposer(nn.Module):
         asked, keys = torch.cat([extra, old], 1), []
         columns = (rows, tokens, states.origin[rows], start, stop, asked)
         for row, ids, origin, a, b, others in zip(*(column.tolist() for column in columns), strict=True):
-            words = sources.words(row, ids)
-            text = prose(sources, row, (*words[:a], GAP, *words[b:]), [*origin[:a], NEW, *origin[b:]])
+            around = sources.words(row, ids)
+            text = prose(sources, row, (*around[:a], GAP, *around[b:]), [*origin[:a], NEW, *origin[b:]])
             keys.append((text, (count, *others)))
         self._fill([key for key in dict.fromkeys(keys) if key not in self.known], count)
         words, scores = (torch.stack(parts) for parts in zip(*(self.known[key] for key in keys), strict=True))

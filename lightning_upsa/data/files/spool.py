@@ -1,0 +1,37 @@
+"""A list that lives on disk once it is large, so that a file can be checked whole before any work on it starts."""
+
+import pickle
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+IN_MEMORY = 1 << 22  # bytes
+
+
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, size)), [])
+
+
+class Spool(Generic[T]):
+    """It unpickles only what it wrote itself, to a file that has no name."""
+
+    def __init__(self, items: Iterable[T]) -> None:
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._starts, self._count = [], 0
+        for chunk in chunks(items, 256):
+            self._starts.append(self._file.tell())
+            self._count += len(chunk)
+            pickle.dump(chunk, self._file)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[T]:
+        for start in self._starts:
+            self._file.seek(start)
+            yield from pickle.load(self._file)

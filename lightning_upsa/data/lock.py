@@ -1,0 +1,24 @@
+"""One writer at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from lightning_upsa.errors import UpsaError
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Its holder may take it again. The system frees it when a process dies, so none is ever left stale."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder.resolve() / ".lock", timeout=0, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise UpsaError(f"another command is writing to {folder}: wait for it to end, or work on a copy") from None
+    try:
+        yield
+    finally:
+        lock.release()
