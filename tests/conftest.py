@@ -142,7 +142,9 @@ def toy_models(layers=2, scorer=LstmScorer, common_words=None):
     lstm = scorer(lm, vocabulary, common_words)
     vectors = WordVectors(table, vocabulary)
     comparer = MeanVectors(vectors, idf=False)
-    return SimpleNamespace(vocabulary=vocabulary, scorer=lstm, proposer=lstm, vectors=vectors, comparer=comparer)
+    return SimpleNamespace(
+        vocabulary=vocabulary, scorer=lstm, proposer=lstm, vectors=vectors, comparer=comparer, memory=None
+    )
 
 
 def random_texts(count, seed=0, longest=9):

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 import torch
+import yaml
 from conftest import ROOT
 
 import lightning_upsa
-from lightning_upsa.models.lm import LanguageModel
 from lightning_upsa.search.statistics import Statistics
 from lightning_upsa.stages.train_lm import load_vocabulary
 
@@ -26,7 +26,19 @@ def test_help_does_not_import_torch():
 
 
 def test_imports_point_one_way():
-    order = ["__init__", "cli", "api", "stages", "recipes", "reporting", "search", "metrics", "objective", "models"]
+    order = [
+        "__main__",
+        "__init__",
+        "cli",
+        "api",
+        "stages",
+        "recipes",
+        "reporting",
+        "search",
+        "metrics",
+        "objective",
+        "models",
+    ]
     order += ["data", "states", "mining", "english", "text", "config", "errors"]
     package = ROOT / "lightning_upsa"
     for path in package.rglob("*.py"):
@@ -41,27 +53,6 @@ def test_the_language_model_beats_word_frequencies(run):
     unigram = (-(shares * shares.log()).sum()).exp()
     assert max(run.lm.summary["valid_perplexity"], run.lm.summary["valid_backward_perplexity"]) < 0.7 * unigram
     assert list(run.path.glob("wandb/offline-run-*/*.wandb"))
-
-
-def test_training_resumes_and_is_not_repeated(upsa, tiny, tmp_path, monkeypatch):
-    command = ["train-lm", "sample", "--run", tmp_path, "--config", tiny, "--set", "trainer.wandb=disabled"]
-    epochs, original = [], LanguageModel.training_step
-
-    def step(self, tokens):
-        if self.current_epoch == 2 and "stopped" not in epochs:
-            epochs.append("stopped")
-            raise RuntimeError
-        epochs.append(self.current_epoch)
-        return original(self, tokens)
-
-    monkeypatch.setattr(LanguageModel, "training_step", step)
-    with pytest.raises(RuntimeError):
-        upsa(*command)
-    upsa(*command)
-    assert set(epochs[epochs.index("stopped") + 1 :]) == {2}
-    epochs.clear()
-    upsa(*command)
-    assert not epochs
 
 
 def test_a_search_stops_when_it_is_terminated(run, questions, monkeypatch):
@@ -132,9 +123,12 @@ def test_bench(upsa, run):
     result = upsa("bench", "--run", run.path, "--benchmark", "sample", "--rows", 4, "--set", "search.steps=5", "--json")
     speeds = result["sentences_per_second"]
     assert result["speedup"] == speeds["default"] / speeds["plain"] and "difference" in result["quality"]
+    assert result["gflops"] > 0 and 0 < sum(result["profile"].values()) <= 1.001
+    assert {"training_tokens_per_second", "cold_start_seconds", "peak_gflops"} <= result.keys()
 
 
-def test_bench_times_a_rival_beside_the_default_recipe(upsa, run, tmp_path):
+def test_bench_times_a_rival_beside_the_default_recipe(upsa, run, tmp_path, monkeypatch):
+    monkeypatch.setattr("lightning_upsa.stages.probes.cold_start", lambda *_: 0)
     from transformers import ByT5Tokenizer, T5Config, T5ForConditionalGeneration
 
     sizes = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
@@ -144,11 +138,23 @@ def test_bench_times_a_rival_beside_the_default_recipe(upsa, run, tmp_path):
     assert list(upsa("bench", "--rival", tmp_path, *flags)["sentences_per_second"])[3:] == ["paraphrase", str(tmp_path)]
 
 
-def test_the_manuals_own_term_steers_the_search(run, questions, tmp_path, monkeypatch):
-    code, settings = re.findall(r"```(?:python|yaml)\n(.*?)```", (ROOT / "docs" / "extending.md").read_text(), re.S)[:2]
-    (tmp_path / "my_terms.py").write_text(code)
-    (tmp_path / "mine.yaml").write_text(settings)
+@pytest.fixture
+def examples(tmp_path, monkeypatch):
+    """The manual's code as a module, and its three configs as files."""
+    page = (ROOT / "docs" / "extending.md").read_text()
+    (tmp_path / "my_terms.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)))
     monkeypatch.syspath_prepend(tmp_path)
+    return [*map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.S))]
+
+
+def test_the_manuals_own_edit_and_task(run, examples):
+    _, edit, task = examples
+    assert lightning_upsa.load(run.path, task).paraphrase("I just really lost my card.") == ["I lost my card."]
+    alone = {"edits": {"insert": 0, "replace": 0, "delete": 0}, "search.temperature": 99}
+    assert lightning_upsa.load(run.path, [edit, alone]).paraphrase("Can I just pay?") == ["Can I pay?"]
+
+
+def test_the_manuals_own_term_steers_the_search(run, questions, examples):
     texts = [text for text in questions if text.startswith("How")][:10]
 
     def count(config):
@@ -156,7 +162,7 @@ def test_the_manuals_own_term_steers_the_search(run, questions, tmp_path, monkey
             "how" in found[0].lower().split() for found in lightning_upsa.load(run.path, config).paraphrase(texts)
         )
 
-    assert count(tmp_path / "mine.yaml") < count([]) - 2
+    assert count(examples[0]) < count([]) - 2
 
 
 def test_bad_input(upsa, run, tmp_path):

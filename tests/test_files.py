@@ -3,10 +3,20 @@ import gzip
 import io
 import json
 import random
+import tracemalloc
 
 import pytest
 
-from lightning_upsa.data.files import check_output, one_line, read_benchmark, read_lines, read_table, write_records
+from lightning_upsa.data.files import (
+    check_output,
+    decoding,
+    one_line,
+    read_benchmark,
+    read_lines,
+    read_table,
+    spool,
+    write_records,
+)
 from lightning_upsa.errors import UpsaError
 
 TEXTS = ["How do I pay, please?", "The café charged £5 twice.", "NA"]
@@ -246,3 +256,64 @@ def test_random_cells_survive_writing_and_reading(tmp_path, name):
         records[-1]["out"] += "x"  # empty rows at the end of a table are padding
         write_records(tmp_path / name, records, "out")
         assert list(read_table(tmp_path / name, "out").rows) == records
+
+
+def rows_or_error(path):
+    try:
+        table = read_table(path)
+    except UpsaError as error:
+        assert "\n" not in str(error)
+        return str(error)
+    return table.columns, list(table.rows)
+
+
+def test_mangled_files_are_read_or_refused_and_never_crash(save):
+    rng, outcomes = random.Random(0), set()
+    for name, content in list(SAME_TABLE.items()) * 40:
+        data = bytearray(content.encode() if isinstance(content, str) else content)
+        for _ in range(rng.randint(1, 4)):
+            at = rng.randrange(len(data) + 1)
+            data[at : at + rng.choice([0, 1, 9])] = rng.choice([b"", b'"', b"\n", b"\r", b",", b"\t", rng.randbytes(2)])
+        outcomes.add(type(rows_or_error(save(name, bytes(data)))))
+    assert outcomes == {str, tuple}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_random_lines_come_back_whole_across_blocks(save, monkeypatch, encoding):
+    monkeypatch.setattr(decoding, "BLOCK", 16)
+    rng = random.Random(0)
+    for _ in range(50):
+        lines = ["x" + "".join(rng.choices('ab ,"\t\x0c\x85\u2028é中😀', k=rng.randrange(30))) for _ in range(20)]
+        data = "".join(line + rng.choice(["\n", "\r\n", "\r"]) for line in lines).encode(encoding)
+        assert read_table(save("a.txt", rng.choice([data, gzip.compress(data)]))).texts == lines
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl", "pretty.json"])
+def test_records_that_span_blocks_stay_whole(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(decoding, "BLOCK", 100)
+    records = [{"id": str(row), "text": "One, or\n" * (row % 4) + 'a "quote"'} for row in range(600)]
+    if name == "pretty.json":
+        (tmp_path / name).write_text("\n".join(json.dumps(record, indent=1) for record in records))
+    else:
+        write_records(tmp_path / name, records, "text")
+    assert rows_or_error(tmp_path / name) == (["id", "text"], records)
+
+
+def test_memory_does_not_grow_with_the_file(save, tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK", 10_000)
+    monkeypatch.setattr(spool, "IN_MEMORY", 10_000)
+
+    def peak(count):
+        path = save("a.csv", "id,text\n" + "".join(f"{row},{'some words ' * 20}{row}\n" for row in range(count)))
+        tracemalloc.start()
+        write_records(tmp_path / "b.csv", read_table(path).rows, "text")
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    assert peak(6000) < 1.5 * peak(1500)
+
+
+def test_an_endless_line_is_refused(save):
+    with pytest.raises(UpsaError, match="line 2 has over 1,000,000 characters"):
+        read_table(save("a.txt", "short\n" + "a" * 1_000_001))

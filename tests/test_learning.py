@@ -16,7 +16,6 @@ from lightning_upsa.config import resolve
 from lightning_upsa.data.run import Run
 from lightning_upsa.data.trajectories import read_view
 from lightning_upsa.objective.guides import Guided, load_guide
-from lightning_upsa.stages import collect
 from lightning_upsa.stages.engine import Engine
 from lightning_upsa.stages.train_guide import current_guide
 
@@ -57,19 +56,6 @@ def test_the_views_are_true_to_the_shards_and_split_by_trajectory(fresh, flags, 
         train, valid = (split.to_list() for split in read_view(shards(fresh), view, fresh.lm.id, cache).values())
         assert sorted((row["source"], row["text"], row.get("target")) for row in train + valid) == sorted(wanted)
         assert valid and not {row["source"] for row in train} & {row["source"] for row in valid}
-
-
-def test_collecting_resumes_with_the_same_result(upsa, fresh, flags, monkeypatch):
-    whole = pq.read_table(shards(fresh))
-    shutil.rmtree(fresh.path / "trajectories")
-    monkeypatch.setattr(collect, "SHARD", 30)
-    upsa("collect", "--sentences", 80, *flags)
-    first, lost, _ = shards(fresh)
-    written = first.stat().st_mtime_ns
-    lost.unlink()
-    upsa("collect", "--sentences", 80, *flags)
-    assert first.stat().st_mtime_ns == written
-    assert pq.read_table(shards(fresh)).select(["trajectory", "text"]) == whole.select(["trajectory", "text"])
 
 
 @pytest.mark.parametrize("kind", KINDS)

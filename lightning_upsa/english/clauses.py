@@ -136,7 +136,7 @@ def _again(noun: Any) -> Words:
     name = [token for token in noun.lefts if token.dep_ in ("det", "compound")]
     if noun.pos_ == "PRON":
         return _words([noun])
-    if noun.tag_ in ("NNS", "NNPS") or any(child.dep_ == "conj" for child in noun.children):
+    if noun.tag_ == "NNS" or any(child.dep_ == "conj" for child in noun.children):
         return ("they",)
     if noun.ent_type_ == "PERSON":
         return _words([noun])

@@ -9,7 +9,7 @@ from lightning_upsa.text.vocabulary import SPECIALS, Vocabulary
 
 _REPORTING = word_set(  # when and by whom a thing was reported, which is not the news
     "monday tuesday wednesday thursday friday saturday sunday today yesterday here",
-    "said reported announced according told"
+    "said reported announced according told",
 )
 
 

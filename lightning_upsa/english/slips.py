@@ -14,7 +14,7 @@ _CONFUSED = "in on at to for of with from about by|a an the|their there they|the
 _CONFUSED += (
     "|your you|lose loose|affect effect|accept except|whether weather|were where|live life|think thing|quite quiet"
 )
-_SPARE = word_set("a an the to of for in on about that it is are be more and but so ,")
+_SPARE = word_set("a an the to of for in on about that it is are be")
 
 
 def misspellings(words: Words, source: Sentence) -> Iterator[Words]:

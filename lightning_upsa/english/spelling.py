@@ -31,8 +31,11 @@ def spellings(word: str) -> tuple[Words, ...]:
     if word in _RUN_TOGETHER:
         return (_RUN_TOGETHER[word],)
     share = frequencies().get(word, 0)
-    if not (word.isalpha() and word.isascii() and 2 < len(word) < 25) or readings(word) or share > COMMON:
+    letters = word.removesuffix("'t")
+    if not (letters.isalpha() and word.isascii() and 2 < len(word) < 25) or readings(word) or share > COMMON:
         return ()
+    if any(len(rest := word.removeprefix(prefix)) > 4 and readings(rest) for prefix in ("un", "non", "anti", "dis")):
+        return ()  # its nearest word would be its opposite
     reach = 1 if len(word) < 5 else 2 if len(word) < 9 else 3
     near = process.extract(word, _known(), scorer=OSA.distance, score_cutoff=reach, limit=None)
     scores: dict[Words, float] = {

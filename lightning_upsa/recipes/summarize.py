@@ -1,10 +1,10 @@
 """Summaries by choosing words (Schumann et al., 2020), with two more terms. See docs/tasks.md."""
 
-from lightning_upsa.english.salience import Salience
 from dataclasses import replace
 
 from lightning_upsa.config import Config
 from lightning_upsa.english.protected import kept_spans
+from lightning_upsa.english.salience import Salience
 from lightning_upsa.objective.fluency import BothWays
 from lightning_upsa.objective.selection import Cuts, Worth
 from lightning_upsa.objective.similarity import Closeness

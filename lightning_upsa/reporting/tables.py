@@ -67,6 +67,11 @@ def bench_table(result: Mapping[str, Any]) -> str:
     parts = [
         markdown_table(["mode", "rows", "sentences/s", "times plain"], rows),
         f"{result['steps']} steps, a shortlist of {result['top_k']}. {result['hardware']}.{memory}",
+        markdown_table(["default mode", "% of time"], [[name, 100 * x] for name, x in result["profile"].items()]),
+        f"It multiplies at {result['gflops']:.0f} GFLOPS, which is {result['gflops'] / result['peak_gflops']:.0%} of "
+        f"the {result['peak_gflops']:.0f} that large matrices reach here.\n"
+        f"The language model trains on {result['training_tokens_per_second']:,.0f} tokens a second.\n"
+        f"A first paraphrase from a cold start takes {result['cold_start_seconds']:.1f} s.",
     ]
     if "quality" in result:
         parts += ["The default mode's outputs, against the exact mode's:", evaluation_table(result["quality"])]

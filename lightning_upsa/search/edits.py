@@ -44,7 +44,7 @@ def position(places: Tensor, step: int, noise: Noise, config: EditsConfig) -> tu
     return torch.minimum(first + drawn, places - 1), places > first
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Delete:
     config: EditsConfig
     kind: str = "delete"
@@ -63,7 +63,7 @@ class Delete:
         return back, back.unchanged
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Replace:
     """Offers the language model's shortlist for a position, and the input's own words (the copy mechanism)."""
 
@@ -90,7 +90,7 @@ class Replace:
         return Candidates(states, rows, start[:, None], stop[:, None], words[..., None], origin[..., None], valid, gain)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Insert(Replace):
     kind: str = "insert"
     reverse: str = "delete"

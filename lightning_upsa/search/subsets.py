@@ -1,7 +1,7 @@
 """Searching the ordered subsets of the input's words that have a given size: where to start, and how to move."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
 
@@ -71,16 +71,27 @@ class Subsets:
             raise UpsaError("the kept terms are longer than the summary: ask for more words, or keep fewer terms")
         order[(sources.tensor(required, NEW)[:, :, None] == places).any(1)] = -1
         chosen = order.argsort(stable=True).argsort() < rows.new_tensor(sizes).minimum(sources.lengths)[:, None]
-        for row in range(0, len(rows), self.chains):
-            if 1 < math.comb(lengths[row], sizes[row]) <= self.most:
-                chosen[row] = self._best(states, objective, rows[row : row + 1], lengths[row], sizes[row])
+        subsets = (
+            (row, subset)
+            for row in range(0, len(rows), self.chains)
+            if 1 < math.comb(lengths[row], sizes[row]) <= self.most
+            for subset in combinations(range(lengths[row]), sizes[row])
+        )
+        chosen = _best(states, objective, subsets, chosen)
         return selecting(states, rows, chosen[:, None], (chosen.sum(1) < sources.lengths)[:, None])
 
-    def _best(self, states: States, objective: Objective, row: Tensor, length: int, size: int) -> Tensor:
-        subsets, found = combinations(range(length), size), []
-        while chunk := list(islice(subsets, CHUNK)):
-            chosen = row.new_zeros(len(chunk), states.sources.tokens.shape[1]).scatter(1, row.new_tensor(chunk), 1) > 0
-            candidates = selecting(states, row, chosen[None], chosen.any(1)[None])
-            best = objective.acceptance(candidates, objective(candidates))[0].max(0)
-            found.append((best.values.item(), chosen[best.indices]))
-        return max(found, key=lambda pair: pair[0])[1]
+
+def _best(states: States, objective: Objective, subsets: Iterator[tuple[int, Sequence[int]]], chosen: Tensor) -> Tensor:
+    """Each row that has `subsets` takes the best of them in place of what is `chosen`. (B, S) -> (B, S)"""
+    sources, best = states.sources, torch.full_like(states.lengths, -torch.inf, dtype=torch.float)
+    places = torch.arange(chosen.shape[1], device=chosen.device)
+    while chunk := list(islice(subsets, CHUNK)):
+        rows = sources.tokens.new_tensor([row for row, _ in chunk])
+        masks = (sources.tensor([subset for _, subset in chunk], NEW)[:, :, None] == places).any(1)
+        candidates = selecting(states, rows, masks[:, None], masks.any(1, keepdim=True))
+        scores = objective.acceptance(candidates, objective(candidates))[:, 0]
+        table = best.new_full((len(best), len(rows)), -torch.inf)
+        top = table.scatter(0, rows[None], scores[None]).max(1)
+        chosen = torch.where((top.values > best)[:, None], masks[top.indices], chosen)
+        best = best.maximum(top.values)
+    return chosen

@@ -16,7 +16,7 @@ from lightning_upsa.text.vocabulary import PAD, Vocabulary
 def pad(rows: Sequence[Sequence[int]], value: int = PAD) -> Tensor:
     """(rows, longest)"""
     width = max([1, *map(len, rows)])
-    return torch.tensor([[*row, *[value] * (width - len(row))] for row in rows], dtype=torch.long)
+    return torch.tensor([[*row, *[value] * (width - len(row))] for row in rows], dtype=torch.long, device="cpu")
 
 
 @dataclass(frozen=True, eq=False)

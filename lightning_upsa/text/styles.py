@@ -40,7 +40,11 @@ class Headline(Style):
     _CORE = regex.compile(r"""["“‘(\[]*(?:'(?!(?:s|m|d|re|ve|ll)$))?(.*?)(?:(?<!\p{L}\.\p{L})\.|[,;:!?…"”’')\]])*""")
 
     def read(self, text: str) -> Sentence:
-        cores = (match[1] for chunk in text.split() if chunk.lower() not in ("-lrb-", "-rrb-") and (match := self._CORE.fullmatch(chunk)))
+        cores = (
+            match[1]
+            for chunk in text.split()
+            if chunk.lower() not in ("-lrb-", "-rrb-") and (match := self._CORE.fullmatch(chunk))
+        )
         return _sentence([(core, " ") for core in cores if is_word(core) or "#" in core])
 
     def write(self, source: Sentence, words: Sequence[str], origin: Sequence[int], vocabulary: Vocabulary) -> str:

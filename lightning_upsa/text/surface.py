@@ -52,6 +52,8 @@ def usual_form(word: str, vocabulary: Vocabulary) -> str:
 
 
 def _new(word: str, source: Sentence, vocabulary: Vocabulary) -> str:
+    if word in source.words[1:] and word not in STOPWORDS:  # a second mention is spelled like the first
+        return source.tokens[source.words.index(word, 1)].text
     form = usual_form(word, vocabulary)
     if "’" in source.text:
         form = form.replace("'", "’")

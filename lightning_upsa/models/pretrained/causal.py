@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from lightning_upsa.models.pretrained.pieces import all_prose, longest_input
 from lightning_upsa.models.pretrained.reader import Reader, Reading
@@ -61,7 +62,8 @@ class CausalScorer(nn.Module):
         self._read_states([row for row, text in zip(rows, texts, strict=True) if text not in self.known])
         guesses = [self.known.get(text, 0.0) for text in texts]
         new = [index for index, text in enumerate(texts) if text not in self.known]
-        scores = {row: self.readings[row][1].scores.tolist() for row in {rows[index] for index in new}}
+        read = {rows[index]: self.readings[rows[index]][1].scores for index in new}
+        scores = dict(zip(read, pad_sequence([*read.values()], batch_first=True).tolist() if read else [], strict=True))
         contexts, pairs = [], []
         for index, line in zip(new, self.pieces([texts[index] for index in new]), strict=True):
             reading = self.readings[rows[index]][1]
@@ -93,7 +95,9 @@ class CausalScorer(nn.Module):
             if self.seen is None or self.seen.sources is not sources:
                 self.known, self.readings = {}, {}
             self.seen = states
-            self.texts = all_prose(sources, torch.arange(len(states.tokens)), states.tokens, states.origin)
+            self.texts = all_prose(
+                sources, torch.arange(len(states.tokens), device="cpu"), states.tokens, states.origin
+            )
             self.readings |= {row: (t, self.recent[t]) for row, t in enumerate(self.texts) if t in self.recent}
             self.recent = {}
 

@@ -27,7 +27,7 @@ class SentenceEncoder(nn.Module):
 
     def prepare(self, sources: Sources) -> None:
         self.known: dict[str, Tensor] = {}
-        rows = torch.arange(len(sources.tokens))
+        rows = torch.arange(len(sources.tokens), device="cpu")
         self.inputs = self.embed(all_prose(sources, rows, sources.tokens, States.initial(sources).origin))
 
     def cosine(self, candidates: Candidates) -> Tensor:
