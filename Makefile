@@ -38,7 +38,7 @@ test: install parser ## Run ruff, mypy and pytest
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 demo: install ## Run the whole loop on the bundled sample, and print paraphrases
 	$(BIN)/upsa fit sample --run runs/demo --set models.fluency=lstm

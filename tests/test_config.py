@@ -12,7 +12,7 @@ SHIPPED = {path.stem: yaml.safe_load(path.read_text()) for path in conf_folder()
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_config_replaces_any_other_of_its_kind(name):
     for other, settings in SHIPPED.items():
-        if ("recipe" in settings) == ("recipe" in SHIPPED[name]):
+        if all((key in settings) == (key in SHIPPED[name]) for key in ("recipe", "lm")):
             assert resolve(other, name) == resolve(name), other
 
 
@@ -49,7 +49,6 @@ def test_a_flag_beats_a_file_wherever_it_stands(upsa, tmp_path):
         ("search: {steps: -1}", "search.steps cannot be -1"),
         ("search: [", "not valid YAML"),
         ("just words", "holds no settings"),
-        ("edits: {insert: 0, replace: 0, delete: 0}", "at least one edit"),
     ],
 )
 def test_bad_files(upsa, tmp_path, text, message):

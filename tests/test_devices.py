@@ -9,7 +9,7 @@ from torch.overrides import TorchFunctionMode
 
 import lightning_upsa
 from lightning_upsa.config import resolve
-from lightning_upsa.models.precision import halve
+from lightning_upsa.models.kernels import speed_up
 from lightning_upsa.recipes import build
 from lightning_upsa.search import searcher
 from lightning_upsa.search.loop import search
@@ -80,12 +80,9 @@ def test_a_batch_that_does_not_fit_is_halved(run, questions, monkeypatch, caplog
         lightning_upsa.load(run.path).paraphrase(questions[:2])
 
 
-def test_mixed_precision_rounds_scores_and_no_more():
-    def scores(mixed):
-        models = toy_models()
-        if mixed:
-            halve(models.scorer)
-        return models.scorer.current(states_of(random_texts(20), models.vocabulary))
-
-    assert scores(True).dtype == torch.float32
-    assert 0 < ((scores(True) - scores(False)) / scores(False)).abs().max() < 0.02
+@pytest.mark.parametrize(("mixed", "error"), [(False, 1e-5), (True, 0.02)])
+def test_the_faster_kernels_round_scores_and_no_more(mixed, error):
+    plain, fast = toy_models(), toy_models()
+    speed_up(fast.scorer, torch.device("cpu"), mixed)
+    expected, scores = (m.scorer.current(states_of(random_texts(20), m.vocabulary)) for m in (plain, fast))
+    assert scores.dtype == torch.float32 and torch.allclose(scores, expected, rtol=error)

@@ -1,8 +1,6 @@
 import gzip
 import json
 import math
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -15,7 +13,7 @@ from lightning_upsa.metrics import meaning
 from lightning_upsa.metrics.bleu import ibleu, normalise, sentence_bleu
 from lightning_upsa.metrics.intervals import mean_interval
 from lightning_upsa.metrics.paraphrase import is_unchanged, score_rows
-from lightning_upsa.metrics.rouge import rouge_recall
+from lightning_upsa.metrics.rouge import rouge as rouge_recall
 from lightning_upsa.reporting.tables import evaluation_table, markdown_table
 from lightning_upsa.stages.evaluate import evaluate, read_outputs
 
@@ -62,14 +60,6 @@ def test_bleu_refuses_a_bare_string_of_references():
 def test_ibleu():
     assert ibleu(20.0, 50.0) == pytest.approx(13)
     assert ibleu(np.array([20.0, 0.0]), np.array([50.0, 100.0]), alpha=0.8) == pytest.approx([6, -20])
-
-
-def test_bleu_alone_does_not_import_torch():
-    code = (
-        "import sys, lightning_upsa.metrics.meaning; from lightning_upsa.metrics.paraphrase import score_rows;"
-        "score_rows(['a'], ['b'], [['c']], rouge=False); sys.exit('torch' in sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_rouge_is_stemmed_recall():
@@ -220,38 +210,38 @@ def test_evaluate_scores_outputs_copy_and_difference():
 
 
 def test_evaluate_leaves_out_what_was_not_asked_for():
-    result = evaluate(PETS, PERFECT, rouge=False)
-    assert not result.keys() & {"against", "difference", "rouge1", "meaning_kept", "meaning_rows"}
-    assert {"rouge:none", "judge:none"} <= set(result["signature"].split("|"))
+    result = evaluate(PETS, PERFECT)
+    assert not result.keys() & {"against", "difference", "meaning_kept", "meaning_rows"}
+    assert "judge:none" in result["signature"].split("|")
 
 
 def test_difference_is_paired():
     outputs = [PERFECT[0], "", ""]
-    result = evaluate(PETS, outputs, against=outputs, rouge=False)
+    result = evaluate(PETS, outputs, against=outputs)
     assert result["intervals"]["bleu"][1] > 50
     assert result["difference"]["intervals"]["bleu"] == [0, 0]
 
 
 def test_repeating_the_sources_does_not_narrow_the_interval():
     outputs = [PERFECT[0], "", ""]
-    once = evaluate(PETS, outputs, rouge=False)
-    repeated = evaluate(Benchmark(PETS.sources * 20, PETS.references * 20), outputs * 20, rouge=False)
+    once = evaluate(PETS, outputs)
+    repeated = evaluate(Benchmark(PETS.sources * 20, PETS.references * 20), outputs * 20)
     assert repeated["intervals"]["bleu"] == pytest.approx(once["intervals"]["bleu"])
 
 
 def test_meaning_is_judged_on_the_same_random_rows(asked):
     benchmark = Benchmark([f"row {n}" for n in range(50)], [["x"]] * 50)
     kept, negated = [f"{n} row" for n in range(50)], [f"not {n}" for n in range(50)]
-    evaluate(benchmark, negated, meaning=10, rouge=False)
+    evaluate(benchmark, negated, meaning=10)
     sample = {premise for premise, _ in asked} & set(benchmark.sources)
     assert len(sample) == 10 and sample != set(benchmark.sources[:10])
 
-    result = evaluate(benchmark, kept, against=negated, meaning=10, rouge=False)
+    result = evaluate(benchmark, kept, against=negated, meaning=10)
     assert {premise for premise, _ in asked} & set(benchmark.sources) == sample
     assert (result["meaning_rows"], result["meaning_kept"], result["copy"]["meaning_kept"]) == (10, 100, 100)
     assert result["difference"]["intervals"]["contradicted"] == [-100, -100]
     assert meaning.MODEL in result["signature"]
-    assert evaluate(benchmark, kept, meaning=99, rouge=False)["meaning_rows"] == 50
+    assert evaluate(benchmark, kept, meaning=99)["meaning_rows"] == 50
 
 
 @pytest.mark.parametrize(
@@ -295,7 +285,7 @@ def test_markdown_table():
 
 
 def test_evaluation_table(asked):
-    result = evaluate(PETS, PERFECT, against=["", "", ""], meaning=2, rouge=False)
+    result = evaluate(PETS, PERFECT, against=["", "", ""], meaning=2)
     table, notes = evaluation_table(result).split("\n\n")
     lines = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()]
     rows = {label: cells for label, *cells in lines}
@@ -314,7 +304,7 @@ def test_known_answers_on_quora(shared):
     benchmark = read_benchmark(shared / "quora" / "test.tsv.gz")
     outputs = read_outputs(shared / "quora" / "test.upsa-2020.txt.gz")
     whole = evaluate(benchmark, outputs)
-    first = evaluate(benchmark.head(4000), outputs[:4000], rouge=False)
+    first = evaluate(benchmark.head(4000), outputs[:4000])
     for scores, expected in [
         (whole, [18.25, 43.65, 12.06, 5.87]),
         (whole["copy"], [24.52, 100, 12.07, -0.38]),

@@ -48,6 +48,7 @@ def on_two_nodes(*arguments):
             "--node-rank",
             rank,
             "-m",
+            "--",
             "lightning_upsa",
             *arguments,
             "--num-nodes",

@@ -124,3 +124,8 @@ def test_hill_climbing_only_rises_where_annealing_also_falls():
 def test_sampling_refuses_edits_that_cannot_be_undone():
     with pytest.raises(UpsaError, match="none undoes insert"):
         build(toy_models(), resolve("cgmh", {"edits.delete": 0}))
+
+
+def test_a_recipe_needs_an_edit():
+    with pytest.raises(UpsaError, match="at least one edit"):
+        build(toy_models(), resolve("upsa", {"edits": {"insert": 0, "replace": 0, "delete": 0}}))

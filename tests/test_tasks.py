@@ -87,7 +87,7 @@ def test_every_task_collects_and_takes_a_guide(upsa, fresh, small, task, tmp_pat
         (clauses.removals, "The tower, built in 1850, still stands.", "the tower still stands"),
         (clauses.extractions, "The rain stopped, and the match began again.", "the match began again"),
         (clauses.reorderings, "In the winter, the lake freezes.", "the lake freezes in the winter"),
-        (clauses.splits, "The farmers grow rice and sell it in town.", "the farmers grow rice . they sell it in town"),
+        (clauses.splits, "The boys found a map and sold it in town.", "the boys found a map . they sold it in town"),
     ],
 )
 def test_edits_of_a_real_parse(edit, text, expected):

@@ -44,7 +44,7 @@ class EntailmentJudge:
     def __call__(self, pairs: Sequence[Pair]) -> list[str]:
         from tqdm import tqdm
 
-        from lightning_upsa.models.precision import has_bfloat16
+        from lightning_upsa.models.kernels import has_bfloat16
 
         new = sorted(set(pairs) - self.verdicts.keys(), key=lambda pair: (self._length(pair), pair))  # little padding
         for start in tqdm(range(0, len(new), self.batch_size), desc="Judging meaning", leave=False, disable=None):

@@ -6,7 +6,7 @@ import numpy as np
 import regex
 
 from lightning_upsa.metrics.bleu import ibleu, sentence_bleu
-from lightning_upsa.metrics.rouge import rouge as rouge_recall
+from lightning_upsa.metrics.rouge import rouge
 
 _COSMETIC = regex.compile(r"[\s\p{Punctuation}]+")
 
@@ -17,9 +17,9 @@ def is_unchanged(source: str, output: str) -> bool:
 
 
 def score_rows(
-    sources: Sequence[str], outputs: Sequence[str], references: Sequence[Sequence[str]], rouge: bool = True
+    sources: Sequence[str], outputs: Sequence[str], references: Sequence[Sequence[str]]
 ) -> dict[str, np.ndarray]:
-    """One value a row for each metric, on a scale of 100. Without `rouge`, torch is never imported."""
+    """One value a row for each metric, on a scale of 100."""
     pairs = list(zip(sources, outputs, strict=True))
     bleu = np.array([sentence_bleu(output, targets) for output, targets in zip(outputs, references, strict=True)])
     self_bleu = np.array([sentence_bleu(output, [source]) for source, output in pairs])
@@ -28,6 +28,6 @@ def score_rows(
         "self_bleu": self_bleu,
         "ibleu": ibleu(bleu, self_bleu),
         "ibleu_08": ibleu(bleu, self_bleu, alpha=0.8),
-        **(rouge_recall(outputs, references) if rouge else {}),
+        **rouge(outputs, references),
         "unchanged": np.array([100.0 * is_unchanged(source, output) for source, output in pairs]),
     }

@@ -22,6 +22,13 @@ class LstmReader(nn.Module):
         self.model = model
         weight, _, bias, more_bias = model.lstm.all_weights[0]
         self.register_buffer("gates", linear(model.embedding.weight, weight, bias + more_bias).detach())
+        self.layers = nn.ModuleList()  # each takes its own output, after that of the layer below if there is one
+        for layer, (weight, recurrent, bias, more_bias) in enumerate(model.lstm.all_weights):
+            joined = torch.cat([weight, recurrent], 1) if layer else recurrent
+            self.layers.append(product := nn.Linear(*joined.shape[::-1], bias=layer > 0, device="meta"))
+            weights = {"weight": joined} | ({"bias": bias + more_bias} if layer else {})
+            product.load_state_dict(weights, assign=True)
+        self.layers.requires_grad_(False)
 
     def reset(self, size: int, width: int) -> None:
         lstm = self.model.lstm
@@ -62,11 +69,11 @@ class LstmReader(nn.Module):
     def _step(self, words: Tensor, before: Tensor) -> Tensor:
         """(N,), (N, layers, 2, H) -> (N, layers, 2, H)"""
         after, size = torch.empty_like(before), before.shape[3]
-        for layer, (weight, recurrent, bias, more_bias) in enumerate(self.model.lstm.all_weights):
-            gates = (
-                linear(after[:, layer - 1, 0], weight, bias + more_bias) if layer else self.gates.index_select(0, words)
-            )
-            gates.addmm_(before[:, layer, 0], recurrent.T)
+        for layer, product in enumerate(self.layers):
+            if layer:
+                gates = product(torch.cat([after[:, layer - 1, 0], before[:, layer, 0]], 1))
+            else:
+                gates = product(before[:, 0, 0]).add_(self.gates.index_select(0, words))
             new = gates[:, 2 * size : 3 * size].tanh()
             enter, forget, _, leave = gates.sigmoid_().split(size, 1)
             cell = torch.addcmul(new.mul_(enter), forget, before[:, layer, 1], out=after[:, layer, 1])

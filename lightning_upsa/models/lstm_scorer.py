@@ -7,11 +7,13 @@ from torch.nn.functional import pad
 from lightning_upsa.models.lm import LanguageModel, reverse, with_end
 from lightning_upsa.models.lstm_reader import LstmReader
 from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.noise import scramble
 from lightning_upsa.states.states import States, resized
 from lightning_upsa.text.tokens import is_word
 from lightning_upsa.text.vocabulary import END, PAD, UNKNOWN, Vocabulary
 
 NEW_WORD = 3.0  # the unknown word stands for many, so one that an edit brings in pays this much more
+REMEMBERED = 512  # scores for each chain, in a hash table
 SPARE_WORDS = 12  # room for sentences to grow before the caches must be made again
 
 
@@ -38,9 +40,18 @@ class LstmScorer(nn.Module):
 
     def log_prob(self, candidates: Candidates) -> Tensor:
         scores = self.current(candidates.states)[candidates.rows, None].expand_as(candidates.valid).clone()
-        r, c = (~candidates.unchanged).nonzero(as_tuple=True)
+        # Most steps are rejected, so a chain meets the same candidates again.
+        tokens = candidates.tokens
+        keys = (tokens * scramble(torch.arange(1, tokens.shape[2] + 1, device=tokens.device))).sum(2)
+        slots = candidates.rows[:, None] * REMEMBERED + scramble(keys) % REMEMBERED
+        known = self.keys[slots] == keys
+        scores = torch.where(known & ~candidates.unchanged, self.remembered[slots], scores)
+        r, c = (~candidates.unchanged & ~known).nonzero(as_tuple=True)
         if len(r):
             scores[r, c] = self._rescore(candidates.take(r, c))
+            self.keys[slots[r, c]] = keys[r, c]
+            kept = self.keys[slots] == keys  # of several for one slot, any may have won
+            self.remembered[slots[kept]] = scores[kept]
         return scores
 
     def log_prob_backwards(self, candidates: Candidates) -> Tensor:
@@ -102,6 +113,10 @@ class LstmScorer(nn.Module):
         if self.seen is None or self.seen.sources is not states.sources or width >= self.scores.shape[1]:
             self.forwards.reset(size, width + SPARE_WORDS)
             self.backwards.reset(size, width + SPARE_WORDS)
+            self.keys, self.remembered = (
+                states.tokens.new_zeros(size * REMEMBERED),
+                self.unigram.new_zeros(size * REMEMBERED),
+            )
             self.scores = self.unigram.new_zeros(size, width + SPARE_WORDS + 1)
         self.seen, tokens = states, self._known(states.tokens)
         self.backwards.follow(reverse(tokens))

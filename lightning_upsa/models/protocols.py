@@ -8,6 +8,8 @@ from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States
 
+SPELLED_OUT = -11.0  # about the log probability of one rare word, among them all
+
 
 class Scorer(Protocol):
     unknown: float

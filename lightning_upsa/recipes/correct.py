@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from lightning_upsa.config import Config
 from lightning_upsa.english import slips
+from lightning_upsa.models.protocols import SPELLED_OUT
 from lightning_upsa.objective.fluency import Fluency
 from lightning_upsa.recipes.parts import Models, assemble
 from lightning_upsa.search.loop import Recipe
@@ -22,4 +23,7 @@ OFFERS = {
 def correct(models: Models, config: Config) -> Recipe:
     terms = {"fluency": (Fluency(models.scorer), config.objective.fluency)}
     edits = {Phrases(kind, offer, config.edits.top_k): 1 + (kind == "spelling") for kind, offer in OFFERS.items()}
-    return replace(assemble(models, config, terms, edits, config.correct.model_dump()), style=Capitalised())
+    thresholds = config.correct.model_dump()
+    # A model that scores all unknown words as one finds a misspelling far likelier than it is.
+    thresholds["spelling"] += SPELLED_OUT - models.scorer.unknown
+    return replace(assemble(models, config, terms, edits, thresholds), style=Capitalised())

@@ -16,7 +16,7 @@ from lightning_upsa.stages import probes
 from lightning_upsa.stages.engine import Engine
 from lightning_upsa.stages.evaluate import evaluate
 from lightning_upsa.stages.train_lm import load_sentences
-from lightning_upsa.stages.trainers import device_of
+from lightning_upsa.stages.trainers import device_of, is_mixed
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ def bench(run: Run, config: Config, benchmark: Benchmark | None, rows: int, riva
     stride = max(len(texts) // PLAIN_ROWS, 1)
     few = sorted(texts, key=lambda text: len(text.split()))[stride // 2 :: stride]
     exact = resolve(config.model_dump(), {"search.mode": "exact"})
-    plain = resolve(exact.model_dump(), {"search.batch_size": 1, "trainer.precision": "full"})
+    plain = resolve(exact.model_dump(), {"search.batch_size": 1})
     modes: dict[str, tuple[Engine | Prompted, Sequence[str]]] = {
         "plain": (Engine(run, plain, scorer=PlainScorer), few),
         "exact": (Engine(run, exact), texts),
@@ -59,7 +59,7 @@ def bench(run: Run, config: Config, benchmark: Benchmark | None, rows: int, riva
         "hardware": probes.hardware(device),
         "profile": probes.profile(search),
         "gflops": probes.flops(search) / len(texts) * speeds["default"] / 1e9,
-        "peak_gflops": probes.peak_flops(device) / 1e9,
+        "peak_gflops": probes.peak_flops(device, is_mixed(config, training=False)) / 1e9,
         "training_tokens_per_second": probes.training_rate(run, config),
         "cold_start_seconds": probes.cold_start(run, texts[0]),
     }

@@ -14,8 +14,9 @@ from lightning_upsa.config import Config, resolve
 from lightning_upsa.data.datamodule import DataModule
 from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.models.kernels import speed_up
 from lightning_upsa.models.lstm_scorer import LstmScorer
-from lightning_upsa.models.precision import halve
+from lightning_upsa.models.plain_scorer import PlainScorer
 from lightning_upsa.models.seq2seq import Seq2Seq
 from lightning_upsa.objective.guides import Guided, load_guide
 from lightning_upsa.objective.term import Term
@@ -27,7 +28,7 @@ from lightning_upsa.search.statistics import Statistics
 from lightning_upsa.search.trajectory import Trajectory
 from lightning_upsa.stages.models import Shelf
 from lightning_upsa.stages.train_guide import current_guide
-from lightning_upsa.stages.trainers import is_mixed, make_trainer
+from lightning_upsa.stages.trainers import device_of, is_mixed, make_trainer
 from lightning_upsa.text.tokens import is_word
 
 log = logging.getLogger(__name__)
@@ -73,10 +74,11 @@ class Engine:
         if self.writer:
             recipe = replace(recipe, start=Beams(self.writer, config.guide.beams, chains))
         used = self.models.loaded + ([self.writer] if self.writer else [])
-        if is_mixed(config, training=False):
+        if mixed := is_mixed(config, training=False):
             self.parts["precision"] = "mixed"
-            for model in self.models.loaded:
-                halve(model)
+        for model in self.models.loaded:
+            if not isinstance(model, PlainScorer):
+                speed_up(model, device_of(config), mixed)
         return SearchModule(recipe, self.models.vocabulary, used, chains)
 
     def asked(self, n: int, keep: Iterable[str], settings: Mapping[str, Any]) -> Self:

@@ -1,6 +1,7 @@
 """Process-wide settings that the `upsa` command makes for speed. The Python API leaves its host's alone."""
 
 import ctypes
+import gc
 import os
 import platform
 import signal
@@ -13,6 +14,7 @@ def tune() -> None:
     """Call before torch is imported."""
     # A thread that spins for a partner with no core makes training ten times slower on a busy machine.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    gc.set_threshold(100_000)  # or the collector walks torch's million objects again and again
     if platform.libc_ver()[0] == "glibc":
         # By default each large tensor goes back to the kernel, and is faulted in again a step later.
         for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):

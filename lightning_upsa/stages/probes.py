@@ -1,5 +1,6 @@
 """The benchmark's instruments: where time goes, and what the machine can do."""
 
+import math
 import os
 import platform
 import subprocess
@@ -12,11 +13,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from lightning_upsa.config import Config
 from lightning_upsa.data.datamodule import DataModule
 from lightning_upsa.data.run import Run
+from lightning_upsa.models.kernels import speed_up
 from lightning_upsa.models.lm import LanguageModel
 from lightning_upsa.stages.train_lm import load_sentences
 from lightning_upsa.stages.trainers import is_mixed, make_trainer
@@ -46,19 +49,24 @@ def profile(work: Callable[[], object]) -> dict[str, float]:
 
 def flops(work: Callable[[], object]) -> int:
     """Those of matrix products."""
-    in_place = {torch.ops.aten.addmm_: lambda _, a, b, **options: 2 * a[0] * a[1] * b[1]}
-    with FlopCounterMode(display=False, custom_mapping=in_place) as counter:
+    packed = {getattr(torch.ops.mkldnn, "_linear_pointwise", None): lambda x, w, *_, **__: 2 * math.prod(x) * w[0]}
+    with FlopCounterMode(display=False, custom_mapping=packed) as counter:
         work()
     return counter.get_total_flops()
 
 
-def peak_flops(device: torch.device) -> float:
-    """A second, in the best of some large 32-bit products."""
+def peak_flops(device: torch.device, mixed: bool) -> float:
+    """A second, in the best of some large products, by the kernel that the search uses."""
     size = 1024 if device.type == "cpu" else 8192
-    matrix, times = torch.ones(size, size, device=device), []
+    matrix, times, layers = (
+        torch.ones(size, size, device=device),
+        [],
+        nn.Sequential(nn.Linear(size, size, device=device)),
+    )
+    speed_up(layers.requires_grad_(False), device, mixed)
     for _ in range(20):
         started = time.perf_counter()
-        (matrix @ matrix)[0, 0].item()
+        layers(matrix)[0, 0].item()
         times.append(time.perf_counter() - started)
     return 2 * size**3 / min(times)
 

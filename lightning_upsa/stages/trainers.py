@@ -28,7 +28,7 @@ from lightning_upsa.data.datamodule import DataModule
 from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.base import Model
-from lightning_upsa.models.precision import has_bfloat16
+from lightning_upsa.models.kernels import has_bfloat16
 from lightning_upsa.stages.ranks import ranks
 
 log = logging.getLogger(__name__)

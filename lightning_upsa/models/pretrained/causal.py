@@ -9,6 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from lightning_upsa.models.pretrained.pieces import all_prose, longest_input
 from lightning_upsa.models.pretrained.reader import Reader, Reading
+from lightning_upsa.models.protocols import SPELLED_OUT
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.states import States
 from lightning_upsa.text.tokens import shared_prefix
@@ -21,7 +22,7 @@ HOPE = -4.0  # what a guess takes a piece's log probability to be where it has n
 class CausalScorer(nn.Module):
     """A `Scorer`. A sentence is scored as it would be printed, between the start of a document and a line break."""
 
-    unknown = -11.0  # it spells each out
+    unknown = SPELLED_OUT
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
         super().__init__()

@@ -1,0 +1,63 @@
+"""Faster matrix products for the frozen models of a search."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies bfloat16 itself. Elsewhere it is emulated, and slower than 32 bits."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+
+
+class HalfLinear(nn.Module):
+    """Multiplies in bfloat16. All around it, scores too, stays in 32 bits."""
+
+    weight: Tensor
+    bias: Tensor | None
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.register_buffer("weight", weight.bfloat16().contiguous())
+        self.register_buffer("bias", bias)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs = linear(inputs.bfloat16(), self.weight).float()
+        return outputs if self.bias is None else outputs.add_(self.bias)
+
+
+class PackedLinear(nn.Module):
+    """Multiplies in 32 bits with oneDNN, whose weights are laid out once. On an AMD CPU that is half again as fast."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.weight, self.bias = weight, bias
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 128)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not inputs.numel():
+            return linear(inputs, self.weight)
+        return torch.ops.mkldnn._linear_pointwise(inputs.contiguous(), self.packed, self.bias, "none", [], "")
+
+
+def speed_up(model: nn.Module, device: torch.device, mixed: bool) -> None:
+    """Put one of those in the place of each linear layer, if one suits the device that the model will run on."""
+    packs = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if not mixed and not (device.type == "cpu" and packs and hasattr(torch.ops.mkldnn, "_linear_pointwise")):
+        return
+    parents: list[Any] = list(model.modules())
+    heads = [parent.get_output_embeddings() for parent in parents if hasattr(parent, "get_output_embeddings")]
+    for parent in parents:
+        for name, layer in parent.named_children():
+            transposed = type(layer).__name__ == "Conv1D"  # GPT-2's own
+            if type(layer) is nn.Linear or transposed:
+                weight = layer.weight.detach().T if transposed else layer.weight.detach()
+                if mixed and layer in heads:
+                    # Logits far from 0 would lose their last digits, and a softmax ignores what they share.
+                    weight = weight - weight.mean(0)
+                bias = None if layer.bias is None else layer.bias.detach()
+                setattr(parent, name, (HalfLinear if mixed else PackedLinear)(weight, bias))
