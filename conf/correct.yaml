@@ -1,5 +1,6 @@
 # Recipe: minimal corrections. docs/tasks.md explains it.
 recipe: correct
+models: {fluency: distilbert/distilgpt2}  # with a run too: an LSTM makes as many errors as it mends
 objective: {per_word: false}
 edits: {top_k: 400}
 search: {rule: hill-climbing, greedy: true, steps: 30, by_sentence: true, rescore: 400, margin: null}

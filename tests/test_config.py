@@ -6,6 +6,7 @@ from lightning_upsa.config.loading import _keys
 from lightning_upsa.config.schema import Config
 from lightning_upsa.config.section import Section
 
+LSTM = {"models.fluency": "lstm"}
 SHIPPED = {path.stem: yaml.safe_load(path.read_text()) for path in conf_folder().glob("*.yaml")}
 
 
@@ -13,7 +14,7 @@ SHIPPED = {path.stem: yaml.safe_load(path.read_text()) for path in conf_folder()
 def test_a_shipped_config_replaces_any_other_of_its_kind(name):
     for other, settings in SHIPPED.items():
         if all((key in settings) == (key in SHIPPED[name]) for key in ("recipe", "lm")):
-            assert resolve(other, name) == resolve(name), other
+            assert resolve(other, name, LSTM) == resolve(name, LSTM), other
 
 
 def test_upsa_has_the_published_settings():

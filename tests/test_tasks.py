@@ -74,6 +74,7 @@ def test_every_task_works_with_no_run(pretrained):
 @pytest.mark.parametrize("task", INPUTS)
 def test_every_task_collects_and_takes_a_guide(upsa, fresh, small, task, tmp_path):
     flags = ["--run", fresh.path, "--config", task, "--config", small, "--set", "trainer.wandb=disabled"]
+    flags += ["--set", "models.fluency=lstm"]
     upsa("collect", "--sentences", 30, *flags)
     output = tmp_path / "out.csv"
     upsa(task, "--text", INPUTS[task], "--guide", "value", "--k", 0.01, "--output", output, *flags)

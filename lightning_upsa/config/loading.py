@@ -87,7 +87,7 @@ def _read(name: str) -> Mapping[str, Any]:
 
 @cache
 def _shipped() -> dict[str, dict[str, Any]]:
-    """A recipe first puts back the default of each key that any recipe sets, so that one can replace another."""
+    """A recipe first puts back the default of each key that any recipe sets, models aside, so that one can replace another."""
     files = {path.stem: _parse(path.read_bytes(), path.name) for path in sorted(conf_folder().glob("*.yaml"))}
     defaults = Config().model_dump()
     blank = {
@@ -95,7 +95,7 @@ def _shipped() -> dict[str, dict[str, Any]]:
         for file in files.values()
         if "recipe" in file
         for section, values in (*file.items(), *file.get(IF_PRETRAINED, {}).items())
-        if isinstance(defaults.get(section), dict)
+        if isinstance(defaults.get(section), dict) and section != "models"
         for key in values
     }
     return {name: blank | file if "recipe" in file else file for name, file in files.items()}

@@ -87,15 +87,15 @@ class SimplifyConfig(Section):
     """Nor less than this share of the input's."""
     least_cosine: Share = 0.7
     """Nor a sentence that is less like the input."""
-    remove: PositiveFloat = 1.25
+    remove: PositiveFloat = 1.17
     """The factor by which removing a phrase must raise the objective."""
     extract: PositiveFloat = 5.0
     """The same, for keeping one clause alone."""
-    reorder: PositiveFloat = 1.25
+    reorder: PositiveFloat = 1.0
     """For moving a phrase."""
     split: PositiveFloat = 0.8
     """For making a clause a sentence of its own."""
-    substitute: PositiveFloat = 0.8
+    substitute: PositiveFloat = 0.6
     """For a plainer word."""
 
 

@@ -16,6 +16,7 @@ _HEDGES = word_set(
     "possibly perhaps sometimes often usually rarely seldom hardly former formerly few most least more less than only",
     "fictional",
 )
+_VAGUE = word_set("time times way ways thing things part parts")  # these say nothing without their adjective
 _MARKS = word_set(", ; : - – — --")
 
 
@@ -109,6 +110,8 @@ def _is_needed(token: Any) -> bool:
         either = any(fold(child.text) == "or" for child in head.rights)
         return listed or either or head.dep_ in _SUBJECTS or fold(head.head.text) == "between"
     if token.dep_ == "amod":
+        if head.dep_ == "compound" or fold(head.text) in _VAGUE or (token.text.istitle() and token.ent_type_):
+            return True
         return (
             token.i > 0
             and fold(token.left_edge.nbor(-1).text if token.left_edge.i else "") in ("a", "an")
