@@ -87,7 +87,7 @@ def _read(name: str) -> Mapping[str, Any]:
 
 @cache
 def _shipped() -> dict[str, dict[str, Any]]:
-    """A recipe first puts back the default of each key that any recipe sets, models aside, so that one can replace another."""
+    """So that one recipe can replace another, each first resets every key that any of them sets, but the models."""
     files = {path.stem: _parse(path.read_bytes(), path.name) for path in sorted(conf_folder().glob("*.yaml"))}
     defaults = Config().model_dump()
     blank = {
