@@ -317,3 +317,13 @@ def test_memory_does_not_grow_with_the_file(save, tmp_path, monkeypatch):
 def test_an_endless_line_is_refused(save):
     with pytest.raises(UpsaError, match="line 2 has over 1,000,000 characters"):
         read_table(save("a.txt", "short\n" + "a" * 1_000_001))
+
+
+def test_a_stray_quote_means_the_same_in_a_file_of_many_blocks(save, monkeypatch):
+    files = [
+        save("a.tsv", 'id\ttext\n1\tHe is 5" tall\n' + '2\t"Yes, we can"\n' * 50),
+        save("a.csv", 'text\nA 5" nail\n' + '"Two\nlines, or ""three""\n"\n' * 50),
+    ]
+    whole = [*map(rows_or_error, files)]
+    monkeypatch.setattr(decoding, "BLOCK", 41)
+    assert [*map(rows_or_error, files)] == whole and all(len(rows) == 51 for _, rows in whole)

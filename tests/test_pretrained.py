@@ -19,6 +19,7 @@ from lightning_upsa.models.pretrained.causal import CausalScorer
 from lightning_upsa.models.pretrained.encoder import SentenceEncoder
 from lightning_upsa.models.pretrained.loading import load_pretrained
 from lightning_upsa.models.pretrained.masked import MaskedProposer
+from lightning_upsa.models.regressor import Regressor
 from lightning_upsa.search.phrases import rewriting
 from lightning_upsa.text.surface import restore
 
@@ -221,3 +222,12 @@ def test_no_network_and_no_cache_is_one_line(tmp_path, monkeypatch):
     command = [sys.executable, "-c", "from lightning_upsa.cli import main; main()", "paraphrase", "--text", "Hi there"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1) and "connect once" in done.stderr
+
+
+def test_a_models_config_cannot_name_a_kernel_on_the_hub(small):
+    path = small.parent / "bert" / "config.json"
+    settings = json.loads(path.read_text()) | {"attn_implementation": "kernels-community/example"}
+    path.write_text(json.dumps(settings))
+    model, tokenizer = load_pretrained(str(path.parent), "AutoModel", "")
+    guide = Regressor("value", settings, tokenizer.backend_tokenizer.to_str(), 0, 1)
+    assert model.config._attn_implementation == guide.encoder.config._attn_implementation == "sdpa"

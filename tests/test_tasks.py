@@ -45,10 +45,11 @@ def test_a_summary_has_exactly_its_words_in_their_order(fitted):
             assert all(word in rest for word in summary.lower().split())
 
 
-def test_a_summary_holds_the_kept_terms(fitted):
+def test_a_summary_holds_the_kept_terms(fitted, caplog):
     assert "the floods" in fitted.summarize(NEWS, words=4, keep="the floods")[0].lower()
-    with pytest.raises(lightning_upsa.UpsaError, match="longer than the summary"):
-        fitted.summarize(NEWS, words=1, keep="the floods")
+    assert fitted.summarize("He left Acme Inc. and the bank", words=3, keep=["Acme Inc.", "the"]) == ["Acme Inc the"]
+    assert len(fitted.summarize(NEWS, words=1, keep="the floods")[0].split()) == 1 and "Not all kept" in caplog.text
+    assert fitted.summarize("(Up 5 % to $ 40 in the U.S., he said...)") == ["Up 5% to $40 in the U.S. he said"]
     with pytest.raises(lightning_upsa.UpsaError, match="give a number of words"):
         fitted.summarize(NEWS, words=0)
 
@@ -59,6 +60,13 @@ def test_a_composition_holds_its_keywords(fitted):
         for sentence in found:
             assert all(keyword.lower() in sentence.lower() for keyword in text.split(", " if "," in text else " "))
         assert len(found[0].split()) > len(text.split())
+
+
+def test_odd_inputs(fitted, pretrained):
+    assert fitted.simplify("(See the appendix.)") == ["(See the appendix.)"]
+    assert "npm lives in src/utlis/recieve" in pretrained.correct("npm lives in src/utlis/recieve now.", keep="npm")[0]
+    with pytest.raises(lightning_upsa.UpsaError, match="not UTF-8"):
+        pretrained.correct("caf\udce9 is here")
 
 
 def test_every_task_works_with_no_run(pretrained):

@@ -1,9 +1,10 @@
 """The flags that several verbs share."""
 
 import json
-import tempfile
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,8 +13,7 @@ from typer import Argument, Option
 from lightning_upsa.config import Config
 from lightning_upsa.config.loading import Layer, assignments
 from lightning_upsa.config.search import BEAMS, GuideKind
-from lightning_upsa.data.run import Run, configure
-from lightning_upsa.errors import UpsaError
+from lightning_upsa.data.run import Run, configure, fingerprint
 from lightning_upsa.stages.ranks import ranks
 
 Corpus = Annotated[
@@ -71,11 +71,10 @@ def opened_if_given(path: Path | None, settings: list[Layer]) -> tuple[Run | Non
 
 @contextmanager
 def writing(run: Run | None, config: Config, devices: int | None = 1, nodes: int | None = 1) -> Iterator[Run]:
-    """Start the other processes, and hold the run that results go to. With none, that is a temporary one."""
-    if run is None and (devices or 1) * (nodes or 1) > 1:
-        raise UpsaError("processes share their results through a run: pass --run, or leave out --devices")
+    """Start the other processes, and hold the run that results go to. With none, that is in the user's cache."""
     ranks.launch(config.trainer.accelerator, devices, nodes)
-    store = run or Run(tempfile.mkdtemp(prefix="upsa-"), create=True)
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lightning_upsa")
+    store = run or Run(cache / fingerprint([version("lightning_upsa"), config.model_dump()]), create=True)
     with ranks.writing(store.path):
         yield store
 

@@ -65,7 +65,7 @@ def verb(task: Task, summary: str, own: str = "") -> Callable[..., None]:
         config = configure(directory, settings, task)
         if output:
             check_output(output, input)
-        if (devices or 1) * (nodes or 1) > 1 and not (output and input and input.is_file()):
+        if ranks.shape(devices, nodes) != (1, 1) and not (output and input and input.is_file()):
             raise UpsaError("several processes work from a file to a file: give both INPUT and --output")
         table = _inputs(input, text, column)
         ranks.launch(config.trainer.accelerator, devices, nodes)

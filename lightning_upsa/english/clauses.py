@@ -153,7 +153,7 @@ def _joined(first: Words, second: Words) -> Iterator[Words]:
 def _tidy(words: Words) -> Iterator[Words]:
     """The words without the marks that an edit left loose, or nothing if it broke a bracket or a quotation."""
     kept: list[str] = []
-    for word, after in zip(words, (*words[1:], "."), strict=True):
+    for word, after in pairwise((*words, ".")):
         loose = word in _MARKS and (not kept or kept[-1] in (".", "(") or after in _MARKS or after in (".", ")"))
         kept += [] if loose else [word]
     hollow = any(a + b in ("()", '""', "..") for a, b in pairwise(kept))

@@ -57,12 +57,16 @@ def kept_spans(sentence: Sentence, terms: Iterable[str]) -> Iterator[Span]:
         yield from _covering(sentence, pattern)
 
 
+def code_spans(sentence: Sentence) -> Iterator[Span]:
+    return _covering(sentence, _CODE)
+
+
 def protected_spans(sentence: Sentence) -> Iterator[Span]:
     words = sentence.words
     yield from _names(sentence)
     yield from _directions(words)
     yield from _covering(sentence, _ENCLOSED)
-    yield from _covering(sentence, _CODE)
+    yield from code_spans(sentence)
     for at, word in enumerate(words):
         if is_negation(word) or not _ORDINARY.fullmatch(word):  # numbers, identifiers, code, other scripts
             # A number keeps its unit.

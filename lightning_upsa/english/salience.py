@@ -4,7 +4,7 @@ from math import log, log1p
 
 from lightning_upsa.english.frequencies import frequencies
 from lightning_upsa.english.words import FUNCTION_WORDS, PREPOSITIONS, is_negation, word_set
-from lightning_upsa.text.tokens import Words
+from lightning_upsa.text.tokens import Sentence
 from lightning_upsa.text.vocabulary import SPECIALS, Vocabulary
 
 _REPORTING = word_set(  # when and by whom a thing was reported, which is not the news
@@ -18,7 +18,8 @@ class Salience:
         self.counts = dict(zip(vocabulary.words[SPECIALS:], vocabulary.counts[SPECIALS:], strict=True))
         self.total = sum(self.counts.values())
 
-    def __call__(self, words: Words) -> list[float]:
+    def __call__(self, sentence: Sentence) -> list[float]:
+        words = sentence.words
         return [
             -1.2 * log1p(at / 10)  # a sentence of news opens with what matters
             + 0.5 * self._keyness(word)

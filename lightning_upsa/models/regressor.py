@@ -29,6 +29,7 @@ class Regressor(Model):
         super().__init__()
         self.save_hyperparameters(logger=False)
         self.name, self.mean, self.deviation = name, mean, deviation
+        encoder = {key: value for key, value in encoder.items() if "implementation" not in key}  # it may name hub code
         self.encoder = AutoModel.from_config(AutoConfig.for_model(**encoder), trust_remote_code=False)
         self.head = nn.Linear(self.encoder.config.hidden_size, 1)
         self.tokenizer = Tokenizer.from_str(tokenizer)

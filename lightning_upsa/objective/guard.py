@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from lightning_upsa.english.meaning import is_safe
-from lightning_upsa.english.protected import Verbatim, kept_spans, protected_spans
+from lightning_upsa.english.protected import Verbatim, code_spans, kept_spans, protected_spans
 from lightning_upsa.objective.term import Term
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
@@ -38,6 +38,15 @@ class Keep(Term):
     def forward(self, candidates: Candidates) -> Tensor:
         allowed = [[self.allows(row, old, new) for new in news] for row, old, news in candidates.spelled]
         return self.sources.tensor(allowed).float().log()
+
+
+class KeepCode(Keep):
+    """So do paths, tags and their like."""
+
+    def verbatim(self, sentence: Sentence) -> Verbatim:
+        verbatim = Verbatim(sentence, [*kept_spans(sentence, self.terms), *code_spans(sentence)])
+        verbatim.opener = ""  # it may lack its article
+        return verbatim
 
 
 class Guard(Keep):

@@ -1,6 +1,6 @@
 """Terms that ask which of the input's words a candidate keeps, and where they stood."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 from torch import Tensor
@@ -10,24 +10,32 @@ from lightning_upsa.objective.term import Term
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import NEW
-from lightning_upsa.text.tokens import Sentence, Words
+from lightning_upsa.text.tokens import Sentence
 
 
 class Worth(Term):
     """The sum of the weights of the input's words that are kept."""
 
-    def __init__(self, weigh: Callable[[Words], list[float]]) -> None:
+    def __init__(self, weigh: Callable[[Sentence], Sequence[float]]) -> None:
         super().__init__()
         self.weigh = weigh
 
     def prepare(self, sources: Sources) -> None:
         width = sources.tokens.shape[1]
-        rows = [[0.0, *self.weigh(s.words), *[0.0] * (width - len(s.words))] for s in sources.sentences]
+        rows = [[0.0, *self.weigh(s), *[0.0] * (width - len(s.words))] for s in sources.sentences]
         self.weights = torch.tensor(rows, device=sources.tokens.device)
 
     def forward(self, candidates: Candidates) -> Tensor:
         places = candidates.origin - NEW
         return self.weights[candidates.rows].gather(1, places.flatten(1)).view_as(places).sum(2)
+
+
+class Required(Worth):
+    """The words of weight 1 stay, or as many of them as there is room for."""
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        wanted = self.weights.sum(1)[candidates.rows, None].minimum(candidates.lengths)
+        return (super().forward(candidates) >= wanted).float().log()
 
 
 class Cuts(Term):

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from lightning_upsa.config import Config
 from lightning_upsa.english import slips
+from lightning_upsa.english.protected import term_patterns
 from lightning_upsa.models.protocols import SPELLED_OUT
 from lightning_upsa.objective.fluency import Fluency
+from lightning_upsa.objective.guard import KeepCode
 from lightning_upsa.recipes.parts import Models, assemble
 from lightning_upsa.search.loop import Recipe
 from lightning_upsa.search.phrases import Phrases
@@ -21,9 +23,12 @@ OFFERS = {
 
 
 def correct(models: Models, config: Config) -> Recipe:
-    terms = {"fluency": (Fluency(models.scorer), config.objective.fluency)}
-    edits = {Phrases(kind, offer, config.edits.top_k): 1 + (kind == "spelling") for kind, offer in OFFERS.items()}
+    guard = KeepCode(config.keep)
+    terms = {"fluency": (Fluency(models.scorer), config.objective.fluency), "keep": (guard, 1)}
+    edits = {
+        Phrases(kind, offer, config.edits.top_k, guard): 1 + (kind == "spelling") for kind, offer in OFFERS.items()
+    }
     thresholds = config.correct.model_dump()
     # A model that scores all unknown words as one finds a misspelling far likelier than it is.
     thresholds["spelling"] += SPELLED_OUT - models.scorer.unknown
-    return replace(assemble(models, config, terms, edits, thresholds), style=Capitalised())
+    return replace(assemble(models, config, terms, edits, thresholds), style=Capitalised(term_patterns(config.keep)))

@@ -1,12 +1,13 @@
 """Summaries by choosing words (Schumann et al., 2020), with two more terms. See docs/tasks.md."""
 
 from dataclasses import replace
+from itertools import islice
 
 from lightning_upsa.config import Config
 from lightning_upsa.english.protected import kept_spans
 from lightning_upsa.english.salience import Salience
 from lightning_upsa.objective.fluency import BothWays
-from lightning_upsa.objective.selection import Cuts, Worth
+from lightning_upsa.objective.selection import Cuts, Required, Worth
 from lightning_upsa.objective.similarity import Closeness
 from lightning_upsa.recipes.parts import Models, assemble, weighted
 from lightning_upsa.search.loop import Recipe
@@ -18,16 +19,20 @@ from lightning_upsa.text.tokens import Sentence
 def summarize(models: Models, config: Config) -> Recipe:
     weights, settings = config.objective, config.summarize
 
-    def kept(sentence: Sentence) -> set[int]:
-        return {at for span in kept_spans(sentence, config.keep) for at in range(*span)}
+    style = Headline()
+    phrases = [style.read(term).text for term in config.keep]
+
+    def kept(sentence: Sentence) -> list[float]:
+        """1 for each word of a kept term's first mention."""
+        spans = [span for phrase in phrases for span in islice(kept_spans(sentence, [phrase]), 1)]
+        return [any(start <= at < stop for start, stop in spans) for at in range(len(sentence.words))]
 
     terms = weighted(
         fluency=(lambda: BothWays(models.scorer), weights.fluency),
         sentence=(lambda: Closeness(models.comparer), weights.sentence),
         salience=(lambda: Worth(Salience(models.vocabulary)), settings.salience),
         cuts=(Cuts, settings.cuts),
+        keep=(lambda: Required(kept), bool(phrases)),
     )
-    recipe = assemble(models, config, terms, {Swap(): 1})
-    return replace(
-        recipe, start=Subsets(settings.size, kept, config.search.chains, settings.exhaustive), style=Headline()
-    )
+    recipe = assemble(models, config.model_copy(update={"keep": []}), terms, {Swap(): 1})
+    return replace(recipe, start=Subsets(settings.size, kept, config.search.chains, settings.exhaustive), style=style)

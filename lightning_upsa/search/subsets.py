@@ -1,5 +1,6 @@
 """Searching the ordered subsets of the input's words that have a given size: where to start, and how to move."""
 
+import logging
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,6 @@ from itertools import combinations, islice
 import torch
 from torch import Tensor
 
-from lightning_upsa.errors import UpsaError
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.search.edits import Edit
 from lightning_upsa.states.candidates import Candidates
@@ -17,7 +17,8 @@ from lightning_upsa.states.states import NEW, States
 from lightning_upsa.text.tokens import Sentence
 from lightning_upsa.text.vocabulary import PAD
 
-CHUNK = 2048  # subsets scored at once
+log = logging.getLogger(__name__)
+CHUNK = 512  # subsets scored at once
 
 
 def selecting(states: States, rows: Tensor, chosen: Tensor, valid: Tensor) -> Candidates:
@@ -55,7 +56,7 @@ class Subsets:
     """The first chain starts at the lead, or at the best subset if there are few enough to try. Others, at random."""
 
     size: Callable[[int], int]  # from the input's length to the summary's
-    required: Callable[[Sentence], set[int]]  # the positions that must be chosen
+    required: Callable[[Sentence], Sequence[float]]  # 1 for each word that must be chosen
     chains: int
     most: int  # the most subsets that are tried one by one
 
@@ -66,10 +67,11 @@ class Subsets:
         sizes = [self.size(length) for length in lengths]
         order = places * torch.where(rows[:, None] % self.chains == 0, 1, noise.uniform("start", places))
         order = order.masked_fill(sources.tokens == PAD, torch.inf)
-        required = [sorted(self.required(sentence)) for sentence in sources.sentences]
-        if any(len(kept) > size for kept, size in zip(required, sizes, strict=True)):
-            raise UpsaError("the kept terms are longer than the summary: ask for more words, or keep fewer terms")
-        order[(sources.tensor(required, NEW)[:, :, None] == places).any(1)] = -1
+        required = [*map(self.required, sources.sentences)]
+        for sentence, kept, size in list(zip(sources.sentences, required, sizes, strict=True))[:: self.chains]:
+            if sum(kept) > size:
+                log.warning("Not all kept terms fit in the summary of %r: ask for more words.", sentence.text[:40])
+        order = order.masked_fill(sources.tensor([[*map(int, kept)] for kept in required]) > 0, -1)
         chosen = order.argsort(stable=True).argsort() < rows.new_tensor(sizes).minimum(sources.lengths)[:, None]
         subsets = (
             (row, subset)

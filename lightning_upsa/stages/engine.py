@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import pyarrow as pa
+import regex
 from datasets import Dataset
 
 from lightning_upsa.config import Config, resolve
+from lightning_upsa.config.tasks import Task
 from lightning_upsa.data.datamodule import DataModule
 from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.errors import UpsaError
@@ -96,10 +98,12 @@ class Engine:
     def inputs(self) -> dict[str, Any]:
         """All that decides what a search gives."""
         config, _ = self.config, self.module  # which loads the models that `parts` names
+        sections = get_args(Task) if "." in config.recipe else [config.recipe]  # a user's recipe may read any
+        exact = config.search.mode == "auto" and device_of(config).type != "cpu"
         return self.parts | {
             "max_words": config.data.max_words,
-            **config.model_dump(include={"recipe", "seed", "keep", "objective", "edits", config.recipe}),
-            "search": config.search.model_dump(exclude={"batch_size"}),
+            **config.model_dump(include={"recipe", "seed", "keep", "objective", "edits", *sections}),
+            "search": config.search.model_dump(exclude={"batch_size"}) | ({"mode": "exact"} if exact else {}),
         }
 
     def search(
@@ -133,6 +137,8 @@ class Engine:
         return searcher.statistics
 
     def rewrite(self, texts: Sequence[str], n: int = 1) -> list[list[Result]]:
+        if broken := next((text for text in texts if regex.search(r"\p{Cs}", text)), None):
+            raise UpsaError(f"{broken[:40]!a} holds bytes that are not UTF-8: convert the text, or give it in a file")
         results = Results(texts, self.config, n)
         self.search(results.sentences, results.receive)
         return results.whole()

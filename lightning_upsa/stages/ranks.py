@@ -34,10 +34,15 @@ class Ranks:
         """The leader alone writes all but shards, and prints."""
         return self.index == 0
 
-    def launch(self, accelerator: str, devices: int | None, nodes: int | None) -> None:
+    @staticmethod
+    def shape(devices: int | None, nodes: int | None) -> tuple[int, int]:
         """What is not given is what torchrun says, or 1."""
-        devices = devices or int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-        nodes = nodes or (int(os.environ["GROUP_WORLD_SIZE"]) if "GROUP_WORLD_SIZE" in os.environ else 1)
+        return devices or int(os.environ.get("LOCAL_WORLD_SIZE", 1)), nodes or int(
+            os.environ.get("GROUP_WORLD_SIZE", 1)
+        )
+
+    def launch(self, accelerator: str, devices: int | None, nodes: int | None) -> None:
+        devices, nodes = self.shape(devices, nodes)
         if devices * nodes == 1:
             return
         if nodes > 1 and not {"MASTER_ADDR", "SLURM_NTASKS"} & os.environ.keys():

@@ -1,6 +1,8 @@
 """Where a text's sentences are."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 import regex
 
@@ -17,10 +19,11 @@ def sentence_spans(text: str, whole: Sequence[regex.Pattern] = ()) -> list[tuple
 
     No sentence ends inside a quotation, or inside a match of `whole`.
     """
-    joints = [match.span() for pattern in (_QUOTED, *whole) for match in pattern.finditer(text)]
+    joints = sorted(match.span() for pattern in (_QUOTED, *whole) for match in pattern.finditer(text))
+    reach = [0, *accumulate((last for _, last in joints), max)]  # of all the joints that start before some place
     found: list[tuple[int, int]] = []
     for start, stop in _in_lines(text):
-        if found and any(first < found[-1][1] and start < last for first, last in joints):
+        if found and start < reach[bisect_left(joints, (found[-1][1],))]:
             start = found.pop()[0]
         found.append((start, stop))
     return found

@@ -30,22 +30,25 @@ class Capitalised(Style):
         r"""(?<=^[\s"“(]*)\p{Ll}(?=\p{Ll}*(?:['’]\w+)?,?\s)|(?<=\s)i(?=\s+\p{Ll}|['’](?:m|d|ve|ll)\b)"""
     )
 
+    def __init__(self, kept: Sequence[regex.Pattern]) -> None:
+        self.kept = kept
+
     def read(self, text: str) -> Sentence:
-        return tokenize(self._SMALL.sub(lambda match: match[0].upper(), text))
+        fixed = {at for pattern in self.kept for match in pattern.finditer(text) for at in range(*match.span())}
+        return tokenize(self._SMALL.sub(lambda match: match[0] if match.start() in fixed else match[0].upper(), text))
 
 
 class Headline(Style):
     """Words are what stands between spaces, without the punctuation around them, so that anyone can count them."""
 
-    _CORE = regex.compile(r"""["“‘(\[]*(?:'(?!(?:s|m|d|re|ve|ll)$))?(.*?)(?:(?<!\p{L}\.\p{L})\.|[,;:!?…"”’')\]])*""")
+    _OPENING = regex.compile(r"""["“‘(\[]*(?:'(?!(?:s|m|d|re|ve|ll)$))?""")
+    _CLOSING = regex.compile(r"""(?r)(?:(?<!\p{L}\.\p{L})\.|[,;:!?…"”’')\]])*""")  # matched from the end
+    _SIGN = regex.compile(r"(?<=\p{Sc}) (?=\d)|(?<=\d) (?=%)")
 
     def read(self, text: str) -> Sentence:
-        cores = (
-            match[1]
-            for chunk in text.split()
-            if chunk.lower() not in ("-lrb-", "-rrb-") and (match := self._CORE.fullmatch(chunk))
-        )
-        return _sentence([(core, " ") for core in cores if is_word(core) or "#" in core])
+        chunks = [chunk for chunk in self._SIGN.sub("", text).split() if chunk.lower() not in ("-lrb-", "-rrb-")]
+        cores = (self._CLOSING.sub("", self._OPENING.sub("", chunk, count=1), count=1) for chunk in chunks)
+        return _sentence([(core, " ") for core in cores if is_word(core) or "#" in core or core == "&"])
 
     def write(self, source: Sentence, words: Sequence[str], origin: Sequence[int], vocabulary: Vocabulary) -> str:
         text = " ".join(source.tokens[at].text if at >= 0 else word for word, at in zip(words, origin, strict=False))

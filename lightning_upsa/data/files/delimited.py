@@ -10,13 +10,15 @@ from itertools import chain, pairwise
 
 from lightning_upsa.errors import UpsaError
 
-from .decoding import BLOCK, split_lines
+from .decoding import BLOCK, LINE_BREAK, split_lines
 from .header import TOP, looks_like_name, names_text
+from .spool import Spool
 
 log = logging.getLogger(__name__)
 
 SEPARATORS = ",;\t|"
 QUOTED = r'"[^"]*(?:""[^"]*)*"'
+UNFINISHED = re.compile(r'"[^"]*+(?:""[^"]*+)*+\Z')  # a quoted cell that the next block may end
 
 
 def parse_delimited(blocks: Iterator[str], default: str, wanted: str | None, name: str) -> Iterator[list[str]]:
@@ -34,7 +36,7 @@ def parse_delimited(blocks: Iterator[str], default: str, wanted: str | None, nam
     if separator is None:
         return _one_column(texts, name)
     if separator == "\t":
-        return chain.from_iterable(map(_tab_separated, texts))
+        return _tab_separated(Spool(texts, 1))
     # A hand-typed file has a space after every separator; elsewhere a leading space is part of the cell.
     first = next((line for line in split_lines(text[:10_000]) if separator in line), "")
     spaced = '"' not in first and 0 < first.count(separator) == first.count(separator + " ")
@@ -104,26 +106,34 @@ def _well_quoted(text: str, separator: str) -> bool:
     return '"' not in rest
 
 
-def _tab_separated(text: str) -> list[list[str]]:
+def _tab_separated(texts: Spool[str]) -> Iterator[list[str]]:
     """Spreadsheets quote their TSV and most programs do not, so quotes are text unless they are clearly syntax."""
-    literal = [line.split("\t") for line in split_lines(text)]
-    if '"' not in text or not _well_quoted(text, "\t"):
-        return literal
-    parsed = _split(text, "\t")
+    quoted = all(_well_quoted(text, "\t") for text in texts) and any(map(_needs_quotes, texts))
+    for text in texts:
+        yield from _split(text, "\t") if quoted else (line.split("\t") for line in split_lines(text))
+
+
+def _needs_quotes(text: str) -> bool:
+    if '"' not in text:
+        return False
+    literal, parsed = [line.split("\t") for line in split_lines(text)], _split(text, "\t")
     if text.startswith('"') and len(parsed[0]) == len(literal[0]):
-        return parsed
+        return True
     if len(parsed) < len(literal) and len({len(cells) for cells in literal if cells != [""]}) == 1:
-        return literal  # two stray quotes would swallow the complete rows between them
-    needed = any(re.search(r'[",;\t\r\n]', cell) for cell in re.findall(rf'(?={QUOTED})"((?:[^"]|"")*)"', text))
-    return parsed if needed else literal
+        return False  # two stray quotes would swallow the complete rows between them
+    return any(re.search(r'[",;\t\r\n]', cell) for cell in re.findall(rf'(?={QUOTED})"((?:[^"]|"")*)"', text))
 
 
 def _one_column(texts: Iterable[str], name: str) -> Iterator[list[str]]:
     """Each line is one cell, commas and all, and may be quoted."""
-    joined = False
-    for text in texts:
-        cells = re.findall(rf"(?!\Z)({QUOTED}|[^\r\n]*)(?:\r\n|\r|\n|\Z)", text)
-        joined |= len(cells) < len(split_lines(text))
-        yield from ([cell[1:-1].replace('""', '"') if re.fullmatch(QUOTED, cell) else cell] for cell in cells)
+    joined, rest = False, ""
+    for block in chain(texts, [""]):
+        text, rest = rest + block, ""
+        for match in re.finditer(rf"(?!\Z)({QUOTED}|[^\r\n]*)(?:\r\n|\r|\n|\Z)", text):
+            if block and len(text) - match.start() < BLOCK and UNFINISHED.match(text, match.start()):
+                rest = text[match.start() :]
+                break
+            joined |= bool(LINE_BREAK.search(cell := match[1]))
+            yield [cell[1:-1].replace('""', '"') if re.fullmatch(QUOTED, cell) else cell]
     if joined:
         log.warning("%s: lines between a pair of quotes were read as one row. To keep them apart, use .txt.", name)

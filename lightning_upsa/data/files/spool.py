@@ -19,11 +19,11 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
 class Spool(Generic[T]):
     """It unpickles only what it wrote itself, to a file that has no name."""
 
-    def __init__(self, items: Iterable[T]) -> None:
+    def __init__(self, items: Iterable[T], together: int = 256) -> None:
         self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._starts, self._count = [], 0
-        for chunk in chunks(items, 256):
+        for chunk in chunks(items, together):
             self._starts.append(self._file.tell())
             self._count += len(chunk)
             pickle.dump(chunk, self._file)

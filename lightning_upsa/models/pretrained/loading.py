@@ -22,7 +22,12 @@ def load_pretrained(name: str, kind: str, setting: str) -> tuple[Any, Any]:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, split_special_tokens=True, **options)
         with torch.random.fork_rng(devices=[]):
             model, report = getattr(transformers, kind).from_pretrained(
-                name, dtype=torch.float32, weights_only=True, output_loading_info=True, **options
+                name,
+                attn_implementation=None,  # a config may name one on the hub, which is code
+                dtype=torch.float32,
+                weights_only=True,
+                output_loading_info=True,
+                **options,
             )
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
             raise ValueError(f"it has no weights for {missing[0]}")
