@@ -87,7 +87,7 @@ class SimplifyConfig(Section):
     """Nor less than this share of the input's."""
     least_cosine: Share = 0.7
     """Nor a sentence that is less like the input."""
-    remove: PositiveFloat = 1.17
+    remove: PositiveFloat = 1.1
     """The factor by which removing a phrase must raise the objective."""
     extract: PositiveFloat = 5.0
     """The same, for keeping one clause alone."""
