@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear
+from torch.nn.functional import linear, pad
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -39,9 +39,14 @@ class PackedLinear(nn.Module):
         self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 128)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        if not inputs.numel():
+        rows = inputs.flatten(0, -2)
+        if not len(rows):
             return linear(inputs, self.weight)
-        return torch.ops.mkldnn._linear_pointwise(inputs.contiguous(), self.packed, self.bias, "none", [], "")
+        # oneDNN builds and keeps a kernel for each shape, which would come to gigabytes.
+        step = 1 << max(len(rows).bit_length() - 4, 2)
+        padded = pad(rows, (0, 0, 0, -len(rows) % step))
+        outputs = torch.ops.mkldnn._linear_pointwise(padded, self.packed, self.bias, "none", [], "")
+        return outputs[: len(rows)].unflatten(0, inputs.shape[:-1])
 
 
 def speed_up(model: nn.Module, device: torch.device, mixed: bool) -> None:

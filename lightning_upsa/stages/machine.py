@@ -14,6 +14,8 @@ def tune() -> None:
     """Call before torch is imported."""
     # A thread that spins for a partner with no core makes training ten times slower on a busy machine.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):  # each kernel kept takes about 1 MB
+        os.environ.setdefault(name, "384")
     gc.set_threshold(100_000)  # or the collector walks torch's million objects again and again
     if platform.libc_ver()[0] == "glibc":
         # By default each large tensor goes back to the kernel, and is faulted in again a step later.
