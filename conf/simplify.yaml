@@ -4,4 +4,5 @@ objective: {fluency: 0.5, idf: true, per_word: false}
 search: {rule: hill-climbing, greedy: true, steps: 24, by_sentence: true, rescore: 50, margin: null}
 guide: {mix: product}
 if_pretrained:
-  search: {rescore: 2, margin: 0.2}
+  simplify: {remove: 1.03}
+  search: {rescore: 3, margin: 0.3}

@@ -102,13 +102,13 @@ class SimplifyConfig(Section):
 class CorrectConfig(Section):
     spelling: NonNegativeFloat = 3.5
     """The log probability that respelling a word must gain."""
-    inflection: NonNegativeFloat = 2.5
+    inflection: NonNegativeFloat = 3.5
     """The same, for another form of a word."""
     confusion: NonNegativeFloat = 5.0
     """For a word that is often mistaken for this one."""
-    omission: NonNegativeFloat = 2.0
+    omission: NonNegativeFloat = 3.0
     """For adding a small word or a comma."""
-    extra: NonNegativeFloat = 6.5
+    extra: NonNegativeFloat = 7.0
     """For removing a small word, or a doubled one."""
 
 

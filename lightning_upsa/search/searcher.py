@@ -65,8 +65,6 @@ class Searcher(pl.Callback):
     def on_predict_batch_end(
         self, trainer: pl.Trainer, module: Any, states: Any, batch: Any, batch_idx: int, dataloader_idx: int = 0
     ) -> None:
-        if trainer.received_sigterm:  # Lightning catches the signal, and acts on it only in training
-            raise SystemExit(128 + signal.SIGTERM)
         texts, done, chains = batch["text"], 0, module.chains
         while part := texts[done : done + module.fitting]:
             try:
@@ -85,3 +83,5 @@ class Searcher(pl.Callback):
                     self.statistics.add(trajectory, self.references[row] if row < len(self.references) else None)
                 self.receive(row, own)
             done += len(part)
+        if trainer.received_sigterm:  # Lightning catches the signal, and acts on it only in training
+            raise SystemExit(128 + signal.SIGTERM)
