@@ -120,9 +120,23 @@ def test_references_do_not_steer_the_search(upsa, run, questions, tmp_path):
 
 
 def test_bench(upsa, run):
-    result = upsa("bench", "--run", run.path, "--benchmark", "sample", "--rows", 4, "--set", "search.steps=5", "--json")
+    result = upsa(
+        "bench",
+        "--run",
+        run.path,
+        "--benchmark",
+        "sample",
+        "--rows",
+        4,
+        "--set",
+        "search.steps=5",
+        "--json",
+        "--devices",
+        2,
+    )
     speeds = result["sentences_per_second"]
     assert result["speedup"] == speeds["default"] / speeds["plain"] and "difference" in result["quality"]
+    assert result["rows"]["default, as 2 processes"] == 8
     assert result["gflops"] > 0 and 0 < sum(result["profile"].values()) <= 1.001
     assert {"training_tokens_per_second", "cold_start_seconds", "peak_gflops"} <= result.keys()
 

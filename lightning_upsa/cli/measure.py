@@ -135,6 +135,7 @@ def bench(
         str | None,
         Option("--rival", help="Also time the default recipe and a model such as google/flan-t5-base."),
     ] = None,
+    devices: Annotated[int, Option("--devices", min=1, help="Also time this many CPU processes at once.")] = 1,
     configs: Configs = None,
     sets: Sets = None,
     json: Json = False,
@@ -145,5 +146,5 @@ def bench(
 
     from lightning_upsa.stages.bench import bench
 
-    result = bench(directory, config, pairs, rows, rival)
+    result = bench(directory, config, pairs, rows, rival, devices)
     show(result, bench_table(result), json)

@@ -93,7 +93,7 @@ class SearchConfig(Section):
     """In fast mode, how many of a step's best-ranked candidates get the costly terms."""
     margin: NonNegativeFloat | None = 3.0
     """In fast mode, skip a step whose estimates of ln f miss acceptance by more than this. Null skips none."""
-    batch_size: PositiveInt = 256
+    batch_size: PositiveInt = 512
     """Chains searched at once. It is halved when a GPU runs out of memory."""
     shard: PositiveInt | None = None
     """Texts between two saves, and in one process's share. Null means 512, or 128 with a pretrained model."""

@@ -1,10 +1,15 @@
-"""Time the search against the plain way of doing it, in one process and with one checkpoint."""
+"""Time the search against the plain way of doing it, with one checkpoint."""
 
 import logging
+import multiprocessing
+import os
 import time
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import Any
+
+import torch
 
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.data.datamodule import held_out
@@ -12,7 +17,7 @@ from lightning_upsa.data.files import Benchmark
 from lightning_upsa.data.run import Run
 from lightning_upsa.models.plain_scorer import PlainScorer
 from lightning_upsa.models.pretrained.prompted import Prompted
-from lightning_upsa.stages import probes
+from lightning_upsa.stages import machine, probes
 from lightning_upsa.stages.engine import Engine
 from lightning_upsa.stages.evaluate import evaluate
 from lightning_upsa.stages.train_lm import load_sentences
@@ -23,7 +28,9 @@ log = logging.getLogger(__name__)
 PLAIN_ROWS = 30
 
 
-def bench(run: Run, config: Config, benchmark: Benchmark | None, rows: int, rival: str | None = None) -> dict[str, Any]:
+def bench(
+    run: Run, config: Config, benchmark: Benchmark | None, rows: int, rival: str | None = None, processes: int = 1
+) -> dict[str, Any]:
     """With no benchmark it searches the sentences held out of training, and does not compare quality."""
     config = resolve(config.model_dump(), {"models": Config().models.model_dump()})  # the baseline is the LSTM's
     if benchmark is None:
@@ -48,11 +55,15 @@ def bench(run: Run, config: Config, benchmark: Benchmark | None, rows: int, riva
         modes[rival] = (Prompted(rival, device.type), few)
     timed = {name: timing(name, engine, inputs) for name, (engine, inputs) in modes.items()}
     speeds = {name: speed for name, (speed, _) in timed.items()}
+    counts = {name: len(inputs) for name, (_, inputs) in modes.items()}
+    if processes > 1:
+        name = f"default, as {processes} processes"
+        speeds[name], counts[name] = _together(run, config, texts, processes), processes * len(texts)
     search = partial(modes["default"][0].outputs, texts)
     result = {
         "speedup": speeds["default"] / speeds["plain"],
         "sentences_per_second": speeds,
-        "rows": {name: len(inputs) for name, (_, inputs) in modes.items()},
+        "rows": counts,
         "steps": config.search.steps,
         "top_k": config.edits.top_k,
         "peak_memory_gb": probes.peak_memory(),
@@ -75,3 +86,20 @@ def timing(name: str, engine: Engine | Prompted, texts: Sequence[str]) -> tuple[
     started = time.perf_counter()
     outputs = engine.outputs(texts)
     return len(texts) / (time.perf_counter() - started), outputs
+
+
+def _together(run: Run, config: Config, texts: Sequence[str], count: int) -> float:
+    """The sentences a second of several CPU processes, which each search all of `texts`, once all have loaded."""
+    config, context = resolve(config.model_dump(), {"trainer.accelerator": "cpu"}), multiprocessing.get_context("spawn")
+    with context.Manager() as manager, ProcessPoolExecutor(count, context) as pool:
+        ready = manager.Barrier(count)
+        jobs = [pool.submit(_seconds, run, config, texts, ready) for _ in range(count)]
+        return count * len(texts) / max(job.result() for job in jobs)
+
+
+def _seconds(run: Run, config: Config, texts: Sequence[str], ready: Any) -> float:
+    machine.tune()
+    torch.set_num_threads(max((os.cpu_count() or 1) // ready.parties, 1))
+    (engine := Engine(run, config)).outputs(texts[:1])
+    ready.wait(timeout=600)
+    return len(texts) / timing("one process", engine, texts)[0]
