@@ -25,7 +25,7 @@ class LstmReader(nn.Module):
         self.layers = nn.ModuleList()  # each takes its own output, after that of the layer below if there is one
         for layer, (weight, recurrent, bias, more_bias) in enumerate(model.lstm.all_weights):
             joined = torch.cat([weight, recurrent], 1) if layer else recurrent
-            self.layers.append(product := nn.Linear(*joined.shape[::-1], bias=layer > 0, device="meta"))
+            self.layers.append(product := nn.Linear(joined.shape[1], len(joined), bias=layer > 0, device="meta"))
             weights = {"weight": joined} | ({"bias": bias + more_bias} if layer else {})
             product.load_state_dict(weights, assign=True)
         self.layers.requires_grad_(False)

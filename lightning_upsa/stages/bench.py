@@ -72,7 +72,7 @@ def bench(
         "gflops": probes.flops(search) / len(texts) * speeds["default"] / 1e9,
         "peak_gflops": probes.peak_flops(device, is_mixed(config, training=False)) / 1e9,
         "training_tokens_per_second": probes.training_rate(run, config),
-        "cold_start_seconds": probes.cold_start(run, texts[0]),
+        "cold_start_seconds": probes.cold_start(run, config, texts[0]),
     }
     if benchmark is not None:
         result["quality"] = evaluate(benchmark, timed["default"][1], against=timed["exact"][1])

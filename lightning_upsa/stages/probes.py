@@ -83,9 +83,10 @@ def training_rate(run: Run, config: Config, batches: int = 30) -> float:
     return (sum(rows["length"]) + len(rows)) / (time.perf_counter() - started)
 
 
-def cold_start(run: Run, text: str) -> float:
+def cold_start(run: Run, config: Config, text: str) -> float:
     """The seconds that a new process takes to paraphrase one sentence."""
     command = [sys.executable, "-m", "lightning_upsa", "paraphrase", f"--run={run.path}", f"--text={text}"]
+    command += ["--set", f"allow={config.allow}", "--set", f"trainer.accelerator={config.trainer.accelerator}"]
     started = time.perf_counter()
     subprocess.run(command, capture_output=True, check=True)
     return time.perf_counter() - started
