@@ -82,7 +82,7 @@ class Gist:
         return self.binding == other.binding and self.roles == other.roles and not recast
 
 
-@lru_cache(1 << 17)
+@lru_cache(1 << 15)
 def gist(words: Words) -> Gist:
     slots, start, marks = [], 0, set[str]()
     text = ("", *words, "", "")

@@ -30,7 +30,7 @@ _ARTICLES = word_set("a an the some any my your our")
 _OPTIONAL = word_set("really actually exactly")
 
 
-@lru_cache(1 << 16)
+@lru_cache(1 << 14)
 def keeps_grammar(old: Words, new: Words) -> bool:
     before, after = gist(old).slots, gist(new).slots
     if gist(old).concepts != gist(new).concepts or ("to" in after[0].gap[1:2] and "to" not in before[0].gap[1:2]):

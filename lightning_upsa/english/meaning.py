@@ -41,7 +41,7 @@ def loose_synonyms(words: Words, source: Words) -> tuple[Words, ...]:
     )
 
 
-@lru_cache(1 << 16)
+@lru_cache(1 << 14)
 def keeps_gist(old: Words, new: Words) -> bool:
     before, after = gist(old), gist(new)
     concepts = before.concepts

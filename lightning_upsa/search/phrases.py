@@ -66,7 +66,7 @@ def rewriting(states: States, rows: Tensor, sentences: Sequence[Sequence[Words]]
     )
 
 
-@lru_cache(1 << 16)
+@lru_cache(1 << 14)
 def _span(old: Words, new: Words) -> tuple[int, int, Words, tuple[int, ...]]:
     """The stretch of `old` that differs, its new words, and where in that stretch each stood, if it did."""
     start = shared_prefix(old, new)
