@@ -296,7 +296,7 @@ def test_evaluation_table(asked):
         "0.00 [0.00, 0.00]",
         "+90.00 [90.00, 90.00]",
     ]
-    assert "meaning kept %" in rows and "ROUGE-1" not in rows
+    assert "meaning kept %" in rows and "SARI" not in rows
     assert "Rows: 3." in notes and "judged on 2 " in notes and notes.endswith(result["signature"])
 
 

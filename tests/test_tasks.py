@@ -72,7 +72,8 @@ def test_odd_inputs(fitted, pretrained):
 def test_every_task_works_with_no_run(pretrained):
     summary = pretrained.summarize(NEWS, words=8)[0].split()
     assert len(summary) == 8 and "not" in summary and "Monday" not in summary
-    assert "bought many books" in pretrained.simplify(INPUTS["simplify"])[0]
+    simple = pretrained.simplify(INPUTS["simplify"])[0]
+    assert "bought" in simple and simple.endswith(". The members later left.")
     wrong, right = "i recieved two letter from my freind yesterday.", "Ms Okafr paid $1,250 on 3 May."
     assert pretrained.correct([wrong, right]) == [["I received two letters from my friend yesterday."], [right]]
     composed = pretrained.compose("coffee, morning")[0]
