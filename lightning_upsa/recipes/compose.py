@@ -17,7 +17,6 @@ def compose(models: Models, config: Config) -> Recipe:
         "growth": (Growth(config.compose.words), config.compose.reward),
         "locked": (Locked(), 1),
     }
-    edits = word_edits(
-        models, config.edits.model_copy(update={"copy_words": False})
-    )  # a copy would pass for its keyword
+    # A copy would pass for its keyword.
+    edits = word_edits(models, config.edits.model_copy(update={"copy_words": False}))
     return replace(assemble(models, config, terms, edits), style=Keywords())

@@ -36,9 +36,8 @@ def propose(
         forward = _log_shares(offered, objective, exact)
         back, present = edit.undo(offered, edits)
         backward = forward if back is offered else _log_shares(back, objective, exact)
-        chosen = (forward + draws[rows].gumbel("candidate", torch.arange(forward.shape[1], device=rows.device))).argmax(
-            1
-        )
+        luck = draws[rows].gumbel("candidate", torch.arange(forward.shape[1], device=rows.device))
+        chosen = (forward + luck).argmax(1)
         r = forward.isfinite().any(1).nonzero().squeeze(1)
         # An edit and its reverse choose among equally many positions, so those odds cancel.
         ratio = backward.masked_fill(~present, -torch.inf).logsumexp(1)[r] - forward[r, chosen[r]]

@@ -4,11 +4,12 @@ import logging
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import combinations
 
 import torch
 from torch import Tensor
 
+from lightning_upsa.data.files import chunks
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.search.edits import Edit
 from lightning_upsa.states.candidates import Candidates
@@ -87,7 +88,7 @@ def _best(states: States, objective: Objective, subsets: Iterator[tuple[int, Seq
     """Each row that has `subsets` takes the best of them in place of what is `chosen`. (B, S) -> (B, S)"""
     sources, best = states.sources, torch.full_like(states.lengths, -torch.inf, dtype=torch.float)
     places = torch.arange(chosen.shape[1], device=chosen.device)
-    while chunk := list(islice(subsets, CHUNK)):
+    for chunk in chunks(subsets, CHUNK):
         rows = sources.tokens.new_tensor([row for row, _ in chunk])
         masks = (sources.tensor([subset for _, subset in chunk], NEW)[:, :, None] == places).any(1)
         candidates = selecting(states, rows, masks[:, None], masks.any(1, keepdim=True))

@@ -22,7 +22,7 @@ from lightning_upsa.data.run import Run
 from lightning_upsa.models.kernels import speed_up
 from lightning_upsa.models.lm import LanguageModel
 from lightning_upsa.stages.train_lm import load_sentences
-from lightning_upsa.stages.trainers import is_mixed, make_trainer
+from lightning_upsa.stages.trainers import make_trainer, training_precision
 
 PACKAGE = Path(__file__).parent.parent
 
@@ -76,7 +76,7 @@ def training_rate(run: Run, config: Config, batches: int = 30) -> float:
     corpus, size = load_sentences(run.lm), run.lm.inputs["lm"]["batch_size"]
     rows = corpus.shuffle(0, keep_in_memory=True).take(min(batches * size, len(corpus)))
     model = LanguageModel.load(run.lm.path).train().requires_grad_(True)
-    precision = "bf16-mixed" if is_mixed(config, training=True) else "32-true"
+    precision = training_precision(config)
     trainer = make_trainer(config, max_epochs=1, limit_val_batches=0, precision=precision, log_every_n_steps=1)
     data, started = DataModule(model.collate, size, train=rows), time.perf_counter()
     trainer.fit(model, data)

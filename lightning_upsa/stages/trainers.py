@@ -110,6 +110,10 @@ def is_mixed(config: Config, training: bool) -> bool:
     return has_bfloat16(device) and (asked == "mixed" or (asked == "auto" and (training or device.type != "cpu")))
 
 
+def training_precision(config: Config) -> str:
+    return "bf16-mixed" if is_mixed(config, training=True) else "32-true"
+
+
 def make_trainer(config: Config, *loggers: Logger | None, **options: Any) -> pl.Trainer:
     """Unless `options` say otherwise, it keeps to this process's own device, and leaves no file."""
     alone: dict[str, Any] = {
@@ -169,7 +173,7 @@ def _fitter(model: Model, stage: Stage, config: Config, logger: Logger | None, l
         logger,
         CSVLogger(stage.path, "history"),
         max_epochs=model.schedule.epochs,
-        precision="bf16-mixed" if is_mixed(config, training=True) else "32-true",
+        precision=training_precision(config),
         plugins=[Checkpoints(), ranks.fabric.strategy.cluster_environment if together else LightningEnvironment()],
         callbacks=[best, latest, *([ProgressBar()] if shown else [])],
         enable_checkpointing=True,
