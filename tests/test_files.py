@@ -196,13 +196,14 @@ def test_benchmark(save):
 
 
 def test_real_benchmarks_are_read_row_for_row(shared):
-    paths = sorted(shared.glob("*/*.tsv*"))
-    assert paths
+    benchmarks = ("commongen", "cweb", "headlines", "jfleg", "quora", "simple")
+    paths = sorted(path for name in benchmarks for path in (shared / name).glob("*.tsv*"))
+    assert {path.parent.name for path in paths} == set(benchmarks)
     for path in paths:
         rows = [line.split("\t") for line in read_lines(path)[1:]]
         benchmark = read_benchmark(path)
         assert benchmark.sources == read_table(path, "source").texts == [row[0] for row in rows]
-        assert benchmark.references == [row[1:] for row in rows]
+        assert benchmark.references == [[cell for cell in row[1:] if cell] for row in rows]  # short rows are padded
 
 
 def test_real_csv(shared):
