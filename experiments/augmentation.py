@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import lightning_upsa
-from lightning_upsa.data.files import read_table
+from lightning_upsa.files import read_table
 from lightning_upsa.reporting.tables import markdown_table
 
 SHOTS, COPIES, SEEDS = 5, 3, 8

@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from lightning_upsa.data.files import read_table
+from lightning_upsa.files import read_table
 from lightning_upsa.metrics.intervals import mean_interval
+from lightning_upsa.models.hub import load_pretrained
 from lightning_upsa.models.kernels import speed_up
-from lightning_upsa.models.pretrained.causal import CausalScorer
-from lightning_upsa.models.pretrained.loading import load_pretrained
+from lightning_upsa.scorers.causal import CausalScorer
 
 ROWS = 200
 

@@ -17,13 +17,13 @@ import numpy as np
 import torch
 
 import lightning_upsa
-from lightning_upsa.data.atomic import write_json
-from lightning_upsa.data.files import one_line, read_table
+from lightning_upsa.experiments.prompted import Prompted
+from lightning_upsa.files import one_line, read_table
+from lightning_upsa.files.atomic import write_json
 from lightning_upsa.metrics.bleu import sentence_bleu
 from lightning_upsa.metrics.intervals import mean_interval
 from lightning_upsa.metrics.meaning import score_meaning
 from lightning_upsa.metrics.paraphrase import is_unchanged
-from lightning_upsa.models.pretrained.prompted import Prompted
 from lightning_upsa.reporting.tables import markdown_table
 
 ROWS, TIMED, CHUNK = 300, 32, 100

@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from lightning_upsa.data.files import read_benchmark, read_lines
+from lightning_upsa.files import read_benchmark, read_lines
 from lightning_upsa.metrics.paraphrase import is_unchanged
 from lightning_upsa.text.tokens import tokenize
 

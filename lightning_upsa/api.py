@@ -7,11 +7,11 @@ from typing import Any, get_args
 from lightning_upsa.config.loading import Layer, read_layer
 from lightning_upsa.config.search import LONGEST_TEXT, MOST_RESULTS, GuideKind
 from lightning_upsa.config.tasks import Task
-from lightning_upsa.data.run import Run, configure
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.search.results import Result
-from lightning_upsa.stages.engine import Engine
-from lightning_upsa.stages.shards import shards
+from lightning_upsa.rewriting.engine import Engine
+from lightning_upsa.rewriting.results import Result
+from lightning_upsa.runs.run import Run, configure
+from lightning_upsa.training.shards import shards
 
 __all__ = ["Result", "Rewriter", "load"]
 

@@ -11,11 +11,11 @@ import yaml
 
 from lightning_upsa import cli
 from lightning_upsa.config import resolve
-from lightning_upsa.data.corpora import load_benchmark, load_corpus
-from lightning_upsa.data.run import Run
+from lightning_upsa.corpora.loading import load_benchmark, load_corpus
 from lightning_upsa.models.embeddings import MeanVectors, WordVectors
 from lightning_upsa.models.lm import LanguageModel
-from lightning_upsa.models.lstm_scorer import LstmScorer
+from lightning_upsa.runs.run import Run
+from lightning_upsa.scorers.lstm import LstmScorer
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States
 from lightning_upsa.text.tokens import tokenize

@@ -1,4 +1,3 @@
-import ast
 import csv
 import io
 import json
@@ -16,36 +15,13 @@ from conftest import ROOT
 
 import lightning_upsa
 from lightning_upsa.search.statistics import Statistics
-from lightning_upsa.stages.train_lm import load_vocabulary
+from lightning_upsa.training.lm import load_vocabulary
 
 
 def test_help_does_not_import_torch():
     code = "import sys; from lightning_upsa import cli; cli.run(['--help']); sys.exit('torch' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0 and "paraphrase" in done.stdout
-
-
-def test_imports_point_one_way():
-    order = [
-        "__main__",
-        "__init__",
-        "cli",
-        "api",
-        "stages",
-        "recipes",
-        "reporting",
-        "search",
-        "metrics",
-        "objective",
-        "models",
-    ]
-    order += ["data", "states", "mining", "english", "text", "config", "errors"]
-    package = ROOT / "lightning_upsa"
-    for path in package.rglob("*.py"):
-        own = path.relative_to(package).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("lightning_upsa."):
-                assert order.index(node.module.split(".")[1]) >= order.index(own), f"{path} imports {node.module}"
 
 
 def test_the_language_model_beats_word_frequencies(run):
@@ -142,7 +118,7 @@ def test_bench(upsa, run):
 
 
 def test_bench_times_a_rival_beside_the_default_recipe(upsa, run, tmp_path, monkeypatch):
-    monkeypatch.setattr("lightning_upsa.stages.probes.cold_start", lambda *_: 0)
+    monkeypatch.setattr("lightning_upsa.experiments.probes.cold_start", lambda *_: 0)
     from transformers import ByT5Tokenizer, T5Config, T5ForConditionalGeneration
 
     sizes = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}

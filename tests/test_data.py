@@ -4,10 +4,10 @@ import yaml
 from datasets import Dataset
 
 from lightning_upsa.config import resolve
-from lightning_upsa.data.atomic import atomic
-from lightning_upsa.data.corpora import load_benchmark, load_corpus, trainable
-from lightning_upsa.data.datamodule import Batches
+from lightning_upsa.corpora.loading import load_benchmark, load_corpus, trainable
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.files.atomic import atomic
+from lightning_upsa.training.datamodule import Batches
 
 
 def key(text):

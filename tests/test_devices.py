@@ -11,11 +11,11 @@ import lightning_upsa
 from lightning_upsa.config import resolve
 from lightning_upsa.models.kernels import speed_up
 from lightning_upsa.recipes import build
-from lightning_upsa.search import searcher
 from lightning_upsa.search.loop import search
 from lightning_upsa.search.pruning import Pruning
 from lightning_upsa.search.trajectory import record
 from lightning_upsa.states.noise import Noise
+from lightning_upsa.training import searcher
 
 RECIPES = ["upsa", "cgmh", "paraphrase", "summarize", "simplify", "correct", "compose"]
 

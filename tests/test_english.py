@@ -5,7 +5,7 @@ import random
 import pytest
 
 from lightning_upsa.config import resolve
-from lightning_upsa.data.corpora import load_corpus
+from lightning_upsa.corpora.loading import load_corpus
 from lightning_upsa.english.grammar import keeps_grammar
 from lightning_upsa.english.meaning import is_safe, keeps_gist, loose_phrases, loose_synonyms
 from lightning_upsa.english.protected import Verbatim, kept_spans, protected_spans

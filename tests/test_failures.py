@@ -14,10 +14,10 @@ import torch
 import yaml
 
 from lightning_upsa.config import resolve
-from lightning_upsa.data.lock import locked
-from lightning_upsa.data.run import Run
 from lightning_upsa.models.lm import LanguageModel
-from lightning_upsa.stages.engine import Engine
+from lightning_upsa.rewriting.engine import Engine
+from lightning_upsa.runs.lock import locked
+from lightning_upsa.runs.run import Run
 
 QUICK = ["--set", "trainer.wandb=disabled", "--set", "search.steps=6", "--set", "search.shard=7"]
 KILLER = """

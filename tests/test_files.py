@@ -7,7 +7,8 @@ import tracemalloc
 
 import pytest
 
-from lightning_upsa.data.files import (
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.files import (
     check_output,
     decoding,
     one_line,
@@ -17,7 +18,6 @@ from lightning_upsa.data.files import (
     spool,
     write_records,
 )
-from lightning_upsa.errors import UpsaError
 
 TEXTS = ["How do I pay, please?", "The café charged £5 twice.", "NA"]
 CSV = 'id,text\n007,"How do I pay, please?"\n008,The café charged £5 twice.\n009,NA\n'

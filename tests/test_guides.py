@@ -11,19 +11,19 @@ from datasets import Dataset
 from scipy.stats import spearmanr
 
 from lightning_upsa.config import resolve
-from lightning_upsa.data.datamodule import DataModule
-from lightning_upsa.data.trajectories import best_later
+from lightning_upsa.experiments.correlations import Visited
+from lightning_upsa.experiments.sweep import choose_k
 from lightning_upsa.models import beams
 from lightning_upsa.models.lm import LanguageModel
 from lightning_upsa.models.regressor import Regressor
 from lightning_upsa.models.seq2seq import Seq2Seq
 from lightning_upsa.objective.guides import RegressorGuide, Seq2SeqGuide, mix
 from lightning_upsa.search.edits import Replace
-from lightning_upsa.stages.correlations import Visited
-from lightning_upsa.stages.sweep import choose_k
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.vocabulary import END, PAD, SPECIALS
+from lightning_upsa.training.datamodule import DataModule
+from lightning_upsa.training.trajectories import best_later
 
 QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
 

@@ -13,11 +13,11 @@ import yaml
 from conftest import ROOT
 
 from lightning_upsa.config import resolve
-from lightning_upsa.data.run import Run
-from lightning_upsa.data.trajectories import read_view
 from lightning_upsa.objective.guides import Guided, load_guide
-from lightning_upsa.stages.engine import Engine
-from lightning_upsa.stages.train_guide import current_guide
+from lightning_upsa.rewriting.engine import Engine
+from lightning_upsa.runs.run import Run
+from lightning_upsa.training.guides import current_guide
+from lightning_upsa.training.trajectories import read_view
 
 KINDS = ["value", "max-value", "seq2seq"]
 

@@ -7,15 +7,15 @@ import pytest
 import sacrebleu
 from scipy import stats
 
-from lightning_upsa.data.files import Benchmark, read_benchmark
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.experiments.evaluate import evaluate, read_outputs
+from lightning_upsa.files import Benchmark, read_benchmark
 from lightning_upsa.metrics import meaning
 from lightning_upsa.metrics.bleu import ibleu, normalise, sentence_bleu
 from lightning_upsa.metrics.intervals import mean_interval
 from lightning_upsa.metrics.paraphrase import is_unchanged, score_rows
 from lightning_upsa.metrics.rouge import rouge as rouge_recall
 from lightning_upsa.reporting.tables import evaluation_table, markdown_table
-from lightning_upsa.stages.evaluate import evaluate, read_outputs
 
 PETS = Benchmark(
     ["why do cats purr", "where do owls sleep", "can dogs swim far"],

@@ -15,11 +15,11 @@ from conftest import ROOT, states_of
 import lightning_upsa
 from lightning_upsa.config import resolve
 from lightning_upsa.english.frequencies import general_vocabulary
-from lightning_upsa.models.pretrained.causal import CausalScorer
-from lightning_upsa.models.pretrained.encoder import SentenceEncoder
-from lightning_upsa.models.pretrained.loading import load_pretrained
-from lightning_upsa.models.pretrained.masked import MaskedProposer
+from lightning_upsa.models.hub import load_pretrained
 from lightning_upsa.models.regressor import Regressor
+from lightning_upsa.scorers.causal import CausalScorer
+from lightning_upsa.scorers.masked import MaskedProposer
+from lightning_upsa.scorers.similarity import SentenceEncoder
 from lightning_upsa.search.phrases import rewriting
 from lightning_upsa.text.surface import restore
 

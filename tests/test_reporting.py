@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 import wandb
 
-from lightning_upsa.data.run import Stage
 from lightning_upsa.reporting import dashboard, panels
 from lightning_upsa.reporting.diff import diff
 from lightning_upsa.reporting.series import training_rows
+from lightning_upsa.runs.run import Stage
 
 HOSTILE = "Is <script>alert(1)</script> or </svg> or </table> {{ 7 * 7 }} &amp; <img src=x> safe to use?"
 

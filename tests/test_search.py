@@ -10,8 +10,8 @@ from conftest import random_texts, states_of, toy_models
 from scipy import stats
 
 from lightning_upsa.config import resolve
+from lightning_upsa.experiments.plain_scorer import PlainScorer
 from lightning_upsa.metrics.dynamics import escapes, measures
-from lightning_upsa.models.plain_scorer import PlainScorer
 from lightning_upsa.recipes.upsa import upsa
 from lightning_upsa.search.acceptance import Annealing
 from lightning_upsa.search.loop import search

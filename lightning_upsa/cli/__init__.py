@@ -9,7 +9,7 @@ import typer
 
 from lightning_upsa.cli import learn, measure, report, rewrite, train
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.stages import machine
+from lightning_upsa.training import machine
 
 app = typer.Typer(
     help="Rewrite sentences by local search, with no parallel data.",

@@ -24,9 +24,9 @@ from lightning_upsa.cli.options import (
 )
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.search import BEAMS, GuideKind
-from lightning_upsa.data.corpora import load_corpus, load_valid_and_test
-from lightning_upsa.data.files import Benchmark
+from lightning_upsa.corpora.loading import load_corpus, load_valid_and_test
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.files import Benchmark
 
 Tuning = Annotated[
     str | None,
@@ -53,8 +53,8 @@ def collect(
     directory, config = opened(run, layers(configs, sets, flags))
     texts = load_corpus(inputs, config.data, column) if inputs else None
 
-    from lightning_upsa.stages.collect import collect
-    from lightning_upsa.stages.engine import Engine
+    from lightning_upsa.rewriting.engine import Engine
+    from lightning_upsa.training.collect import collect
 
     with writing(directory, config, devices, nodes):
         collect(Engine(directory, config), config.collect.sentences, inputs=texts).make_current()
@@ -72,7 +72,7 @@ def train_guide(
     """Train a guide on the stored trajectories."""
     directory, config = opened(run, layers(configs, sets, {"seed": seed}))
 
-    from lightning_upsa.stages.train_guide import current_trajectories, train_guide
+    from lightning_upsa.training.guides import current_trajectories, train_guide
 
     with writing(directory, config, devices, nodes):
         train_guide(directory, config, kind, current_trajectories(directory)).make_current()
@@ -95,8 +95,8 @@ def sweep(
     directory, config = opened(run, layers(configs, sets))
     valid, test = _paraphrases(benchmark or directory.benchmark, config)
 
+    from lightning_upsa.experiments.sweep import sweep
     from lightning_upsa.reporting.thesis import sweep_text
-    from lightning_upsa.stages.sweep import sweep
 
     with writing(directory, config):
         result = sweep(directory, config, valid.head(rows), test.head(test_rows), kinds, points, meaning).summary
@@ -122,8 +122,8 @@ def rounds(
     directory, config = opened(run, [method, *layers(configs, sets, guidance(guide, k))])
     valid, _ = _paraphrases(benchmark or directory.benchmark, config)
 
+    from lightning_upsa.experiments.rounds import rounds
     from lightning_upsa.reporting.thesis import rounds_text
-    from lightning_upsa.stages.rounds import rounds
 
     with writing(directory, config):
         result = rounds(directory, config, valid.head(rows), count).summary

@@ -32,11 +32,11 @@ from lightning_upsa.cli.options import (
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import variant_layers, variants
 from lightning_upsa.config.tasks import COLUMNS, Task
-from lightning_upsa.data.corpora import load_benchmark
-from lightning_upsa.data.run import configure
+from lightning_upsa.corpora.loading import load_benchmark
 from lightning_upsa.reporting.tables import bench_table, evaluation_table, search_table
 from lightning_upsa.reporting.thesis import variants_text
-from lightning_upsa.stages.ranks import ranks
+from lightning_upsa.runs.run import configure
+from lightning_upsa.training.ranks import ranks
 
 
 def search(
@@ -63,8 +63,8 @@ def search(
     )
     pairs = load_benchmark(benchmark, config.data, split).head(rows)
 
-    from lightning_upsa.stages.engine import Engine
-    from lightning_upsa.stages.search import scores_of, search
+    from lightning_upsa.experiments.search import scores_of, search
+    from lightning_upsa.rewriting.engine import Engine
 
     with writing(directory, config, devices, nodes) as store:
         stage = search(Engine(directory, config), pairs, store)
@@ -90,7 +90,7 @@ def evaluate(
     json: Json = False,
 ) -> None:
     """Score a file of outputs, beside the trivial baseline."""
-    from lightning_upsa.stages.evaluate import evaluate, read_outputs
+    from lightning_upsa.experiments.evaluate import evaluate, read_outputs
 
     config = resolve(*layers(configs, sets, {"recipe": task, "summarize.words": words}))
     pairs = load_benchmark(benchmark, config.data, split).head(rows)
@@ -118,7 +118,7 @@ def compare(
     }
     pairs = load_benchmark(benchmark, base.data, split).head(rows)
 
-    from lightning_upsa.stages.compare import compare
+    from lightning_upsa.experiments.compare import compare
 
     with writing(directory, base) as store:
         result = compare(directory, store, named, pairs, meaning)
@@ -144,7 +144,7 @@ def bench(
     directory, config = opened(run, ["upsa-tuned", *layers(configs, sets)])
     pairs = load_benchmark(benchmark, config.data, "valid") if benchmark else None
 
-    from lightning_upsa.stages.bench import bench
+    from lightning_upsa.experiments.bench import bench
 
     result = bench(directory, config, pairs, rows, rival, devices)
     show(result, bench_table(result), json)

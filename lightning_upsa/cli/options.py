@@ -13,8 +13,8 @@ from typer import Argument, Option
 from lightning_upsa.config import Config
 from lightning_upsa.config.loading import Layer, assignments
 from lightning_upsa.config.search import BEAMS, GuideKind
-from lightning_upsa.data.run import Run, configure, fingerprint
-from lightning_upsa.stages.ranks import ranks
+from lightning_upsa.runs.run import Run, configure, fingerprint
+from lightning_upsa.training.ranks import ranks
 
 Corpus = Annotated[
     str, Argument(help="A file of sentences, a folder with a train file, hub:OWNER/NAME, quora or sample.")

@@ -7,9 +7,9 @@ from typer import Option
 
 from lightning_upsa.cli.options import Configs, RunDir, Sets, layers
 from lightning_upsa.config import resolve
-from lightning_upsa.data.atomic import write_text
-from lightning_upsa.data.run import Run
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.files.atomic import write_text
+from lightning_upsa.runs.run import Run
 
 
 def report(

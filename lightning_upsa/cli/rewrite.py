@@ -28,10 +28,10 @@ from lightning_upsa.cli.options import (
 )
 from lightning_upsa.config.search import MOST_RESULTS
 from lightning_upsa.config.tasks import COLUMNS, Task
-from lightning_upsa.data.files import Spool, Table, check_output, one_line, read_table, write_records
-from lightning_upsa.data.run import configure
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.stages.ranks import ranks
+from lightning_upsa.files import Spool, Table, check_output, one_line, read_table, write_records
+from lightning_upsa.runs.run import configure
+from lightning_upsa.training.ranks import ranks
 
 log = logging.getLogger(__name__)
 
@@ -69,8 +69,8 @@ def verb(task: Task, summary: str, own: str = "") -> Callable[..., None]:
             raise UpsaError("several processes work from a file to a file: give both INPUT and --output")
         table = _inputs(input, text, column)
         ranks.launch(config.trainer.accelerator, devices, nodes)
-        from lightning_upsa.stages.engine import Engine
-        from lightning_upsa.stages.rewrite import rewritten
+        from lightning_upsa.cli.resuming import rewritten
+        from lightning_upsa.rewriting.engine import Engine
 
         engine = Engine(directory, config).asked(n, keep or (), {"paraphrase.variety": variety})
         with rewritten(engine, table, n, output) as results:

@@ -9,8 +9,8 @@ from typer import Option
 from lightning_upsa.cli.options import Column, Configs, Corpus, Devices, Nodes, RunDir, Seed, Sets, layers
 from lightning_upsa.config import resolve
 from lightning_upsa.config.search import LSTM
-from lightning_upsa.data.run import Run
-from lightning_upsa.stages.ranks import ranks
+from lightning_upsa.runs.run import Run
+from lightning_upsa.training.ranks import ranks
 
 
 def fit(
@@ -24,7 +24,7 @@ def fit(
     sets: Sets = None,
 ) -> None:
     """Learn all that a recipe needs from unpaired sentences."""
-    from lightning_upsa.stages.fit import fit
+    from lightning_upsa.training.fit import fit
 
     ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
     fit(corpus, run, ["paraphrase", *layers(configs, sets, {"seed": seed})], column)
@@ -41,7 +41,7 @@ def train_lm(
     sets: Sets = None,
 ) -> None:
     """Train the language model, for the upsa-tuned recipe."""
-    from lightning_upsa.stages.fit import fit
+    from lightning_upsa.training.fit import fit
 
     ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
     fit(corpus, run, ["upsa-tuned", {"models.fluency": LSTM}, *layers(configs, sets, {"seed": seed})], column)

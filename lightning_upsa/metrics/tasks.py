@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from lightning_upsa.config import Config
-from lightning_upsa.data.files import Benchmark
 from lightning_upsa.english.protected import term_patterns
 from lightning_upsa.english.readability import counts, reading_grade
+from lightning_upsa.files import Benchmark
 from lightning_upsa.metrics import bleu, gleu, perplexity, rouge, sari
 from lightning_upsa.metrics.meaning import score_entailed, score_meaning
 from lightning_upsa.metrics.paraphrase import score_rows

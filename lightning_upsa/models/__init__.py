@@ -1,1 +1,1 @@
-"""The trained models, as LightningModules, and their adapters for the search."""
+"""Plain modules that hold weights and no other state, so that tasks can share them."""

@@ -7,10 +7,10 @@ from torch import Tensor, nn
 from torch.nn.functional import pad as pad_tensor
 from torchmetrics import MeanMetric
 
-from lightning_upsa.models.base import Model, drain
 from lightning_upsa.models.softmax import WordSoftmax
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.vocabulary import END, PAD, START
+from lightning_upsa.training.modules import Model, drain
 
 
 def reverse(tokens: Tensor) -> Tensor:

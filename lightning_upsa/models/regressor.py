@@ -11,10 +11,10 @@ from torch.nn.functional import mse_loss
 from torchmetrics.aggregation import CatMetric
 
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.models.base import Model, drain
-from lightning_upsa.models.pretrained.loading import load_pretrained
+from lightning_upsa.models.hub import load_pretrained
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.tokens import tokenize
+from lightning_upsa.training.modules import Model, drain
 
 
 class Regressor(Model):

@@ -8,12 +8,12 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, relu
 from torchmetrics import MeanMetric
 
-from lightning_upsa.models.base import Model, drain
 from lightning_upsa.models.lm import with_end, with_start
 from lightning_upsa.models.softmax import WordSoftmax
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.text.vocabulary import PAD, UNKNOWN, Vocabulary
+from lightning_upsa.training.modules import Model, drain
 
 NEVER = -1e4  # a log probability of minus infinity would make gradients NaN
 MARGIN = 1.0

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from lightning_upsa.models.protocols import Scorer
 from lightning_upsa.objective.term import Term
+from lightning_upsa.scorers.protocols import Scorer
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.text.vocabulary import PAD, UNKNOWN, Vocabulary
 

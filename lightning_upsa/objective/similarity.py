@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from lightning_upsa.models.protocols import Comparer
 from lightning_upsa.objective.keywords import FLOOR
 from lightning_upsa.objective.term import Term
+from lightning_upsa.scorers.protocols import Comparer
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
 

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import leaky_relu
 
-from lightning_upsa.models.protocols import Scorer
 from lightning_upsa.objective.term import Term
+from lightning_upsa.scorers.protocols import Scorer
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States

@@ -5,10 +5,10 @@ from dataclasses import replace
 from lightning_upsa.config import Config
 from lightning_upsa.english import slips
 from lightning_upsa.english.protected import term_patterns
-from lightning_upsa.models.protocols import SPELLED_OUT
 from lightning_upsa.objective.fluency import Fluency
 from lightning_upsa.objective.guard import KeepCode
 from lightning_upsa.recipes.parts import Models, assemble
+from lightning_upsa.scorers.protocols import SPELLED_OUT
 from lightning_upsa.search.loop import Recipe
 from lightning_upsa.search.phrases import Phrases
 from lightning_upsa.text.styles import Capitalised

@@ -8,11 +8,11 @@ from lightning_upsa.config.search import EditsConfig
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.mining.memory import Memory
 from lightning_upsa.models.embeddings import WordVectors
-from lightning_upsa.models.protocols import Comparer, Proposer, Scorer
 from lightning_upsa.objective.guard import Keep
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.objective.term import Term
 from lightning_upsa.recipes.extras import made
+from lightning_upsa.scorers.protocols import Comparer, Proposer, Scorer
 from lightning_upsa.search.acceptance import Annealing, HillClimbing, Rule, Sampling
 from lightning_upsa.search.edits import Delete, Edit, Insert, Replace, Reversible
 from lightning_upsa.search.loop import Recipe

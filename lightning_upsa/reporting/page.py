@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lightning_upsa.data.run import Run, Stage
 from lightning_upsa.reporting import examples, panels, plots, series, tables, thesis
+from lightning_upsa.runs.run import Run, Stage
 
 
 def page(run: Run) -> str:

@@ -3,9 +3,9 @@
 import csv
 from collections.abc import Mapping
 
-from lightning_upsa.data.run import Stage
 from lightning_upsa.reporting.panels import TRAINING_STEP
 from lightning_upsa.reporting.thesis import Result
+from lightning_upsa.runs.run import Stage
 
 Row = dict[str, float]
 

@@ -9,7 +9,7 @@ from itertools import combinations
 import torch
 from torch import Tensor
 
-from lightning_upsa.data.files import chunks
+from lightning_upsa.files import chunks
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.search.edits import Edit
 from lightning_upsa.states.candidates import Candidates

@@ -1,1 +1,0 @@
-"""Files, corpora, the run directory and the DataModule."""

@@ -1,0 +1,1 @@
+"""Benchmarks, sweeps, comparisons and the speed bench."""

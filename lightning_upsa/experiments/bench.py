@@ -1,0 +1,106 @@
+"""Time the search against the plain way of doing it, with one checkpoint."""
+
+import logging
+import multiprocessing
+import os
+import time
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from typing import Any
+
+import torch
+
+from lightning_upsa.config import Config, resolve
+from lightning_upsa.experiments import probes
+from lightning_upsa.experiments.evaluate import evaluate
+from lightning_upsa.experiments.plain_scorer import PlainScorer
+from lightning_upsa.experiments.prompted import Prompted
+from lightning_upsa.files import Benchmark
+from lightning_upsa.rewriting.engine import Engine
+from lightning_upsa.runs.run import Run
+from lightning_upsa.training import machine
+from lightning_upsa.training.datamodule import held_out
+from lightning_upsa.training.lm import load_sentences
+from lightning_upsa.training.trainers import device_of, is_mixed
+
+log = logging.getLogger(__name__)
+
+PLAIN_ROWS = 30
+
+
+def bench(
+    run: Run, config: Config, benchmark: Benchmark | None, rows: int, rival: str | None = None, processes: int = 1
+) -> dict[str, Any]:
+    """With no benchmark it searches the sentences held out of training, and does not compare quality."""
+    config = resolve(config.model_dump(), {"models": Config().models.model_dump()})  # the baseline is the LSTM's
+    if benchmark is None:
+        corpus = load_sentences(run.lm)
+        texts = corpus[held_out(len(corpus)).nonzero()[0][:rows].tolist()]["text"]
+    else:
+        benchmark = benchmark.head(rows)
+        texts = benchmark.sources
+    # The baselines are too slow for every row, so they get a few with the same spread of lengths.
+    stride = max(len(texts) // PLAIN_ROWS, 1)
+    few = sorted(texts, key=lambda text: len(text.split()))[stride // 2 :: stride]
+    exact = resolve(config.model_dump(), {"search.mode": "exact"})
+    plain = resolve(exact.model_dump(), {"search.batch_size": 1})
+    modes: dict[str, tuple[Engine | Prompted, Sequence[str]]] = {
+        "plain": (Engine(run, plain, scorer=PlainScorer), few),
+        "exact": (Engine(run, exact), texts),
+        "default": (Engine(run, config), texts),
+    }
+    device = device_of(config)
+    if rival:
+        modes["paraphrase"] = (Engine(run, resolve(config.model_dump(), "paraphrase")), texts)
+        modes[rival] = (Prompted(rival, device.type), few)
+    timed = {name: timing(name, engine, inputs) for name, (engine, inputs) in modes.items()}
+    speeds = {name: speed for name, (speed, _) in timed.items()}
+    counts = {name: len(inputs) for name, (_, inputs) in modes.items()}
+    if processes > 1:
+        name = f"default, as {processes} processes"
+        speeds[name], counts[name] = _together(run, config, texts, processes), processes * len(texts)
+    search = partial(modes["default"][0].outputs, texts)
+    result = {
+        "speedup": speeds["default"] / speeds["plain"],
+        "sentences_per_second": speeds,
+        "rows": counts,
+        "steps": config.search.steps,
+        "top_k": config.edits.top_k,
+        "peak_memory_gb": probes.peak_memory(),
+        "hardware": probes.hardware(device),
+        "profile": probes.profile(search),
+        "gflops": probes.flops(search) / len(texts) * speeds["default"] / 1e9,
+        "peak_gflops": probes.peak_flops(device, is_mixed(config, training=False)) / 1e9,
+        "training_tokens_per_second": probes.training_rate(run, config),
+        "cold_start_seconds": probes.cold_start(run, config, texts[0]),
+    }
+    if benchmark is not None:
+        result["quality"] = evaluate(benchmark, timed["default"][1], against=timed["exact"][1])
+    return result
+
+
+def timing(name: str, engine: Engine | Prompted, texts: Sequence[str]) -> tuple[float, list[str]]:
+    """Sentences a second, and the outputs."""
+    log.info("Timing %s on %d sentences.", name, len(texts))
+    engine.outputs(texts[:1])  # first calls pay for lazy set-up
+    started = time.perf_counter()
+    outputs = engine.outputs(texts)
+    return len(texts) / (time.perf_counter() - started), outputs
+
+
+def _together(run: Run, config: Config, texts: Sequence[str], count: int) -> float:
+    """The sentences a second of several CPU processes, which each search all of `texts`, once all have loaded."""
+    config, context = resolve(config.model_dump(), {"trainer.accelerator": "cpu"}), multiprocessing.get_context("spawn")
+    with context.Manager() as manager, ProcessPoolExecutor(count, context) as pool:
+        ready = manager.Barrier(count)
+        jobs = [pool.submit(_seconds, run, config, texts, ready) for _ in range(count)]
+        return count * len(texts) / max(job.result() for job in jobs)
+
+
+def _seconds(run: Run, config: Config, texts: Sequence[str], ready: Any) -> float:
+    machine.tune()
+    torch.set_num_threads(max((os.cpu_count() or 1) // ready.parties, 1))
+    (engine := Engine(run, config)).outputs(texts[:1])
+    ready.wait(timeout=600)
+    return len(texts) / timing("one process", engine, texts)[0]

@@ -1,0 +1,26 @@
+"""The benchmark's baseline: the same language model, used the obvious way."""
+
+import torch
+from torch import Tensor
+
+from lightning_upsa.models.lm import reverse
+from lightning_upsa.scorers.lstm import LstmScorer
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.states import States
+
+
+class PlainScorer(LstmScorer):
+    """No cache: all the candidates go through one forward pass, from their first word."""
+
+    def current(self, states: States) -> Tensor:
+        # Only estimates ask for this, and exact mode ignores them: the baseline must not be charged for it.
+        return self.unigram.new_zeros(len(states.tokens))
+
+    def log_prob(self, candidates: Candidates) -> Tensor:
+        return self.lm.forwards(self._known(candidates.tokens.flatten(0, 1))).sum(1).view(candidates.valid.shape)
+
+    def _sides(self, states: States, rows: Tensor, start: Tensor, stop: Tensor) -> tuple[Tensor, Tensor]:
+        tokens, r = self._known(states.tokens[rows]), torch.arange(len(rows), device=rows.device)
+        return self.lm.forwards.read(tokens)[r, start], self.lm.backwards.read(reverse(tokens))[
+            r, states.lengths[rows] - stop
+        ]

@@ -1,0 +1,109 @@
+"""The benchmark's instruments: where time goes, and what the machine can do."""
+
+import math
+import os
+import platform
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
+
+from lightning_upsa.config import Config
+from lightning_upsa.models.kernels import speed_up
+from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.runs.run import Run
+from lightning_upsa.training.datamodule import DataModule
+from lightning_upsa.training.lm import load_sentences
+from lightning_upsa.training.trainers import make_trainer, training_precision
+
+PACKAGE = Path(__file__).parent.parent
+
+
+def profile(work: Callable[[], object]) -> dict[str, float]:
+    """The share of time in each of the package's files, with the libraries that it calls, by sampling the stack."""
+    seen, done, worker = Counter[str](), threading.Event(), threading.get_ident()
+
+    def sample() -> None:
+        while not done.wait(0.002):
+            frame: Any = sys._current_frames()[worker]
+            while not frame.f_code.co_filename.startswith(str(PACKAGE)):
+                frame = frame.f_back
+            seen[Path(frame.f_code.co_filename).relative_to(PACKAGE).as_posix()] += 1
+
+    (sampler := threading.Thread(target=sample)).start()
+    try:
+        work()
+    finally:
+        done.set()
+        sampler.join()
+    return {name: count / seen.total() for name, count in seen.most_common(8)}
+
+
+def flops(work: Callable[[], object]) -> int:
+    """Those of matrix products."""
+    packed = {getattr(torch.ops.mkldnn, "_linear_pointwise", None): lambda x, w, *_, **__: 2 * math.prod(x) * w[0]}
+    with FlopCounterMode(display=False, custom_mapping=packed) as counter:
+        work()
+    return counter.get_total_flops()
+
+
+def peak_flops(device: torch.device, mixed: bool) -> float:
+    """A second, in the best of some large products, by the kernel that the search uses."""
+    size = 1024 if device.type == "cpu" else 8192
+    matrix, times, layers = (
+        torch.ones(size, size, device=device),
+        [],
+        nn.Sequential(nn.Linear(size, size, device=device)),
+    )
+    speed_up(layers.requires_grad_(False), device, mixed)
+    for _ in range(20):
+        started = time.perf_counter()
+        layers(matrix)[0, 0].item()
+        times.append(time.perf_counter() - started)
+    return 2 * size**3 / min(times)
+
+
+def training_rate(run: Run, config: Config, batches: int = 30) -> float:
+    """Tokens a second, each read in both directions, for a copy of the run's language model."""
+    corpus, size = load_sentences(run.lm), run.lm.inputs["lm"]["batch_size"]
+    rows = corpus.shuffle(0, keep_in_memory=True).take(min(batches * size, len(corpus)))
+    model = LanguageModel.load(run.lm.path).train().requires_grad_(True)
+    precision = training_precision(config)
+    trainer = make_trainer(config, max_epochs=1, limit_val_batches=0, precision=precision, log_every_n_steps=1)
+    data, started = DataModule(model.collate, size, train=rows), time.perf_counter()
+    trainer.fit(model, data)
+    return (sum(rows["length"]) + len(rows)) / (time.perf_counter() - started)
+
+
+def cold_start(run: Run, config: Config, text: str) -> float:
+    """The seconds that a new process takes to paraphrase one sentence."""
+    command = [sys.executable, "-m", "lightning_upsa", "paraphrase", f"--run={run.path}", f"--text={text}"]
+    command += ["--set", f"allow={config.allow}", "--set", f"trainer.accelerator={config.trainer.accelerator}"]
+    started = time.perf_counter()
+    subprocess.run(command, capture_output=True, check=True)
+    return time.perf_counter() - started
+
+
+def peak_memory() -> float | None:
+    """In GB."""
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def hardware(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name()
+    info = Path("/proc/cpuinfo")
+    names = [line for line in info.read_text().splitlines() if line.startswith("model name")] if info.exists() else []
+    return f"{names[0].partition(': ')[2] if names else platform.processor()}, {os.cpu_count()} cores"

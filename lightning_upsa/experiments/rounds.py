@@ -1,0 +1,62 @@
+"""Learn from search again and again: collect with the guide, train it further, repeat."""
+
+import logging
+from typing import Any
+
+from lightning_upsa.config import Config, resolve
+from lightning_upsa.config.search import BEAMS
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.experiments.search import compared, search
+from lightning_upsa.files import Benchmark
+from lightning_upsa.reporting.tracking import log_rounds
+from lightning_upsa.rewriting.engine import Engine
+from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.training.collect import collect
+from lightning_upsa.training.guides import current_guide, train_guide
+from lightning_upsa.training.trainers import wandb_logger
+
+log = logging.getLogger(__name__)
+
+
+def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
+    """Each round's guide is measured on `valid`. The best becomes the run's current one."""
+    kind = config.guide.kind
+    if not config.guide.k and not (config.guide.beams and kind == "seq2seq"):
+        raise UpsaError("rounds need a guide that steers the search: pass --k, such as --k 0.2, or --search-and-learn")
+
+    def changed(settings: dict[str, Any]) -> Config:
+        return resolve(config.model_dump(), settings)
+
+    section = "seq2seq" if kind == "seq2seq" else "regressor"
+    rate = getattr(config, section).learning_rate * config.rounds.learning_rate_share
+    gentler = changed({section: {"epochs": config.rounds.epochs, "learning_rate": rate}})
+    direct = changed({"search.steps": 0, "guide.k": 0, "guide.beams": config.guide.beams or BEAMS})
+
+    guides = [current_guide(run, config, kind)]
+    while parent := guides[0].inputs["parent"]:  # always from the first guide, so that running again repeats nothing
+        guides = [Stage(guides[0].path.with_name(parent))]
+    baseline = search(Engine(run, changed({"guide.k": 0, "guide.beams": 0})), valid)
+    results: list[dict[str, Any]] = []
+    for index in range(count + 1):
+        log.info("Round %d of %d.", index, count)
+        if index:
+            skip = config.collect.sentences + (index - 1) * config.rounds.sentences
+            trajectories = collect(Engine(run, config, guides[-1]), config.rounds.sentences, skip)
+            guides.append(train_guide(run, gentler, kind, trajectories, parent=guides[-1]))
+        modes = {"search": config} | ({"direct": direct} if kind == "seq2seq" else {})
+        scores = {
+            name: compared(search(Engine(run, mode, guides[-1]), valid), baseline, valid)
+            for name, mode in modes.items()
+        }
+        results.append({"round": index, "guide": guides[-1].id, **scores})
+    best = max(results, key=lambda result: result["search"]["ibleu"])["round"]
+    guides[best].make_current()
+    stage = run.stage("rounds", lm=run.lm.id, searches=[result["search"]["id"] for result in results])
+    logged = stage.done
+    stage.finish(guide=config.guide.model_dump(), margin_weight=config.seq2seq.margin_weight, best=best, rounds=results)
+    stage.make_current()
+    if not logged:
+        with wandb_logger(run, config, "rounds", f"rounds-{stage.id}") as logger:
+            if logger:
+                log_rounds(logger, stage.summary)
+    return stage

@@ -1,1 +1,0 @@
-"""Hugging Face models behind the protocols of the LSTM and the word vectors."""

@@ -1,0 +1,1 @@
+"""The pipeline that every task shares: split, propose, constrain, rescore, select, restore."""

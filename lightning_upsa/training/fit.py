@@ -1,0 +1,47 @@
+"""All that a recipe needs, from unpaired sentences."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from lightning_upsa.config import resolve
+from lightning_upsa.config.loading import Layer
+from lightning_upsa.config.search import LSTM
+from lightning_upsa.corpora.loading import load_corpus, trainable
+from lightning_upsa.runs.run import Run
+from lightning_upsa.training.ranks import ranks
+
+log = logging.getLogger(__name__)
+
+SMALL_CORPUS = 30_000
+
+
+def fit(corpus: str, path: Path, layers: Sequence[Layer], column: str | None = None) -> None:
+    """Settings come from a size and a fluency model that suit the corpus and the machine, and then from `layers`."""
+    data = resolve(*layers).data
+    sentences = trainable(load_corpus(corpus, data, column), data)
+
+    # Imported late, so that a bad file is reported without the wait for torch.
+    import torch
+
+    from lightning_upsa.recipes import build
+    from lightning_upsa.rewriting.shelf import Shelf
+    from lightning_upsa.rewriting.vectors import check_source
+    from lightning_upsa.training.lm import store_corpus, train_lm
+
+    small = len(sentences) < SMALL_CORPUS
+    size = "demo" if small else "thesis" if torch.cuda.is_available() else "cpu"
+    config = resolve(size, {"models.fluency": resolve("pretrained").models.fluency if small else LSTM}, *layers)
+    check_source(config.vectors)
+    run = Run(path, create=True)
+    with ranks.writing(run.path):
+        stage = store_corpus(run, sentences, config)
+        if config.models.fluency == LSTM:
+            train_lm(run, stage, config)
+        else:
+            log.info(
+                "Fluency comes from %s. To train on the corpus alone, set models.fluency=lstm.", config.models.fluency
+            )
+        stage.make_current()
+        run.remember(config)
+        build(Shelf(run, config), config)  # makes or fetches all else that the recipe uses

@@ -1,0 +1,84 @@
+"""The processes that share one command. Lightning starts them, or finds those of torchrun or SLURM."""
+
+import logging
+import os
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.runs.lock import locked
+from lightning_upsa.training import machine
+
+PATIENCE = timedelta(days=7)  # one process may wait for hours while another works
+
+
+@dataclass
+class Ranks:
+    """Alone until `launch`, so that the Python API never meddles with its host's process group."""
+
+    fabric: Any = None
+    devices: int = 1
+    nodes: int = 1
+    index: int = 0
+    local: int = 0
+
+    @property
+    def count(self) -> int:
+        return self.devices * self.nodes
+
+    @property
+    def leads(self) -> bool:
+        """The leader alone writes all but shards, and prints."""
+        return self.index == 0
+
+    @staticmethod
+    def shape(devices: int | None, nodes: int | None) -> tuple[int, int]:
+        """What is not given is what torchrun says, or 1."""
+        return devices or int(os.environ.get("LOCAL_WORLD_SIZE", 1)), nodes or int(
+            os.environ.get("GROUP_WORLD_SIZE", 1)
+        )
+
+    def launch(self, accelerator: str, devices: int | None, nodes: int | None) -> None:
+        devices, nodes = self.shape(devices, nodes)
+        if devices * nodes == 1:
+            return
+        if nodes > 1 and not {"MASTER_ADDR", "SLURM_NTASKS"} & os.environ.keys():
+            raise UpsaError("--num-nodes needs a launcher on each machine: start the command with torchrun or srun")
+        from lightning_fabric import Fabric
+        from lightning_fabric.strategies import DDPStrategy
+
+        logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
+        try:
+            fabric = Fabric(
+                accelerator=accelerator, strategy=DDPStrategy(timeout=PATIENCE), devices=devices, num_nodes=nodes
+            )
+            fabric.launch()
+        except Exception as error:  # Lightning and each backend raise types of their own
+            cause = " ".join(str(error).split())[:200]
+            raise UpsaError(
+                f"cannot start {devices * nodes} processes ({cause}): check --devices and --num-nodes"
+            ) from None
+        self.fabric, self.devices, self.nodes = fabric, devices, nodes
+        self.index, self.local = fabric.global_rank, fabric.local_rank
+        if self.local:
+            machine.die_with_parent()
+        if not self.leads:
+            logging.getLogger("lightning_upsa").setLevel(logging.WARNING)
+
+    def wait(self) -> None:
+        """For all the others to come this far."""
+        if self.fabric:
+            try:
+                self.fabric.barrier()
+            except RuntimeError:
+                raise UpsaError("another process of this command has stopped: run it again to go on") from None
+
+    def writing(self, folder: Path) -> AbstractContextManager[None]:
+        """The leader holds the folder for them all."""
+        return locked(folder) if self.leads else nullcontext()
+
+
+ranks = Ranks()

@@ -1,0 +1,47 @@
+"""Long work in shards: what an interruption can lose, and what processes share out."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from tqdm import tqdm
+
+from lightning_upsa.config import Config
+from lightning_upsa.files import chunks
+from lightning_upsa.runs.run import fingerprint
+from lightning_upsa.training.ranks import ranks
+
+log = logging.getLogger(__name__)
+
+
+def shards(texts: Iterable[str], total: int, config: Config) -> Iterator[list[str]]:
+    """Their size does not depend on the number of processes, so neither do their results."""
+    shown = config.trainer.progress and ranks.leads
+    with tqdm(total=total, desc="Searching", unit=" texts", delay=2, mininterval=2, disable=not shown) as bar:
+        for shard in chunks(texts, config.shard):
+            yield shard
+            bar.update(len(shard))
+
+
+def stored(
+    parts: Iterable[list[str]], like: Path, work: Callable[[list[str], int, Path], None], settings: object = None
+) -> list[Path]:
+    """A file for each shard, in order, named after `like`. Those that are missing are made, by all processes in turn.
+
+    `work` is given a shard, the index of its first text and the file to write. A file's name holds the fingerprint
+    of its texts and of `settings`, so that none is taken for another's.
+    """
+    paths, first, found = [], 0, False
+    for index, texts in enumerate(parts):
+        paths.append(like.with_stem(f"{like.stem}-{index:05}-{fingerprint([settings, texts])}"))
+        if index % ranks.count == ranks.index:
+            if not paths[-1].exists():
+                if found:
+                    log.info("Resuming from text %d.", first + 1)
+                work(texts, first, paths[-1])
+                found = False
+            else:
+                found = True
+        first += len(texts)
+    ranks.wait()
+    return paths

@@ -1,0 +1,194 @@
+"""Lightning Trainers set up one way for every stage: quiet, on standard error, and logging offline."""
+
+import io
+import logging
+import os
+import sys
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from lightning_fabric.plugins.environments import LightningEnvironment
+from pytorch_lightning.callbacks import ModelCheckpoint, TQDMProgressBar
+from pytorch_lightning.loggers import CSVLogger, Logger, WandbLogger
+from pytorch_lightning.plugins.io import TorchCheckpointIO
+from pytorch_lightning.strategies import DDPStrategy
+from tqdm import tqdm
+
+from lightning_upsa.config import Config
+from lightning_upsa.config.learning import Schedule
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.files.atomic import write_bytes
+from lightning_upsa.models.kernels import has_bfloat16
+from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.training.datamodule import DataModule
+from lightning_upsa.training.modules import Model
+from lightning_upsa.training.ranks import ranks
+
+log = logging.getLogger(__name__)
+
+for _name in ("pytorch_lightning", "lightning_fabric"):
+    logging.getLogger(_name).setLevel(logging.WARNING)
+for _advice in (
+    "does not have many workers",
+    "exists and is not empty",
+    "LeafSpec",
+    "ended before the epoch ended",
+    "sync_dist=True",
+    "`srun` command",
+):
+    warnings.filterwarnings("ignore", f".*{_advice}")
+
+
+class ProgressBar(TQDMProgressBar):
+    """Lightning's bar, moved to standard error: standard output carries results."""
+
+    def __init__(self) -> None:
+        super().__init__(refresh_rate=1 if sys.stderr.isatty() else 100)
+
+    def init_train_tqdm(self) -> Any:
+        return tqdm(dynamic_ncols=True, unit="batch")
+
+    def init_validation_tqdm(self) -> Any:
+        return tqdm(disable=True)
+
+    def get_metrics(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        return {key: value for key, value in super().get_metrics(*args, **kwargs).items() if key != "v_num"}
+
+
+class Checkpoints(TorchCheckpointIO):
+    """Lightning's own go through the system's temporary folder, and so are not atomic on another disk."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        torch.save(checkpoint, data := io.BytesIO())
+        write_bytes(Path(path), data.getvalue())
+
+
+@contextmanager
+def wandb_logger(run: Run, config: Config, job: str, name: str) -> Iterator[WandbLogger | None]:
+    """A W&B run for one stage, grouped with the run directory's other stages."""
+    if config.trainer.wandb == "disabled" or not ranks.leads:
+        yield None
+        return
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    os.environ.setdefault("WANDB_SILENT", str(config.trainer.wandb == "offline"))
+    import wandb
+
+    try:
+        experiment = wandb.init(
+            project=config.trainer.project,
+            group=run.path.resolve().name,
+            job_type=job,
+            name=name,
+            dir=run.path,
+            mode=config.trainer.wandb,
+            config=config.model_dump(),
+            settings=wandb.Settings(console="off"),
+        )
+    except wandb.Error as error:
+        raise UpsaError(f"W&B did not start ({error}): run `wandb login`, or set trainer.wandb=offline") from None
+    with experiment:
+        yield WandbLogger(experiment=experiment, save_dir=run.path)
+
+
+def device_of(config: Config) -> torch.device:
+    """Where Lightning will put the models, as far as precision is concerned."""
+    on_gpu = torch.cuda.is_available() and config.trainer.accelerator in ("auto", "gpu", "cuda")
+    on_mps = torch.backends.mps.is_available() and config.trainer.accelerator != "cpu"
+    return torch.device("cuda" if on_gpu else "mps" if on_mps else "cpu")
+
+
+def is_mixed(config: Config, training: bool) -> bool:
+    """Rounding to 16 bits lets a result depend on its batch, which a search on a CPU is spared unless it asks."""
+    device, asked = device_of(config), config.trainer.precision
+    return has_bfloat16(device) and (asked == "mixed" or (asked == "auto" and (training or device.type != "cpu")))
+
+
+def training_precision(config: Config) -> str:
+    return "bf16-mixed" if is_mixed(config, training=True) else "32-true"
+
+
+def make_trainer(config: Config, *loggers: Logger | None, **options: Any) -> pl.Trainer:
+    """Unless `options` say otherwise, it keeps to this process's own device, and leaves no file."""
+    alone: dict[str, Any] = {
+        "devices": [ranks.local] if device_of(config).type == "cuda" else 1,
+        "plugins": [LightningEnvironment()],
+        "enable_progress_bar": False,
+        "enable_checkpointing": False,
+    }
+    try:
+        return pl.Trainer(
+            accelerator=config.trainer.accelerator,
+            logger=[logger for logger in loggers if logger] or False,
+            enable_model_summary=False,
+            **alone | options,
+        )
+    except (ValueError, pl.utilities.exceptions.MisconfigurationException):
+        raise UpsaError(
+            f"the accelerator {config.trainer.accelerator} is not available: set trainer.accelerator=auto"
+        ) from None
+
+
+def train(
+    model: Model, data: DataModule, schedule: Schedule, run: Run, stage: Stage, config: Config, **summary: Any
+) -> None:
+    """Train, or go on from the stage's last checkpoint. The best weights and their figures finish the stage."""
+    started, model.schedule = time.perf_counter(), schedule
+    with ranks.writing(run.path):
+        with wandb_logger(run, config, "train", model.name) as logger:
+            trainer = _fitter(model, stage, config, logger, min(20, max(len(data.splits["train"]) // ranks.count, 1)))
+            checkpoints = sorted(stage.path.glob("*.ckpt"), key=lambda path: path.stat().st_mtime)
+            if checkpoints and _weights(checkpoints[-1]):
+                log.info("Resuming from %s.", checkpoints[-1])
+            try:
+                trainer.fit(model, data, ckpt_path=checkpoints[-1] if checkpoints else None, weights_only=True)
+            except torch.OutOfMemoryError:
+                raise UpsaError("training ran out of memory: lower the model's batch_size") from None
+        ranks.wait()
+        model.load_state_dict(_weights(stage.path / "best.ckpt"))
+        figures = make_trainer(config).validate(model, data, verbose=False)[0]
+        if ranks.leads:
+            model.save(stage.path)
+            named = {key.removeprefix(f"{model.name}/"): value for key, value in figures.items()}
+            stage.finish(**named, **summary, seconds=time.perf_counter() - started)
+        ranks.wait()
+
+
+def _fitter(model: Model, stage: Stage, config: Config, logger: Logger | None, log_every: int) -> pl.Trainer:
+    interval = timedelta(seconds=config.trainer.checkpoint_seconds)
+    best = ModelCheckpoint(stage.path, "best", monitor=f"{model.name}/valid_loss", enable_version_counter=False)
+    latest = ModelCheckpoint(stage.path, "last", train_time_interval=interval, enable_version_counter=False)
+    shown, together = config.trainer.progress and ranks.leads, dict[str, Any]()
+    if ranks.fabric:
+        strategy = DDPStrategy(find_unused_parameters=True)  # a BERT's pooler may be
+        together = {"strategy": strategy, "devices": ranks.devices, "num_nodes": ranks.nodes}
+    return make_trainer(
+        config,
+        logger,
+        CSVLogger(stage.path, "history"),
+        max_epochs=model.schedule.epochs,
+        precision=training_precision(config),
+        plugins=[Checkpoints(), ranks.fabric.strategy.cluster_environment if together else LightningEnvironment()],
+        callbacks=[best, latest, *([ProgressBar()] if shown else [])],
+        enable_checkpointing=True,
+        enable_progress_bar=shown,
+        num_sanity_val_steps=0,
+        log_every_n_steps=log_every,
+        **together,
+    )
+
+
+def _weights(checkpoint: Path) -> dict[str, Any]:
+    """Only tensors and plain values are unpickled."""
+    try:
+        return torch.load(checkpoint, "cpu", weights_only=True)["state_dict"]
+    except Exception:
+        raise UpsaError(
+            f"{checkpoint} is missing or damaged: delete that folder's .ckpt files, and train again"
+        ) from None

@@ -1,0 +1,70 @@
+"""Stored trajectories: Parquet shards with one row a state, and the views of them that the guides train on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from datasets import Dataset, concatenate_datasets
+
+from lightning_upsa.config.search import GuideKind
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.files.atomic import atomic
+from lightning_upsa.training.datamodule import held_out
+
+SCHEMA = {
+    "trajectory": pa.int64(),
+    "sentence": pa.int64(),  # a sentence's chains share it, and stay on one side of the split
+    "step": pa.int32(),
+    "edit": pa.string(),
+    "position": pa.int32(),
+    "source": pa.string(),
+    "text": pa.string(),
+    "length": pa.int32(),
+    "total": pa.float32(),  # ln F
+    "best_later": pa.float32(),  # the best total from this state to the trajectory's end
+    "output": pa.bool_(),  # whether this state is the sentence's result
+    "rivals": pa.list_(pa.string()),  # for an output: the chains' starts and results that scored lower
+}
+
+
+def best_later(totals: Sequence[float]) -> list[float]:
+    return np.maximum.accumulate(totals[::-1])[::-1].tolist()
+
+
+def write_shard(path: Path, rows: list[dict[str, Any]], terms: Sequence[str], lm: str) -> None:
+    """Besides SCHEMA's columns, a row has `term_NAME` for each term's log score."""
+    schema = pa.schema(SCHEMA | {f"term_{name}": pa.float32() for name in terms}, metadata={"lm": lm})
+    with atomic(path) as scratch:
+        pq.write_table(pa.Table.from_pylist(rows, schema), scratch)
+
+
+def read_view(shards: Sequence[Path], view: GuideKind, lm: str, cache: Path) -> dict[str, Dataset]:
+    """The splits `train` and `valid`, mapped from disk. Columns: source, text, length, and target or rivals."""
+    rows = concatenate_datasets([_mapped(shard, lm, cache) for shard in shards])
+    sentence, output = (np.asarray(rows.with_format("numpy")[name][:]) for name in ("sentence", "output"))
+    ids, index = np.unique(sentence, return_inverse=True)
+    if len(ids) < 2:
+        raise UpsaError("one trajectory is too few to train on: run `upsa collect` with more sentences")
+    valid, wanted = held_out(len(ids))[index], output | (view != "seq2seq")
+    label = {"value": "total", "max-value": "best_later", "seq2seq": "rivals"}[view]
+    rows = rows.select_columns(["source", "text", "length", label])
+    rows = rows if view == "seq2seq" else rows.rename_column(label, "target")
+    masks = {"train": wanted & ~valid, "valid": wanted & valid}
+    return {name: rows.select(mask.nonzero()[0], keep_in_memory=True) for name, mask in masks.items()}
+
+
+def _mapped(shard: Path, lm: str, cache: Path) -> Dataset:
+    try:
+        owner = (pq.read_schema(shard).metadata or {}).get(b"lm")
+    except (OSError, pa.ArrowException):
+        raise UpsaError(f"{shard} is missing or damaged: delete it and run `upsa collect` again") from None
+    if owner != lm.encode():
+        raise UpsaError(f"{shard} belongs to another language model or vocabulary: delete it and run `upsa collect`")
+    arrow = cache / f"{shard.stem}.arrow"
+    with pq.ParquetFile(shard) as file, pa.ipc.new_stream(arrow, file.schema_arrow) as stream:
+        for batch in file.iter_batches():
+            stream.write_batch(batch)
+    return Dataset.from_file(str(arrow))
