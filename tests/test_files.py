@@ -2,13 +2,18 @@ import csv
 import gzip
 import io
 import json
+import os
 import random
+import subprocess
+import sys
 import tracemalloc
+from pathlib import Path
 
 import pytest
 
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files import (
+    Reading,
     check_output,
     decoding,
     one_line,
@@ -18,6 +23,7 @@ from lightning_upsa.files import (
     spool,
     write_records,
 )
+from lightning_upsa.files.atomic import atomic, write_text
 
 TEXTS = ["How do I pay, please?", "The café charged £5 twice.", "NA"]
 CSV = 'id,text\n007,"How do I pay, please?"\n008,The café charged £5 twice.\n009,NA\n'
@@ -41,7 +47,6 @@ SAME_TABLE = {
     "UPPER.CSV.GZ": gzip.compress(CSV.encode()),
     "bom.csv": CSV.encode("utf-8-sig"),
     "utf16.csv": CSV.encode("utf-16"),
-    "unmarked.csv": CSV.encode("utf-16-be"),
     "utf32.csv": CSV.encode("utf-32"),
     "windows.csv": CSV.replace("\n", "\r\n").encode("cp1252"),
     "mac.csv": CSV.replace("\n", "\r"),
@@ -72,10 +77,18 @@ TEXTS_OF = {
     "lines.txt": ("a\r\n\r\nb\u2028c\x0cd\re\n \n", ["a", "", "b\u2028c\x0cd", "e", ""]),
     "headerless.csv": ("Hi, how are you?\nWell, I am fine.\n", ["Hi, how are you?", "Well, I am fine."]),
     "thousands.csv": ("I paid 1,000\nYou owe $2,500 now\n", ["I paid 1,000", "You owe $2,500 now"]),
-    "one-column.csv": ('text\nYes,no\n\n"Two\nlines"\n"Stray quote\n', ["Yes,no", "", "Two\nlines", '"Stray quote']),
+    "one-column.csv": ('text\nYes,no\n\n"Two\nlines"\nA 5" nail\n', ["Yes,no", "", "Two\nlines", 'A 5" nail']),
     "one-titled.csv": ("Export\n\ntext\nHi, you\n", ["Hi, you"]),
     "own-titled.csv": ("# Exported: today\n# By: me\nFeedback\nHi, how are you?\n", ["Hi, how are you?"]),
     "first-label.csv": ("How do I pay?,question\nWhere is it?,question\n", ["How do I pay?", "Where is it?"]),
+    "short-first.csv": ("hello,greeting\nHow are you doing?,greeting\n", ["hello", "How are you doing?"]),
+    "unlabelled-first.csv": (
+        "hello\nHow are you?,chat\nWhere is it?,card\n",
+        ["hello", "How are you?", "Where is it?"],
+    ),
+    "titled-data.csv": ("Export\n\nHow are you?,chat\nWhere is it?,card\n", ["How are you?", "Where is it?"]),
+    "euro.txt": ("What is this €1 charge?\n", ["What is this €1 charge?"]),
+    "notes.md": ("# Title\n\na: b\n", ["# Title", "", "a: b"]),
     "own-name.csv": ("Feedback\nHi, how are you?\nWell, I am fine.\n", ["Hi, how are you?", "Well, I am fine."]),
     "short-lines.csv": ("reset password\nlost card\n", ["reset password", "lost card"]),
     "labels.csv": ("How do I pay?,billing\nWhere is it?,question\n", ["How do I pay?", "Where is it?"]),
@@ -103,10 +116,13 @@ REFUSED = {
     "blank.csv": ("\n\n", "is empty"),
     "header.csv": ("id,text\n", "no rows"),
     "image.txt": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
-    "nul.txt": ("a\nb\0\n", "NUL character on line 2"),
-    "mixed.txt": ("café\n".encode() + b"caf\xe9\n", "line 2"),
+    "nul.txt": ("a\nb\0\n", "NUL .* line 2"),
+    "report.txt": ("%PDF-1.7\nsome words\n", "structured"),
+    "nlu.yml": ("nlu:\n- intent: greet\n  examples: |\n    - hello there\n", "structured"),
+    "letter.docx": (b"PK\x03\x04", "structured"),
+    **{f"a.{suffix}": ("Some words\n", "structured") for suffix in ("YAML.gz", "xml", "toml", "srt", "py", "ipynb")},
     "cut.txt.gz": (gzip.compress(CSV.encode())[:-9], "damaged gzip"),
-    "cut.txt": (CSV.encode("utf-16")[:-1], "damaged"),
+    "cut.txt": (CSV.encode("utf-16")[:-1], "--encoding"),
     "bad.parquet": (CSV, "not Parquet"),
     "bad.xlsx": (CSV, "not an xlsx"),
     "bad.jsonl": ('{"text": "a"}\n{"text": a}\n', "line 2"),
@@ -150,12 +166,88 @@ def test_guesses_are_reported(save, caplog):
     read_table(save("a.csv", CSV))
     assert not caplog.text
     read_table(save("b.csv", f"My export\n{CSV}010,\n".encode("cp1252")))
-    assert "My export" in caplog.text and "cp1252" in caplog.text and "1 of 4 rows" in caplog.text
+    assert "My export" in caplog.text and "1 of 4 rows" in caplog.text
+    assert "as cp1252" in caplog.text and "--encoding" in caplog.text
 
 
-def test_other_alphabets_are_detected(save):
-    text = "Как мне сбросить пароль от моей карты, если я забыл его вчера вечером?"
-    assert read_lines(save("a.txt", text.encode("cp1251"))) == [text]
+SETTLED = {  # what stops the reader, the flag that it names, and the texts once that flag is given
+    "pair.csv": ("hello,greeting\nWhere is it?,card\n", "--no-header", {"header": False}, ["hello", "Where is it?"]),
+    "label.csv": ("hello,question\nWhere is it?,card\n", "--no-header", {"header": False}, ["hello", "Where is it?"]),
+    "names.csv": ("verbatim,mood\nWhere is it?,calm\n", "--header", {"header": True}, ["Where is it?"]),
+    "lone.csv": ("hello\nWhere is it?\n", "--no-header", {"header": False}, ["hello", "Where is it?"]),
+    "stray.csv": ('text\n"Hi," I said\n', "--delimiter", {"delimiter": "none"}, ['"Hi," I said']),
+    "unmarked.csv": (CSV.encode("utf-16-be"), "--encoding", {"encoding": "utf-16-be"}, TEXTS),
+    "late.txt": (b"abc\n" * 300 + b"\xe9\n", "301.*--encoding", {"encoding": "cp1252"}, ["abc"] * 300 + ["é"]),
+}
+
+
+@pytest.mark.parametrize("name", SETTLED)
+def test_a_doubt_names_the_flag_that_settles_it(save, monkeypatch, name):
+    monkeypatch.setattr(decoding, "SAMPLE", 1000)
+    content, flag, flags, texts = SETTLED[name]
+    with pytest.raises(UpsaError, match=flag):
+        read_table(save(name, content))
+    assert read_table(save(name, content), Reading(**flags)).texts == texts
+
+
+def test_a_first_row_is_kept_or_the_reader_stops(save):
+    rng, kept = random.Random(0), 0
+    texts = ["hello", "thanks a lot", "Where is it?", "I lost my card today", "ok"]
+    labels = ["greeting", "question", "feedback", "card"]
+    for _ in range(200):
+        rows = [(rng.choice(texts), rng.choice(labels)) for _ in range(rng.randint(2, 6))]
+        outcome = rows_or_error(save("a.csv", "".join(f"{text},{label}\n" for text, label in rows)))
+        kept += not isinstance(outcome, str)
+        assert "pass --" in outcome or [tuple(row.values()) for row in outcome[1]] == rows
+    assert kept > 50
+
+
+def test_other_alphabets_need_their_encoding(save, caplog):
+    text = "Как мне сбросить пароль?"
+    assert read_lines(save("a.txt", text.encode("cp1251")), "cp1251") == [text] and not caplog.text
+    read_lines(save("a.txt", text.encode("cp1251")))
+    assert "--encoding" in caplog.text
+
+
+def test_a_delimiter_makes_a_table_of_any_text_file(save):
+    path = save("a.txt", TSV.encode("utf-8-sig"))
+    assert read_table(path).plain and not read_table(save("a.csv", "text\nHi there\n")).plain
+    for spelling in ("tab", "\\t", "\t"):
+        table = read_table(path, Reading(delimiter=spelling, encoding="utf-8"))
+        assert (list(table.rows), table.plain) == (ROWS, False)
+
+
+@pytest.mark.parametrize(
+    "flags", [{"delimiter": "ab"}, {"delimiter": '"'}, {"encoding": "utf-9"}, {"encoding": "hex"}, {"sheet": "A"}]
+)
+def test_bad_flags_are_named(save, flags):
+    with pytest.raises(UpsaError, match=f"--{next(iter(flags))}"):
+        read_table(save("a.csv", CSV), Reading(**flags))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "dog,ball,catch\nice cream,eat\n",
+        "dog, ball, catch\nice cream, eat\n",
+        "dog;ball;catch\nice cream;eat;\n",
+        "1,dog,ball,catch\n2,ice cream,eat,\n",
+        "keyword_1,keyword_2\ndog,ball,catch\nice cream,eat\n",
+        "topic,keyword_1,keyword_2,keyword_3\npets,dog,ball,catch\nfood,ice cream,eat,\n",
+        "keywords\ndog, ball, catch\nice cream, eat\n",
+        "id,keywords\n1,dog,ball,catch\n2,ice cream,eat\n",
+        'topic,text\npets,"dog, ball, catch"\nfood,"ice cream, eat"\n',
+        '"dog, ball, catch",pets\n"ice cream, eat",food\n',
+    ],
+)
+def test_keywords(save, content):
+    assert read_table(save("a.csv", content), Reading(keywords=True)).texts == ["dog, ball, catch", "ice cream, eat"]
+
+
+def test_plain_text_loads_no_table_library(save):
+    code = f"import pathlib, sys, lightning_upsa.files as f; f.read_table(pathlib.Path({str(save('a.txt', 'Hi'))!r}))"
+    code += "; sys.exit(bool({'clevercsv', 'openpyxl', 'pyarrow'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_standard_input(monkeypatch):
@@ -182,7 +274,10 @@ def test_xlsx(tmp_path, save, caplog):
     book.create_sheet("Notes").append(["draft"])
     book.save(tmp_path / "a.xlsx")
     assert list(read_table(save("a.xlsx.gz", gzip.compress((tmp_path / "a.xlsx").read_bytes()))).rows) == ROWS
-    assert "skipped 'Notes'" in caplog.text
+    assert "--sheet" in caplog.text and "'Notes'" in caplog.text
+    assert read_table(tmp_path / "a.xlsx", Reading(sheet="notes", header=False)).texts == ["draft"]
+    with pytest.raises(UpsaError, match="one of 'Sheet', 'Notes'"):
+        read_table(tmp_path / "a.xlsx", Reading(sheet="Other"))
 
 
 def test_benchmark(save):
@@ -219,6 +314,46 @@ def test_bad_outputs_are_refused_early(tmp_path, save):
         with pytest.raises(UpsaError, match=cause):
             check_output(tmp_path / name, source)
     check_output(tmp_path / "new" / "out.CSV", source)
+
+
+def test_output_goes_through_a_link_and_keeps_the_mode(tmp_path, save):
+    target, link = save("real.txt", "old"), tmp_path / "link.txt"
+    target.chmod(0o640)
+    link.symlink_to("real.txt")
+    write_records(link, [{"out": "new"}], "out")
+    assert (link.is_symlink(), target.read_text(), target.stat().st_mode & 0o777) == (True, "new\n", 0o640)
+
+
+def test_a_new_file_gets_the_mode_of_the_umask_whoever_writes_it(tmp_path):
+    before = os.umask(0o027)
+    try:
+        with atomic(tmp_path / "model") as scratch:
+            (tmp_path / "private").touch(0o600)  # as safetensors does
+            (tmp_path / "private").replace(scratch)
+    finally:
+        os.umask(before)
+    assert (tmp_path / "model").stat().st_mode & 0o777 == 0o640
+
+
+def test_a_pipe_is_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe.txt")
+    with pytest.raises(OSError, match="not a regular file"):
+        write_text(tmp_path / "pipe.txt", "a")
+    with pytest.raises(UpsaError, match="not a regular file"):
+        check_output(tmp_path / "pipe.txt")
+
+
+@pytest.mark.parametrize("name", ["b.txt", "b.csv", "b.jsonl"])
+def test_every_handle_is_closed_before_the_rename(tmp_path, save, monkeypatch, name):
+    """Windows refuses to rename a file that is open, or onto one."""
+    source, output, handles, still_open = save("a.csv", CSV), save(name, "old"), [], []
+    real_open, real_replace = Path.open, Path.replace
+    monkeypatch.setattr(Path, "open", lambda *args, **named: handles.append(real_open(*args, **named)) or handles[-1])
+    monkeypatch.setattr(
+        Path, "replace", lambda *args: still_open.append([h for h in handles if not h.closed]) or real_replace(*args)
+    )
+    write_records(output, read_table(source).rows, "text")
+    assert len(handles) >= 3 and still_open == [[]]
 
 
 def test_text_output_has_one_line_a_record(tmp_path):
@@ -280,8 +415,8 @@ def test_mangled_files_are_read_or_refused_and_never_crash(save):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
-def test_random_lines_come_back_whole_across_blocks(save, monkeypatch, encoding):
-    monkeypatch.setattr(decoding, "BLOCK", 16)
+def test_random_lines_come_back_whole_past_the_sample(save, monkeypatch, encoding):
+    monkeypatch.setattr(decoding, "SAMPLE", 16)
     rng = random.Random(0)
     for _ in range(50):
         lines = ["x" + "".join(rng.choices('ab ,"\t\x0c\x85\u2028é中😀', k=rng.randrange(30))) for _ in range(20)]
@@ -290,8 +425,7 @@ def test_random_lines_come_back_whole_across_blocks(save, monkeypatch, encoding)
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl", "pretty.json"])
-def test_records_that_span_blocks_stay_whole(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(decoding, "BLOCK", 100)
+def test_records_of_many_lines_stay_whole(tmp_path, name):
     records = [{"id": str(row), "text": "One, or\n" * (row % 4) + 'a "quote"'} for row in range(600)]
     if name == "pretty.json":
         (tmp_path / name).write_text("\n".join(json.dumps(record, indent=1) for record in records))
@@ -301,7 +435,7 @@ def test_records_that_span_blocks_stay_whole(tmp_path, monkeypatch, name):
 
 
 def test_memory_does_not_grow_with_the_file(save, tmp_path, monkeypatch):
-    monkeypatch.setattr(decoding, "BLOCK", 10_000)
+    monkeypatch.setattr(decoding, "SAMPLE", 10_000)
     monkeypatch.setattr(spool, "IN_MEMORY", 10_000)
 
     def peak(count):
@@ -320,11 +454,7 @@ def test_an_endless_line_is_refused(save):
         read_table(save("a.txt", "short\n" + "a" * 1_000_001))
 
 
-def test_a_stray_quote_means_the_same_in_a_file_of_many_blocks(save, monkeypatch):
-    files = [
-        save("a.tsv", 'id\ttext\n1\tHe is 5" tall\n' + '2\t"Yes, we can"\n' * 50),
-        save("a.csv", 'text\nA 5" nail\n' + '"Two\nlines, or ""three""\n"\n' * 50),
-    ]
-    whole = [*map(rows_or_error, files)]
-    monkeypatch.setattr(decoding, "BLOCK", 41)
-    assert [*map(rows_or_error, files)] == whole and all(len(rows) == 51 for _, rows in whole)
+def test_quotes_far_down_a_tsv_are_read_as_at_its_top(save):
+    top = "id\ttext\n" + "1\tHi there\n" * 5000
+    assert read_table(save("a.tsv", top + '2\t"Yes, we can"\n')).texts[-1] == "Yes, we can"
+    assert read_table(save("a.tsv", top + '2\t"Yes, we can"\n3\tA 5" nail\n')).texts[-2] == '"Yes, we can"'

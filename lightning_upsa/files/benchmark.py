@@ -1,15 +1,13 @@
 """Sources with their references."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lightning_upsa.errors import UpsaError
 
-from .columns import Row, as_text, same_name
-from .decoding import read_lines
-from .header import name_rows
-from .spool import Spool
+from .columns import as_text, same_name
+from .reading import Reading
 from .table import read_rows
 
 
@@ -23,25 +21,16 @@ class Benchmark:
         return Benchmark(self.sources[:n], self.references[:n])
 
 
-def read_benchmark(path: Path) -> Benchmark:
+def read_benchmark(path: Path, reading: Reading | None = None) -> Benchmark:
     """Read a table whose columns are `source`, then `reference` or `reference_1`, `reference_2`..."""
-    columns, rows = _read(path)
+    # A benchmark TSV has no quoting, and a score must not rest on a guess about that.
+    columns, rows, _ = read_rows(path, replace(reading or Reading(), column="source"), literal=True)
     source = next((column for column in columns if same_name(column, "source")), None)
     keys = [column for column in columns if re.fullmatch(r"reference(_\d+)?", column, re.IGNORECASE)]
     if source is None or not keys:
         raise UpsaError(f"{path} is not a benchmark: give a TSV with the header source, reference (or reference_1...).")
     sources = [as_text(row[source]) for row in rows]
     references = [[text for key in keys if (text := as_text(row[key])).strip()] for row in rows]
-    if not rows:
-        raise UpsaError(f"{path} has a header but no rows: add a source and its reference.")
     if [] in references:
         raise UpsaError(f"{path}: row {references.index([]) + 1} below the header has no reference: add one.")
     return Benchmark(sources, references)
-
-
-def _read(path: Path) -> tuple[list[str], Spool[Row]]:
-    """A benchmark TSV has no quoting, and a score must not rest on a guess about that."""
-    lines = read_lines(path) if path.name.lower().endswith((".tsv", ".tsv.gz")) else []
-    if len(lines) > 1 and '"' not in lines[0]:
-        return name_rows([line.split("\t") for line in lines], "source", str(path))
-    return read_rows(path, "source")

@@ -9,7 +9,8 @@ from typing import Any
 
 from lightning_upsa.errors import UpsaError
 
-CONVENTIONAL = {"text", "sentence", "question", "source", "utterance", "query", "input"}
+CONVENTIONAL = re.compile(r"(text|sentence|question|source|utterance|query|input)s?", re.IGNORECASE)
+KEYWORDS = re.compile(r"(keyword|kw|word|concept|term)s?[ _-]?\d*", re.IGNORECASE)
 
 Row = dict[str, Any]
 
@@ -20,10 +21,6 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, bytes):  # older Parquet writers store text this way
         return cell.decode("utf-8", "backslashreplace")
     return "" if cell is None or (isinstance(cell, float) and math.isnan(cell)) else str(cell)
-
-
-def is_conventional(name: str) -> bool:
-    return name.strip().casefold().removesuffix("s") in CONVENTIONAL
 
 
 def same_name(a: str, b: str) -> bool:
@@ -43,8 +40,8 @@ def choose_column(columns: list[str], rows: Iterable[Row], wanted: str | None, n
             raise UpsaError(f"{name} has no column {wanted!r}: pass --column with one of {choices}.")
         return found[0]
 
-    prose = [column for column in columns if _is_prose(row[column] for row in rows)]
-    named = [column for column in columns if is_conventional(column)]
+    prose = [column for column in columns if is_prose(row[column] for row in rows)]
+    named = [column for column in columns if CONVENTIONAL.fullmatch(column.strip())]
     # A name alone is weak evidence: a column called "source" often holds "web" or "email".
     found = [column for column in named if column in prose] or prose or named or columns
     if len(found) != 1:
@@ -54,6 +51,15 @@ def choose_column(columns: list[str], rows: Iterable[Row], wanted: str | None, n
     return found[0]
 
 
-def _is_prose(cells: Iterable[Any]) -> bool:
+def keyword_columns(columns: list[str], rows: Iterable[Row]) -> list[str]:
+    """The columns that hold a row's keywords between them. None do if the table has a text column."""
+    columns = [column for column in columns if any(count_words(as_text(row[column])) for row in rows)]
+    if named := [column for column in columns if KEYWORDS.fullmatch(column.strip())]:
+        return named
+    prose = [column for column in columns if is_prose((row[column] for row in rows), 2.5)]  # "ice cream" is a keyword
+    return [] if len(prose) == 1 or any(CONVENTIONAL.fullmatch(column.strip()) for column in columns) else columns
+
+
+def is_prose(cells: Iterable[Any], words: float = 2) -> bool:
     sample = list(islice((cell for cell in cells if isinstance(cell, str) and cell.strip()), 1000))
-    return sum(map(count_words, sample)) >= 2 * len(sample) > 0
+    return sum(map(count_words, sample)) >= words * len(sample) > 0

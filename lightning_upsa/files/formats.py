@@ -5,14 +5,12 @@ import logging
 import re
 import warnings
 from collections.abc import Iterator
-from itertools import chain
+from itertools import islice
 from typing import IO, Any
 
 from lightning_upsa.errors import UpsaError
 
-from .columns import Row
-from .decoding import line_number
-from .header import Grid
+from .columns import Row, same_name
 from .spool import Spool
 
 log = logging.getLogger(__name__)
@@ -20,9 +18,9 @@ log = logging.getLogger(__name__)
 NEXT_VALUE = re.compile(r"\S")
 
 
-def parse_json(blocks: Iterator[str], name: str) -> tuple[list[str], Spool[Row]]:
+def parse_json(lines: Iterator[str], name: str) -> tuple[list[str], Spool[Row]]:
     """One object or string a line, or one array of them. A key that a record lacks is None."""
-    values = Spool(_values(blocks, name))
+    values = Spool(_values(lines, name))
     if len(values) == 1 and isinstance(array := next(iter(values)), list):
         values = Spool(array)
     columns: dict[str, Any] = {}
@@ -41,23 +39,20 @@ def _record(value: Any) -> Any:
     return {"text": value} if isinstance(value, str) else value
 
 
-def _values(blocks: Iterator[str], name: str) -> Iterator[Any]:
-    text, decoder, passed = "", json.JSONDecoder(), 0
-    for block in chain(blocks, [""]):
-        text, end = text + block, 0
-        if text.lstrip().startswith("["):  # an array is one value
-            text += "".join(blocks)
+def _values(lines: Iterator[str], name: str) -> Iterator[Any]:
+    text, decoder, passed, more = "", json.JSONDecoder(), 0, True
+    while more:
+        block = "".join(islice(lines, 256 + text.count("\n")))  # an unfinished value doubles what is held
+        text, end, more = text + block.replace("\r\n", "\n").replace("\r", "\n"), 0, bool(block)
         try:
             while start := NEXT_VALUE.search(text, end):
                 value, end = decoder.raw_decode(text, start.start())
                 yield value
         except (ValueError, RecursionError) as error:
-            if not block or getattr(error, "pos", 0) < len(text):  # otherwise it goes on in the next block
-                line = passed + line_number(text, getattr(error, "pos", end))
-                raise UpsaError(
-                    f"{name} is not valid JSON near line {line}: write one complete object a line."
-                ) from None
-        text, passed = text[end:], passed + line_number(text, end) - 1
+            if (at := getattr(error, "pos", end)) < len(text) or not more:
+                line = passed + text.count("\n", 0, at) + 1
+                raise UpsaError(f"{name} is not valid JSON near line {line}: write one whole object a line.") from None
+        text, passed = text[end:], passed + text.count("\n", 0, end)
 
 
 def parse_parquet(file: IO[bytes], name: str) -> tuple[list[str], Spool[Row]]:
@@ -72,8 +67,8 @@ def parse_parquet(file: IO[bytes], name: str) -> tuple[list[str], Spool[Row]]:
         raise UpsaError(f"{name} is damaged or is not Parquet: export it again.") from None
 
 
-def parse_xlsx(file: IO[bytes], name: str) -> Grid:
-    """The first visible sheet that holds anything. A formula gives the value last saved with it."""
+def parse_xlsx(file: IO[bytes], wanted: str | None, name: str) -> list[list[Any]]:
+    """The sheet asked for, or the first visible one that holds anything. A formula gives its saved value."""
     import openpyxl
 
     try:
@@ -82,11 +77,14 @@ def parse_xlsx(file: IO[bytes], name: str) -> Grid:
     except Exception:  # openpyxl passes on whatever its zip and XML parsers raise
         raise UpsaError(f"{name} is damaged or is not an xlsx workbook: save it again as .xlsx or .csv.") from None
     sheets = [sheet for sheet in book.worksheets if any(cell is not None for row in sheet.values for cell in row)]
+    titles = ", ".join(repr(sheet.title) for sheet in sheets)
     if not sheets:
         return []
+    if wanted is not None and not (sheets := [sheet for sheet in sheets if same_name(sheet.title, wanted)]):
+        raise UpsaError(f"{name} has no filled sheet {wanted!r}: pass --sheet with one of {titles}.")
     sheet = min(sheets, key=lambda sheet: sheet.sheet_state != "visible")
-    if others := [repr(other.title) for other in sheets if other is not sheet]:
-        log.warning("%s: read the sheet %r and skipped %s.", name, sheet.title, ", ".join(others))
+    if len(sheets) > 1:
+        log.warning("%s: read only the sheet %r. Pass --sheet to choose among %s.", name, sheet.title, titles)
     return [[_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
 
 

@@ -3,25 +3,31 @@
 import logging
 import re
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
 
-from .columns import Row, as_text, choose_column
-from .decoding import blocks, first_bytes, opened, split_lines
+from .columns import Row, as_text, choose_column, keyword_columns
+from .decoding import decode, first_bytes, opened
 from .delimited import parse_delimited
 from .formats import parse_json, parse_parquet, parse_xlsx
 from .formulas import unescape
 from .header import name_rows
+from .reading import Reading
 from .spool import Spool
 
 log = logging.getLogger(__name__)
 
-SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
-FENCED = re.compile(r"\s*```\w*\r?\n(.*\n)```\s*", re.DOTALL)  # as copied from Markdown
+DELIMITERS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
+# Rewriting these line by line would change their keys, tags and code.
+STRUCTURED = re.compile(
+    r"\.(ya?ml|xml|svg|xliff?|xlf|tmx|plist|resx|toml|ini|cfg|conf|properties|env|pot?|strings|json[5c]|conllu?|arff|"
+    r"srt|vtt|ass|ssa|sbv|ttml|ipynb|docx?|pptx?|xlsb?|od[tsp]|rtf|pdf|epub|zip|tar|eml|ics|bib|"
+    r"py|[jt]sx?|java|kt|swift|[ch](pp)?|cc|cs|go|rs|rb|php|pl|lua|r|sh|ps1|bat|sql|s?css)"
+)
+FENCE = re.compile(r"```\w*\s*")  # as copied from Markdown
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,7 @@ class Table:
     columns: list[str]
     rows: Spool[Row]
     column: str  # the one that holds the text
+    plain: bool = False  # the rows are the lines of a text file
 
     def text(self, row: Row) -> str:
         """An empty cell or a blank line is an empty string."""
@@ -39,50 +46,64 @@ class Table:
         return [*map(self.text, self.rows)]
 
 
-def read_table(path: Path | None, column: str | None = None) -> Table:
-    """Read a corpus or an input. With no path, read lines of plain text from standard input."""
-    name = str(path or "standard input")
-    columns, rows = read_rows(path, column)
-    table = Table(columns, rows, choose_column(columns, rows, column, name))
-    empty = 0
+def read_table(path: Path | None, reading: Reading | str | None = None) -> Table:
+    """Read a corpus or an input. A string names the text column. With no path, read standard input."""
+    name, reading = str(path or "standard input"), reading if isinstance(reading, Reading) else Reading(reading)
+    columns, rows, plain = read_rows(path, reading)
+    parts = keyword_columns(columns, rows) if reading.keywords and reading.column is None else []
+    column = parts[0] if parts else choose_column(columns, rows, reading.column, name)
+    if len(parts) > 1:
+        log.warning("%s: took each row's keywords from %s. To use one, pass --column.", name, ", ".join(parts))
+        column = "keywords"
+        while column in columns:
+            column = f"all_{column}"
+        rows = Spool(row | {column: ", ".join(filter(None, (as_text(row[p]).strip() for p in parts)))} for row in rows)
+        columns = [*columns, column]
+    table, empty = Table(columns, rows, column, plain), 0
     for number, row in enumerate(rows, 1):
-        if isinstance(row[table.column], list | dict):
-            raise UpsaError(
-                f"{name}: {table.column!r} holds lists or objects: pass --column with a column of plain text."
-            )
+        if any(isinstance(row[key], list | dict) for key in parts or [column]):
+            raise UpsaError(f"{name}: {column!r} holds lists or objects: pass --column with a column of plain text.")
         if len(text := table.text(row)) > LONGEST_TEXT:
             raise UpsaError(f"{name}: the text of row {number} has over {LONGEST_TEXT:,} characters: split it.")
         empty += not text
     if len(columns) > 1 and empty:
-        log.warning("%s: %d of %d rows have nothing in the column %r.", name, empty, len(rows), table.column)
+        log.warning("%s: %d of %d rows have nothing in the column %r.", name, empty, len(rows), column)
     return table
 
 
-def read_rows(path: Path | None, column: str | None) -> tuple[list[str], Spool[Row]]:
-    """The columns and rows of a file. Knowing one column's name helps to find the header."""
+def read_rows(path: Path | None, reading: Reading, literal: bool = False) -> tuple[list[str], Spool[Row], bool]:
+    """The columns and rows of a file, and whether the rows are plain lines."""
     name = str(path or "standard input")
     suffix = "" if path is None else Path(path.name.lower().removesuffix(".gz")).suffix
     with opened(path) as file:
-        columns, rows = _parse(file, suffix, column, name)
+        columns, rows, plain = _parse(file, suffix, reading, literal, name)
     if not rows or not columns:
         cause = "has a header but no rows" if columns not in ([], ["text"]) else "is empty"
         raise UpsaError(f"{name} {cause}: give at least one sentence.")
-    return columns, rows
+    return columns, rows, plain
 
 
-def _parse(file: IO[bytes], suffix: str, column: str | None, name: str) -> tuple[list[str], Spool[Row]]:
+def _parse(
+    file: IO[bytes], suffix: str, reading: Reading, literal: bool, name: str
+) -> tuple[list[str], Spool[Row], bool]:
     start = first_bytes(file, 5)
+    if STRUCTURED.fullmatch(suffix) or start in (b"%PDF-", b"{\\rtf"):
+        raise UpsaError(
+            f"{name} is a structured file that rewriting would break: copy its texts to a .txt or .csv file."
+        )
     if not start:
-        return [], Spool([])
-    if suffix == ".parquet" or start == b"PAR1\x15":
-        return parse_parquet(file, name)
+        return [], Spool([]), False
     if suffix == ".xlsx" or start.startswith(b"PK\x03\x04"):
-        return name_rows(parse_xlsx(file, name), column, name)
-    texts = blocks(file, name, 1 << 30 if suffix == ".json" else LONGEST_TEXT)  # an array may be one line
-    if suffix not in (*SEPARATORS, ".jsonl", ".ndjson", ".json"):
-        return ["text"], Spool({"text": line} for text in texts for line in split_lines(text))
-    first = next(texts, "")
-    texts = chain([fenced[1] if (fenced := FENCED.fullmatch(first)) else first], texts)
-    if suffix in SEPARATORS:
-        return name_rows(unescape(parse_delimited(texts, SEPARATORS[suffix], column, name), name), column, name)
-    return parse_json(texts, name)
+        return *name_rows(parse_xlsx(file, reading.sheet, name), reading, name), False
+    if reading.sheet is not None:
+        raise UpsaError(f"{name} is not an xlsx workbook: leave out --sheet.")
+    if suffix == ".parquet" or start == b"PAR1\x15":
+        return *parse_parquet(file, name), False
+    lines = Spool(decode(file, reading, name, 1 << 30 if suffix == ".json" else LONGEST_TEXT))  # an array may be a line
+    body = (line for i, line in enumerate(lines, 1) if i not in (1, len(lines)) or not FENCE.fullmatch(line))
+    if suffix in (".jsonl", ".ndjson", ".json"):
+        return *parse_json(body, name), False
+    if suffix in DELIMITERS or reading.delimiter is not None or reading.header:
+        grid = parse_delimited(Spool(body), DELIMITERS.get(suffix, ","), reading, literal, name)
+        return *name_rows(unescape(grid, name), reading, name), False
+    return ["text"], Spool({"text": line.rstrip("\r\n")} for line in lines), True

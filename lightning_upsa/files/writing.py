@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files.atomic import atomic
 
+from .atomic import atomic
 from .columns import Row, as_text
 from .decoding import one_line
 from .formulas import escape
@@ -30,11 +30,13 @@ def check_output(path: Path, input: Path | None = None) -> None:
     try:
         if path.is_dir():
             raise UpsaError(f"{path} is a directory: give --output a file name, such as {path / 'results.csv'}.")
+        if path.exists() and not path.is_file():
+            raise _unwritable(path, "not a regular file")
         if path.suffix.lower() not in EXTENSIONS:
             raise UpsaError(f"{path} has no known output format: end its name with one of {', '.join(EXTENSIONS)}.")
         if input is not None and path.exists() and input.exists() and path.samefile(input):
             raise UpsaError(f"{path} is also the input: give --output another name.")
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
     except OSError as error:
         raise _unwritable(path, error.strerror) from None
     if not folder.is_dir() or not os.access(folder, os.W_OK):
