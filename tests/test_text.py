@@ -68,6 +68,17 @@ def test_things_that_must_not_be_split(whole):
     assert [token.text for token in tokenize(f"Is {whole} fine?").tokens] == ["Is", whole, "fine"]
 
 
+@pytest.mark.parametrize(
+    "whole", ["<code>make sure you buy it</code>", '<a href="/edit?id=7">', "<input required value='a > b' />", "🇳🇴"]
+)
+def test_markup_is_one_token(whole):
+    assert [token.text for token in tokenize(f"Is {whole}{whole} fine?").tokens] == ["Is", whole, whole, "fine"]
+
+
+def test_comparisons_are_no_tag():
+    assert tokenize("a <b and c> d").words == ("a", "<", "b", "and", "c", ">", "d")
+
+
 def test_typed_and_tokenised_text_give_the_same_words():
     assert (
         tokenize("I’m sure Rubik's cube doesn't fit?").words == tokenize("i ' m sure rubik 's cube doesn 't fit").words

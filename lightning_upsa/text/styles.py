@@ -27,7 +27,7 @@ class Capitalised(Style):
     """Prose whose first word, and whose every "I", is given its capital."""
 
     _SMALL = regex.compile(
-        r"""(?<=^[\s"“(]*)\p{Ll}(?=\p{Ll}*(?:['’]\w+)?,?\s)|(?<=\s)i(?=\s+\p{Ll}|['’](?:m|d|ve|ll)\b)"""
+        r"""^[\s"“(]*+\K\p{Ll}(?=\p{Ll}*(?:['’]\w+)?,?\s)|(?<=\s)i(?=\s+\p{Ll}|['’](?:m|d|ve|ll)\b)"""
     )
 
     def __init__(self, kept: Sequence[regex.Pattern]) -> None:

@@ -1,16 +1,20 @@
 """From a search's words back to text: what was not touched as it was typed, the rest in fitting case and spacing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 
 import regex
 
 from lightning_upsa.text.stopwords import STOPWORDS
-from lightning_upsa.text.tokens import Sentence, is_word
+from lightning_upsa.text.tokens import Sentence, Token, is_word, spans
 from lightning_upsa.text.vocabulary import Vocabulary
 
 _CLINGS_LEFT = regex.compile(r"[,;:.?!…)\]}”%]+|['’] ?\p{L}{1,2}", regex.IGNORECASE)
 _SPACED, _TIGHT = regex.compile(r" [,.?!](?: |$)"), regex.compile(r"\w,(?: |$)|\w[.?!]$")  # tokenised text stays so
 _CLINGS_RIGHT = regex.compile(r"[(\[{“]")
+_PLAIN = regex.compile(r"""(?<![^\s"“‘(\[>])\p{L}\p{Ll}*+(?:[-'’]\p{L}\p{Ll}*+)*+(?=[,;:.?!…"”’)\]]*+(?:[\s<]|$))""")
+_MINOR = regex.compile(
+    "an?|the|and|but|n?or|as|at|by|for|in|of|off|on|per|to|up|via|from|into|onto|over|with|than|about|between|without"
+)
 
 
 def restore(source: Sentence, words: Sequence[str], origin: Sequence[int], vocabulary: Vocabulary) -> str:
@@ -18,18 +22,52 @@ def restore(source: Sentence, words: Sequence[str], origin: Sequence[int], vocab
     if tuple(words) == source.words:
         return source.text
     text, tokens = source.text, source.tokens
-    pieces = [text[: tokens[0].start]]
+    pieces, spell = [text[: tokens[0].start]], _speller(source, vocabulary)
+    cling = " " if _SPACED.search(text) and not _TIGHT.search(text) else ""
     for index, (word, at) in enumerate(zip(words, origin, strict=False)):
-        form = tokens[at].text if at >= 0 else _new(word, source, vocabulary)
+        form = tokens[at].text if at >= 0 else spell(word)
         opens = index == 0 or (words[index - 1] == "." and (origin[index - 1] < 0 or origin[index - 1] != at - 1))
         if opens and (index or at) and tokens[0].text[0].isupper() and form.islower():
             form = form[0].upper() + form[1:]
         elif not opens and at == 0 and form[1:] == form[1:].lower() and _is_common(word, vocabulary):
             form = form if text.isupper() or opens_name(source) else form.lower()
         if index > 0:
-            pieces.append(_space(source, origin[index - 1], at, pieces[-1], form))
+            pieces.append(_space(source, origin[index - 1], at, pieces[-1], form, cling))
         pieces.append(form)
     return "".join(pieces) + text[tokens[-1].stop :]
+
+
+def titled_like(source: str, text: str, fixed: Container[int] = ()) -> str:
+    """`text` in the same style of Title Case as `source`, if that has one. Words that start at `fixed` places stay."""
+    inner = _plain_words(source)[1:]
+    small = {word.text for word in inner if word.text[0].islower()}
+    # Names have capitals too, and so have the items of a list.
+    large = [
+        word.text
+        for word in inner
+        if word.text[0].isupper() and word.text != "I" and not source.startswith(",", word.stop)
+    ]
+    needed = 2 if any(word.lower() in STOPWORDS for word in large) else 3 + source.endswith(".")
+    if len(large) < needed or source.isupper() or source[0].islower() or not all(map(_MINOR.fullmatch, small)):
+        return text
+    raised = {word.text.lower() for word in inner if word.text[0].isupper() and _MINOR.fullmatch(word.text.lower())}
+    every = not small and any(len(word) < 4 for word in raised - {inner[-1].text.lower(), "up", "off"})
+    longest = 0 if every else max([3, *map(len, small)])  # of the minor words that go without a capital
+    parts = 1 if any(regex.search(r"-\p{Ll}", word.text) for word in inner) else 0  # "Low-cost", or else "Low-Cost"
+    letters = list(text)
+    for word in _plain_words(text):
+        low = word.text.lower()
+        edge = word.start == 0 or text[max(word.start - 2, 0)] in ":.?!" or not is_word(text[word.stop : word.stop + 9])
+        minor = _MINOR.fullmatch(low) and len(low) <= longest and low not in raised - small and not edge
+        if word.start not in fixed:
+            form = regex.sub(r"(?<=^|-)\p{Ll}", lambda match: match[0].title(), word.text, count=parts)
+            letters[word.start : word.stop] = [low if minor else form, *[""] * (len(word.text) - 1)]
+    return "".join(letters)
+
+
+def _plain_words(text: str) -> list[Token]:
+    """Those whose case is a matter of style, unlike "iPhone", "NASA", code and paths."""
+    return [token for token in spans(text) if (word := _PLAIN.match(text, token.start)) and word.end() == token.stop]
 
 
 def opens_name(sentence: Sentence) -> bool:
@@ -51,18 +89,22 @@ def usual_form(word: str, vocabulary: Vocabulary) -> str:
     return "I" if word == "i" else word if word in STOPWORDS else _usual(word, vocabulary) or word  # "us", not "US"
 
 
-def _new(word: str, source: Sentence, vocabulary: Vocabulary) -> str:
-    if word in source.words[1:] and word not in STOPWORDS:  # a second mention is spelled like the first
-        return source.tokens[source.words.index(word, 1)].text
-    form = usual_form(word, vocabulary)
-    if "’" in source.text:
-        form = form.replace("'", "’")
-    if source.text.islower():
-        return form.lower()
-    return form.upper() if source.text.isupper() and len(source.tokens) > 1 else form
+def _speller(source: Sentence, vocabulary: Vocabulary) -> Callable[[str], str]:
+    """How new words are written. A second mention is spelled like the first."""
+    seen = {word: token.text for word, token in zip(source.words[:0:-1], source.tokens[:0:-1], strict=True)}
+    apostrophe = "’" if "’" in source.text else "'"
+    shouted = source.text.isupper() and len(source.tokens) > 1
+    case: Callable[[str], str] = str.lower if source.text.islower() else str.upper if shouted else str
+
+    def spell(word: str) -> str:
+        if word in seen and word not in STOPWORDS:
+            return seen[word]
+        return case(usual_form(word, vocabulary).replace("'", apostrophe))
+
+    return spell
 
 
-def _space(source: Sentence, left: int, right: int, before: str, after: str) -> str:
+def _space(source: Sentence, left: int, right: int, before: str, after: str, cling: str) -> str:
     def gap(at: int) -> str:
         return source.text[source.tokens[at].stop : source.tokens[at + 1].start]
 
@@ -71,7 +113,7 @@ def _space(source: Sentence, left: int, right: int, before: str, after: str) -> 
     if 0 < right < len(source.tokens) - 1 and gap(right - 1) and not gap(right) and not is_word(after):
         return " "  # the mark opens a word, as in ".NET"
     if _CLINGS_LEFT.fullmatch(after) or _CLINGS_RIGHT.fullmatch(before):
-        return " " if _SPACED.search(source.text) and not _TIGHT.search(source.text) else ""
+        return cling
     # Other marks, such as straight quotes and slashes, keep the spacing that they had.
     if right > 0 and not is_word(after):
         return gap(right - 1)

@@ -9,9 +9,14 @@ import regex
 Words = tuple[str, ...]
 """A sentence as the models see it: its tokens, folded."""
 
+CODE_TAG = regex.compile(r"<(?P<tag>code|pre|script|style)(?:\s[^<>]*+)?>", regex.IGNORECASE)
+CODE = regex.compile(CODE_TAG.pattern + r"(?:[^<]++|<(?!/?(?P=tag)[\s>]))*+</(?P=tag)\s*>", regex.IGNORECASE)
 _TOKEN = regex.compile(
-    r"""
-      (?:https?://|www\.)\S*[^\s.,;:!?'"”’)\]]              # URL
+    CODE.pattern
+    + r"""
+    | <\w[\w:-]*+(?:\s++[\w:-]++(?!=))*+                      # <a href="x">
+      \s++[\w:-]++=(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+>
+    | (?:https?://|www\.)\S*[^\s.,;:!?'"”’)\]]              # URL
     | \w[\w.+-]{0,63}@\w[\w-]*(?:\.\w[\w-]*)+                 # email address
     | `[^`\n]{1,200}` | \*\*[^*\n]{1,200}\*\*                 # code, bold
     | \$?\{\{?[^{}\n]{1,60}\}\}? | \[[^\s\[\]]{1,60}\]        # {placeholder}, [placeholder]
@@ -25,6 +30,7 @@ _TOKEN = regex.compile(
         | (?!['’](?:s|m|d|re|ve|ll)\b)['’]\w+ )*
       (?:\+\+|\#|%)?                                          # as in C++, C# and 5%
     | [.?!]+ | -{2,}
+    | \p{RI}{2}(?=\p{RI})                                     # one of many flags, where \X is slow
     | (?![\s\x1c-\x1f])\X                                     # any other character that Python sees no space in
     """,
     regex.VERBOSE | regex.IGNORECASE,

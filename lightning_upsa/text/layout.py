@@ -1,0 +1,92 @@
+"""A text comes apart into pieces to rewrite, and each rewrite goes back in the lines and the case of its piece."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import regex
+
+from lightning_upsa.text.sentences import QUOTED, blocks, sentence_spans
+from lightning_upsa.text.surface import titled_like
+from lightning_upsa.text.tokens import spans
+
+_BREAK = regex.compile(r"(?<![ \t])[ \t]*+(?:[\n-\r\x1c-\x1e\x85\u2028\u2029]\s*+(?:>[ \t]*+)*+)++")
+_GAP = regex.compile(r"(?<=\S) ++(?=\S)")
+_MARKER = regex.compile(r"[>|]|(?:[-*+•#]++|\d{1,3}[.)])\s")  # would be markup at the start of a line
+_REACH = 8  # the most gaps by which a break moves to find a good one
+
+
+@dataclass(frozen=True)
+class Piece:
+    start: int
+    stop: int
+    text: str
+    """What a search should see: a sentence, on one line."""
+    typed: str
+    """What stands from `start` to `stop`."""
+    kept: Sequence[regex.Pattern] = ()
+
+    def fit(self, new: str) -> str:
+        """What replaces the piece, given a rewrite of its `text`."""
+        if new == self.text:
+            return self.typed
+        new = titled_like(self.text, new, {at for a, b in _matches(new, self.kept) for at in range(a, b)})
+        return new if self.text == self.typed else self._wrapped(new)
+
+    def _wrapped(self, new: str) -> str:
+        """A break inside a token, quotation or kept term stays there. The others keep their share of the way."""
+        breaks, removed = {}, 0
+        for match in _BREAK.finditer(self.typed):
+            breaks[match.start() - removed] = match[0]
+            removed += len(match[0]) - 1
+        edits: dict[int, tuple[int, str]] = {}  # from a gap's start to its stop and its new text
+        places: dict[str, list[int]] = {}
+        solid: set[int] = set()
+        for start, stop in reversed(self._unbroken(new)):
+            places.setdefault(new[start:stop].lower(), []).append(start)
+            solid.update(range(start, stop))
+        for start, stop in self._unbroken(self.text):
+            if found := places.get(self.text[start:stop].lower()):
+                shift = found.pop() - start
+                for at in range(start, stop):
+                    if at in breaks and at + shift not in edits and new[at + shift : at + shift + 1] == " ":
+                        edits[at + shift] = (at + shift + 1, breaks.pop(at))
+        gaps = [gap.span() for gap in _GAP.finditer(new) if edits.keys().isdisjoint(range(*gap.span()))]
+        first = 0
+        for left, (at, margin) in zip(range(len(breaks), 0, -1), breaks.items(), strict=True):
+            if first == len(gaps):  # there are fewer words than lines
+                new += margin
+                continue
+            goal, last = at * len(new) / len(self.text), max(len(gaps) - left, first)
+            near = min(max(bisect_left(gaps, (goal,)), first), last)
+            costs = {
+                index: (gaps[index][0] in solid, bool(_MARKER.match(new, gaps[index][1])), abs(gaps[index][0] - goal))
+                for index in range(max(near - _REACH, first), min(near + _REACH, last) + 1)
+            }
+            best = min(costs, key=costs.__getitem__)
+            edits[gaps[best][0]], first = (gaps[best][1], margin), best + 1
+        parts, done = [], 0
+        for start, (stop, margin) in sorted(edits.items()):
+            parts += [new[done:start], margin]
+            done = stop
+        return "".join(parts) + new[done:]
+
+    def _unbroken(self, text: str) -> list[tuple[int, int]]:
+        tokens = {(token.start, token.stop) for token in spans(text) if " " in token.text}
+        return sorted(tokens | _matches(text, (QUOTED, *self.kept)))
+
+
+def _matches(text: str, patterns: Iterable[regex.Pattern]) -> set[tuple[int, int]]:
+    return {match.span() for pattern in patterns for match in pattern.finditer(text)}
+
+
+def split(text: str, kept: Sequence[regex.Pattern] = (), by_sentence: bool = True) -> list[Piece]:
+    """The text's sentences, none of which ends inside a match of `kept`; or else the whole text, as it is."""
+    if not by_sentence:
+        return [Piece(0, len(text), text, text, kept)]
+    return [Piece(a, b, _BREAK.sub(" ", text[a:b]), text[a:b], kept) for a, b in sentence_spans(text, kept)]
+
+
+def passages(lines: Iterable[str]) -> Iterator[list[str]]:
+    """A file's lines, in the runs that `split` must see together: a wrapped paragraph, a block of code, or one line."""
+    return (run for run, _ in blocks(lines))
