@@ -21,13 +21,13 @@ _TOKEN = regex.compile(
     | `[^`\n]{1,200}` | \*\*[^*\n]{1,200}\*\*                 # code, bold
     | \$?\{\{?[^{}\n]{1,60}\}\}? | \[[^\s\[\]]{1,60}\]        # {placeholder}, [placeholder]
     | </?[^\s<>]{1,60}> | %(?:\(\w+\))?[sd]\b                 # <tag>, %s
-    | (?:\p{L}\.){2,}(?!\w) | (?:mrs?|ms|dr|prof|vs|etc)\.    # abbreviation
+    | (?:\p{L}\.){2,}+(?!\w) | (?:mrs?|ms|dr|prof|vs|etc)\.   # abbreviation
     | \p{L}{1,6}n[ ]?['’][ ]?t\b                              # don't, also as tokenised corpora space it
     | (?<=\w[ ]?)['’][ ]?(?:s|m|d|re|ve|ll)\b(?!['’])         # clitic
     | \#(?=[.,]?\#|-\w)\#*(?:[.,]\#+)*(?:-?\w+)*+              # a number with its digits masked: ##.#
     | [\p{Sc}@\#]?\w+                                         # a word, amount, handle or tag,
       (?: [-.&]\w+ | (?<=\d)[,/:]\d\w*                        # with inner joints,
-        | (?!['’](?:s|m|d|re|ve|ll)\b)['’]\w+ )*
+        | (?!['’](?:s|m|d|re|ve|ll)\b)['’]\w+ )*+
       (?:\+\+|\#|%)?                                          # as in C++, C# and 5%
     | [.?!]+ | -{2,}
     | \p{RI}{2}(?=\p{RI})                                     # one of many flags, where \X is slow
