@@ -29,6 +29,7 @@ class Reader(nn.Module):
         self.model, self.caches = model, True
         self.argument = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
         self.caches = self._cache_is_true()
+        self.scale, self.cap = self._scale_and_cap()
 
     def read(self, lines: Sequence[Sequence[int]], earlier: Sequence[Reading | None], keep: bool) -> list[Reading]:
         """Read each line on from where it leaves its `earlier` one. With `keep`, the results can be read on from."""
@@ -41,6 +42,17 @@ class Reader(nn.Module):
             jobs = [(lines[index], max(starts[index], 0), earlier[index]) for index in batch]
             found.update(zip(batch, self._pass(jobs, keep), strict=True))
         return [found[index] for index in range(len(lines))]
+
+    def log_odds(self, hidden: Tensor, pairs: Tensor) -> Tensor:
+        """Of each pair's first piece against its second, with no pass of the model. (N, H), (N, 2) -> (N,)"""
+        head = self.model.get_output_embeddings()
+        weights, centre = head.weight[pairs], getattr(head, "centre", torch.zeros(()))
+        second = (hidden * (weights[:, 1].float() + centre)).sum(1)
+        logits = torch.stack([second + (hidden * (weights[:, 0] - weights[:, 1])).sum(1), second], 1)
+        if head.bias is not None:
+            logits += head.bias[pairs]
+        logits = self.cap * torch.tanh(logits * self.scale / self.cap)
+        return logits[:, 0] - logits[:, 1]
 
     def _pass(self, jobs: list[tuple[Sequence[int], int, Any]], keep: bool) -> list[Reading]:
         """Prefixes are padded on the left and the rest on the right, so that no gap falls inside a line."""
@@ -75,6 +87,15 @@ class Reader(nn.Module):
             )
             for i, (line, start, known) in enumerate(jobs)
         ]
+
+    @torch.inference_mode()
+    def _scale_and_cap(self) -> tuple[float, float]:
+        """What the model does after its output layer. Configs name it in many ways, so a tiny and a huge logit ask."""
+        asked = torch.tensor([[2.0**-10], [2.0**30]], device=self.model.device)
+        with self.model.get_output_embeddings().register_forward_hook(lambda _, __, logits: logits * 0 + asked):
+            logits = self.model(input_ids=torch.tensor([[1, 2]], device=asked.device), use_cache=False).logits
+        tiny, huge = logits[0].median(1).values.tolist()
+        return tiny * 2**10, huge
 
     @torch.inference_mode()
     def _cache_is_true(self) -> bool:

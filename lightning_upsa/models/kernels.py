@@ -19,14 +19,21 @@ class HalfLinear(nn.Module):
 
     weight: Tensor
     bias: Tensor | None
+    centre: Tensor | None
 
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, head: bool = False) -> None:
         super().__init__()
-        self.register_buffer("weight", weight.bfloat16().contiguous())
+        # Logits far from 0 would lose their last digits, so what they share is multiplied apart, in 32 bits.
+        self.register_buffer("centre", weight.mean(0) if head else None)
+        self.register_buffer(
+            "weight", (weight if self.centre is None else weight - self.centre).bfloat16().contiguous()
+        )
         self.register_buffer("bias", bias)
 
     def forward(self, inputs: Tensor) -> Tensor:
         outputs = linear(inputs.bfloat16(), self.weight).float()
+        if self.centre is not None:
+            outputs += (inputs * self.centre).sum(-1, keepdim=True)
         return outputs if self.bias is None else outputs.add_(self.bias)
 
 
@@ -61,8 +68,5 @@ def speed_up(model: nn.Module, device: torch.device, mixed: bool) -> None:
             transposed = type(layer).__name__ == "Conv1D"  # GPT-2's own
             if type(layer) is nn.Linear or transposed:
                 weight = layer.weight.detach().T if transposed else layer.weight.detach()
-                if mixed and layer in heads:
-                    # Logits far from 0 would lose their last digits, and a softmax ignores what they share.
-                    weight = weight - weight.mean(0)
                 bias = None if layer.bias is None else layer.bias.detach()
-                setattr(parent, name, (HalfLinear if mixed else PackedLinear)(weight, bias))
+                setattr(parent, name, HalfLinear(weight, bias, layer in heads) if mixed else PackedLinear(weight, bias))

@@ -77,8 +77,7 @@ class CausalScorer(nn.Module):
             pairs.append((line[at], reading.pieces[at]))
         found = torch.tensor(guesses, device=candidates.rows.device)
         if new:
-            weights = self.reader.model.get_output_embeddings().weight[candidates.rows.new_tensor(pairs)]
-            found[new] += (torch.stack(contexts) * (weights[:, 0] - weights[:, 1])).sum(1)
+            found[new] += self.reader.log_odds(torch.stack(contexts), candidates.rows.new_tensor(pairs))
         return _laid_out(found, candidates)
 
     def _spelled(self, candidates: Candidates) -> tuple[list[int], list[str]]:
