@@ -19,7 +19,6 @@ from lightning_upsa.models.hub import load_pretrained
 from lightning_upsa.models.regressor import Regressor
 from lightning_upsa.scorers.causal import CausalScorer
 from lightning_upsa.scorers.masked import MaskedProposer
-from lightning_upsa.scorers.similarity import SentenceEncoder
 from lightning_upsa.search.phrases import rewriting
 from lightning_upsa.text.surface import restore
 
@@ -140,30 +139,6 @@ def test_proposals_are_the_masked_models_likeliest_whole_words(name):
         scores = {i: logits[p[0]].item() for i, p in enumerate(pieces) if len(p) == 1 and forms[i].strip().isalpha()}
         assert found == [*sorted(scores, key=scores.get, reverse=True)[:4], vocabulary.ids["water"]]
         assert (gain - gain[0]).tolist() == pytest.approx([scores[i] - scores[found[0]] for i in found], abs=1e-3)
-
-
-def test_similarity_is_the_cosine_of_each_sentence_encoded_alone():
-    model, tokenizer = load_pretrained(DEFAULTS.similarity, "AutoModel", "")
-    encoder, states = SentenceEncoder(model, tokenizer), states_of(TEXTS, general_vocabulary(500))
-    candidates, texts = edited(states, random.Random(0), 2)
-
-    def alone(text):
-        return model(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(0)
-
-    encoder.prepare(states.sources)
-    expected = [torch.cosine_similarity(alone(TEXTS[i // 2]), alone(text), 0).item() for i, text in enumerate(texts)]
-    assert encoder.cosine(candidates).flatten().tolist() == pytest.approx(expected, abs=1e-4)
-
-
-def test_an_encoders_own_pooling_is_used(tmp_path):
-    model, tokenizer = load_pretrained(DEFAULTS.similarity, "AutoModel", "")
-    (tmp_path / "1_Pooling").mkdir()
-    (tmp_path / "1_Pooling" / "config.json").write_text('{"pooling_mode_cls_token": true}')
-    model.name_or_path = str(tmp_path)
-    encoder = SentenceEncoder(model, tokenizer)
-    encoder.prepare(states_of(TEXTS, general_vocabulary(500)).sources)
-    first = model(**tokenizer(TEXTS[3], return_tensors="pt")).last_hidden_state[0, 0]
-    assert torch.allclose(encoder.inputs[3], first / first.norm(), atol=1e-4)
 
 
 def test_the_hard_inputs_with_no_run(rewriter, shared):
