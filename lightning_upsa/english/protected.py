@@ -11,9 +11,10 @@ from lightning_upsa.text.tokens import Sentence, Words
 Span = tuple[int, int]  # tokens from one index up to another
 
 _ORDINARY = regex.compile(r"[a-z]+(?:-[a-z]+)*|'[a-z]{1,2}|[,:]")
-_ENCLOSED = regex.compile(r'"[^"]+"|“[^”]+”|‘[^‘’]+’(?!\w)|(?<!\w)\'(?! ?s\b)[^\']+\'(?!\w)|\([^()]*\)|\[[^\[\]]*\]')
-_CODE = regex.compile(r"(?<!\S)(?:[^\s\\=]*+[\\=]|[^\s/]*+/[^\s/]*+/|[.:/]\w)\S*|<[^<>]+>")  # paths, .NET, a=b, tags
-_IN_A_NAME = {("of",), ("of", "the"), ("the",), ("and",), ("and", "the"), ("in", "the"), ("'s",)}
+QUOTED = regex.compile(r'"[^"]+"|“[^”]+”|‘[^‘’]+’(?!\w)|(?<!\w)\'(?! ?s\b)[^\']+\'(?!\w)')
+_ENCLOSED = regex.compile(QUOTED.pattern + r"|\([^()]*\)|\[[^\[\]]*\]")
+CODE = regex.compile(r"(?<!\S)(?:[^\s\\=]*+[\\=]|[^\s/]*+/[^\s/]*+/|[.:/]\w)\S*|<[^<>]+>")  # paths, .NET, a=b, tags
+IN_A_NAME = {("of",), ("of", "the"), ("the",), ("and",), ("and", "the"), ("in", "the"), ("'s",)}
 _REACH = 6  # the most tokens from a "from" to its "to"
 
 
@@ -58,7 +59,7 @@ def kept_spans(sentence: Sentence, terms: Iterable[str]) -> Iterator[Span]:
 
 
 def code_spans(sentence: Sentence) -> Iterator[Span]:
-    return _covering(sentence, _CODE)
+    return _covering(sentence, CODE)
 
 
 def protected_spans(sentence: Sentence) -> Iterator[Span]:
@@ -90,7 +91,7 @@ def _names(sentence: Sentence) -> Iterator[Span]:
     start = stop = 0
     for at in filter(is_named, range(len(tokens))):
         joint = words[stop:at]
-        if not stop or (joint and (joint not in _IN_A_NAME or ("and" in joint and "between" in words[:start]))):
+        if not stop or (joint and (joint not in IN_A_NAME or ("and" in joint and "between" in words[:start]))):
             start = at
         stop = at + 1
         yield start, stop
