@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import time
 
 import pytest
 
@@ -102,6 +103,12 @@ def test_terms_are_whole_words_in_any_case_and_stay_as_typed():
 
 def test_literals_come_in_order_and_leave_out_what_may_change_case():
     assert Constraints("Two friends sent $5 to Ana Ruiz at a@b.org.").literals == ["$5", "Ana Ruiz", "a@b.org"]
+
+
+def test_a_very_long_word_is_read_quickly():
+    start = time.process_time()
+    assert Constraints("x" * 4000).broken("x" * 3999)
+    assert time.process_time() - start < 10
 
 
 def test_the_source_passes_and_whatever_passes_holds_the_literals():

@@ -19,8 +19,8 @@ _NO_DENIAL = regex.compile(r"\bor not\b|\bnot only\b|\bno (?:matter|later than)\
 _DENIAL = regex.compile(r"\b(?:unable|(?:fail(?:s|ed|ing)?|yet) to|(?:has|have|was|are|could|would|should)nt)\b")
 _HINT = regex.compile(
     r"\b(?:un(?!der|til|i)\w{4,}|\w{3,}less|i[nm](?:possible|correct|valid|active|sufficient|adequate)\w*|unless|except"
-    r"|(?:fail|lack|avoid|refrain|refus|reject|declin|prevent|stopp?|miss)(?:e|e?s|ed|ing)?|den(?:y|ie[sd])"
-    r"|hardly|barely|little|few|only|wrong|against|instead|rather than|trouble|wait|free|absent|dis(?:like|agree|able)\w*)\b"
+    r"|(?:fail|lack|avoid|refrain|refus|reject|declin|prevent|stopp?|miss)(?:e|e?s|ed|ing)?|den(?:y|ie[sd])|dislike[sd]?"
+    r"|hardly|barely|little|few|only|wrong|against|instead|rather than|trouble|wait|free|absent)\b"
 )
 _AUX = rf"(?:{'|'.join(sorted(AUXILIARIES))}|wo|ca)(?:n'?t|not)?"
 _WH = r"(?:what|which|who|whom|whose|when|where|why|how)"

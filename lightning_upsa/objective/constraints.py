@@ -1,5 +1,6 @@
 """The hard constraints that hold for any paraphrase, whoever wrote it. Each rule says what is wrong, or nothing."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, combinations
@@ -200,5 +201,6 @@ class Constraints:
         return next(filter(None, chain(reasons, lost)), None)
 
 
-def _any_of(strings: Sequence[str]) -> regex.Pattern:
-    return regex.compile(rf"(?<!\w(?=\w))(?:{'|'.join(map(regex.escape, strings))})(?!(?<=\w)\w)")
+def _any_of(strings: Sequence[str]) -> re.Pattern:
+    """As whole words. `regex` would take a minute to prepare a long string that repeats itself."""
+    return re.compile(rf"(?<!\w(?=\w))(?:{'|'.join(map(re.escape, strings))})(?!(?<=\w)\w)")
