@@ -34,10 +34,11 @@ $(VENV)/parser: $(VENV)/installed
 	else $(BIN)/python -m spacy download en_core_web_sm; fi
 	touch $@
 
-test: install parser ## Run ruff, mypy and pytest
+test: install parser ## Run ruff, mypy, the import contracts and pytest
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 demo: install ## Run the whole loop on the bundled sample, and print paraphrases

@@ -15,6 +15,7 @@ import torch
 
 from lightning_upsa.files import read_table
 from lightning_upsa.metrics.intervals import mean_interval
+from lightning_upsa.models.causal import Reader
 from lightning_upsa.models.hub import load_pretrained
 from lightning_upsa.models.kernels import speed_up
 from lightning_upsa.scorers.causal import CausalScorer
@@ -35,8 +36,8 @@ if __name__ == "__main__":
     words = [word for text in texts for word in text.split() if word.isalpha()]
     both = texts + [damaged(text, words, rng) for text in texts]
     for name in sys.argv[2:]:
-        scorer = CausalScorer(*load_pretrained(name, "AutoModelForCausalLM", "MODEL"))
-        speed_up(scorer, torch.device("cpu"), mixed=False)
+        scorer = CausalScorer(Reader(*load_pretrained(name, "AutoModelForCausalLM", "MODEL")))
+        speed_up(scorer.reader, torch.device("cpu"), mixed=False)
         started = time.perf_counter()
         readings = scorer.reader.read(scorer.pieces(both), [None] * len(both), keep=False)
         speed = len(both) / (time.perf_counter() - started)

@@ -17,12 +17,13 @@ import numpy as np
 import torch
 
 import lightning_upsa
+from lightning_upsa.config.learning import TrainerConfig
 from lightning_upsa.experiments.prompted import Prompted
 from lightning_upsa.files import one_line, read_table
 from lightning_upsa.files.atomic import write_json
 from lightning_upsa.metrics.bleu import sentence_bleu
 from lightning_upsa.metrics.intervals import mean_interval
-from lightning_upsa.metrics.meaning import score_meaning
+from lightning_upsa.metrics.meaning import load_judge, score_meaning
 from lightning_upsa.metrics.paraphrase import is_unchanged
 from lightning_upsa.reporting.tables import markdown_table
 
@@ -61,7 +62,7 @@ def judged(folder: Path, name: str, texts: list[str]) -> list[dict]:
         chunk = missing[first : first + CHUNK]
         torch.manual_seed(0)
         outputs = system(name)(chunk)
-        verdicts = score_meaning(chunk, outputs)
+        verdicts = score_meaning(chunk, outputs, load_judge(TrainerConfig()))
         for row, (text, output) in enumerate(zip(chunk, outputs, strict=True)):
             known[text] = {"output": output} | {key: values[row] for key, values in verdicts.items()}
         write_json(path, known)

@@ -1,19 +1,33 @@
 """The Python interface."""
 
+import json
+import logging
+import math
+import subprocess
+import sys
+import threading
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, partial
+from numbers import Real
 from pathlib import Path
 from typing import Any, get_args
 
+from lightning_upsa.config import Config
 from lightning_upsa.config.loading import Layer, read_layer
 from lightning_upsa.config.search import LONGEST_TEXT, MOST_RESULTS, GuideKind
 from lightning_upsa.config.tasks import Task
-from lightning_upsa.errors import UpsaError
-from lightning_upsa.rewriting.engine import Engine
+from lightning_upsa.errors import Untrained, UpsaError
+from lightning_upsa.rewriting.pipeline import Pipeline
 from lightning_upsa.rewriting.results import Result
-from lightning_upsa.runs.run import Run, configure
-from lightning_upsa.training.shards import shards
+from lightning_upsa.rewriting.shards import shards
+from lightning_upsa.runs.configuring import configure, requested
+from lightning_upsa.runs.run import Run
+from lightning_upsa.shelf.models import Models
+from lightning_upsa.shelf.shelf import Shelf
 
 __all__ = ["Result", "Rewriter", "load"]
+
+log = logging.getLogger(__name__)
 
 Texts = str | Iterable[str | None]
 
@@ -23,13 +37,14 @@ class Rewriter:
 
     Each method gives a list of up to `n` distinct `Result`s, best first, for one string, and a list of such lists for
     several. With nothing to offer, the text itself comes back. The terms in `keep` stay as they are, and a missing
-    text, None, counts as an empty one.
+    text, None or NaN, counts as an empty one. Threads may share it.
     """
 
     def __init__(self, run: Run | None, layers: Sequence[Layer]) -> None:
         self._run, self._layers = run, [*map(read_layer, layers)]
-        self._engines: dict[Task, Engine] = {}
-        configure(run, self._layers)
+        self._shelf, self._turn = Shelf(run), threading.Lock()
+        self._config = cache(partial(configure, run, self._layers))
+        self._config()
         self._fitted = self._state()
 
     def paraphrase(
@@ -66,16 +81,22 @@ class Rewriter:
             return self._rewrite(task, [texts], n, seed, keep, settings)[0]
         if not 1 <= n <= MOST_RESULTS:
             raise UpsaError(f"n is {n}: ask for 1 to {MOST_RESULTS} results")
-        strings = ["" if text is None else text for text in texts]
-        for row, text in enumerate(strings):
-            if not isinstance(text, str):
-                raise UpsaError(f"text {row} is a {type(text).__name__}: give strings, and None for a missing one")
-            if len(text) > LONGEST_TEXT:
-                raise UpsaError(f"text {row} has over {LONGEST_TEXT:,} characters: split it")
-        if task not in self._engines:
-            self._engines[task] = Engine(self._run, configure(self._run, self._layers, task))
-        engine = self._engines[task].asked(n, [keep] if isinstance(keep, str) else keep, settings | {"seed": seed})
-        return [found for shard in shards(strings, len(strings), engine.config) for found in engine.rewrite(shard, n)]
+        strings, found = _strings(texts), list[Any]()
+        config = requested(self._config(task), n, [keep] if isinstance(keep, str) else keep, settings | {"seed": seed})
+        with self._turn:
+            pipeline = self._pipeline(config)
+        for shard in shards(strings, len(strings), config):
+            with self._turn:  # one search has all the cores, and the models are not for two at once
+                found += pipeline.rewrite(shard, n)
+        return found
+
+    def _pipeline(self, config: Config) -> Pipeline:
+        while True:
+            try:
+                return Pipeline(Models(self._shelf, config))
+            except Untrained as lack:
+                assert self._run is not None
+                _train_apart(self._run, config, lack.part)
 
     def _state(self) -> list[Any]:
         run = self._run
@@ -93,7 +114,35 @@ def load(run: str | Path | None = None, config: Layer | Sequence[Layer] = ()) ->
 
     `config` changes the settings: shipped names, YAML files or dicts such as {"search.steps": 50}.
     """
-    return Rewriter(None if run is None else Run(run), [config] if isinstance(config, str | Path | Mapping) else config)
+    return Rewriter(
+        None if run is None else Run(run), [config] if isinstance(config, str | Path | Mapping | Config) else config
+    )
+
+
+def _strings(texts: Iterable[Any]) -> list[str]:
+    columns = isinstance(texts, Mapping) and any(isinstance(value, list) for value in texts.values())
+    if columns or hasattr(texts, "columns") or hasattr(texts, "column_names"):
+        raise UpsaError(f'a {type(texts).__name__} is a table: give its column of texts, such as table["text"]')
+    strings = ["" if _is_missing(text) else text for text in texts]
+    for row, text in enumerate(strings):
+        if not isinstance(text, str):
+            raise UpsaError(f"text {row} is a {type(text).__name__}: give strings, and None for a missing one")
+        if len(text) > LONGEST_TEXT:
+            raise UpsaError(f"text {row} has over {LONGEST_TEXT:,} characters: split it")
+    return strings
+
+
+def _is_missing(text: object) -> bool:
+    return text is None or type(text).__name__ == "NAType" or (isinstance(text, Real) and math.isnan(text))
+
+
+def _train_apart(run: Run, config: Config, part: str) -> None:
+    """In a process of its own, since training takes over signals, logging, random state and W&B."""
+    log.warning("%s has no %s model yet, so another process trains it first.", run.path, part)
+    command = [sys.executable, "-m", "lightning_upsa.training.untrained", str(run.path), part]
+    done = subprocess.run(command, input=json.dumps(read_layer(config)), stdout=subprocess.PIPE, text=True)
+    if done.returncode:
+        raise UpsaError(done.stdout.strip() or f"training the {part} model failed: see the messages above")
 
 
 def _reload(run: Path | None, layers: list[Layer], fitted: list[Any]) -> Rewriter:

@@ -3,3 +3,11 @@
 
 class UpsaError(Exception):
     """Bad input. The message is one line that names the cause and the fix."""
+
+
+class Untrained(UpsaError):
+    """The run lacks a model that the config asks for. Rewriting never trains: its caller decides."""
+
+    def __init__(self, part: str) -> None:
+        super().__init__(f"the run has no {part} model yet: train it with `upsa train-lm` or `upsa train-guide`")
+        self.part = part

@@ -12,10 +12,12 @@ import yaml
 from lightning_upsa import cli
 from lightning_upsa.config import resolve
 from lightning_upsa.corpora.loading import load_benchmark, load_corpus
-from lightning_upsa.models.embeddings import MeanVectors, WordVectors
+from lightning_upsa.models.embeddings import WordVectors
 from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.models.lstm_steps import SteppedLm
 from lightning_upsa.runs.run import Run
 from lightning_upsa.scorers.lstm import LstmScorer
+from lightning_upsa.scorers.vectors import MeanVectors
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States
 from lightning_upsa.text.tokens import tokenize
@@ -139,11 +141,11 @@ def toy_models(layers=2, scorer=LstmScorer, common_words=None):
         parameter.mul_(4)
     table = torch.randn(len(vocabulary), 6) + 0.7
     table[:SPECIALS] = table[vocabulary.ids["chess"]] = 0
-    lstm = scorer(lm, vocabulary, common_words)
+    lstm = scorer(steps := SteppedLm(lm, vocabulary), common_words)
     vectors = WordVectors(table, vocabulary)
     comparer = MeanVectors(vectors, idf=False)
     return SimpleNamespace(
-        vocabulary=vocabulary, scorer=lstm, proposer=lstm, vectors=vectors, comparer=comparer, memory=None
+        steps=steps, vocabulary=vocabulary, scorer=lstm, proposer=lstm, vectors=vectors, comparer=comparer, memory=None
     )
 
 

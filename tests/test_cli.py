@@ -14,8 +14,9 @@ import yaml
 from conftest import ROOT
 
 import lightning_upsa
+from lightning_upsa.experiments import bench
+from lightning_upsa.runs.corpus import load_vocabulary
 from lightning_upsa.search.statistics import Statistics
-from lightning_upsa.training.lm import load_vocabulary
 
 
 def test_help_does_not_import_torch():
@@ -31,11 +32,11 @@ def test_the_language_model_beats_word_frequencies(run):
     assert list(run.path.glob("wandb/offline-run-*/*.wandb"))
 
 
-def test_a_search_stops_when_it_is_terminated(run, questions, monkeypatch):
+def test_a_search_stops_when_it_is_terminated(upsa, fresh, monkeypatch):
     original = Statistics.add
     monkeypatch.setattr(Statistics, "add", lambda *given: (signal.raise_signal(signal.SIGTERM), original(*given)))
     with pytest.raises(SystemExit, match="143"):
-        lightning_upsa.load(run.path, {"search.batch_size": 1}).paraphrase(questions[:3])
+        upsa("search", "sample", "--rows", 3, "--run", fresh.path, "--set", "search.batch_size=1")
 
 
 def test_one_line_out_for_each_line_in(upsa, run, questions, monkeypatch, caplog):
@@ -95,7 +96,16 @@ def test_references_do_not_steer_the_search(upsa, run, questions, tmp_path):
     assert outputs[0] == outputs[1]
 
 
-def test_bench(upsa, run):
+def test_bench(upsa, run, questions, monkeypatch):
+    timed, scorers, timing = {}, {}, bench.timing
+
+    def watched(name, pipeline, texts):
+        speed, outputs = timing(name, pipeline, texts)
+        timed[name] = sorted(outputs)
+        scorers[name] = type(pipeline.models.scorer).__name__, pipeline.most, pipeline.words.pruning is not None
+        return speed, outputs
+
+    monkeypatch.setattr(bench, "timing", watched)
     result = upsa(
         "bench",
         "--run",
@@ -105,13 +115,25 @@ def test_bench(upsa, run):
         "--rows",
         4,
         "--set",
-        "search.steps=5",
+        "search.steps=10",
+        "--set",
+        "trainer.accelerator=cpu",
         "--json",
         "--devices",
         2,
     )
     speeds = result["sentences_per_second"]
-    assert result["speedup"] == speeds["default"] / speeds["plain"] and "difference" in result["quality"]
+    assert (
+        list(speeds)[:3] == ["plain", "exact", "default"] and result["speedup"] == speeds["default"] / speeds["plain"]
+    )
+    # Each mode is the search that it is named after: the baseline finds what exact search finds.
+    assert timed["plain"] == timed["exact"] and timed["plain"] != sorted(questions[:4])
+    assert scorers == {
+        "plain": ("PlainScorer", 1, False),
+        "exact": ("LstmScorer", 512, False),
+        "default": ("LstmScorer", 512, True),
+    }
+    assert result["quality"]["against"]["self_bleu"] < 100 == result["quality"]["copy"]["self_bleu"]
     assert result["rows"]["default, as 2 processes"] == 8
     assert result["gflops"] > 0 and 0 < sum(result["profile"].values()) <= 1.001
     assert {"training_tokens_per_second", "cold_start_seconds", "peak_gflops"} <= result.keys()
@@ -174,3 +196,25 @@ def test_bad_input(upsa, run, tmp_path):
     assert "row counts differ" in upsa("evaluate", "sample", "--outputs", tmp_path / "small.txt", fails=True)
     assert "has no variety" in upsa("paraphrase", "--run", run.path, "--text", "Hi", "--variety", 1, fails=True)
     assert "No such option" in upsa("paraphrase", "--run", run.path, "--tex", "Hi", fails=True)
+
+
+def test_a_wrapped_paragraph_is_rewritten_whole_and_code_is_left(upsa, run, tmp_path):
+    first = "How do I buy a big kite for the children who live in the old\nhouse at the end of our street?"
+    text = f"{first}\n\n```\nhow do I buy a kite\n```\n\nCan I pay by card?"
+    (tmp_path / "in.txt").write_text(text)
+    flags = ["--run", run.path, "--config", "paraphrase"]
+    out, whole = (
+        upsa("paraphrase", tmp_path / "in.txt", *flags),
+        upsa("paraphrase", "--text", first.replace("\n", " "), *flags),
+    )
+    assert out == upsa("paraphrase", "--text", text, *flags) and out.splitlines()[2:7] == text.splitlines()[2:7]
+    assert " ".join(out.splitlines()[:2]) == whole.strip() != first.replace("\n", " ")
+
+
+def test_the_flags_that_settle_a_file(upsa, run, tmp_path):
+    (path := tmp_path / "in.csv").write_bytes("привет;greeting\nHow do I pay?;billing\n".encode("cp1251"))
+    flags = ["--encoding", "cp1251", "--delimiter", ";", "--no-header", "--column", "column_1"]
+    assert upsa("paraphrase", path, "--run", run.path, "--config", "paraphrase", *flags).splitlines()[0] == "привет"
+    path.write_text("card,Oslo\nbank,pay,late\n")
+    sentences = upsa("compose", path, "--run", run.path, "--no-header", "--set", "search.steps=5").lower().splitlines()
+    assert "oslo" in sentences[0] and "bank" in sentences[1] and "late" in sentences[1]

@@ -1,10 +1,13 @@
+import re
+
 import pytest
 import yaml
 
 from lightning_upsa.config import conf_folder, resolve
-from lightning_upsa.config.loading import _keys
+from lightning_upsa.config.loading import _flat, read_layer
 from lightning_upsa.config.schema import Config
 from lightning_upsa.config.section import Section
+from lightning_upsa.runs.run import Run
 
 LSTM = {"models.fluency": "lstm"}
 SHIPPED = {path.stem: yaml.safe_load(path.read_text()) for path in conf_folder().glob("*.yaml")}
@@ -30,9 +33,15 @@ def test_every_setting_is_documented():
         for name, field in type(section).model_fields.items():
             assert field.description or isinstance(getattr(section, name), Section), name
     manual = (conf_folder().parent / "docs" / "settings.md").read_text()
-    assert [
-        key for key in _keys(defaults.model_dump()) if "." in key and f"`{key.partition('.')[2]}`" not in manual
-    ] == []
+    tables = re.findall(r"^## ([^\n]*)\n(.*?)(?=^## |\Z)", manual, re.S | re.M)
+    documented = {
+        f"{section}.{key}".lstrip(".")
+        for title, body in tables
+        for section in re.findall(r"`(\w+)`", title) or [""]
+        for key in re.findall(r"^\| `(\w+)` \|", body, re.M)
+    }
+    assert documented - _flat(defaults.model_dump()).keys() == set()
+    assert [key for key in _flat(defaults.model_dump()) if key not in documented] == []
 
 
 def test_a_flag_beats_a_file_wherever_it_stands(upsa, tmp_path):
@@ -55,3 +64,17 @@ def test_a_flag_beats_a_file_wherever_it_stands(upsa, tmp_path):
 def test_bad_files(upsa, tmp_path, text, message):
     (tmp_path / "bad.yaml").write_text(text)
     assert message in upsa("config", "--config", tmp_path / "bad.yaml", fails=True)
+
+
+@pytest.mark.parametrize("first", ["lstm", "gpt2"])
+@pytest.mark.parametrize("then", ["lstm", "gpt2"])
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_stored_config_acts_as_the_layers_that_made_it(name, first, then):
+    layers = [name, {"models.fluency": first, "search.rescore": 11}]
+    stored = yaml.safe_load(yaml.safe_dump(read_layer(resolve(*layers))))
+    assert resolve(stored, {"models.fluency": then}) == resolve(*layers, {"models.fluency": then})
+
+
+def test_the_settings_for_a_pretrained_model_survive_a_run(tmp_path):
+    (run := Run(tmp_path, create=True)).remember(resolve("paraphrase"))
+    assert [resolve(*run.settings, {"models.fluency": name}).search.steps for name in ("lstm", "gpt2")] == [8, 40]

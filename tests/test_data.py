@@ -6,7 +6,9 @@ from datasets import Dataset
 from lightning_upsa.config import resolve
 from lightning_upsa.corpora.loading import load_benchmark, load_corpus, trainable
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.files import Reading
 from lightning_upsa.files.atomic import atomic
+from lightning_upsa.text.batches import by_length
 from lightning_upsa.training.datamodule import Batches
 
 
@@ -23,7 +25,7 @@ def test_the_quora_split_has_no_overlap_and_loses_no_question(quora_stand_in):
     everything = {
         key(text)
         for column in ("sentence1", "sentence2")
-        for text in load_corpus(f"hub:{config.quora}:pair-class", config, column)
+        for text in load_corpus(f"hub:{config.quora}:pair-class", config, Reading(column))
     }
     assert sorted([*train, *held[0], *held[1]]) == sorted(everything)
     assert load_benchmark("quora", config) == test
@@ -44,9 +46,12 @@ def test_the_sample_is_large_enough_and_apart_from_its_pairs():
 
 def test_batches_hold_every_row_once_within_both_limits():
     lengths = np.random.default_rng(0).integers(1, 60, 500)
-    batches = list(Batches(Dataset.from_dict({"id": range(500), "length": lengths}), 32, lambda rows: rows, 300))
-    assert sorted(row for batch in batches for row in batch["id"]) == list(range(500))
-    assert all(len(batch["id"]) <= 32 and len(batch["id"]) * max(batch["length"]) <= 300 for batch in batches)
+    served = Batches(Dataset.from_dict({"id": range(500), "length": lengths}), 32, lambda rows: rows["id"])
+    bounded = list(by_length(lengths, 32, 300))
+    for batches in (list(served), bounded):
+        assert sorted(row for batch in batches for row in batch) == list(range(500))
+        assert max(map(len, batches)) == 32
+    assert all(len(batch) * max(lengths[batch]) <= 300 for batch in bounded)
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

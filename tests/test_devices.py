@@ -9,22 +9,29 @@ from torch.overrides import TorchFunctionMode
 
 import lightning_upsa
 from lightning_upsa.config import resolve
+from lightning_upsa.config.learning import TrainerConfig
+from lightning_upsa.metrics import meaning
+from lightning_upsa.models.devices import device_of
 from lightning_upsa.models.kernels import speed_up
+from lightning_upsa.proposers import words
 from lightning_upsa.recipes import build
-from lightning_upsa.search.loop import search
+from lightning_upsa.runs.run import Run
+from lightning_upsa.search.chains import Chains
 from lightning_upsa.search.pruning import Pruning
 from lightning_upsa.search.trajectory import record
 from lightning_upsa.states.noise import Noise
-from lightning_upsa.training import searcher
 
 RECIPES = ["upsa", "cgmh", "paraphrase", "summarize", "simplify", "correct", "compose"]
 
 
-def searching(name, texts, pruning=None, steps=6):
+def searching(name, texts, pruning=None, steps=6, exhaustive=500):
     models = toy_models()
-    recipe = build(models, resolve(name, {"search": {"steps": steps, "chains": 1}, "summarize.words": 3}))
+    recipe = build(
+        models,
+        resolve(name, {"search": {"steps": steps, "chains": 1}, "summarize": {"words": 3, "exhaustive": exhaustive}}),
+    )
     states, noise = states_of(texts, models.vocabulary), Noise.seeded(0, texts, 1, torch.device("cpu"))
-    return lambda: record(search(states, recipe, noise, pruning), states.sources, recipe)
+    return lambda: record(Chains(states, recipe.search, noise, pruning))
 
 
 @pytest.mark.parametrize("pruning", [None, Pruning(2, 3.0)])
@@ -48,34 +55,38 @@ class Waits(TorchFunctionMode):
         self.count = Counter()
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
-        self.count[function.__name__] += function.__name__ in self.NAMES
+        masked = function.__name__.endswith("etitem__") and getattr(args[1], "dtype", None) == torch.bool
+        self.count[function.__name__] += function.__name__ in self.NAMES or masked
+        if function.__name__.startswith("scatter_reduce"):
+            assert args[0].dtype != torch.int64, "Apple's MPS has no such kernel"
         return function(*args, **kwargs or {})
 
 
 @pytest.mark.parametrize("name", ["upsa", "cgmh", "summarize", "correct"])
 def test_the_host_waits_for_a_step_and_not_for_each_sentence(name):
     def waits(count):
-        run = searching(name, random_texts(count, longest=6), steps=3)
+        run = searching(name, random_texts(60, longest=6) * count, steps=3, exhaustive=0)
         with Waits() as mode:
             run()
         return mode.count.total()
 
-    assert 0 < waits(240) < waits(60) + 90
+    assert 0 < waits(1) == waits(4)  # a text's copies take the same steps, so any more waits would be for rows
 
 
-def test_a_batch_that_does_not_fit_is_halved(run, questions, monkeypatch, caplog):
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory (MPS allocated")])
+def test_a_batch_that_does_not_fit_is_halved(run, questions, monkeypatch, caplog, error):
     expected, sizes = lightning_upsa.load(run.path).paraphrase(questions[:9]), []
 
     def limited(states, *rest, most=2):
         sizes.append(len(states.tokens))
         if len(states.tokens) > most:
-            raise torch.OutOfMemoryError
-        return search(states, *rest)
+            raise error
+        return Chains(states, *rest)
 
-    monkeypatch.setattr(searcher, "search", limited)
+    monkeypatch.setattr(words, "Chains", limited)
     assert lightning_upsa.load(run.path).paraphrase(questions[:9]) == expected
     assert sizes == [9, 4, 2, 2, 2, 2, 1] and "Memory ran out" in caplog.text
-    monkeypatch.setattr(searcher, "search", lambda *given: limited(*given, most=0))
+    monkeypatch.setattr(words, "Chains", lambda *given: limited(*given, most=0))
     with pytest.raises(lightning_upsa.UpsaError, match="does not fit"):
         lightning_upsa.load(run.path).paraphrase(questions[:2])
 
@@ -83,6 +94,33 @@ def test_a_batch_that_does_not_fit_is_halved(run, questions, monkeypatch, caplog
 @pytest.mark.parametrize(("mixed", "error"), [(False, 1e-5), (True, 0.02)])
 def test_the_faster_kernels_round_scores_and_no_more(mixed, error):
     plain, fast = toy_models(), toy_models()
-    speed_up(fast.scorer, torch.device("cpu"), mixed)
+    speed_up(fast.steps, torch.device("cpu"), mixed)
     expected, scores = (m.scorer.current(states_of(random_texts(20), m.vocabulary)) for m in (plain, fast))
     assert scores.dtype == torch.float32 and torch.allclose(scores, expected, rtol=error)
+
+
+def test_the_device_is_the_one_asked_for_or_else_the_callers(monkeypatch):
+    for name, value in {"is_available": True, "device_count": 4, "current_device": 2}.items():
+        monkeypatch.setattr(torch.cuda, name, lambda value=value: value)
+    chosen = [str(device_of(TrainerConfig(accelerator=name))) for name in ("auto", "gpu", "cuda:3", "cpu")]
+    assert chosen == ["cuda:2", "cuda:2", "cuda:3", "cpu"]
+    with pytest.raises(lightning_upsa.UpsaError, match="cuda:4 is not available"):
+        device_of(TrainerConfig(accelerator="cuda:4"))
+
+
+def test_a_fit_and_the_judge_keep_to_the_cpu_when_asked(upsa, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr("lightning_upsa.training.fit.SMALL_CORPUS", 0)
+    monkeypatch.setattr("lightning_upsa.training.lm.train_lm", lambda *_: None)
+    monkeypatch.setattr("lightning_upsa.training.pipelines.prepared", lambda *_: None)
+    monkeypatch.setattr(meaning, "EntailmentJudge", lambda name, device: device.type)
+    upsa("fit", "sample", "--run", tmp_path, "--set", "trainer.accelerator=cpu")
+    assert resolve(*Run(tmp_path).settings).lm == resolve("cpu").lm
+    assert meaning.load_judge.__wrapped__(TrainerConfig(accelerator="cpu")) == "cpu"
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_the_lstm_is_not_put_in_float16_by_bfloat16_autocast():
+    direction = toy_models().scorer.lm.forwards.cuda()
+    with torch.autocast("cuda", torch.bfloat16):
+        assert direction.read(torch.tensor([[5, 6]], device="cuda")).dtype == torch.float32

@@ -14,38 +14,43 @@ import torch
 import yaml
 
 from lightning_upsa.config import resolve
-from lightning_upsa.models.lm import LanguageModel
-from lightning_upsa.rewriting.engine import Engine
+from lightning_upsa.rewriting.pipeline import Pipeline
+from lightning_upsa.runs import run as runs
 from lightning_upsa.runs.lock import locked
 from lightning_upsa.runs.run import Run
+from lightning_upsa.training.lm import LmTraining
+from lightning_upsa.training.pipelines import prepared
 
 QUICK = ["--set", "trainer.wandb=disabled", "--set", "search.steps=6", "--set", "search.shard=7"]
 KILLER = """
 import os, pkgutil, signal, sys
 from lightning_upsa import cli
-path, calls, *arguments = sys.argv[1:]
+path, calls, number, *arguments = sys.argv[1:]
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 owner, name = pkgutil.resolve_name(path.rpartition(".")[0]), path.rpartition(".")[2]
 original, left = getattr(owner, name), iter(range(int(calls)))
 def counted(self, given, *more):
     if next(left, None) is None:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), int(number))
     return original(self, given, *more)
 setattr(owner, name, (lambda self, tokens: counted(self, tokens)) if name == "training_step" else counted)
-cli.run(arguments)
+sys.exit(cli.run(arguments))
 """
 
 
-def killed(method, calls, *arguments):
+def killed(method, calls, *arguments, by=signal.SIGKILL, status=-signal.SIGKILL):
     """Run the command in a process that gets `kill -9` after so many calls of a method."""
-    done = subprocess.run([sys.executable, "-c", KILLER, method, str(calls), *map(str, arguments)], capture_output=True)
-    assert done.returncode == -signal.SIGKILL, done.stderr.decode()
+    done = subprocess.run(
+        [sys.executable, "-c", KILLER, method, *map(str, [calls, by.value, *arguments])], capture_output=True
+    )
+    assert done.returncode == status, done.stderr.decode()
 
 
 @pytest.fixture
 def searched(monkeypatch):
     """The texts that this process searches."""
-    texts, original = [], Engine.search
-    monkeypatch.setattr(Engine, "search", lambda self, new, *rest: texts.extend(new) or original(self, new, *rest))
+    texts, original = [], Pipeline.pools
+    monkeypatch.setattr(Pipeline, "pools", lambda self, new, *rest: texts.extend(new) or original(self, new, *rest))
     return texts
 
 
@@ -57,11 +62,11 @@ def twin(fresh, tmp_path):
 def test_killed_training_goes_on_from_its_checkpoint_and_is_not_repeated(upsa, tiny, tmp_path, monkeypatch):
     command = ["train-lm", "sample", "--run", tmp_path, "--config", tiny, *QUICK, "--set", "lm.batch_size=256"]
     killed(
-        "lightning_upsa.models.lm.LanguageModel.training_step", 14, *command, "--set", "trainer.checkpoint_seconds=1e-9"
+        "lightning_upsa.training.lm.LmTraining.training_step", 14, *command, "--set", "trainer.checkpoint_seconds=1e-9"
     )
-    steps, original = [], LanguageModel.training_step
+    steps, original = [], LmTraining.training_step
     monkeypatch.setattr(
-        LanguageModel, "training_step", lambda self, tokens: steps.append(self.global_step) or original(self, tokens)
+        LmTraining, "training_step", lambda self, tokens: steps.append(self.global_step) or original(self, tokens)
     )
     last = next(tmp_path.glob("lm/*/last.ckpt"))
     whole = last.read_bytes()
@@ -136,9 +141,16 @@ def test_a_second_writer_is_refused(fresh):
 
 @pytest.mark.parametrize("content", [b"", b"{}", b"\xff[1"])
 def test_each_damaged_file_is_named(upsa, fresh, content):
-    names = ["run.json", "lm/current.json", "lm/*/vocabulary.json", "lm/*/model.*", "vectors/*/*.safetensors"]
+    names = [
+        "run.json",
+        "config.yaml",
+        "lm/current.json",
+        "lm/*/vocabulary.json",
+        "lm/*/model.*",
+        "vectors/*/*.safetensors",
+    ]
     upsa("paraphrase", "--text", "How do I pay?", "--run", fresh.path)
-    used = Engine(fresh, resolve(*fresh.settings)).inputs["vectors"][0]
+    used = prepared(fresh, resolve(*fresh.settings)).inputs["vectors"][0]
     for path in [path for name in names for path in fresh.path.glob(name.replace("vectors/*", f"vectors/{used}"))]:
         whole = path.read_bytes()
         path.write_bytes(content)
@@ -179,3 +191,50 @@ def test_a_checkpoint_cannot_run_code(upsa, fresh, tmp_path):
     torch.save({"state_dict": Planted(tmp_path / "ran")}, fresh.lm.path / "last.ckpt")
     assert "damaged" in upsa("paraphrase", "--text", "Hi", "--run", fresh.path, *QUICK, fails=True)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("by", [signal.SIGTERM, signal.SIGINT])
+def test_stopped_training_says_so_in_its_status(tiny, tmp_path, by):
+    command = ["train-lm", "sample", "--run", tmp_path, "--config", tiny, *QUICK]
+    killed("lightning_upsa.training.lm.LmTraining.training_step", 2, *command, by=by, status=128 + by)
+
+
+def test_a_missing_config_is_refused_and_an_unknown_key_is_not(upsa, fresh, caplog):
+    command, path = ["paraphrase", "--text", "How do I pay?", "--run", fresh.path], fresh.path / "config.yaml"
+    expected, settings = upsa(*command), yaml.safe_load(path.read_text())
+    settings["search"]["later"] = 1
+    path.write_text(yaml.safe_dump(settings | {"future": {"key": 2}}))
+    assert upsa(*command) == expected and "future.key, search.later" in caplog.text
+    path.unlink()
+    assert "config.yaml is missing or damaged" in upsa(*command, fails=True)
+
+
+def test_every_file_of_a_run_has_the_usual_mode(run, tmp_path):
+    (usual := tmp_path / "usual").touch()
+    files = [path for path in run.lm.path.iterdir() if path.is_file()]
+    assert "model.safetensors" in {path.name for path in files}
+    assert {path.stat().st_mode for path in files} == {usual.stat().st_mode}
+
+
+def test_no_result_outlives_the_code_or_the_tables_that_made_it(fresh, tmp_path, monkeypatch):
+    package = shutil.copytree(Path(runs.__file__).parent.parent, tmp_path / "package")
+    monkeypatch.setattr(runs, "__file__", str(package / "runs" / "run.py"))
+
+    def version(edited=None):
+        if edited:
+            (package / edited).write_text((package / edited).read_text() + "\n")
+        runs.code_version.cache_clear()
+        return prepared(fresh, resolve(*fresh.settings, "paraphrase")).inputs["code"]
+
+    try:
+        assert len({version(), version(), version("english/tables/synonyms.txt"), version("search/walk.py")}) == 3
+    finally:
+        runs.code_version.cache_clear()
+    assert len(list(fresh.path.glob("mined/*"))) == 2
+
+
+def test_a_run_that_cannot_be_written_to_is_mined_elsewhere(upsa, fresh, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(os, "access", lambda path, mode, **_: mode != os.W_OK)
+    assert upsa("paraphrase", "--text", "Can I pay?", "--config", "paraphrase", "--run", fresh.path) != "Can I pay?\n"
+    assert not (fresh.path / "mined").exists() and list(tmp_path.glob("cache/**/edits.parquet"))

@@ -14,15 +14,15 @@ from lightning_upsa.config import resolve
 from lightning_upsa.experiments.correlations import Visited
 from lightning_upsa.experiments.sweep import choose_k
 from lightning_upsa.models import beams
-from lightning_upsa.models.lm import LanguageModel
-from lightning_upsa.models.regressor import Regressor
-from lightning_upsa.models.seq2seq import Seq2Seq
 from lightning_upsa.objective.guides import RegressorGuide, Seq2SeqGuide, mix
 from lightning_upsa.search.edits import Replace
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.vocabulary import END, PAD, SPECIALS
 from lightning_upsa.training.datamodule import DataModule
+from lightning_upsa.training.lm import LmTraining
+from lightning_upsa.training.regressor import RegressorTraining
+from lightning_upsa.training.seq2seq import Seq2SeqTraining
 from lightning_upsa.training.trajectories import best_later
 
 QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
@@ -30,12 +30,12 @@ QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": 
 
 def seq2seq(words=20, copy=True):
     torch.manual_seed(0)
-    return Seq2Seq(words, 2, 2, 16, 0.0, copy).eval().requires_grad_(False)
+    return Seq2SeqTraining(words, 2, 2, 16, 0.0, copy).eval().requires_grad_(False)
 
 
 @pytest.fixture
 def regressor(small):
-    return Regressor.pretrained("value", resolve(small).regressor.model, 0.0, -4.0, 2.0).eval()
+    return RegressorTraining.pretrained("value", resolve(small).regressor.model, 0.0, -4.0, 2.0).eval()
 
 
 def test_the_max_value_label_looks_only_forward():
@@ -55,7 +55,7 @@ def test_a_guide_scores_a_batch_as_it_scores_each_pair_alone(regressor):
     texts = random_texts(5)
     states, noise = states_of(texts, models.vocabulary), Noise.seeded(0, texts, 1, "cpu")
     candidates = Replace(models.proposer, config.edits).propose(states, torch.arange(5), 0, noise)
-    guides = RegressorGuide(regressor), Seq2SeqGuide(writer, config.guide)
+    guides = RegressorGuide(regressor, config.guide), Seq2SeqGuide(writer, config.guide)
     for guide in guides:
         guide.prepare(states.sources)
     predicted, written = (guide(candidates).detach() for guide in guides)
@@ -91,7 +91,8 @@ def test_a_wide_beam_finds_what_brute_force_finds(monkeypatch):
 def test_the_margin_loss_counts_only_rivals_within_the_margin():
     model, vocabulary = seq2seq(), toy_models().vocabulary
     rivals = ["how can i cook", "cook", "how do i learn to cook the best rice fast"]
-    batch = model.collate(vocabulary, True, {"source": ["how do i cook"], "text": ["how i cook"], "rivals": [rivals]})
+    model.vocabulary, model.margin_weight = vocabulary, 1
+    batch = model.collate({"source": ["how do i cook"], "text": ["how i cook"], "target": [rivals]})
     own, *others = model(*model.encode(batch["source"].expand(4, -1)), batch["outputs"]).tolist()
     hinges = [max(0, 1 - own + other) for other in others]
     assert 0 in hinges and any(hinges)
@@ -111,7 +112,7 @@ def test_a_regressors_held_out_figures(regressor):
 
 def test_rescored_correlations_match_scipy():
     totals, guide, bleu, ibleu = torch.rand(4, 200, generator=torch.Generator().manual_seed(0))
-    found = Visited(None, [], totals.log(), bleu.numpy(), ibleu.numpy()).correlations(guide.log(), [0, 0.3, 1], "sum")
+    found = Visited([], totals.log(), bleu.numpy(), ibleu.numpy()).correlations(guide.log(), [0, 0.3, 1], "sum")
     for k, point in zip([0, 0.3, 1], found, strict=True):
         expected = [spearmanr(k * guide + (1 - k) * totals, measure).statistic for measure in (bleu, ibleu)]
         assert [point["spearman_bleu"], point["spearman_ibleu"]] == pytest.approx(expected, abs=1e-4)
@@ -133,13 +134,13 @@ def test_one_training_step_at_the_thesis_size(kind, regressor):
     rows["tokens"] = [vocabulary.encode(text.split()) for text in texts]
     if kind == "lm":
         sizes = config.lm.model_dump(include={"layers", "hidden", "embedding", "dropout", "cutoffs"})
-        model, collate = LanguageModel(30_000, **sizes), LanguageModel.collate
+        model, collate = LmTraining(words=30_000, **sizes), LmTraining.collate
     elif kind == "seq2seq":
         sizes = config.seq2seq
-        model = Seq2Seq(30_000, sizes.layers, sizes.heads, sizes.size, sizes.dropout, sizes.copy_words)
-        collate = lambda rows: model.collate(vocabulary, False, rows)  # noqa: E731
+        model = Seq2SeqTraining(30_000, sizes.layers, sizes.heads, sizes.size, sizes.dropout, sizes.copy_words)
+        model.vocabulary, collate = vocabulary, model.collate
     else:  # BERT's default shape is bert-base's. Its weights would only be a download.
-        model = Regressor("value", {"model_type": "bert"}, regressor.hparams["tokenizer"], -4.0, 2.0)
+        model = RegressorTraining("value", {"model_type": "bert"}, regressor.arguments["tokenizer"], -4.0, 2.0)
         collate = model.collate
     model.schedule = getattr(config, "regressor" if kind == "value" else kind)
     first = next(model.parameters())

@@ -349,7 +349,7 @@ def test_capped_scaled_and_biased_logits_are_the_models_own(tmp_path, kind, mixe
     plain.lm_head.weight += torch.randn(16)  # trained logits share much
     if plain.lm_head.bias is not None:
         plain.lm_head.bias.normal_()
-    reader = Reader(load_pretrained(save(plain, tmp_path), "AutoModelForCausalLM", "")[0])
+    reader = Reader(*load_pretrained(save(plain, tmp_path), "AutoModelForCausalLM", ""))
     speed_up(reader, torch.device("cpu"), mixed)
     line, others = torch.randint(1, len(PIECES), (2, 20))
     reading, error = reader.read([line.tolist()], [None], keep=True)[0], 0.2 if mixed else 1e-3

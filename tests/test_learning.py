@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -12,11 +11,7 @@ import pytest
 import yaml
 from conftest import ROOT
 
-from lightning_upsa.config import resolve
-from lightning_upsa.objective.guides import Guided, load_guide
-from lightning_upsa.rewriting.engine import Engine
 from lightning_upsa.runs.run import Run
-from lightning_upsa.training.guides import current_guide
 from lightning_upsa.training.trajectories import read_view
 
 KINDS = ["value", "max-value", "seq2seq"]
@@ -49,17 +44,17 @@ def test_the_views_are_true_to_the_shards_and_split_by_trajectory(fresh, flags, 
             for source, chain in chains.items()
             for at, row in enumerate(chain)
         ],
-        "seq2seq": [(source, chain[-1]["text"], None) for source, chain in chains.items()],
+        "seq2seq": [(source, chain[-1]["text"], chain[-1]["rivals"]) for source, chain in chains.items()],
     }
     for view, wanted in expected.items():
         (cache := tmp_path / view).mkdir()
         train, valid = (split.to_list() for split in read_view(shards(fresh), view, fresh.lm.id, cache).values())
-        assert sorted((row["source"], row["text"], row.get("target")) for row in train + valid) == sorted(wanted)
+        assert sorted((row["source"], row["text"], row["target"]) for row in train + valid) == sorted(wanted)
         assert valid and not {row["source"] for row in train} & {row["source"] for row in valid}
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_guide_steers_the_search_unless_k_is_0(upsa, fresh, flags, small, questions, kind, caplog):
+def test_a_guide_steers_the_search_unless_k_is_0(upsa, fresh, flags, questions, kind, caplog):
     def paraphrase(*more):
         return upsa("paraphrase", *(f"--text={text}" for text in questions[:20]), *flags, *more)
 
@@ -69,15 +64,11 @@ def test_a_guide_steers_the_search_unless_k_is_0(upsa, fresh, flags, small, ques
     assert f"no {kind} guide yet" in caplog.text
     assert paraphrase("--guide", kind, "--k", 1, "--set", "guide.choice=true") != paraphrase("--guide", kind, "--k", 1)
 
-    # The command skips a guide of weight 0, so the mix itself is tried as well.
-    config = resolve(*fresh.settings, small, {"guide.kind": kind})
-    engine = Engine(fresh, config)
-    plain, recipe = engine.outputs(questions[:20]), engine.module.recipe
-    guide = load_guide(current_guide(fresh, config, kind).path, config.guide)
+    # The command skips a guide of weight 0, so the mix itself is tried with a weight that rounds away.
     for how in ("sum", "product"):
-        mixed = Guided(recipe.objective, guide, config.guide.model_copy(update={"mix": how}))
-        engine.module.recipe = replace(recipe, objective=mixed)
-        assert engine.outputs(questions[:20]) == plain
+        mixed = ["--guide", kind, "--set", f"guide.mix={how}", "--k"]
+        assert paraphrase(*mixed, 1e-30) == unguided
+        assert paraphrase(*mixed, 1) != unguided
 
 
 def test_direct_decoding_and_search_and_learn(upsa, fresh, flags):
@@ -122,3 +113,11 @@ def test_the_three_make_commands_on_a_stand_in_for_quora(quora_stand_in, tmp_pat
     assert "no seq2seq guide yet" in done.stderr and "iBLEU" in done.stdout
     searched = Run(tmp_path / "run").current("searches")
     assert searched.inputs["guide"]["k"] == 0.2 and searched.summary["scores"]["rows"] == 20
+
+
+def test_collecting_splits_texts_as_rewriting_does(upsa, fresh, tmp_path):
+    (tmp_path / "in.txt").write_text("I lost my card. How do I get a new one?\nCan I pay?\n")
+    upsa("collect", tmp_path / "in.txt", "--run", fresh.path, "--config", "paraphrase")
+    rows = pq.read_table(shards(fresh)).to_pylist()
+    assert {row["source"] for row in rows} == {"I lost my card.", "How do I get a new one?", "Can I pay?"}
+    assert len({row["trajectory"] for row in rows}) == 3

@@ -8,14 +8,16 @@ import sacrebleu
 from scipy import stats
 
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.experiments import evaluate as evaluation
 from lightning_upsa.experiments.evaluate import evaluate, read_outputs
-from lightning_upsa.files import Benchmark, read_benchmark
+from lightning_upsa.files import Benchmark, Reading, read_benchmark
 from lightning_upsa.metrics import meaning
 from lightning_upsa.metrics.bleu import ibleu, normalise, sentence_bleu
 from lightning_upsa.metrics.intervals import mean_interval
-from lightning_upsa.metrics.paraphrase import is_unchanged, score_rows
+from lightning_upsa.metrics.paraphrase import score_rows
 from lightning_upsa.metrics.rouge import rouge as rouge_recall
 from lightning_upsa.reporting.tables import evaluation_table, markdown_table
+from lightning_upsa.text.tokens import is_unchanged
 
 PETS = Benchmark(
     ["why do cats purr", "where do owls sleep", "can dogs swim far"],
@@ -137,22 +139,23 @@ def asked(monkeypatch):
         seen.extend(pairs)
         return [verdict(*pair) for pair in pairs]
 
-    monkeypatch.setattr(meaning, "load_judge", lambda: judge)
+    monkeypatch.setattr("lightning_upsa.experiments.evaluate.load_judge", lambda config: judge)
     return seen
 
 
 def test_meaning_looks_both_ways(asked):
     sources = ["a b", "a b", "a", "a", "not a", "not b", "a b"]
     outputs = ["b a", "a", "a b", "not a", "a", "not b", "b a"]
-    scores = meaning.score_meaning(sources, outputs)
+    scores = meaning.score_meaning(sources, outputs, evaluation.load_judge(None))
     assert scores["meaning_kept"].tolist() == [100, 0, 0, 0, 0, 100, 100]
     assert scores["contradicted"].tolist() == [0, 0, 0, 100, 100, 0, 0]
     assert len(asked) == 6  # nothing twice, and no text against itself
 
 
-def test_copies_need_no_judge(monkeypatch):
-    monkeypatch.setattr(meaning, "load_judge", lambda: pytest.fail("the judge was loaded"))
-    assert meaning.score_meaning(["a"], ["a"])["meaning_kept"].tolist() == [100]
+def test_copies_need_no_judge():
+    assert meaning.score_meaning(["a"], ["a"], lambda _: pytest.fail("the judge was asked"))[
+        "meaning_kept"
+    ].tolist() == [100]
 
 
 @pytest.fixture(scope="module")
@@ -194,8 +197,8 @@ def test_judge_refuses_to_truncate(tiny_judge):
 
 
 def test_judge_that_cannot_load_says_so_in_one_line(tmp_path):
-    with pytest.raises(UpsaError, match=r"\ACannot load .* --meaning\.\Z"):
-        meaning.load_judge(str(tmp_path))
+    with pytest.raises(UpsaError, match=r"\A[^\n]*--meaning[^\n]*\Z"):
+        meaning.EntailmentJudge(str(tmp_path))
 
 
 def test_evaluate_scores_outputs_copy_and_difference():
@@ -271,7 +274,7 @@ def test_evaluate_names_bad_input(arguments, message):
 def test_read_outputs_keeps_blank_rows(tmp_path, name, content):
     path = tmp_path / name
     path.write_bytes(gzip.compress(content.encode()) if name.endswith(".gz") else content.encode())
-    assert read_outputs(path) == ["a, b", "", "NA"]
+    assert read_outputs(path, Reading("paraphrase")) == ["a, b", "", "NA"]
 
 
 def test_markdown_table():
@@ -302,7 +305,7 @@ def test_evaluation_table(asked):
 
 def test_known_answers_on_quora(shared):
     benchmark = read_benchmark(shared / "quora" / "test.tsv.gz")
-    outputs = read_outputs(shared / "quora" / "test.upsa-2020.txt.gz")
+    outputs = read_outputs(shared / "quora" / "test.upsa-2020.txt.gz", Reading())
     whole = evaluate(benchmark, outputs)
     first = evaluate(benchmark.head(4000), outputs[:4000])
     for scores, expected in [

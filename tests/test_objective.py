@@ -11,7 +11,7 @@ from lightning_upsa.objective.diversity import Diversity
 from lightning_upsa.recipes.upsa import upsa
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import pad
-from lightning_upsa.states.states import NEW
+from lightning_upsa.text.alignment import NEW
 from lightning_upsa.text.vocabulary import PAD, SPECIALS
 
 
@@ -39,7 +39,7 @@ def random_rewrites(states, rng, count=4, choices=None):
 @pytest.mark.parametrize("layers", [1, 2])
 def test_batched_scores_equal_plain_ones_as_the_states_move(layers):
     models, rng = toy_models(layers), random.Random(layers)
-    objective = upsa(models, resolve("upsa")).objective
+    objective = upsa(models, resolve("upsa")).search.objective
     for batch in range(2):  # the second must not see the first one's caches
         states = states_of(random_texts(6, batch), models.vocabulary)
         objective.prepare(states.sources)

@@ -16,13 +16,13 @@ from datasets.fingerprint import Hasher
 import lightning_upsa
 from lightning_upsa.config import resolve
 from lightning_upsa.corpora.loading import load_corpus
-from lightning_upsa.metrics.paraphrase import is_unchanged
 from lightning_upsa.mining.borrowing import borrowed
 from lightning_upsa.mining.memory import Memory
 from lightning_upsa.mining.neighbours import Index
 from lightning_upsa.objective.agreement import Agreement
 from lightning_upsa.runs.run import Run
 from lightning_upsa.search.phrases import rewriting
+from lightning_upsa.text.tokens import is_unchanged
 
 LITERALS = [
     "Ada O’Neil",

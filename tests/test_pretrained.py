@@ -15,7 +15,9 @@ from conftest import ROOT, states_of
 import lightning_upsa
 from lightning_upsa.config import resolve
 from lightning_upsa.english.frequencies import general_vocabulary
+from lightning_upsa.models.causal import Reader
 from lightning_upsa.models.hub import load_pretrained
+from lightning_upsa.models.masked import MaskedLm
 from lightning_upsa.models.regressor import Regressor
 from lightning_upsa.scorers.causal import CausalScorer
 from lightning_upsa.scorers.masked import MaskedProposer
@@ -85,7 +87,11 @@ def edited(states, rng, count):
 @pytest.mark.parametrize("kind", [*ARCHITECTURES, "default"])
 def test_batched_cached_scores_equal_the_models_own_loss_on_each_sentence_alone(causal, kind):
     model, tokenizer = causal[0] if kind == "default" else random_model(kind), causal[1]
-    scorer, states, rng = CausalScorer(model, tokenizer), states_of(TEXTS, general_vocabulary(500)), random.Random(0)
+    scorer, states, rng = (
+        CausalScorer(Reader(model, tokenizer)),
+        states_of(TEXTS, general_vocabulary(500)),
+        random.Random(0),
+    )
     assert scorer.reader.caches == (kind == "default" or ARCHITECTURES[kind][1])
     assert scorer.current(states).tolist() == pytest.approx(
         [own_log_prob(model, tokenizer, t) for t in TEXTS], abs=0.01
@@ -101,7 +107,10 @@ def test_batched_cached_scores_equal_the_models_own_loss_on_each_sentence_alone(
 
 def test_only_what_follows_an_edit_is_read(causal):
     model, sizes = random_model("gpt2"), []
-    scorer, states = CausalScorer(model, causal[1]), states_of(["one two three four five six"], general_vocabulary(500))
+    scorer, states = (
+        CausalScorer(Reader(model, causal[1])),
+        states_of(["one two three four five six"], general_vocabulary(500)),
+    )
     scorer.current(states)
     model.get_input_embeddings().register_forward_hook(lambda _, inputs, __: sizes.append(inputs[0].numel()))
     scorer.log_prob(rewriting(states, torch.tensor([0]), [[("one", "two", "three", "four", "five", "ten")]]))
@@ -109,7 +118,7 @@ def test_only_what_follows_an_edit_is_read(causal):
 
 
 def test_a_text_longer_than_the_window_is_scored_whole(causal):
-    scorer = CausalScorer(random_model("gpt2", n_positions=8), causal[1])
+    scorer = CausalScorer(Reader(random_model("gpt2", n_positions=8), causal[1]))
     states = states_of(["the " * 30 + "end", "the " * 30 + "start"], general_vocabulary(500))
     first, second = scorer.current(states).tolist()
     assert first != second and max(first, second) < -200
@@ -119,7 +128,7 @@ def test_a_text_longer_than_the_window_is_scored_whole(causal):
 def test_guesses_rank_a_wrong_word_below_a_right_one(causal):
     states = states_of(["She drank a cup of tea."], general_vocabulary(500))
     news = [(*states.sources.sentences[0].words[:-1], word) for word in ("coffee", "despite")]
-    right, wrong = CausalScorer(*causal).guess(rewriting(states, torch.tensor([0]), [news]))[0]
+    right, wrong = CausalScorer(Reader(*causal)).guess(rewriting(states, torch.tensor([0]), [news]))[0]
     assert right > wrong + 5
 
 
@@ -129,7 +138,7 @@ def test_proposals_are_the_masked_models_likeliest_whole_words(name):
     states = states_of(["She drank a cup of tea.", "Dogs bark at night, in Oslo or anywhere."], vocabulary)
     rows, start, stop = torch.tensor([[0, 0, 1], [5, 3, 0], [6, 3, 1]])
     extra = torch.full((3, 1), vocabulary.ids["water"])
-    words, gains = MaskedProposer(model, tokenizer, vocabulary).shortlist(states, rows, start, stop, 4, extra)
+    words, gains = MaskedProposer(MaskedLm(model, tokenizer, vocabulary)).shortlist(states, rows, start, stop, 4, extra)
     masked = ["She drank a cup of {}.", "She drank a {} cup of tea.", "{} bark at night, in Oslo or anywhere."]
     for text, found, gain in zip(masked, words.tolist(), gains, strict=True):
         inputs = tokenizer(text.format(tokenizer.mask_token), split_special_tokens=False, return_tensors="pt")

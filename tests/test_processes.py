@@ -37,6 +37,12 @@ def on_two_devices(*arguments):
     return finish(start(sys.executable, "-m", "lightning_upsa", *arguments, "--devices", 2))
 
 
+def in_a_slurm_job_of_one_task(*arguments):
+    job = {"NTASKS": "1", "PROCID": "0", "LOCALID": "0", "NODEID": "0", "JOB_NAME": "job", "JOB_ID": "7"}
+    env = os.environ | {f"SLURM_{name}": value for name, value in job.items()}
+    return finish(start(sys.executable, "-m", "lightning_upsa", *arguments, "--devices", 2, env=env))
+
+
 def on_two_nodes(*arguments):
     with socket.create_server(("127.0.0.1", 0)) as free:
         torchrun = f"torch.distributed.run --nnodes 2 --master-addr 127.0.0.1 --master-port {free.getsockname()[1]}"
@@ -59,7 +65,9 @@ def on_two_nodes(*arguments):
     return "".join(map(finish, nodes))
 
 
-@pytest.mark.parametrize(("together", "rows"), [(on_two_devices, 13), (on_two_devices, 1), (on_two_nodes, 13)])
+@pytest.mark.parametrize(
+    ("together", "rows"), [(in_a_slurm_job_of_one_task, 13), (on_two_devices, 1), (on_two_nodes, 13)]
+)
 def test_two_processes_search_as_one_does(upsa, run, fresh, together, rows):
     command = ["search", "sample", "--rows", rows, *QUICK, "--json", "--run"]
     two, one = json.loads(together(*command, fresh.path)), upsa(*command, run.path)

@@ -16,7 +16,7 @@ from lightning_upsa.config import resolve
 from lightning_upsa.recipes import build
 from lightning_upsa.recipes.parts import word_edits
 from lightning_upsa.search import sampling
-from lightning_upsa.search.loop import search
+from lightning_upsa.search.chains import Chains, Step
 from lightning_upsa.search.pruning import Pruning
 from lightning_upsa.search.trajectory import record
 from lightning_upsa.states.noise import Noise
@@ -31,7 +31,7 @@ class AtMostThree(Term):
 
 def run(recipe, models, texts, chains=1, pruning=None):
     states = states_of([text for text in texts for _ in range(chains)], models.vocabulary)
-    return states, search(states, recipe, Noise.seeded(0, texts, chains, torch.device("cpu")), pruning)
+    return states, Chains(states, recipe.search, Noise.seeded(0, texts, chains, torch.device("cpu")), pruning)
 
 
 def last_states(recipe, models, text, pruning=None):
@@ -105,8 +105,8 @@ def test_exhaustive_search_finds_the_best_subset(monkeypatch):
         ["how do i cook rice fast", "my new card is the best way", "a b", "you can learn chess"],
     )
     recipe = summarizer(models, search={"steps": 0})
-    states, steps = run(recipe, models, texts)
-    for text, trajectory in zip(texts, record(steps, states.sources, recipe), strict=True):
+    _, steps = run(recipe, models, texts)
+    for text, trajectory in zip(texts, record(steps), strict=True):
         scores = subset_scores(models, text.split()) or {tuple(text.split()): 0}
         assert tuple(trajectory.visits[-1].text.split()) == max(scores, key=scores.get)
 
@@ -114,9 +114,9 @@ def test_exhaustive_search_finds_the_best_subset(monkeypatch):
 def test_hill_climbing_only_rises_where_annealing_also_falls():
     def gains(rule):
         models = toy_models()
-        recipe = replace(build(models, resolve("upsa", {"search": {"rule": rule, "temperature": 0.5}})), steps=25)
-        states, steps = run(recipe, models, random_texts(8))
-        return [b.total - a.total for chain in record(steps, states.sources, recipe) for a, b in pairwise(chain.visits)]
+        recipe = build(models, resolve("upsa", {"search": {"rule": rule, "temperature": 0.5, "steps": 25}}))
+        _, steps = run(recipe, models, random_texts(8))
+        return [b.total - a.total for chain in record(steps) for a, b in pairwise(chain.visits)]
 
     assert min(gains("hill-climbing")) > 0 > min(gains("annealing"))
 
@@ -129,3 +129,17 @@ def test_sampling_refuses_edits_that_cannot_be_undone():
 def test_a_recipe_needs_an_edit():
     with pytest.raises(UpsaError, match="at least one edit"):
         build(toy_models(), resolve("upsa", {"edits": {"insert": 0, "replace": 0, "delete": 0}}))
+
+
+def test_a_strategy_of_ones_own_needs_only_the_chains():
+    def delete_twice(chains):
+        rows = torch.arange(len(chains.current))
+        for step in range(2):
+            drawn = chains.search.edits[2].propose(chains.states, rows, step, chains.noise.at(step))
+            moves = chains.move(drawn, chains.search.objective(drawn), chains.current - torch.inf)
+            yield Step(step + 1, rows * 0 + 2, rows[:0], moves)
+
+    models = toy_models()
+    recipe = build(models, resolve("upsa"))
+    _, steps = run(replace(recipe, search=replace(recipe.search, strategy=delete_twice)), models, ["how do i cook"])
+    assert [len(visit.text.split()) for visit in record(steps)[0].visits] == [4, 3, 2]

@@ -1,6 +1,5 @@
 import math
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import plain
@@ -14,7 +13,7 @@ from lightning_upsa.experiments.plain_scorer import PlainScorer
 from lightning_upsa.metrics.dynamics import escapes, measures
 from lightning_upsa.recipes.upsa import upsa
 from lightning_upsa.search.acceptance import Annealing
-from lightning_upsa.search.loop import search
+from lightning_upsa.search.chains import Chains
 from lightning_upsa.search.pruning import Pruning
 from lightning_upsa.search.statistics import Statistics
 from lightning_upsa.search.trajectory import Trajectory, Visit, record
@@ -24,10 +23,10 @@ from lightning_upsa.text.tokens import is_word
 CPU = torch.device("cpu")
 
 
-def trajectories(models, texts, settings, chains=1, pruning=None, seed=0, **changes):
-    recipe = replace(upsa(models, resolve("upsa", settings)), **changes)
+def trajectories(models, texts, settings, chains=1, pruning=None, seed=0):
+    search = upsa(models, resolve("upsa", settings)).search
     states = states_of([text for text in texts for _ in range(chains)], models.vocabulary)
-    return record(search(states, recipe, Noise.seeded(seed, texts, chains, CPU), pruning), states.sources, recipe)
+    return record(Chains(states, search, Noise.seeded(seed, texts, chains, CPU), pruning))
 
 
 def paths(found):

@@ -1,5 +1,6 @@
 """Summaries, simplifications, corrections and compositions, and their metrics."""
 
+import csv
 import random
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 from conftest import WORDS
 
 import lightning_upsa
+from lightning_upsa.config.tasks import COLUMNS
 from lightning_upsa.english import clauses
 from lightning_upsa.english.parser import Parser, load_parser
 from lightning_upsa.english.plain import plainer
@@ -87,7 +89,10 @@ def test_every_task_collects_and_takes_a_guide(upsa, fresh, small, task, tmp_pat
     upsa("collect", "--sentences", 30, *flags)
     output = tmp_path / "out.csv"
     upsa(task, "--text", INPUTS[task], "--guide", "value", "--k", 0.01, "--output", output, *flags)
-    assert output.read_text().splitlines()[1].endswith(",True")
+    upsa(task, "--text", INPUTS[task], "--output", tmp_path / "plain.csv", *flags)
+    guided, plain = (next(csv.DictReader((tmp_path / name).open())) for name in ("out.csv", "plain.csv"))
+    assert guided["changed"] == "True" and guided[COLUMNS[task]] != INPUTS[task]
+    assert float(guided["score"]) != float(plain["score"])  # the guide's share
     assert "another task" in upsa("paraphrase", "--text", "Hi", "--guide", "value", "--run", fresh.path, fails=True)
 
 

@@ -45,7 +45,7 @@ def run(arguments: list[str]) -> int:
         message, status = str(error), 1
     except typer.TyperException as error:
         message, status = f"{error.format_message()} See `upsa --help`.", 2
-    except typer.Abort:
+    except (typer.Abort, KeyboardInterrupt):
         return 130
     except OSError as error:
         message, status = f"{error}: check the path, its permissions and the free space", 1

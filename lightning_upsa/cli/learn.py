@@ -5,7 +5,6 @@ from typing import Annotated, get_args
 from typer import Argument, Option
 
 from lightning_upsa.cli.options import (
-    Column,
     Configs,
     Devices,
     Guide,
@@ -19,6 +18,7 @@ from lightning_upsa.cli.options import (
     guidance,
     layers,
     opened,
+    reads,
     show,
     writing,
 )
@@ -26,7 +26,7 @@ from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.search import BEAMS, GuideKind
 from lightning_upsa.corpora.loading import load_corpus, load_valid_and_test
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Benchmark
+from lightning_upsa.files import Benchmark, Reading
 
 Tuning = Annotated[
     str | None,
@@ -35,10 +35,11 @@ Tuning = Annotated[
 ValidRows = Annotated[int, Option("--rows", min=1, help="Validation rows for each measurement.")]
 
 
+@reads
 def collect(
+    reading: Reading,
     run: RunDir,
     inputs: Annotated[str | None, Argument(help="A file of texts to search, in place of the run's corpus.")] = None,
-    column: Column = None,
     sentences: Annotated[int | None, Option("--sentences", help="How many sentences to search.")] = None,
     guide: Guide = None,
     k: K = None,
@@ -51,13 +52,13 @@ def collect(
     """Search training sentences and store the trajectories."""
     flags = {"collect.sentences": sentences, "seed": seed} | guidance(guide, k)
     directory, config = opened(run, layers(configs, sets, flags))
-    texts = load_corpus(inputs, config.data, column) if inputs else None
+    texts = load_corpus(inputs, config.data, reading) if inputs else None
 
-    from lightning_upsa.rewriting.engine import Engine
     from lightning_upsa.training.collect import collect
+    from lightning_upsa.training.pipelines import prepared
 
     with writing(directory, config, devices, nodes):
-        collect(Engine(directory, config), config.collect.sentences, inputs=texts).make_current()
+        collect(directory, prepared(directory, config), config.collect.sentences, inputs=texts).make_current()
 
 
 def train_guide(
@@ -72,13 +73,16 @@ def train_guide(
     """Train a guide on the stored trajectories."""
     directory, config = opened(run, layers(configs, sets, {"seed": seed}))
 
-    from lightning_upsa.training.guides import current_trajectories, train_guide
+    from lightning_upsa.runs.guides import current_trajectories
+    from lightning_upsa.training.guides import train_guide
 
     with writing(directory, config, devices, nodes):
         train_guide(directory, config, kind, current_trajectories(directory)).make_current()
 
 
+@reads
 def sweep(
+    reading: Reading,
     run: RunDir,
     benchmark: Tuning = None,
     guides: Annotated[list[str] | None, Option("--guide", help="Only this guide. May be repeated.")] = None,
@@ -93,7 +97,7 @@ def sweep(
     """Try each guide at k from 0 to 1, and print the thesis's tables."""
     kinds = [resolve({"guide.kind": kind}).guide.kind for kind in guides or get_args(GuideKind)]
     directory, config = opened(run, layers(configs, sets))
-    valid, test = _paraphrases(benchmark or directory.benchmark, config)
+    valid, test = _paraphrases(benchmark or directory.benchmark, config, reading)
 
     from lightning_upsa.experiments.sweep import sweep
     from lightning_upsa.reporting.thesis import sweep_text
@@ -103,7 +107,9 @@ def sweep(
     show(result, sweep_text(result), json)
 
 
+@reads
 def rounds(
+    reading: Reading,
     run: RunDir,
     benchmark: Tuning = None,
     count: Annotated[int, Option("--rounds", min=1, help="How many further rounds.")] = 2,
@@ -120,7 +126,7 @@ def rounds(
     """Collect with the guide, train it further, and repeat."""
     method = {"guide.beams": BEAMS, "seq2seq.margin_weight": 1} if search_and_learn else {}
     directory, config = opened(run, [method, *layers(configs, sets, guidance(guide, k))])
-    valid, _ = _paraphrases(benchmark or directory.benchmark, config)
+    valid, _ = _paraphrases(benchmark or directory.benchmark, config, reading)
 
     from lightning_upsa.experiments.rounds import rounds
     from lightning_upsa.reporting.thesis import rounds_text
@@ -130,7 +136,7 @@ def rounds(
     show(result, rounds_text(result), json)
 
 
-def _paraphrases(benchmark: str, config: Config) -> tuple[Benchmark, Benchmark]:
+def _paraphrases(benchmark: str, config: Config, reading: Reading) -> tuple[Benchmark, Benchmark]:
     if config.task != "paraphrase":
         raise UpsaError(f"the thesis's tables are of paraphrases: for {config.task}, try guides with `upsa compare`")
-    return load_valid_and_test(benchmark, config.data)
+    return load_valid_and_test(benchmark, config.data, reading)

@@ -26,6 +26,7 @@ from lightning_upsa.cli.options import (
     layers,
     opened,
     opened_if_given,
+    reads,
     show,
     writing,
 )
@@ -33,13 +34,16 @@ from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import variant_layers, variants
 from lightning_upsa.config.tasks import COLUMNS, Task
 from lightning_upsa.corpora.loading import load_benchmark
+from lightning_upsa.files import Reading
 from lightning_upsa.reporting.tables import bench_table, evaluation_table, search_table
 from lightning_upsa.reporting.thesis import variants_text
-from lightning_upsa.runs.run import configure
+from lightning_upsa.runs.configuring import configure
 from lightning_upsa.training.ranks import ranks
 
 
+@reads
 def search(
+    reading: Reading,
     benchmark: Pairs,
     run: AnyRun = None,
     split: Split = "test",
@@ -61,13 +65,13 @@ def search(
     directory, config = opened_if_given(
         run, layers(configs, sets, {"seed": seed, "summarize.words": words} | guidance(guide, k, direct))
     )
-    pairs = load_benchmark(benchmark, config.data, split).head(rows)
+    pairs = load_benchmark(benchmark, config.data, split, reading).head(rows)
 
     from lightning_upsa.experiments.search import scores_of, search
-    from lightning_upsa.rewriting.engine import Engine
+    from lightning_upsa.training.pipelines import prepared
 
     with writing(directory, config, devices, nodes) as store:
-        stage = search(Engine(directory, config), pairs, store)
+        stage = search(store, prepared(directory, config), pairs)
         if not ranks.leads:
             return
         stage.make_current()
@@ -76,7 +80,9 @@ def search(
     show(result, search_table(result), json)
 
 
+@reads
 def evaluate(
+    reading: Reading,
     benchmark: Pairs,
     outputs: Annotated[Path, Option("--outputs", help="One output for each row.")],
     against: Annotated[Path | None, Option("--against", help="Other outputs, for a paired comparison.")] = None,
@@ -93,13 +99,16 @@ def evaluate(
     from lightning_upsa.experiments.evaluate import evaluate, read_outputs
 
     config = resolve(*layers(configs, sets, {"recipe": task, "summarize.words": words}))
-    pairs = load_benchmark(benchmark, config.data, split).head(rows)
-    other = read_outputs(against, COLUMNS[task])[:rows] if against else None
-    result = evaluate(pairs, read_outputs(outputs, COLUMNS[task])[:rows], other, meaning, config)
+    pairs = load_benchmark(benchmark, config.data, split, reading).head(rows)
+    written = Reading(reading.column or COLUMNS[task], reading.encoding)
+    other = read_outputs(against, written)[:rows] if against else None
+    result = evaluate(pairs, read_outputs(outputs, written)[:rows], other, meaning, config)
     show(result, evaluation_table(result), json)
 
 
+@reads
 def compare(
+    reading: Reading,
     benchmark: Pairs,
     file: Annotated[Path, Argument(help="A YAML file of names and their settings. The first is the baseline.")],
     run: AnyRun = None,
@@ -116,7 +125,7 @@ def compare(
         name: configure(directory, [*layers(configs, sets), *variant_layers(layer)])
         for name, layer in variants(file).items()
     }
-    pairs = load_benchmark(benchmark, base.data, split).head(rows)
+    pairs = load_benchmark(benchmark, base.data, split, reading).head(rows)
 
     from lightning_upsa.experiments.compare import compare
 
@@ -125,7 +134,9 @@ def compare(
     show(result, variants_text(file.stem, result), json)
 
 
+@reads
 def bench(
+    reading: Reading,
     run: RunDir,
     benchmark: Annotated[
         str | None, Option("--benchmark", help="Pairs to search, so that quality is compared too.")
@@ -142,7 +153,7 @@ def bench(
 ) -> None:
     """Time the search against a plain implementation."""
     directory, config = opened(run, ["upsa-tuned", *layers(configs, sets)])
-    pairs = load_benchmark(benchmark, config.data, "valid") if benchmark else None
+    pairs = load_benchmark(benchmark, config.data, "valid", reading) if benchmark else None
 
     from lightning_upsa.experiments.bench import bench
 

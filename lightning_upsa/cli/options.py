@@ -1,10 +1,10 @@
 """The flags that several verbs share."""
 
 import json
-import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +13,10 @@ from typer import Argument, Option
 from lightning_upsa.config import Config
 from lightning_upsa.config.loading import Layer, assignments
 from lightning_upsa.config.search import BEAMS, GuideKind
-from lightning_upsa.runs.run import Run, configure, fingerprint
+from lightning_upsa.config.tasks import Task
+from lightning_upsa.files import Reading
+from lightning_upsa.runs.configuring import configure
+from lightning_upsa.runs.run import Run, cached, fingerprint
 from lightning_upsa.training.ranks import ranks
 
 Corpus = Annotated[
@@ -33,7 +36,13 @@ Guide = Annotated[GuideKind | None, Option("--guide", help="Which learned guide 
 K = Annotated[float | None, Option("--k", help="The guide's weight, from 0 to 1. With --guide alone, 0.2.")]
 Direct = Annotated[bool, Option("--direct", help="Decode from the seq2seq guide, with no search.")]
 Words = Annotated[str | None, Option("--words", metavar="N|P%", help="The length of a summary. By default, 10 words.")]
-Column = Annotated[str | None, Option("--column", help="The column that holds the text.")]
+READING: dict[str, Any] = {
+    "column": Annotated[str | None, Option("--column", help="The column that holds the text.")],
+    "encoding": Annotated[str | None, Option("--encoding", help="The file's encoding, such as cp1252.")],
+    "delimiter": Annotated[str | None, Option("--delimiter", help="What parts its cells: a character, tab or none.")],
+    "header": Annotated[bool | None, Option("--header/--no-header", help="Whether its first row names the columns.")],
+    "sheet": Annotated[str | None, Option("--sheet", help="The sheet of an xlsx workbook.")],
+}
 Rows = Annotated[int | None, Option("--rows", min=1, help="Use only the first rows.")]
 Split = Annotated[str, Option("--split", help="test or valid, for quora or a folder.")]
 Meaning = Annotated[
@@ -42,6 +51,20 @@ Meaning = Annotated[
 Devices = Annotated[int | None, Option("--devices", min=1, help="GPUs, or CPU processes, on each machine.")]
 Nodes = Annotated[int | None, Option("--num-nodes", min=1, help="Machines, started by torchrun or SLURM.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, not a table.")]
+
+
+def reads(verb: Callable[..., None]) -> Callable[..., None]:
+    """Give a verb the flags that say how to read a file, in the place of its parameter `reading`."""
+
+    @wraps(verb)
+    def flagged(**given: Any) -> None:
+        reading = Reading(**{name: given.pop(name) for name in READING})
+        verb(**given, reading=reading)
+
+    own = [parameter for name, parameter in signature(verb).parameters.items() if name != "reading"]
+    flags = [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind) for name, kind in READING.items()]
+    flagged.__signature__ = Signature([*own, *flags])  # type: ignore[attr-defined]
+    return flagged
 
 
 def layers(configs: list[str] | None, sets: list[str] | None, flags: dict[str, Any] | None = None) -> list[Layer]:
@@ -60,21 +83,18 @@ def guidance(guide: GuideKind | None, k: float | None, direct: bool = False) -> 
 
 def opened(path: Path, settings: list[Layer]) -> tuple[Run, Config]:
     """A run that has a language model, and its config with `settings` on top."""
-    run = Run(path)
-    _ = run.lm  # complain now, before the wait for torch
-    return run, configure(run, settings)
+    return (run := Run(path)), configure(run, settings)
 
 
-def opened_if_given(path: Path | None, settings: list[Layer]) -> tuple[Run | None, Config]:
-    return opened(path, settings) if path else (None, configure(None, settings))
+def opened_if_given(path: Path | None, settings: list[Layer], task: Task | None = None) -> tuple[Run | None, Config]:
+    return (run := Run(path) if path else None), configure(run, settings, task)
 
 
 @contextmanager
 def writing(run: Run | None, config: Config, devices: int | None = 1, nodes: int | None = 1) -> Iterator[Run]:
     """Start the other processes, and hold the run that results go to. With none, that is in the user's cache."""
     ranks.launch(config.trainer.accelerator, devices, nodes)
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lightning_upsa")
-    store = run or Run(cache / fingerprint([version("lightning_upsa"), config.model_dump()]), create=True)
+    store = run or cached(fingerprint(config.model_dump()))
     with ranks.writing(store.path):
         yield store
 

@@ -5,29 +5,43 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lightning_upsa.files import Table
+from lightning_upsa.files import Spool, Table
 from lightning_upsa.files.atomic import write_json
-from lightning_upsa.rewriting.engine import Engine
-from lightning_upsa.rewriting.results import Result
+from lightning_upsa.rewriting.pipeline import Pipeline
+from lightning_upsa.rewriting.results import Result, by_line
+from lightning_upsa.rewriting.shards import shards
 from lightning_upsa.runs.run import read_json
+from lightning_upsa.text.layout import passages
 from lightning_upsa.training.ranks import ranks
-from lightning_upsa.training.shards import shards, stored
+from lightning_upsa.training.shards import stored
 
 
 @contextmanager
-def rewritten(engine: Engine, table: Table, n: int, output: Path | None) -> Iterator[Iterator[list[Result]]]:
-    """Each row's results. Beside an `output`, finished shards are kept until the block has succeeded."""
-    parts = shards(map(table.text, table.rows), len(table.rows), engine.config)
+def rewritten(pipeline: Pipeline, table: Table, n: int, output: Path | None) -> Iterator[Iterator[list[Result]]]:
+    """Each row's results. The lines of a text file are rewritten together where they make one paragraph."""
+    if not (table.plain and pipeline.config.search.by_sentence):
+        with _rewritten(pipeline, Spool(map(table.text, table.rows)), n, output) as results:
+            yield results
+        return
+    texts = Spool(map("\n".join, passages(row[table.column] for row in table.rows)))
+    with _rewritten(pipeline, texts, n, output) as results:
+        yield (line for text, found in zip(texts, results, strict=True) for line in by_line(text, found))
+
+
+@contextmanager
+def _rewritten(pipeline: Pipeline, texts: Spool[str], n: int, output: Path | None) -> Iterator[Iterator[list[Result]]]:
+    """Beside an `output`, finished shards are kept until the block has succeeded."""
+    parts = shards(texts, len(texts), pipeline.config, ranks.leads)
     if output is None:
-        yield (found for texts in parts for found in engine.rewrite(texts, n))
+        yield (found for part in parts for found in pipeline.rewrite(part, n))
         return
 
-    def work(texts: list[str], first: int, path: Path) -> None:
-        write_json(path, [[(r, r.score, r.changed) for r in found] for found in engine.rewrite(texts, n)])
+    def work(part: list[str], first: int, path: Path) -> None:
+        write_json(path, [[{"text": r, **vars(r)} for r in found] for found in pipeline.rewrite(part, n)])
 
-    folder, settings = output.with_name(f"{output.name}.upsa-partial"), [engine.inputs, n]
+    folder = output.with_name(f"{output.name}.upsa-partial")
     with ranks.writing(folder):
-        paths = stored(parts, folder / "shard.json", work, settings)
-        yield ([Result(*result) for result in found] for path in paths for found in read_json(path))
+        paths = stored(parts, folder / "shard.json", work, [pipeline.inputs, n])
+        yield ([Result(**result) for result in found] for path in paths for found in read_json(path))
     if ranks.leads:
         shutil.rmtree(folder, ignore_errors=True)

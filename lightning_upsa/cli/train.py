@@ -6,17 +6,20 @@ from typing import Annotated
 import yaml
 from typer import Option
 
-from lightning_upsa.cli.options import Column, Configs, Corpus, Devices, Nodes, RunDir, Seed, Sets, layers
+from lightning_upsa.cli.options import Configs, Corpus, Devices, Nodes, RunDir, Seed, Sets, layers, reads
 from lightning_upsa.config import resolve
+from lightning_upsa.config.loading import read_layer
 from lightning_upsa.config.search import LSTM
+from lightning_upsa.files import Reading
 from lightning_upsa.runs.run import Run
 from lightning_upsa.training.ranks import ranks
 
 
+@reads
 def fit(
+    reading: Reading,
     corpus: Corpus,
     run: RunDir,
-    column: Column = None,
     seed: Seed = None,
     devices: Devices = None,
     nodes: Nodes = None,
@@ -27,13 +30,14 @@ def fit(
     from lightning_upsa.training.fit import fit
 
     ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
-    fit(corpus, run, ["paraphrase", *layers(configs, sets, {"seed": seed})], column)
+    fit(corpus, run, ["paraphrase", *layers(configs, sets, {"seed": seed})], reading)
 
 
+@reads
 def train_lm(
+    reading: Reading,
     corpus: Corpus,
     run: RunDir,
-    column: Column = None,
     seed: Seed = None,
     devices: Devices = None,
     nodes: Nodes = None,
@@ -44,7 +48,7 @@ def train_lm(
     from lightning_upsa.training.fit import fit
 
     ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
-    fit(corpus, run, ["upsa-tuned", {"models.fluency": LSTM}, *layers(configs, sets, {"seed": seed})], column)
+    fit(corpus, run, ["upsa-tuned", {"models.fluency": LSTM}, *layers(configs, sets, {"seed": seed})], reading)
 
 
 def config(
@@ -54,4 +58,4 @@ def config(
 ) -> None:
     """Print every setting, as YAML."""
     resolved = resolve(*(Run(run).settings if run else []), *layers(configs, sets))
-    print(yaml.safe_dump(resolved.model_dump(), sort_keys=False), end="")
+    print(yaml.safe_dump(dict(read_layer(resolved)), sort_keys=False), end="")

@@ -10,6 +10,8 @@ from lightning_upsa.config.section import Section, Share
 class DataConfig(Section):
     max_words: PositiveInt = 120
     """A longer sentence is left out of training and comes back unchanged from a search, with a warning."""
+    max_characters: PositiveInt = 5000
+    """The same limit, in characters."""
     vocabulary_size: PositiveInt = 30_000
     """The most words that the models know. Other words pass through a search and can be copied."""
     min_count: PositiveInt = 2
@@ -112,7 +114,7 @@ class MiningConfig(Section):
 
 class TrainerConfig(Section):
     accelerator: str = "auto"
-    """Lightning's accelerator: auto, cpu, gpu or mps."""
+    """auto, cpu, gpu, mps, or one GPU such as cuda:1. Otherwise the process's current GPU is used."""
     precision: Literal["auto", "mixed", "full"] = "auto"
     """`mixed` multiplies in bfloat16 where the hardware can. `auto` does too, but for a search on a CPU."""
     checkpoint_seconds: PositiveFloat = 60.0

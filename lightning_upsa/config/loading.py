@@ -13,11 +13,11 @@ from lightning_upsa.config.schema import Config
 from lightning_upsa.config.search import LSTM
 from lightning_upsa.errors import UpsaError
 
-Layer = str | Path | Mapping[str, Any]
+Layer = str | Path | Mapping[str, Any] | Config
 """A shipped config's name, a YAML file, or settings. A key may be dotted, as in `search.steps`."""
 
-IF_PRETRAINED = "if_pretrained"
-"""The key of a layer's further settings for when fluency comes from a pretrained model, which costs far more."""
+IF_LSTM, IF_PRETRAINED = CASES = "if_lstm", "if_pretrained"
+"""The keys of a layer's further settings for each kind of fluency model. A pretrained one costs far more."""
 
 
 def conf_folder() -> Path:
@@ -28,20 +28,39 @@ def conf_folder() -> Path:
 
 def resolve(*layers: Layer) -> Config:
     read = [*map(read_layer, layers)]
-    config = _validated(read, pretrained=False)
-    return config if config.models.fluency == LSTM else _validated(read, pretrained=True)
+    config, other = (_validated(read, case) for case in CASES)
+    if config.models.fluency != LSTM:
+        config, other = other, config
+    own = _flat(config.model_dump())
+    config._otherwise = {key: value for key, value in _flat(other.model_dump()).items() if value != own.get(key)}
+    return config
 
 
 def read_layer(layer: Layer) -> Mapping[str, Any]:
+    """A resolved config brings its settings for the other case, so that it acts as the layers that made it would."""
+    if isinstance(layer, Config):
+        other = IF_PRETRAINED if layer.models.fluency == LSTM else IF_LSTM
+        return layer.model_dump() | ({other: layer._otherwise} if layer._otherwise else {})
     return layer if isinstance(layer, Mapping) else _read(str(layer))
 
 
-def _validated(layers: Iterable[Mapping[str, Any]], pretrained: bool) -> Config:
+def known(layer: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """The settings that this version has, and the keys of the others."""
+    keys, flat = _flat(Config().model_dump()), _flat({key: layer[key] for key in layer if key not in CASES})
+    kept, unknown = {key: flat[key] for key in flat if key in keys}, [key for key in flat if key not in keys]
+    for case in CASES:
+        if isinstance(layer.get(case), Mapping):
+            kept[case], more = known(layer[case])
+            unknown += more
+    return kept, unknown
+
+
+def _validated(layers: Iterable[Mapping[str, Any]], case: str) -> Config:
     settings: dict[str, Any] = {}
     for layer in layers:
-        _merge(settings, {key: value for key, value in layer.items() if key != IF_PRETRAINED})
-        if pretrained and isinstance(layer.get(IF_PRETRAINED), Mapping):
-            _merge(settings, layer[IF_PRETRAINED])
+        _merge(settings, {key: value for key, value in layer.items() if key not in CASES})
+        if isinstance(layer.get(case), Mapping):
+            _merge(settings, layer[case])
     try:
         return Config.model_validate(settings)
     except ValidationError as error:
@@ -126,10 +145,13 @@ def _explain(problem: Mapping[str, Any]) -> str:
     if problem["type"] != "extra_forbidden":
         value = "as given" if isinstance(problem["input"], dict) else repr(problem["input"])
         return f"{key} cannot be {value}: {problem['msg'].removeprefix('Value error, ').lower()}"
-    close = get_close_matches(key, _keys(Config().model_dump()), n=1, cutoff=0.5)
+    close = get_close_matches(key, [*Config.model_fields, *_flat(Config().model_dump())], n=1, cutoff=0.5)
     return f"unknown config key {key}: " + (f"did you mean {close[0]}?" if close else "`upsa config` lists the keys")
 
 
-def _keys(settings: dict[str, Any], prefix: str = "") -> list[str]:
-    nested = [_keys(value, f"{prefix}{key}.") for key, value in settings.items() if isinstance(value, dict)]
-    return [prefix + key for key in settings] + [key for keys in nested for key in keys]
+def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """By dotted key."""
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+    return flat

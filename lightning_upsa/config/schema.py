@@ -1,6 +1,6 @@
 """The settings. The defaults are the published ones; the files in conf/ change them."""
 
-from typing import get_args
+from typing import Any, get_args
 
 from pydantic import Field, field_validator
 
@@ -55,6 +55,7 @@ class Config(Section):
     guide: GuideConfig = GuideConfig()
     rounds: RoundsConfig = RoundsConfig()
     trainer: TrainerConfig = TrainerConfig()
+    _otherwise: dict[str, Any] = {}  # what would differ with the other kind of fluency model
 
     @property
     def task(self) -> Task:

@@ -1,6 +1,6 @@
 """The settings of a search, whatever its task."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -12,6 +12,20 @@ LONGEST_TEXT = 1_000_000  # characters in a line or a cell
 MOST_RESULTS = 50  # for one input: each costs a chain
 
 GuideKind = Literal["value", "max-value", "seq2seq"]
+DECODER: GuideKind = "seq2seq"  # the guide that can write sentences, as well as score them
+
+
+class Guide(NamedTuple):
+    model: str  # the config section of its model
+    label: str  # the column of the trajectories that it learns
+    outputs_only: bool = False  # whether it learns from a search's results, or from all its states
+
+
+GUIDES: dict[GuideKind, Guide] = {
+    "value": Guide("regressor", "total"),
+    "max-value": Guide("regressor", "best_later"),
+    DECODER: Guide("seq2seq", "rivals", outputs_only=True),
+}
 
 
 class ModelsConfig(Section):
@@ -100,7 +114,7 @@ class SearchConfig(Section):
 
 
 class GuideConfig(Section):
-    kind: GuideKind = "seq2seq"
+    kind: GuideKind = DECODER
     """Which guide to mix in."""
     k: Share = 0.0
     """The guide's weight. 0 is the unguided search."""

@@ -15,6 +15,7 @@ COLUMNS = {  # where each task's results stand in a table
     "correct": "corrected",
     "compose": "composed",
 }
+LISTS = {"compose"}  # the tasks whose input is a list, which may stand in several cells
 
 
 def _length(value: object) -> int | str:

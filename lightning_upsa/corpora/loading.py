@@ -6,7 +6,7 @@ from pathlib import Path
 from lightning_upsa.config.learning import DataConfig
 from lightning_upsa.corpora import hub
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Benchmark, read_benchmark, read_table
+from lightning_upsa.files import Benchmark, Reading, read_benchmark, read_table
 from lightning_upsa.text.tokens import tokenize
 
 log = logging.getLogger(__name__)
@@ -15,28 +15,28 @@ SAMPLE = Path(__file__).parent / "sample"
 MIN_SENTENCES = 100
 
 
-def load_corpus(name: str, config: DataConfig, column: str | None = None) -> list[str]:
+def load_corpus(name: str, config: DataConfig, reading: Reading | None = None) -> list[str]:
     """`name` is a file, a folder with a train file, `hub:OWNER/NAME[:SUBSET]`, `quora` or `sample`."""
     if name.startswith("hub:"):
-        return hub.column_of(name.removeprefix("hub:"), column)
+        return hub.column_of(name.removeprefix("hub:"), reading.column if reading else None)
     if name == "quora":
         return hub.quora(config).train
     files = sorted(SAMPLE.glob("*.txt")) if name == "sample" else [_file(name, "train")]
-    return [text for file in files for text in read_table(file, column).texts]
+    return [text for file in files for text in read_table(file, reading).texts]
 
 
-def load_benchmark(name: str, config: DataConfig, split: str = "test") -> Benchmark:
+def load_benchmark(name: str, config: DataConfig, split: str = "test", reading: Reading | None = None) -> Benchmark:
     """`name` is a file, a folder with a file for `split`, `quora` or `sample`."""
     if split not in ("test", "valid"):
         raise UpsaError(f"there is no split named {split}: use test or valid")
     if name == "quora":
         return hub.quora(config).pairs[split]
-    return read_benchmark(SAMPLE / "pairs.tsv" if name == "sample" else _file(name, split))
+    return read_benchmark(SAMPLE / "pairs.tsv" if name == "sample" else _file(name, split), reading)
 
 
-def load_valid_and_test(name: str, config: DataConfig) -> tuple[Benchmark, Benchmark]:
+def load_valid_and_test(name: str, config: DataConfig, reading: Reading) -> tuple[Benchmark, Benchmark]:
     """A single file has no splits, so its rows go to one and the other in turn."""
-    valid, test = (load_benchmark(name, config, split) for split in ("valid", "test"))
+    valid, test = (load_benchmark(name, config, split, reading) for split in ("valid", "test"))
     if valid != test:
         return valid, test
     if len(test.sources) < 2:
@@ -49,13 +49,15 @@ def trainable(texts: list[str], config: DataConfig) -> list[str]:
     distinct: dict[str, str] = {}
     long = short = 0
     for text in texts:
-        words = tokenize(text).words
-        long += len(words) > config.max_words
-        if 0 < len(words) <= config.max_words:
+        if len(text) > config.max_characters or len(words := tokenize(text).words) > config.max_words:
+            long += 1
+        elif words:
             short += 1
             distinct.setdefault(" ".join(words), text)
     if long:
-        log.warning("Left out %d sentences of over %d words.", long, config.max_words)
+        log.warning(
+            "Left out %d sentences of over %d words or %d characters.", long, config.max_words, config.max_characters
+        )
     if len(distinct) < short:
         log.info("Left out %d repeated sentences.", short - len(distinct))
     if len(distinct) < MIN_SENTENCES:

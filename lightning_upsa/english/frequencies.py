@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from lightning_upsa.english.words import FUNCTION_WORDS, is_negation, readings
+from lightning_upsa.english.words import FUNCTION_WORDS, is_listed, is_negation
 from lightning_upsa.text.stopwords import STOPWORDS
 from lightning_upsa.text.vocabulary import SPECIALS, Vocabulary
 
@@ -26,7 +26,7 @@ def general_vocabulary(size: int) -> Vocabulary:
     known = {
         word: round(share * TOKENS)
         for word, share in ranked
-        if word in light or is_negation(word) or (len(word) > 1 and word.isalpha() and readings(word))
+        if word in light or is_negation(word) or (len(word) > 1 and word.isalpha() and is_listed(word))
     }
     forms, sentences = ["I" if word == "i" else word for word in known], round(TOKENS / 20)
     return Vocabulary([""] * SPECIALS + forms, [0, round(TOKENS / 10), sentences, sentences, *known.values()])

@@ -1,6 +1,8 @@
 """Parts of speech and inflections, from lemminflect's dictionary. Words are folded, as the models see them."""
 
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 
 import lemminflect
@@ -62,13 +64,20 @@ def inflect(lemma: str, part: str, form: str) -> str | None:
 @lru_cache(1 << 17)
 def readings(word: str) -> dict[tuple[str, str], str]:
     """The lemma for each (part of speech, form) that a word can be. Empty for a word that the dictionary lacks."""
-    found: dict[tuple[str, str], str] = {}
+    return dict(_readings(word))
+
+
+def is_listed(word: str) -> bool:
+    """Whether it has any reading, which is far quicker to tell than which."""
+    return any(_readings(word))
+
+
+def _readings(word: str) -> Iterator[tuple[tuple[str, str], str]]:
     for part, lemmas in lemminflect.getAllLemmas(word).items():
-        for lemma in reversed(lemmas):
-            forms = [form for form in _TAGS.get(part, ()) if inflect(lemma, part, form) == word]
+        for lemma, form in product(reversed(lemmas), _TAGS.get(part, ())):
             # A noun with no plural of its own, such as sheep or advice, is taken as singular.
-            found |= {(part, form): lemma for form in forms if not (part == "NOUN" and form and lemma == word)}
-    return found
+            if inflect(lemma, part, form) == word and not (part == "NOUN" and form and lemma == word):
+                yield (part, form), lemma
 
 
 @lru_cache(1 << 17)

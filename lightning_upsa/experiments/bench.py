@@ -14,15 +14,17 @@ import torch
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.experiments import probes
 from lightning_upsa.experiments.evaluate import evaluate
-from lightning_upsa.experiments.plain_scorer import PlainScorer
+from lightning_upsa.experiments.plain_scorer import PlainModels
 from lightning_upsa.experiments.prompted import Prompted
 from lightning_upsa.files import Benchmark
-from lightning_upsa.rewriting.engine import Engine
+from lightning_upsa.models.devices import device_of, is_mixed
+from lightning_upsa.rewriting.pipeline import Pipeline
+from lightning_upsa.runs.corpus import load_sentences
 from lightning_upsa.runs.run import Run
+from lightning_upsa.shelf.shelf import Shelf
 from lightning_upsa.training import machine
 from lightning_upsa.training.datamodule import held_out
-from lightning_upsa.training.lm import load_sentences
-from lightning_upsa.training.trainers import device_of, is_mixed
+from lightning_upsa.training.pipelines import prepared
 
 log = logging.getLogger(__name__)
 
@@ -33,34 +35,35 @@ def bench(
     run: Run, config: Config, benchmark: Benchmark | None, rows: int, rival: str | None = None, processes: int = 1
 ) -> dict[str, Any]:
     """With no benchmark it searches the sentences held out of training, and does not compare quality."""
-    config = resolve(config.model_dump(), {"models": Config().models.model_dump()})  # the baseline is the LSTM's
+    config = resolve(config, {"models": Config().models.model_dump()})  # the baseline is the LSTM's
     if benchmark is None:
         corpus = load_sentences(run.lm)
-        texts = corpus[held_out(len(corpus)).nonzero()[0][:rows].tolist()]["text"]
+        texts = corpus["text"].take(held_out(len(corpus)).nonzero()[0][:rows]).to_pylist()
     else:
         benchmark = benchmark.head(rows)
         texts = benchmark.sources
     # The baselines are too slow for every row, so they get a few with the same spread of lengths.
     stride = max(len(texts) // PLAIN_ROWS, 1)
     few = sorted(texts, key=lambda text: len(text.split()))[stride // 2 :: stride]
-    exact = resolve(config.model_dump(), {"search.mode": "exact"})
-    plain = resolve(exact.model_dump(), {"search.batch_size": 1})
-    modes: dict[str, tuple[Engine | Prompted, Sequence[str]]] = {
-        "plain": (Engine(run, plain, scorer=PlainScorer), few),
-        "exact": (Engine(run, exact), texts),
-        "default": (Engine(run, config), texts),
+    exact = resolve(config, {"search.mode": "exact"})
+    plain = resolve(exact, {"search.batch_size": 1})
+    default = prepared(run, config)
+    modes: dict[str, tuple[Pipeline | Prompted, Sequence[str]]] = {
+        "plain": (Pipeline(PlainModels(Shelf(run), plain)), few),
+        "exact": (prepared(run, exact), texts),
+        "default": (default, texts),
     }
-    device = device_of(config)
+    device = device_of(config.trainer)
     if rival:
-        modes["paraphrase"] = (Engine(run, resolve(config.model_dump(), "paraphrase")), texts)
+        modes["paraphrase"] = (prepared(run, resolve(config, "paraphrase")), texts)
         modes[rival] = (Prompted(rival, device.type), few)
-    timed = {name: timing(name, engine, inputs) for name, (engine, inputs) in modes.items()}
+    timed = {name: timing(name, system, inputs) for name, (system, inputs) in modes.items()}
     speeds = {name: speed for name, (speed, _) in timed.items()}
     counts = {name: len(inputs) for name, (_, inputs) in modes.items()}
     if processes > 1:
         name = f"default, as {processes} processes"
         speeds[name], counts[name] = _together(run, config, texts, processes), processes * len(texts)
-    search = partial(modes["default"][0].outputs, texts)
+    search = partial(default.outputs, texts)
     result = {
         "speedup": speeds["default"] / speeds["plain"],
         "sentences_per_second": speeds,
@@ -71,7 +74,7 @@ def bench(
         "hardware": probes.hardware(device),
         "profile": probes.profile(search),
         "gflops": probes.flops(search) / len(texts) * speeds["default"] / 1e9,
-        "peak_gflops": probes.peak_flops(device, is_mixed(config, training=False)) / 1e9,
+        "peak_gflops": probes.peak_flops(device, is_mixed(config.trainer)) / 1e9,
         "training_tokens_per_second": probes.training_rate(run, config),
         "cold_start_seconds": probes.cold_start(run, config, texts[0]),
     }
@@ -80,18 +83,18 @@ def bench(
     return result
 
 
-def timing(name: str, engine: Engine | Prompted, texts: Sequence[str]) -> tuple[float, list[str]]:
+def timing(name: str, system: Pipeline | Prompted, texts: Sequence[str]) -> tuple[float, list[str]]:
     """Sentences a second, and the outputs."""
     log.info("Timing %s on %d sentences.", name, len(texts))
-    engine.outputs(texts[:1])  # first calls pay for lazy set-up
+    system.outputs(texts[:1])  # first calls pay for lazy set-up
     started = time.perf_counter()
-    outputs = engine.outputs(texts)
+    outputs = system.outputs(texts)
     return len(texts) / (time.perf_counter() - started), outputs
 
 
 def _together(run: Run, config: Config, texts: Sequence[str], count: int) -> float:
     """The sentences a second of several CPU processes, which each search all of `texts`, once all have loaded."""
-    config, context = resolve(config.model_dump(), {"trainer.accelerator": "cpu"}), multiprocessing.get_context("spawn")
+    config, context = resolve(config, {"trainer.accelerator": "cpu"}), multiprocessing.get_context("spawn")
     with context.Manager() as manager, ProcessPoolExecutor(count, context) as pool:
         ready = manager.Barrier(count)
         jobs = [pool.submit(_seconds, run, config, texts, ready) for _ in range(count)]
@@ -101,6 +104,6 @@ def _together(run: Run, config: Config, texts: Sequence[str], count: int) -> flo
 def _seconds(run: Run, config: Config, texts: Sequence[str], ready: Any) -> float:
     machine.tune()
     torch.set_num_threads(max((os.cpu_count() or 1) // ready.parties, 1))
-    (engine := Engine(run, config)).outputs(texts[:1])
+    (system := prepared(run, config)).outputs(texts[:1])
     ready.wait(timeout=600)
-    return len(texts) / timing("one process", engine, texts)[0]
+    return len(texts) / timing("one process", system, texts)[0]

@@ -8,8 +8,8 @@ from lightning_upsa.config import Config
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.experiments.search import compared, search
 from lightning_upsa.files import Benchmark
-from lightning_upsa.rewriting.engine import Engine
 from lightning_upsa.runs.run import Run
+from lightning_upsa.training.pipelines import prepared
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ def compare(
     stages = {}
     for name, config in variants.items():
         log.info("Searching: %s.", name)
-        stages[name] = search(Engine(run, config), benchmark, store)
+        stages[name] = search(store, prepared(run, config), benchmark)
     first, *others = stages
     return {
         "baseline": first,

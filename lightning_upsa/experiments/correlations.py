@@ -8,19 +8,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lightning_upsa.config.search import GuideConfig
-from lightning_upsa.files import Benchmark
+from lightning_upsa.config.search import GUIDES, GuideConfig
+from lightning_upsa.files import Benchmark, chunks
 from lightning_upsa.metrics.dynamics import measures, spearman
-from lightning_upsa.objective.guides import CHUNK, load_guide, mix
-from lightning_upsa.rewriting.engine import Engine
-from lightning_upsa.runs.run import Stage
-from lightning_upsa.search.starts import whole
+from lightning_upsa.objective.guides import CHUNK, TERMS, mix
+from lightning_upsa.rewriting.pipeline import Pipeline
+from lightning_upsa.search.phrases import rewriting
 from lightning_upsa.search.statistics import CORRELATED_ROWS
-from lightning_upsa.search.trajectory import Trajectory
+from lightning_upsa.shelf.models import Models
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States
 from lightning_upsa.text.tokens import Sentence, tokenize
-from lightning_upsa.text.vocabulary import Vocabulary
 
 PLOTTED = 500
 
@@ -29,36 +27,31 @@ PLOTTED = 500
 class Visited:
     """Every state of some unguided searches."""
 
-    vocabulary: Vocabulary
     pairs: list[tuple[Sentence, Sentence]]  # the input and the state
     totals: Tensor
     bleu: np.ndarray
     ibleu: np.ndarray
 
     @classmethod
-    def search(cls, engine: Engine, benchmark: Benchmark) -> Self:
-        found: dict[int, list[Trajectory]] = {}
-        engine.search(benchmark.sources[:CORRELATED_ROWS], found.__setitem__)
-        visits = [(row, visit) for row in sorted(found) for chain in found[row] for visit in chain.visits]
+    def search(cls, pipeline: Pipeline, benchmark: Benchmark) -> Self:
+        sources = benchmark.sources[:CORRELATED_ROWS]
+        pools = pipeline.pools(sources)
+        visits = [(row, v) for row, text in enumerate(sources) for c in pools[text].trajectories for v in c.visits]
         scores = np.array(
             [measures(visit.text, benchmark.sources[row], benchmark.references[row]) for row, visit in visits]
         )
         pairs = [(tokenize(benchmark.sources[row]), tokenize(visit.text)) for row, visit in visits]
-        return cls(engine.module.vocabulary, pairs, torch.tensor([visit.total for _, visit in visits]), *scores.T)
+        return cls(pairs, torch.tensor([visit.total for _, visit in visits]), *scores.T)
 
     @torch.inference_mode()
-    def guide_scores(self, stage: Stage, config: GuideConfig) -> Tensor:
+    def guide_scores(self, models: Models, config: GuideConfig) -> Tensor:
         """ln g for each state."""
-        guide, parts = load_guide(stage.path, config), []
-        for first in range(0, len(self.pairs), CHUNK):
-            pairs = self.pairs[first : first + CHUNK]
-            sources = Sources.encode([source for source, _ in pairs], self.vocabulary)
-            tokens = sources.tensor(
-                [self.vocabulary.encode_against(state.words, source.words) for source, state in pairs]
-            )
-            guide.prepare(sources)
-            parts.append(guide(whole(States.initial(sources), tokens, sources.lengths > 0))[:, 0])
-        return torch.cat(parts)
+        guide, parts = TERMS[GUIDES[config.kind].model](models.guide(config.kind)[1], config), []
+        for pairs in chunks(self.pairs, CHUNK):
+            guide.prepare(sources := Sources.encode([source for source, _ in pairs], models.vocabulary, models.device))
+            rows = torch.arange(len(pairs), device=models.device)
+            parts.append(guide(rewriting(States.initial(sources), rows, [[state.words] for _, state in pairs]))[:, 0])
+        return torch.cat(parts).cpu()
 
     def correlations(self, guide: Tensor, ks: Sequence[float], how: str) -> list[dict[str, float | None]]:
         mixed = [mix(self.totals, guide, k, how).numpy() for k in ks]

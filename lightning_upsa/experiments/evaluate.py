@@ -8,9 +8,9 @@ import numpy as np
 
 from lightning_upsa.config import Config
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Benchmark, read_lines, read_table
+from lightning_upsa.files import Benchmark, Reading, read_lines, read_table
 from lightning_upsa.metrics import intervals
-from lightning_upsa.metrics.meaning import MODEL
+from lightning_upsa.metrics.meaning import MODEL, load_judge
 from lightning_upsa.metrics.pooled import Pooled
 from lightning_upsa.metrics.tasks import METRICS
 
@@ -40,8 +40,10 @@ def evaluate(
     if meaning:  # first, so that a judge that cannot load is reported at once
         sample = np.random.default_rng(SEED).permutation(len(sources))[:meaning]
         inputs = [sources[row] for row in sample]
+        judge = load_judge(config.trainer)
         judged = _summarise(
-            {name: metrics.judge(inputs, [texts[row] for row in sample]) for name, texts in systems.items()}, inputs
+            {name: metrics.judge(inputs, [texts[row] for row in sample], judge) for name, texts in systems.items()},
+            inputs,
         )
 
     summaries = _summarise({name: metrics.score(benchmark, texts) for name, texts in systems.items()}, sources)
@@ -57,11 +59,11 @@ def evaluate(
     return result | summaries | {"signature": signature}
 
 
-def read_outputs(path: Path, column: str = "paraphrase") -> list[str]:
+def read_outputs(path: Path, reading: Reading) -> list[str]:
     """A text file's lines, blank ones included, or one column of a table."""
     if path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".jsonl")):
-        return read_table(path, column).texts
-    return read_lines(path)
+        return read_table(path, reading).texts
+    return read_lines(path, reading.encoding)
 
 
 def _check(rows: int, systems: dict[str, Sequence[str]], meaning: int) -> None:

@@ -1,10 +1,14 @@
 """The benchmark's baseline: the same language model, used the obvious way."""
 
+from functools import cached_property
+
 import torch
 from torch import Tensor
 
 from lightning_upsa.models.lm import reverse
+from lightning_upsa.models.lstm_steps import SteppedLm
 from lightning_upsa.scorers.lstm import LstmScorer
+from lightning_upsa.shelf.models import Models
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.states import States
 
@@ -24,3 +28,10 @@ class PlainScorer(LstmScorer):
         return self.lm.forwards.read(tokens)[r, start], self.lm.backwards.read(reverse(tokens))[
             r, states.lengths[rows] - stop
         ]
+
+
+class PlainModels(Models):
+    @cached_property
+    def lstm(self) -> LstmScorer:
+        model = SteppedLm(self.language_model(), self.vocabulary).to(self.device)  # with torch's own kernels
+        return PlainScorer(model, self.config.edits.common_words)

@@ -13,15 +13,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from datasets import Dataset
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from lightning_upsa.config import Config
 from lightning_upsa.models.kernels import speed_up
-from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.runs.corpus import load_sentences
 from lightning_upsa.runs.run import Run
 from lightning_upsa.training.datamodule import DataModule
-from lightning_upsa.training.lm import load_sentences
+from lightning_upsa.training.lm import LmTraining
 from lightning_upsa.training.trainers import make_trainer, training_precision
 
 PACKAGE = Path(__file__).parent.parent
@@ -73,9 +74,9 @@ def peak_flops(device: torch.device, mixed: bool) -> float:
 
 def training_rate(run: Run, config: Config, batches: int = 30) -> float:
     """Tokens a second, each read in both directions, for a copy of the run's language model."""
-    corpus, size = load_sentences(run.lm), run.lm.inputs["lm"]["batch_size"]
+    corpus, size = Dataset(load_sentences(run.lm), fingerprint=run.lm.id), run.lm.inputs["lm"]["batch_size"]
     rows = corpus.shuffle(0, keep_in_memory=True).take(min(batches * size, len(corpus)))
-    model = LanguageModel.load(run.lm.path).train().requires_grad_(True)
+    model = LmTraining.load(run.lm.path).train().requires_grad_(True)
     precision = training_precision(config)
     trainer = make_trainer(config, max_epochs=1, limit_val_batches=0, precision=precision, log_every_n_steps=1)
     data, started = DataModule(model.collate, size, train=rows), time.perf_counter()

@@ -6,6 +6,7 @@ import torch
 
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.hub import load_pretrained
+from lightning_upsa.text.batches import by_length
 
 PROMPT = "Paraphrase this sentence: {}"
 EXAMPLES = {  # model-written, and shown to a chat model as earlier turns
@@ -17,10 +18,7 @@ BATCH = 16
 
 class Prompted:
     def __init__(self, name: str, device: str, beams: int = 4, prompt: str = PROMPT, temperature: float = 0) -> None:
-        try:
-            self.model, self.tokenizer = load_pretrained(name, "AutoModelForSeq2SeqLM", "--rival")
-        except UpsaError:
-            self.model, self.tokenizer = load_pretrained(name, "AutoModelForCausalLM", "--rival")
+        self.model, self.tokenizer = load_pretrained(name, "generator", "--rival")
         self.model.to(device)
         self.decoding = {"num_beams": beams, "do_sample": temperature > 0, "temperature": temperature or None}
         self.prompt, self.chats = prompt, not self.model.config.is_encoder_decoder
@@ -29,9 +27,9 @@ class Prompted:
 
     @torch.inference_mode()
     def outputs(self, texts: Sequence[str]) -> list[str]:
-        ordered, found = sorted(texts, key=len), dict[str, str]()
-        for first in range(0, len(ordered), BATCH):
-            batch = ordered[first : first + BATCH]
+        found: dict[str, str] = {}
+        for rows in by_length([*map(len, texts)], BATCH):
+            batch = [texts[row] for row in rows]
             inputs = self.tokenizer(
                 [*map(self._asked, batch)],
                 padding=True,

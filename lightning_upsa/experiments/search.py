@@ -14,48 +14,47 @@ from lightning_upsa.experiments.evaluate import evaluate
 from lightning_upsa.files import Benchmark, one_line, read_lines
 from lightning_upsa.files.atomic import write_json, write_text
 from lightning_upsa.reporting.tracking import log_search
-from lightning_upsa.rewriting.engine import Engine
-from lightning_upsa.rewriting.results import Results
+from lightning_upsa.rewriting.pipeline import Pipeline
+from lightning_upsa.rewriting.shards import shards
 from lightning_upsa.runs.run import Run, Stage, fingerprint, read_json
 from lightning_upsa.search.statistics import CORRELATED_ROWS, Statistics
-from lightning_upsa.search.trajectory import Trajectory
 from lightning_upsa.training.ranks import ranks
-from lightning_upsa.training.shards import shards, stored
+from lightning_upsa.training.searcher import Searcher
+from lightning_upsa.training.shards import stored
 from lightning_upsa.training.trainers import wandb_logger
 
 SHOWN = 30  # sentences whose trajectories are kept for the report
 
 
-def search(engine: Engine, benchmark: Benchmark, store: Run | None = None) -> Stage:
-    """The result is kept in the engine's run, or in `store`."""
-    store = store or engine.run
-    stage = store.stage("searches", benchmark=fingerprint(vars(benchmark)), **engine.inputs)
+def search(store: Run, pipeline: Pipeline, benchmark: Benchmark) -> Stage:
+    stage = store.stage("searches", benchmark=fingerprint(vars(benchmark)), **pipeline.inputs)
     if not stage.done:
-        parts = shards(benchmark.sources, len(benchmark.sources), engine.config)
-        paths = stored(parts, stage.path / "partial" / "shard.json", partial(_shard, engine, benchmark))
+        parts = shards(benchmark.sources, len(benchmark.sources), pipeline.config, ranks.leads)
+        paths = stored(parts, stage.path / "partial" / "shard.json", partial(_shard, pipeline, benchmark))
         if ranks.leads:
-            _merge(paths, benchmark, engine.config, store, stage)
+            _merge(paths, benchmark, pipeline.config, store, stage)
             shutil.rmtree(stage.path / "partial")
     return stage
 
 
-def _shard(engine: Engine, benchmark: Benchmark, texts: list[str], first: int, path: Path) -> None:
-    results, shown, started = Results(texts, engine.config), {}, time.perf_counter()
-    references = [benchmark.references[first + row] for row in results.rows if first + row < CORRELATED_ROWS]
+def _shard(pipeline: Pipeline, benchmark: Benchmark, texts: list[str], first: int, path: Path) -> None:
+    started, pieces, rows = time.perf_counter(), [*map(pipeline.split, texts)], dict[str, int]()
+    for row, own in enumerate(pieces, first):
+        for piece in own:
+            rows.setdefault(piece.text, row)
+    references = {sentence: benchmark.references[row] for sentence, row in rows.items() if row < CORRELATED_ROWS}
+    pools = pipeline.pools(list(rows), searcher := Searcher(pipeline, references))
+    best = {sentence: pipeline.select(pool)[0] for sentence, pool in pools.items() if pool.trajectories}
 
-    def receive(index: int, trajectories: list[Trajectory]) -> None:
-        results.receive(index, trajectories)
-        if first + results.rows[index] < SHOWN:
-            output = results.found[results.sentences[index]][0]
-            visits = next(chain.visits for chain in trajectories if any(v.text == output for v in chain.visits))
-            shown[index] = {"references": references[index], "output": output, "visits": [*map(asdict, visits)]}
+    def shown(sentence: str) -> dict[str, Any]:
+        chain = max(pools[sentence].trajectories, key=lambda c: any(v.text == best[sentence] for v in c.visits))
+        return {"references": references[sentence], "output": best[sentence], "visits": [*map(asdict, chain.visits)]}
 
-    statistics = engine.search(results.sentences, receive, references)
     found = {
-        "outputs": [found[0] for found in results.whole()],
-        "totals": [found[0].score for found in results.found.values() if found[0].score is not None],
-        "statistics": vars(statistics),
-        "trajectories": [shown[index] for index in sorted(shown)],
+        "outputs": [found[0] for found in pipeline.results(texts, pieces, pools)],
+        "totals": [result.score for result in best.values()],
+        "statistics": vars(searcher.statistics),
+        "trajectories": [shown(sentence) for sentence in best if rows[sentence] < SHOWN],
         "seconds": time.perf_counter() - started,
     }
     write_json(path, found)

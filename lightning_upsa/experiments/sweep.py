@@ -15,9 +15,9 @@ from lightning_upsa.experiments.correlations import Visited
 from lightning_upsa.experiments.search import compared, search
 from lightning_upsa.files import Benchmark
 from lightning_upsa.reporting.tracking import log_sweep
-from lightning_upsa.rewriting.engine import Engine
+from lightning_upsa.rewriting.pipeline import Pipeline
 from lightning_upsa.runs.run import Run, Stage, fingerprint
-from lightning_upsa.training.guides import current_guide
+from lightning_upsa.training.pipelines import prepared
 from lightning_upsa.training.trainers import wandb_logger
 
 log = logging.getLogger(__name__)
@@ -26,36 +26,38 @@ log = logging.getLogger(__name__)
 def sweep(
     run: Run, config: Config, valid: Benchmark, test: Benchmark, kinds: Sequence[GuideKind], points: int, meaning: int
 ) -> Stage:
-    def engine(kind: GuideKind, k: float) -> Engine:
-        return Engine(run, resolve(config.model_dump(), {"guide": {"kind": kind, "k": k}}))
+    def pipeline(kind: GuideKind, k: float) -> Pipeline:
+        return prepared(run, resolve(config, {"guide": {"kind": kind, "k": k}}))
 
     ks = np.linspace(0, 1, points).round(4).tolist()
-    guides, unguided = {kind: current_guide(run, config, kind) for kind in kinds}, engine(kinds[0], 0)
+    guides, unguided = {kind: pipeline(kind, 1).models for kind in kinds}, pipeline(kinds[0], 0)
     stage = run.stage(
         "sweeps",
         **unguided.inputs,
         benchmarks=fingerprint([vars(valid), vars(test)]),
-        guides={kind: guide.id for kind, guide in guides.items()},
+        guides={kind: models.guide(kind)[0] for kind, models in guides.items()},
         mixing=config.guide.model_dump(exclude={"kind", "k"}),
         ks=ks,
         meaning=meaning,
     )
     if not stage.done:
-        visited, baseline = Visited.search(unguided, valid), search(unguided, valid)
-        tested = search(unguided, test)
+        visited, baseline = Visited.search(unguided, valid), search(run, unguided, valid)
+        tested = search(run, unguided, test)
         results = {}
-        for kind, guide in guides.items():
-            scores = visited.guide_scores(guide, config.guide.model_copy(update={"kind": kind}))
+        for kind, models in guides.items():
+            scores = visited.guide_scores(models, models.config.guide)
             curve = []
             for k, correlations in zip(ks, visited.correlations(scores, ks, config.guide.mix), strict=True):
                 log.info("Searching with the %s guide at k = %g.", kind, k)
-                curve.append({"k": k, **correlations, **compared(search(engine(kind, k), valid), baseline, valid)})
+                curve.append(
+                    {"k": k, **correlations, **compared(search(run, pipeline(kind, k), valid), baseline, valid)}
+                )
             best = choose_k(curve)
             log.info("Testing the %s guide at k = %g.", kind, best)
             results[kind] = {
                 "k": best,
                 "valid": curve,
-                "test": compared(search(engine(kind, best), test), tested, test, meaning),
+                "test": compared(search(run, pipeline(kind, best), test), tested, test, meaning),
                 "scatter": visited.scatter(scores, best, config.guide.mix),
             }
         stage.finish(mix=config.guide.mix, guides=results)

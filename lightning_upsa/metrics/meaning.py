@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from lightning_upsa.config.learning import TrainerConfig
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.text.batches import by_length
 
 MODEL = "facebook/bart-large-mnli"
 CLOSE = 0.5  # a verdict in 16 bits that wins by less is made again in 32, so that all machines agree
@@ -19,36 +21,25 @@ Judge = Callable[[Sequence[Pair]], list[str]]  # "entailment", "neutral" or "con
 
 
 class EntailmentJudge:
-    """A pretrained natural language inference model, on the GPU if there is one."""
+    """A pretrained natural language inference model."""
 
-    def __init__(self, name: str, batch_size: int = 16) -> None:
-        import torch
-        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+    def __init__(self, name: str, device: Any = "cpu", batch_size: int = 16) -> None:
+        from lightning_upsa.models.hub import load_pretrained
 
-        try:
-            # BART classifies at the end token, so a literal "</s>" in the text must stay plain text.
-            self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, split_special_tokens=True)
-            model = AutoModelForSequenceClassification.from_pretrained(
-                name, trust_remote_code=False, use_safetensors=True
-            )
-        except Exception as error:  # the hub, the network and each file format raise types of their own
-            cause = " ".join(str(error).split())[:200] or type(error).__name__
-            raise UpsaError(
-                f"Cannot load the meaning judge {name} ({cause}). "
-                "Connect to the internet once to download it, or leave out --meaning."
-            ) from error
-        self.model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        model, self.tokenizer = load_pretrained(name, "AutoModelForSequenceClassification", "--meaning")
+        self.model = model.to(device)
         self.batch_size = batch_size
         self.verdicts: dict[Pair, str] = {}  # a baseline comes back for each system that is compared with it
 
     def __call__(self, pairs: Sequence[Pair]) -> list[str]:
         from tqdm import tqdm
 
-        from lightning_upsa.models.kernels import has_bfloat16
+        from lightning_upsa.models.devices import has_bfloat16
 
-        new = sorted(set(pairs) - self.verdicts.keys(), key=lambda pair: (self._length(pair), pair))  # little padding
-        for start in tqdm(range(0, len(new), self.batch_size), desc="Judging meaning", leave=False, disable=None):
-            asked = new[start : start + self.batch_size]
+        new = sorted(set(pairs) - self.verdicts.keys())
+        batches = list(by_length([*map(self._length, new)], self.batch_size))
+        for batch in tqdm(batches, desc="Judging meaning", leave=False, disable=None):
+            asked = [new[index] for index in batch]
             rough = has_bfloat16(self.model.device)
             logits = self._logits(asked, rough)
             best = logits.topk(2).values
@@ -79,17 +70,19 @@ class EntailmentJudge:
 
 
 @cache
-def load_judge(name: str = MODEL) -> Judge:
+def load_judge(config: TrainerConfig) -> Judge:
     """The judge, loaded once in a process."""
-    return EntailmentJudge(name)
+    from lightning_upsa.models.devices import device_of
+
+    return EntailmentJudge(MODEL, device_of(config))
 
 
-def score_meaning(sources: Sequence[str], outputs: Sequence[str], judge: Judge | None = None) -> dict[str, np.ndarray]:
+def score_meaning(sources: Sequence[str], outputs: Sequence[str], judge: Judge) -> dict[str, np.ndarray]:
     """Per row, 0 or 100: `meaning_kept` is entailment both ways, `contradicted` is contradiction either way."""
     forward = list(zip(sources, outputs, strict=True))
     backward = [(output, source) for source, output in forward]
     asked = list(dict.fromkeys(pair for pair in forward + backward if pair[0] != pair[1]))
-    verdicts = dict(zip(asked, (judge or load_judge())(asked), strict=True)) if asked else {}
+    verdicts = dict(zip(asked, judge(asked), strict=True)) if asked else {}
     # (2, rows). Identical texts were never asked about: each entails the other.
     labels = np.array([[verdicts.get(pair, "entailment") for pair in way] for way in (forward, backward)], dtype=str)
     return {
@@ -98,9 +91,9 @@ def score_meaning(sources: Sequence[str], outputs: Sequence[str], judge: Judge |
     }
 
 
-def score_entailed(sources: Sequence[str], outputs: Sequence[str], judge: Judge | None = None) -> dict[str, np.ndarray]:
+def score_entailed(sources: Sequence[str], outputs: Sequence[str], judge: Judge) -> dict[str, np.ndarray]:
     """Per row, 0 or 100: whether the input entails the output, which may say less."""
     pairs = list(zip(sources, outputs, strict=True))
     asked = [pair for pair in pairs if pair[0] != pair[1]]
-    verdicts = dict(zip(asked, (judge or load_judge())(asked), strict=True)) if asked else {}
+    verdicts = dict(zip(asked, judge(asked), strict=True)) if asked else {}
     return {"entailed": np.array([100.0 * (verdicts.get(pair, "entailment") == "entailment") for pair in pairs])}

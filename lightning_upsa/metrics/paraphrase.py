@@ -3,17 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-import regex
 
 from lightning_upsa.metrics.bleu import ibleu, sentence_bleu
 from lightning_upsa.metrics.rouge import rouge
-
-_COSMETIC = regex.compile(r"[\s\p{Punctuation}]+")
-
-
-def is_unchanged(source: str, output: str) -> bool:
-    """Whether the two differ at most in case, spacing and punctuation."""
-    return _COSMETIC.sub("", source.casefold()) == _COSMETIC.sub("", output.casefold())
+from lightning_upsa.text.tokens import is_unchanged
 
 
 def score_rows(

@@ -22,7 +22,8 @@ def perplexity(texts: Sequence[str]) -> Pooled:
 
 @cache
 def _scorer(name: str) -> Any:
+    from lightning_upsa.models.causal import Reader
     from lightning_upsa.models.hub import load_pretrained
     from lightning_upsa.scorers.causal import CausalScorer
 
-    return CausalScorer(*load_pretrained(name, "AutoModelForCausalLM", "the perplexity metric"))
+    return CausalScorer(Reader(*load_pretrained(name, "AutoModelForCausalLM", "the perplexity metric")))

@@ -10,7 +10,7 @@ from lightning_upsa.english.protected import term_patterns
 from lightning_upsa.english.readability import counts, reading_grade
 from lightning_upsa.files import Benchmark
 from lightning_upsa.metrics import bleu, gleu, perplexity, rouge, sari
-from lightning_upsa.metrics.meaning import score_entailed, score_meaning
+from lightning_upsa.metrics.meaning import Judge, score_entailed, score_meaning
 from lightning_upsa.metrics.paraphrase import score_rows
 from lightning_upsa.metrics.pooled import Pooled, Scores
 from lightning_upsa.text.styles import Headline, Keywords
@@ -22,7 +22,7 @@ class Metrics:
     score: Callable[[Benchmark, Sequence[str]], Scores]
     main: tuple[str, ...]  # those by which systems are compared
     signature: str
-    judge: Callable[[Sequence[str], Sequence[str]], dict[str, np.ndarray]] = score_meaning
+    judge: Callable[[Sequence[str], Sequence[str], Judge], dict[str, np.ndarray]] = score_meaning
     baselines: Callable[[Benchmark, Config], dict[str, list[str]]] = lambda pairs, _: {"copy": pairs.sources}
 
 

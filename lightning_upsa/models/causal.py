@@ -24,8 +24,9 @@ class Reading:
 
 
 class Reader(nn.Module):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, tokenizer: Any) -> None:
         super().__init__()
+        self.tokenizer = tokenizer
         self.model, self.caches = model, True
         self.argument = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
         self.caches = self._cache_is_true()

@@ -4,8 +4,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding, normalize
 
-from lightning_upsa.states.candidates import Candidates
-from lightning_upsa.states.sources import Sources
 from lightning_upsa.text.vocabulary import UNKNOWN, Vocabulary
 
 RARITY = 1e-3  # a word of this frequency counts half (Arora et al., 2017)
@@ -28,22 +26,3 @@ class WordVectors(nn.Module):
         tokens = tokens.masked_fill(tokens >= len(self.table), UNKNOWN)
         vectors = embedding(tokens, self.table)
         return vectors.mul_(self.rarity[tokens, None]) if idf else vectors
-
-
-class MeanVectors(nn.Module):
-    """A `Comparer`: a sentence is the mean of its words' vectors."""
-
-    cheap = True
-
-    def __init__(self, vectors: WordVectors, idf: bool) -> None:
-        super().__init__()
-        self.vectors, self.idf = vectors, idf
-
-    def prepare(self, sources: Sources) -> None:
-        self.directions = normalize(self.vectors(sources.tokens, self.idf).sum(1), dim=1)
-
-    def cosine(self, candidates: Candidates) -> Tensor:
-        old = self.vectors(candidates.states.tokens[candidates.rows], self.idf)
-        total = candidates.sum(old, self.vectors(candidates.words, self.idf))
-        along = (self.directions[candidates.rows, None] @ total.mT).squeeze(1)
-        return along / total.norm(dim=2).clamp(min=1e-6)

@@ -7,13 +7,6 @@ from torch import Tensor, nn
 from torch.nn.functional import linear, pad
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware multiplies bfloat16 itself. Elsewhere it is emulated, and slower than 32 bits."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-
-
 class HalfLinear(nn.Module):
     """Multiplies in bfloat16. All around it, scores too, stays in 32 bits."""
 

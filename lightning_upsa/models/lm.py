@@ -1,16 +1,12 @@
 """The bi-directional language model: one LSTM reads left to right, the other right to left."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad as pad_tensor
-from torchmetrics import MeanMetric
 
 from lightning_upsa.models.softmax import WordSoftmax
-from lightning_upsa.states.sources import pad
+from lightning_upsa.models.stored import Stored
 from lightning_upsa.text.vocabulary import END, PAD, START
-from lightning_upsa.training.modules import Model, drain
 
 
 def reverse(tokens: Tensor) -> Tensor:
@@ -44,7 +40,9 @@ class Lstm(nn.Module):
 
     def read(self, tokens: Tensor) -> Tensor:
         """The top layer's output before each word and before the end. (B, L) -> (B, L + 1, H)"""
-        return self.lstm(self.dropout(self.embedding(with_start(tokens))))[0]
+        # Under any autocast cuDNN would work in float16, whose small gradients vanish without loss scaling.
+        with torch.autocast("cuda", enabled=False):
+            return self.lstm(self.dropout(self.embedding(with_start(tokens))))[0]
 
     def forward(self, tokens: Tensor) -> Tensor:
         """The log probability of each word and of the end, and 0 at padding. (B, L) -> (B, L + 1)"""
@@ -54,39 +52,12 @@ class Lstm(nn.Module):
         return scores.new_zeros(targets.shape).masked_scatter(real, scores)
 
 
-class LanguageModel(Model):
-    name = "lm"
-
+class LanguageModel(Stored):
     def __init__(
         self, words: int, layers: int, hidden: int, embedding: int, dropout: float, cutoffs: list[int]
     ) -> None:
-        super().__init__()
-        self.save_hyperparameters(logger=False)
+        super().__init__(
+            words=words, layers=layers, hidden=hidden, embedding=embedding, dropout=dropout, cutoffs=cutoffs
+        )
         self.forwards = Lstm(words, layers, hidden, embedding, dropout, cutoffs)
         self.backwards = Lstm(words, layers, hidden, embedding, dropout, cutoffs)
-        self.valid_losses = nn.ModuleList([MeanMetric(), MeanMetric()])
-
-    @staticmethod
-    def collate(rows: dict[str, list[Any]]) -> Tensor:
-        return pad(rows["tokens"])
-
-    def losses(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """Each direction's loss for a token, and the number of tokens. (B, L) -> (2,), ()"""
-        count = (tokens != PAD).sum() + len(tokens)
-        return -torch.stack([self.forwards(tokens).sum(), self.backwards(reverse(tokens)).sum()]) / count, count
-
-    def training_step(self, tokens: Tensor) -> Tensor:
-        losses, count = self.losses(tokens)
-        self.log("lm/train_loss", losses.mean(), prog_bar=True)
-        # A batch holds one length, so a mean over its tokens would favour short sentences.
-        return losses.mean() * count / len(tokens) / 16
-
-    def validation_step(self, tokens: Tensor) -> None:
-        losses, count = self.losses(tokens)
-        for metric, loss in zip(self.valid_losses, losses, strict=True):
-            metric(loss, count)
-
-    def on_validation_epoch_end(self) -> None:
-        forward, backward = (drain(metric) for metric in self.valid_losses)
-        self.log("lm/valid_perplexity", forward.exp(), prog_bar=True)
-        self.log_dict({"lm/valid_loss": (forward + backward) / 2, "lm/valid_backward_perplexity": backward.exp()})

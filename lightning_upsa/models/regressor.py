@@ -4,20 +4,16 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
-import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
-from torch.nn.functional import mse_loss
-from torchmetrics.aggregation import CatMetric
 
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.hub import load_pretrained
+from lightning_upsa.models.stored import Stored
 from lightning_upsa.states.sources import pad
-from lightning_upsa.text.tokens import tokenize
-from lightning_upsa.training.modules import Model, drain
 
 
-class Regressor(Model):
+class Regressor(Stored):
     """Predicts ln F, so the F that it stands for is positive. It trains on standardised targets.
 
     `encoder` is the model's config and `tokenizer` its JSON: a trained guide needs nothing from the hub.
@@ -26,8 +22,7 @@ class Regressor(Model):
     def __init__(self, name: str, encoder: dict[str, Any], tokenizer: str, mean: float, deviation: float) -> None:
         from transformers import AutoConfig, AutoModel
 
-        super().__init__()
-        self.save_hyperparameters(logger=False)
+        super().__init__(name=name, encoder=encoder, tokenizer=tokenizer, mean=mean, deviation=deviation)
         self.name, self.mean, self.deviation = name, mean, deviation
         encoder = {key: value for key, value in encoder.items() if "implementation" not in key}  # it may name hub code
         self.encoder = AutoModel.from_config(AutoConfig.for_model(**encoder), trust_remote_code=False)
@@ -35,7 +30,6 @@ class Regressor(Model):
         self.tokenizer = Tokenizer.from_str(tokenizer)
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(self.encoder.config.max_position_embeddings - 2)
-        self.predictions, self.targets = CatMetric(), CatMetric()
 
     @classmethod
     def pretrained(cls, name: str, model: str, dropout: float, mean: float, deviation: float) -> Self:
@@ -60,32 +54,6 @@ class Regressor(Model):
             "attention_mask": pad([pair.attention_mask for pair in pairs]),
         }
 
-    def collate(self, rows: dict[str, list[Any]]) -> tuple[dict[str, Tensor], Tensor]:
-        sources, states = ([tokenize(text).words for text in rows[column]] for column in ("source", "text"))
-        return self.encode(sources, states), torch.tensor(rows["target"])
-
     def forward(self, pairs: dict[str, Tensor]) -> Tensor:
         """(N,)"""
         return self.head(self.encoder(**pairs).pooler_output)[:, 0] * self.deviation + self.mean
-
-    def training_step(self, batch: tuple[dict[str, Tensor], Tensor]) -> Tensor:
-        loss = mse_loss(self(batch[0]), batch[1]) / self.deviation**2
-        self.log(f"{self.name}/train_loss", loss, prog_bar=True)
-        return loss
-
-    def validation_step(self, batch: tuple[dict[str, Tensor], Tensor]) -> None:
-        self.predictions.update(self(batch[0]))
-        self.targets.update(batch[1])
-
-    def on_validation_epoch_end(self) -> None:
-        from scipy.stats import spearmanr  # torchmetrics' overflows on many ties
-
-        predictions, targets = drain(self.predictions).view(-1).cpu(), drain(self.targets).view(-1).cpu()
-        error = float(mse_loss(predictions, targets))
-        figures = {
-            "valid_loss": error / self.deviation**2,
-            "valid_mse": error,
-            "valid_mse_of_mean": float((targets - self.mean).square().mean()),
-            "valid_spearman": float(torch.tensor(spearmanr(predictions, targets).statistic).nan_to_num()),
-        }
-        self.log_dict({f"{self.name}/{key}": value for key, value in figures.items()})

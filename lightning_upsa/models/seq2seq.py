@@ -5,32 +5,24 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import logsigmoid, relu
-from torchmetrics import MeanMetric
+from torch.nn.functional import logsigmoid
 
 from lightning_upsa.models.lm import with_end, with_start
 from lightning_upsa.models.softmax import WordSoftmax
-from lightning_upsa.states.sources import pad
-from lightning_upsa.text.tokens import tokenize
-from lightning_upsa.text.vocabulary import PAD, UNKNOWN, Vocabulary
-from lightning_upsa.training.modules import Model, drain
+from lightning_upsa.models.stored import Stored
+from lightning_upsa.text.vocabulary import PAD, UNKNOWN
 
 NEVER = -1e4  # a log probability of minus infinity would make gradients NaN
-MARGIN = 1.0
 
 
-class Seq2Seq(Model):
+class Seq2Seq(Stored):
     """It generates the `words` most frequent words. With `copy` it can also point at the input's (See et al., 2017).
 
     Its token ids are the search's, so an unknown word of the input is copied under its own id.
     """
 
-    name = "seq2seq"
-    margin_weight = 0.0
-
     def __init__(self, words: int, layers: int, heads: int, size: int, dropout: float, copy: bool) -> None:
-        super().__init__()
-        self.save_hyperparameters(logger=False)
+        super().__init__(words=words, layers=layers, heads=heads, size=size, dropout=dropout, copy=copy)
         self.words, self.size, self.copies = words, size, copy
         self.embedding = nn.Embedding(words, size)
         layer: dict[str, Any] = {
@@ -47,7 +39,6 @@ class Seq2Seq(Model):
         self.decoder = nn.TransformerDecoder(decoder, layers, nn.LayerNorm(size))
         self.softmax = WordSoftmax(size, words, [512, 4096])
         self.query, self.gate = nn.Linear(size, size), nn.Linear(size, 1)
-        self.valid_loss = MeanMetric()
 
     def encode(self, source: Tensor) -> tuple[Tensor, Tensor]:
         """The input with its end, and its encoding. (N, S) -> (N, S + 1), (N, S + 1, D)"""
@@ -81,39 +72,6 @@ class Seq2Seq(Model):
         first = (source[:, :, None] == source[:, None]).int().argmax(2)
         slots = torch.where(source < self.words, source, self.words + first)
         return words, shares.scatter_add(1, slots, pointing[:, 0].exp()).log()
-
-    @staticmethod
-    def collate(vocabulary: Vocabulary, rivals: bool, rows: dict[str, list[Any]]) -> dict[str, Tensor]:
-        """The first outputs are the sources' own. Any rivals follow, and `owners` says whose they are."""
-        sources = [tokenize(text).words for text in rows["source"]]
-        pairs = list(enumerate(rows["text"]))
-        pairs += [(row, text) for row, texts in enumerate(rows["rivals"]) for text in texts] if rivals else []
-        return {
-            "source": pad([vocabulary.encode_against(words, words) for words in sources]),
-            "outputs": pad([vocabulary.encode_against(tokenize(text).words, sources[row]) for row, text in pairs]),
-            "owners": torch.tensor([row for row, _ in pairs]),
-        }
-
-    def losses(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-        """Cross-entropy and the margin loss, each for a token, and the number of tokens."""
-        size, owners = len(batch["source"]), batch["owners"]
-        source, memory = self.encode(batch["source"])
-        scores = self(source[owners], memory[owners], batch["outputs"])
-        count = (batch["outputs"][:size] != PAD).sum() + size
-        return -scores[:size].sum() / count, relu(MARGIN - scores[owners[size:]] + scores[size:]).sum() / count, count
-
-    def training_step(self, batch: dict[str, Tensor]) -> Tensor:
-        entropy, margin, _ = self.losses(batch)
-        self.log("seq2seq/train_loss", entropy, prog_bar=True)
-        return entropy + self.margin_weight * margin
-
-    def validation_step(self, batch: dict[str, Tensor]) -> None:
-        entropy, _, count = self.losses(batch)
-        self.valid_loss(entropy, count)
-
-    def on_validation_epoch_end(self) -> None:
-        loss = drain(self.valid_loss)
-        self.log_dict({"seq2seq/valid_loss": loss, "seq2seq/valid_perplexity": loss.exp()})
 
     def _known(self, tokens: Tensor) -> Tensor:
         return tokens.masked_fill(tokens >= self.words, UNKNOWN)

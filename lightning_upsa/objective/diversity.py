@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from lightning_upsa.objective.ngrams import Ngrams, bleu
+from lightning_upsa.objective.ngrams import Ngrams, bleus
 from lightning_upsa.objective.term import Term
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
@@ -10,13 +10,10 @@ from lightning_upsa.states.sources import Sources
 
 class Diversity(Term):
     def prepare(self, sources: Sources) -> None:
-        self.ngrams = Ngrams(sources.tokens)
+        self.ngrams = Ngrams(sources.tokens[:, None])
 
     def bleu(self, candidates: Candidates, smooth: bool = False) -> Tensor:
-        rows, ngrams = candidates.rows, self.ngrams
-        old, new = ngrams.local(rows, candidates.states.tokens[rows]), ngrams.local(rows, candidates.words)
-        matches = ngrams.matches(rows, candidates.splice(old, new, 0))
-        return bleu(matches, candidates.lengths, ngrams.lengths[rows, None], smooth)
+        return bleus(self.ngrams, candidates, smooth)[..., 0]
 
     def forward(self, candidates: Candidates) -> Tensor:
         return (1.01 - self.bleu(candidates)).log()

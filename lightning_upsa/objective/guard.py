@@ -49,8 +49,8 @@ class KeepCode(Keep):
         return verbatim
 
 
-class Guard(Keep):
-    """So do names, numbers, negations and their like, and each edit keeps the meaning and the grammar."""
+class TableRules(Keep):
+    """What an edit from a table or a corpus must obey. It is stricter than the constraints on any candidate."""
 
     def __init__(
         self, terms: Sequence[str], neighbours: Callable[[Words], Collection[Words]], grammar: bool, loose: bool

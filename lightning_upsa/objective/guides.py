@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -29,7 +29,9 @@ def _by_chunk(candidates: Candidates, score: Callable[[Tensor, Tensor], Tensor])
 class RegressorGuide(Term):
     """ln g, where g is the predicted F."""
 
-    def __init__(self, model: Regressor) -> None:
+    MODEL = Regressor
+
+    def __init__(self, model: Regressor, config: GuideConfig) -> None:
         super().__init__()
         self.model = model
 
@@ -53,6 +55,8 @@ class RegressorGuide(Term):
 class Seq2SeqGuide(Term):
     """ln g. In a sum, g is `scale` times the sentence's probability. In a product, it is the mean for a token."""
 
+    MODEL = Seq2Seq
+
     def __init__(self, model: Seq2Seq, config: GuideConfig) -> None:
         super().__init__()
         self.model, self.config = model, config
@@ -71,12 +75,7 @@ class Seq2SeqGuide(Term):
         return self.model(self.source[rows, :width], self.memory[rows, :width], tokens)
 
 
-def load_guide(folder: Path, config: GuideConfig) -> Term:
-    return (
-        Seq2SeqGuide(Seq2Seq.load(folder), config)
-        if config.kind == "seq2seq"
-        else RegressorGuide(Regressor.load(folder))
-    )
+TERMS: dict[str, Any] = {"regressor": RegressorGuide, "seq2seq": Seq2SeqGuide}  # by the config section of the model
 
 
 def mix(fitness: Tensor, guide: Tensor, k: float, how: str) -> Tensor:

@@ -2,58 +2,62 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import embedding, pad
 
+from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.text.vocabulary import PAD
 
 ORDERS = 4
 
 
 class Ngrams:
-    """Each row's reference as a trie. An n-gram's id is its first position there plus one, and 0 if it is absent."""
+    """Each row's references as a trie. An n-gram's id is its place among their sorted ones, and 0 if it is absent."""
 
-    def __init__(self, reference: Tensor) -> None:
-        """(B, L)"""
-        size, width = reference.shape
-        self.width = width + 1
-        self.lengths = (reference != PAD).sum(1)
-        self.sorted, order = reference.sort(dim=1, stable=True)
-        self.first = (order + 1).masked_fill(self.sorted == PAD, 0)
-        positions = torch.arange(1, width + 1, device=reference.device).expand(size, -1)
-        ids = words = self.local(torch.arange(size, device=reference.device), reference)
-        self.counts, self.children = [self._count(ids)], []
-        for n in range(1, ORDERS):
-            following = pad(words, (0, n))[:, n:]
-            edges = (ids * self.width + following).masked_fill((ids == 0) | (following == 0), 0)
-            children = reference.new_zeros(size, self.width**2).scatter_reduce(
-                1, edges, positions, "amin", include_self=False
-            )
-            children[:, 0] = 0
-            ids = children.gather(1, edges)
-            self.children.append(children)
-            self.counts.append(self._count(ids))
-        for counts in self.counts:
+    def __init__(self, references: Tensor) -> None:
+        """(B, N, L)"""
+        rows = torch.arange(len(references), device=references.device)
+        self.width, self.lengths = references[0].numel() + 1, (references != PAD).sum(2)
+        self.keys, self.counts = [_sorted(references)], []
+        ids = words = self.local(rows, references)
+        for n in range(ORDERS):
+            if n:
+                edges = self._edges(ids, words[..., n:])
+                self.keys.append(_sorted(edges))
+                ids = self._find(n, rows, edges)
+            counts = self._count(ids).mT.contiguous()  # (B, ids, N)
             counts[:, 0] = 0
+            self.counts.append(counts)
 
     def local(self, rows: Tensor, tokens: Tensor) -> Tensor:
         """Word ids -> unigram ids. (R,), (R, ...) -> (R, ...)"""
-        words, flat = self.sorted[rows], tokens.flatten(1).contiguous()
-        at = torch.searchsorted(words, flat).clamp(max=words.shape[1] - 1)
-        return (self.first[rows].gather(1, at) * (words.gather(1, at) == flat)).view_as(tokens)
+        return self._find(0, rows, tokens)
 
     def matches(self, rows: Tensor, words: Tensor) -> Tensor:
-        """(R,), unigram ids (R, C, L) -> (R, C, ORDERS)"""
+        """(R,), unigram ids (R, C, L) -> (R, C, N, ORDERS)"""
         ids, found = words, []
         for n, counts in enumerate(self.counts):
-            if n:
-                edges = ids[..., :-1] * self.width + words[..., n:]
-                ids = self.children[n - 1][rows].gather(1, edges.flatten(1)).view_as(edges)
-            found.append(torch.minimum(self._count(ids), counts[rows, None]).sum(2))
-        return torch.stack(found, 2)
+            ids = self._find(n, rows, self._edges(ids, words[..., n:])) if n else ids
+            allowed = embedding(ids + rows[:, None, None] * self.width, counts.flatten(0, 1))
+            # The mentions of an n-gram share out the matches that a reference allows it.
+            found.append(allowed.div_(self._count(ids).gather(2, ids)[..., None]).clamp_(max=1).sum(2))
+        return torch.stack(found, 3).round_()
+
+    def _edges(self, ids: Tensor, following: Tensor) -> Tensor:
+        return (ids[..., :-1] * self.width + following) * (following > 0) * (ids[..., :-1] > 0)
+
+    def _find(self, n: int, rows: Tensor, keys: Tensor) -> Tensor:
+        known, flat = self.keys[n][rows], keys.flatten(1).contiguous()
+        at = torch.searchsorted(known, flat).clamp_(max=known.shape[1] - 1)
+        return (at * (known.gather(1, at) == flat)).view_as(keys)
 
     def _count(self, ids: Tensor) -> Tensor:
         counts = torch.zeros(*ids.shape[:-1], self.width, device=ids.device)
         return counts.scatter_add_(-1, ids, counts.new_ones(()).expand_as(ids))
+
+
+def _sorted(keys: Tensor) -> Tensor:
+    """With a 0 first, which stands for padding and for what is absent."""
+    return pad(keys.flatten(1), (1, 0)).sort().values
 
 
 def bleu(matches: Tensor, lengths: Tensor, reference_lengths: Tensor, smooth: bool = False) -> Tensor:
@@ -67,3 +71,11 @@ def bleu(matches: Tensor, lengths: Tensor, reference_lengths: Tensor, smooth: bo
         return brevity * (matches / totals.clamp(min=1)).prod(-1) ** (1 / ORDERS)
     precisions = torch.where(totals > 0, matches.clamp(min=0.1) / totals, 1)
     return brevity * (matches[..., 0] > 0) * precisions.prod(-1) ** (1 / lengths.clamp(1, ORDERS))
+
+
+def bleus(ngrams: Ngrams, candidates: Candidates, smooth: bool) -> Tensor:
+    """Each candidate's against each reference of its row. (R, C, N)"""
+    rows = candidates.rows
+    old, new = ngrams.local(rows, candidates.states.tokens[rows]), ngrams.local(rows, candidates.words)
+    matches = ngrams.matches(rows, candidates.splice(old, new, 0))
+    return bleu(matches, candidates.lengths[..., None], ngrams.lengths[rows, None], smooth)

@@ -9,7 +9,7 @@ from torch.nn.functional import pad
 from lightning_upsa.objective.term import Term
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
-from lightning_upsa.states.states import NEW
+from lightning_upsa.text.alignment import NEW
 from lightning_upsa.text.tokens import Sentence
 
 

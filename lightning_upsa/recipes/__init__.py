@@ -1,13 +1,14 @@
 """One file a method: its objective, its edits and its acceptance rule."""
 
 import inspect
+from dataclasses import replace
 
 from lightning_upsa.config import Config
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.recipes import compose, correct, paraphrase, simplify, summarize, upsa
 from lightning_upsa.recipes.extras import imported
-from lightning_upsa.recipes.parts import Models
-from lightning_upsa.search.loop import Recipe
+from lightning_upsa.recipes.guided import guided
+from lightning_upsa.recipes.parts import Models, Recipe
 
 RECIPES = {
     "upsa": upsa.upsa,
@@ -23,4 +24,4 @@ def build(models: Models, config: Config) -> Recipe:
     make = RECIPES.get(config.recipe) or imported(config.recipe)
     if not (inspect.isfunction(make) and isinstance(recipe := make(models, config), Recipe)):
         raise UpsaError(f"{config.recipe} is no recipe: make it a function that returns lightning_upsa.assemble(...)")
-    return recipe
+    return replace(recipe, search=guided(recipe.search, models, config))

@@ -1,13 +1,10 @@
 """A sentence from keywords (Miao et al., 2019): words are added around them, and they are locked. See docs/tasks.md."""
 
-from dataclasses import replace
-
 from lightning_upsa.config import Config
 from lightning_upsa.objective.fluency import Fluency
 from lightning_upsa.objective.length import Growth
 from lightning_upsa.objective.selection import Locked
-from lightning_upsa.recipes.parts import Models, assemble, word_edits
-from lightning_upsa.search.loop import Recipe
+from lightning_upsa.recipes.parts import Models, Recipe, assemble, word_edits
 from lightning_upsa.text.styles import Keywords
 
 
@@ -19,4 +16,4 @@ def compose(models: Models, config: Config) -> Recipe:
     }
     # A copy would pass for its keyword.
     edits = word_edits(models, config.edits.model_copy(update={"copy_words": False}))
-    return replace(assemble(models, config, terms, edits), style=Keywords())
+    return assemble(models, config, terms, edits, style=Keywords())

@@ -1,15 +1,12 @@
 """Correction: a small edit is made only if the sentence becomes much more likely. See docs/tasks.md."""
 
-from dataclasses import replace
-
 from lightning_upsa.config import Config
 from lightning_upsa.english import slips
 from lightning_upsa.english.protected import term_patterns
 from lightning_upsa.objective.fluency import Fluency
 from lightning_upsa.objective.guard import KeepCode
-from lightning_upsa.recipes.parts import Models, assemble
+from lightning_upsa.recipes.parts import Models, Recipe, assemble
 from lightning_upsa.scorers.protocols import SPELLED_OUT
-from lightning_upsa.search.loop import Recipe
 from lightning_upsa.search.phrases import Phrases
 from lightning_upsa.text.styles import Capitalised
 
@@ -31,4 +28,4 @@ def correct(models: Models, config: Config) -> Recipe:
     thresholds = config.correct.model_dump()
     # A model that scores all unknown words as one finds a misspelling far likelier than it is.
     thresholds["spelling"] += SPELLED_OUT - models.scorer.unknown
-    return replace(assemble(models, config, terms, edits, thresholds), style=Capitalised(term_patterns(config.keep)))
+    return assemble(models, config, terms, edits, thresholds, style=Capitalised(term_patterns(config.keep)))

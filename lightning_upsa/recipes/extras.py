@@ -2,7 +2,10 @@
 
 import inspect
 import pkgutil
-from collections.abc import Sequence
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from lightning_upsa.config.search import Extra
@@ -30,3 +33,9 @@ def made(extras: Sequence[Extra], base: type, models: object) -> dict[str, tuple
             raise UpsaError(f"cannot make {extra.class_path} ({error}): correct its init_args") from None
         found[f"{kind.__name__}_{len(found)}" if kind.__name__ in found else kind.__name__] = (part, extra.weight)
     return found
+
+
+def sources(paths: Iterable[str]) -> list[str]:
+    """The code of the modules that some import paths lead to."""
+    modules = (sys.modules.get(re.split(r"[.:](?=\w+$)", path)[0]) for path in sorted(paths))
+    return [Path(file).read_text("utf-8") for module in modules if (file := getattr(module, "__file__", None))]

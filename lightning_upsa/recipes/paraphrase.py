@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -11,11 +10,10 @@ from lightning_upsa.english.meaning import listed_phrases, listed_synonyms, loos
 from lightning_upsa.mining.borrowing import borrowed
 from lightning_upsa.objective.agreement import Agreement
 from lightning_upsa.objective.diversity import Novelty
-from lightning_upsa.objective.guard import Guard
+from lightning_upsa.objective.guard import TableRules
 from lightning_upsa.objective.similarity import SentenceSimilarity
 from lightning_upsa.objective.smoothness import Smoothness
-from lightning_upsa.recipes.parts import Models, assemble, weighted, word_edits
-from lightning_upsa.search.loop import Recipe
+from lightning_upsa.recipes.parts import Models, Recipe, assemble, weighted, word_edits
 from lightning_upsa.search.phrases import Phrases
 from lightning_upsa.search.starts import Best
 from lightning_upsa.text.tokens import Words, shared_prefix
@@ -42,7 +40,7 @@ def paraphrase(models: Models, config: Config) -> Recipe:
             return min(settings.loose_slack + PER_WORD * max(moved - 1, 0), settings.synonym_slack)
         return settings.slack
 
-    guard = Guard(config.keep, neighbours, settings.grammar, settings.loose > 0)
+    guard = TableRules(config.keep, neighbours, settings.grammar, settings.loose > 0)
     terms = weighted(
         fluency=(lambda: Smoothness(models.scorer, settings.loss_share, slack), config.objective.fluency),
         sentence=(lambda: SentenceSimilarity(models.comparer), config.objective.sentence),
@@ -70,5 +68,5 @@ def paraphrase(models: Models, config: Config) -> Recipe:
     odds = {edit: share for edit, share in odds.items() if share}
     first = list(odds)
     first += [phrases("neighbour", lambda _, source: neighbours(source))] * settings.neighbour_starts
-    recipe = assemble(models, config, terms, word_edits(models, words) | odds)
-    return replace(recipe, start=Best(first, config.search.chains, config.search.rescore))
+    start = Best(first, config.search.chains, config.search.rescore)
+    return assemble(models, config, terms, word_edits(models, words) | odds, start=start)

@@ -1,41 +1,37 @@
-"""What recipes are built from: models, and the parts that every recipe shares."""
+"""What a recipe is, and the parts that every recipe shares."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from lightning_upsa.config import Config
 from lightning_upsa.config.search import EditsConfig
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.mining.memory import Memory
-from lightning_upsa.models.embeddings import WordVectors
 from lightning_upsa.objective.guard import Keep
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.objective.term import Term
+from lightning_upsa.proposers.pool import Hypothesis, Pool, Proposer
 from lightning_upsa.recipes.extras import made
-from lightning_upsa.scorers.protocols import Comparer, Proposer, Scorer
-from lightning_upsa.search.acceptance import Annealing, HillClimbing, Rule, Sampling
+from lightning_upsa.search.acceptance import Annealing, HillClimbing, Metropolis
+from lightning_upsa.search.chains import Search, Strategy
 from lightning_upsa.search.edits import Delete, Edit, Insert, Replace, Reversible
-from lightning_upsa.search.loop import Recipe
 from lightning_upsa.search.phrases import Phrases, Rewrite
-from lightning_upsa.text.vocabulary import Vocabulary
+from lightning_upsa.search.sampling import Sampler
+from lightning_upsa.search.starts import Start
+from lightning_upsa.search.walk import Walk
+from lightning_upsa.shelf.models import Models
+from lightning_upsa.text.styles import PROSE, Style
 
 
-class Models(Protocol):
-    """Each is loaded when it is first asked for, so a recipe asks only for those that its settings use."""
+@dataclass(frozen=True)
+class Recipe:
+    """A search over words proposes first. What else a task needs to judge whole sentences is added with `replace`."""
 
-    @property
-    def vocabulary(self) -> Vocabulary: ...
-    @property
-    def scorer(self) -> Scorer: ...
-    @property
-    def proposer(self) -> Proposer: ...
-    @property
-    def comparer(self) -> Comparer: ...
-    @property
-    def vectors(self) -> WordVectors: ...
-    @property
-    def memory(self) -> Memory | None:
-        """None with no run."""
+    search: Search
+    proposers: Sequence[Proposer] = ()  # each sees what the earlier ones left in the pools
+    constrain: Callable[[str, str], str | None] = lambda source, text: None  # the constraint that a text breaks
+    rescore: Callable[[Sequence[Pool], list[list[Hypothesis]]], list[list[Hypothesis]]] = lambda pools, new: new
+    select: Callable[[Pool], Iterable[Hypothesis]] = lambda pool: pool.allowed  # in the order that they are wanted
 
 
 def weighted(**terms: tuple[Callable[[], Term], float]) -> dict[str, tuple[Term, float]]:
@@ -59,6 +55,9 @@ def assemble(
     terms: Mapping[str, tuple[Term, float]],
     edits: Mapping[Any, float],
     thresholds: Mapping[str, float] | None = None,
+    *,
+    start: Start | None = None,
+    style: Style = PROSE,
 ) -> Recipe:
     """A recipe from terms with their weights and edits with their odds. The config adds its own, and the rule.
 
@@ -75,14 +74,15 @@ def assemble(
     }
     if not objective.terms or not odds:
         raise UpsaError("there is nothing to search with: give at least one term a weight, and at least one edit odds")
-    rules: dict[str, Rule] = {
-        "annealing": Annealing(search.temperature),
-        "hill-climbing": HillClimbing([(thresholds or {}).get(edit.kind, 0) for edit in odds]),
-        "sampling": Sampling(search.temperature),
+    gains = [(thresholds or {}).get(edit.kind, 0) for edit in odds]
+    strategies: dict[str, Strategy] = {
+        "annealing": Walk(Annealing(search.temperature), search.steps, search.greedy),
+        "hill-climbing": Walk(HillClimbing(gains), search.steps, search.greedy),
+        "sampling": Sampler(Metropolis(search.temperature), search.steps),
     }
     if search.rule == "sampling":
         _check_reversible(list(odds), config)
-    return Recipe(objective, list(odds), list(odds.values()), rules[search.rule], search.steps, greedy=search.greedy)
+    return Recipe(Search(objective, list(odds), list(odds.values()), strategies[search.rule], start, style))
 
 
 def _check_reversible(edits: list[Edit], config: Config) -> None:

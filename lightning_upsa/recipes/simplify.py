@@ -13,8 +13,7 @@ from lightning_upsa.objective.fluency import Slor
 from lightning_upsa.objective.length import Brevity
 from lightning_upsa.objective.selection import Entities
 from lightning_upsa.objective.similarity import Near
-from lightning_upsa.recipes.parts import Models, assemble, weighted
-from lightning_upsa.search.loop import Recipe
+from lightning_upsa.recipes.parts import Models, Recipe, assemble, weighted
 from lightning_upsa.search.phrases import Offer, Phrases
 from lightning_upsa.text.tokens import Words
 

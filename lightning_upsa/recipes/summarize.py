@@ -1,6 +1,5 @@
 """Summaries by choosing words (Schumann et al., 2020), with two more terms. See docs/tasks.md."""
 
-from dataclasses import replace
 from itertools import islice
 
 from lightning_upsa.config import Config
@@ -9,8 +8,7 @@ from lightning_upsa.english.salience import Salience
 from lightning_upsa.objective.fluency import BothWays
 from lightning_upsa.objective.selection import Cuts, Required, Worth
 from lightning_upsa.objective.similarity import Closeness
-from lightning_upsa.recipes.parts import Models, assemble, weighted
-from lightning_upsa.search.loop import Recipe
+from lightning_upsa.recipes.parts import Models, Recipe, assemble, weighted
 from lightning_upsa.search.subsets import Subsets, Swap
 from lightning_upsa.text.styles import Headline
 from lightning_upsa.text.tokens import Sentence
@@ -34,5 +32,5 @@ def summarize(models: Models, config: Config) -> Recipe:
         cuts=(Cuts, settings.cuts),
         keep=(lambda: Required(kept), bool(phrases)),
     )
-    recipe = assemble(models, config.model_copy(update={"keep": []}), terms, {Swap(): 1})
-    return replace(recipe, start=Subsets(settings.size, kept, config.search.chains, settings.exhaustive), style=style)
+    start = Subsets(settings.size, kept, config.search.chains, settings.exhaustive)
+    return assemble(models, config.model_copy(update={"keep": []}), terms, {Swap(): 1}, start=start, style=style)

@@ -8,8 +8,7 @@ from lightning_upsa.objective.diversity import Diversity
 from lightning_upsa.objective.fluency import Fluency
 from lightning_upsa.objective.keywords import KeywordSimilarity
 from lightning_upsa.objective.similarity import SentenceSimilarity
-from lightning_upsa.recipes.parts import Models, assemble, weighted, word_edits
-from lightning_upsa.search.loop import Recipe
+from lightning_upsa.recipes.parts import Models, Recipe, assemble, weighted, word_edits
 
 
 def upsa(models: Models, config: Config) -> Recipe:

@@ -10,10 +10,10 @@ from lightning_upsa.errors import UpsaError
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, wait: bool = False) -> Iterator[None]:
     """Its holder may take it again. The system frees it when a process dies, so none is ever left stale."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder.resolve() / ".lock", timeout=0, is_singleton=True)
+    lock = FileLock(folder.resolve() / ".lock", timeout=-1 if wait else 0, is_singleton=True)
     try:
         lock.acquire()
     except Timeout:

@@ -2,26 +2,40 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+import logging
+import os
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.loading import Layer, read_layer
-from lightning_upsa.config.tasks import Task
-from lightning_upsa.files.atomic import write_json, write_text
+from lightning_upsa.config import Config
+from lightning_upsa.config.loading import Layer, known, read_layer
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.files.atomic import write_json, write_text
+from lightning_upsa.runs.lock import locked
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
+_warn_once = cache(log.warning)
 ASKED_EACH_TIME = {"trainer", "allow"}  # uploading, the device and leave to run code are never inherited from a run
 
 
 def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+
+
+@cache
+def code_version(*folders: str) -> str:
+    """Of the package's code and tables, or some folders of them, so that no result outlives what made it."""
+    package = Path(__file__).parent.parent
+    files = (path for folder in folders or [""] for path in (package / folder).rglob("*"))
+    return fingerprint([path.read_text("utf-8") for path in sorted(files) if path.suffix in (".py", ".txt")])
 
 
 @contextmanager
@@ -88,13 +102,17 @@ class Run:
     @property
     def settings(self) -> list[Layer]:
         """The config that the run was fitted with, as a layer."""
-        stored = read_layer(path) if (path := self.path / "config.yaml").exists() else {}
-        return [{key: value for key, value in stored.items() if key in Config.model_fields.keys() - ASKED_EACH_TIME}]
+        with reading(path := self.path / "config.yaml"):
+            stored = yaml.safe_load(path.read_bytes())
+            _ = stored["recipe"]
+        settings, unknown = known({key: value for key, value in stored.items() if key not in ASKED_EACH_TIME})
+        if unknown:
+            _warn_once(f"{path} has settings that this version lacks, which are ignored: {', '.join(unknown)}.")
+        return [settings]
 
     def remember(self, config: Config) -> None:
-        write_text(
-            self.path / "config.yaml", yaml.safe_dump(config.model_dump(exclude=ASKED_EACH_TIME), sort_keys=False)
-        )
+        stored = {key: value for key, value in read_layer(config).items() if key not in ASKED_EACH_TIME}
+        write_text(self.path / "config.yaml", yaml.safe_dump(stored, sort_keys=False))
 
     @property
     def benchmark(self) -> str:
@@ -110,6 +128,16 @@ class Run:
             write_json(stage.path / "inputs.json", inputs)
         return stage
 
+    @contextmanager
+    def derived(self, kind: str, **inputs: Any) -> Iterator[Stage]:
+        """A stage that is worked out from the corpus on first use, by one process while any others wait."""
+        if (stage := Stage(self.path / kind / fingerprint(inputs))).done:
+            yield stage
+            return
+        stage = (self if os.access(self.path, os.W_OK) else cached("derived")).stage(kind, **inputs)
+        with locked(stage.path, wait=True):
+            yield stage
+
     def current(self, kind: str) -> Stage | None:
         pointer = self.path / kind / "current.json"
         with reading(pointer):
@@ -123,17 +151,6 @@ class Run:
         return stage
 
 
-def configure(run: Run | None, layers: Sequence[Layer], task: Task | None = None) -> Config:
-    """The user's `layers` on top of a run's settings, or of those for no run, with a recipe for `task`."""
-    base = run.settings if run else ["pretrained", "paraphrase"]
-    config = resolve(*base, *layers)
-    if task and config.task != task:
-        config = resolve(*base, task, *layers)
-        if config.task != task:
-            raise UpsaError(f"the config's recipe is for `upsa {config.task}`: use that verb, or leave the recipe out")
-    if unknown := sorted(config.code - resolve(*layers).code - set(config.allow)):
-        raise UpsaError(
-            f"the run's settings would run code from {unknown[0]}: "
-            f"if you trust it, add --set 'allow=[{', '.join(unknown)}]'"
-        )
-    return config
+def cached(name: str) -> Run:
+    """Where results go that have no run, or none that can be written to."""
+    return Run(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lightning_upsa", name), create=True)

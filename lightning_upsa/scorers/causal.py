@@ -1,14 +1,14 @@
 """Fluency from any causal language model."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from lightning_upsa.models.causal import Reader, Reading
-from lightning_upsa.models.pieces import all_prose, longest_input
+from lightning_upsa.models.pieces import longest_input
+from lightning_upsa.scorers.prose import all_prose
 from lightning_upsa.scorers.protocols import SPELLED_OUT
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.states import States
@@ -19,14 +19,14 @@ BENEFIT = 2.0  # of the doubt, since a guess that is too low is never put right
 HOPE = -4.0  # what a guess takes a piece's log probability to be where it has not looked
 
 
-class CausalScorer(nn.Module):
+class CausalScorer:
     """A `Scorer`. A sentence is scored as it would be printed, between the start of a document and a line break."""
 
     unknown = SPELLED_OUT
 
-    def __init__(self, model: Any, tokenizer: Any) -> None:
-        super().__init__()
-        self.reader, self.tokenizer, self.limit = Reader(model), tokenizer, longest_input(model, tokenizer)
+    def __init__(self, reader: Reader) -> None:
+        tokenizer = reader.tokenizer
+        self.reader, self.tokenizer, self.limit = reader, tokenizer, longest_input(reader.model, tokenizer)
         starts = (tokenizer.bos_token_id, tokenizer.eos_token_id, tokenizer.cls_token_id, 0)
         self.start = next(piece for piece in starts if piece is not None)
         self.seen: States | None = None

@@ -1,38 +1,33 @@
 """The language model as the search uses it."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import pad
 
-from lightning_upsa.models.lm import LanguageModel, reverse, with_end
+from lightning_upsa.models.lm import reverse, with_end
+from lightning_upsa.models.lstm_steps import SteppedLm
 from lightning_upsa.scorers.lstm_reader import LstmReader
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import scramble
 from lightning_upsa.states.states import States, resized
-from lightning_upsa.text.tokens import is_word
-from lightning_upsa.text.vocabulary import END, PAD, UNKNOWN, Vocabulary
+from lightning_upsa.text.vocabulary import END, PAD, UNKNOWN
 
 NEW_WORD = 3.0  # the unknown word stands for many, so one that an edit brings in pays this much more
 REMEMBERED = 512  # scores for each chain, in a hash table
 SPARE_WORDS = 12  # room for sentences to grow before the caches must be made again
 
 
-class LstmScorer(nn.Module):
-    """A `Scorer` and a `Proposer`."""
+class LstmScorer:
+    """A `Scorer` and a `WordProposer`."""
 
     unknown = 0.0  # it scores them as one word
     seen: States | None
-    unigram: Tensor
-    banned: Tensor
     scores: Tensor  # (B, L + 1): the log probability of each state's words and end
 
-    def __init__(self, lm: LanguageModel, vocabulary: Vocabulary, common_words: int | None = None) -> None:
-        super().__init__()
-        self.lm, self.seen = lm, None
-        self.forwards, self.backwards = LstmReader(lm.forwards), LstmReader(lm.backwards)
-        self.register_buffer("unigram", (torch.tensor(vocabulary.counts) + 1.0).log().log_softmax(0))
-        words = vocabulary.words[: common_words and max(common_words, END + 2)]
-        self.register_buffer("banned", torch.tensor([0.0 if is_word(word) else -torch.inf for word in words]))
+    def __init__(self, model: SteppedLm, common_words: int | None = None) -> None:
+        self.lm, self.unigram, self.seen = model.lm, model.unigram, None
+        self.forwards, self.backwards = LstmReader(model.forwards), LstmReader(model.backwards)
+        self.banned = model.banned[: common_words and max(common_words, END + 2)]
 
     def current(self, states: States) -> Tensor:
         self._follow(states)

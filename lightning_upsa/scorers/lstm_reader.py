@@ -1,40 +1,28 @@
 """One direction of the LSTM with a cache, so that an edit pays only for the words that are read after it."""
 
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import linear
+from torch import Tensor
 from torch.nn.utils.rnn import pack_padded_sequence
 
-from lightning_upsa.models.lm import Lstm
+from lightning_upsa.models.lstm_steps import LstmStep
 from lightning_upsa.states.states import resized
 from lightning_upsa.text.vocabulary import PAD, START
 
 
-class LstmReader(nn.Module):
+class LstmReader:
     """Tokens are given in reading order."""
 
-    gates: Tensor  # (V, 4H): the first layer's input projection, as a table
     tokens: Tensor  # (B, L): what the cache has read
     memory: Tensor  # (B, L + 1, layers, 2, H): h and c after each number of words
 
-    def __init__(self, model: Lstm) -> None:
-        super().__init__()
-        self.model = model
-        weight, _, bias, more_bias = model.lstm.all_weights[0]
-        self.register_buffer("gates", linear(model.embedding.weight, weight, bias + more_bias).detach())
-        self.layers = nn.ModuleList()  # each takes its own output, after that of the layer below if there is one
-        for layer, (weight, recurrent, bias, more_bias) in enumerate(model.lstm.all_weights):
-            joined = torch.cat([weight, recurrent], 1) if layer else recurrent
-            self.layers.append(product := nn.Linear(joined.shape[1], len(joined), bias=layer > 0, device="meta"))
-            weights = {"weight": joined} | ({"bias": bias + more_bias} if layer else {})
-            product.load_state_dict(weights, assign=True)
-        self.layers.requires_grad_(False)
+    def __init__(self, step: LstmStep) -> None:
+        self.step = step
 
     def reset(self, size: int, width: int) -> None:
-        lstm = self.model.lstm
-        self.tokens = torch.full((size, width), PAD, device=self.gates.device)
-        self.memory = self.gates.new_zeros(size, width + 1, lstm.num_layers, 2, lstm.hidden_size)
-        self.memory[:, 0] = self._step(self.tokens[:1, 0] + START, self.memory[:1, 0])
+        gates = self.step.gates
+        self.tokens = torch.full((size, width), PAD, device=gates.device)
+        self.memory = gates.new_zeros(size, width + 1, len(self.step.layers), 2, gates.shape[1] // 4)
+        self.memory[:, 0] = self.step(self.tokens[:1, 0] + START, self.memory[:1, 0])
 
     def output(self, rows: Tensor, words_read: Tensor) -> Tensor:
         """(N,), (N,) -> (N, H)"""
@@ -63,19 +51,5 @@ class LstmReader(nn.Module):
         (lines, at), sizes = packed.data.unbind(1), packed.batch_sizes.tolist()
         steps = [self.memory[rows[lines[: sizes[0]]], at[: sizes[0]]]]
         for words in tokens[lines, at].split(sizes):
-            steps.append(self._step(words, steps[-1][: len(words)]))
+            steps.append(self.step(words, steps[-1][: len(words)]))
         return lines, at + 1, torch.cat(steps[1:])
-
-    def _step(self, words: Tensor, before: Tensor) -> Tensor:
-        """(N,), (N, layers, 2, H) -> (N, layers, 2, H)"""
-        after, size = torch.empty_like(before), before.shape[3]
-        for layer, product in enumerate(self.layers):
-            if layer:
-                gates = product(torch.cat([after[:, layer - 1, 0], before[:, layer, 0]], 1))
-            else:
-                gates = product(before[:, 0, 0]).add_(self.gates.index_select(0, words))
-            new = gates[:, 2 * size : 3 * size].tanh()
-            enter, forget, _, leave = gates.sigmoid_().split(size, 1)
-            cell = torch.addcmul(new.mul_(enter), forget, before[:, layer, 1], out=after[:, layer, 1])
-            torch.mul(leave, cell.tanh(), out=after[:, layer, 0])
-        return after

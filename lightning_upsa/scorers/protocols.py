@@ -28,7 +28,7 @@ class Scorer(Protocol):
         """(R, C): a quick estimate of `log_prob`, if it has one."""
 
 
-class Proposer(Protocol):
+class WordProposer(Protocol):
     def shortlist(
         self, states: States, rows: Tensor, start: Tensor, stop: Tensor, count: int, extra: Tensor
     ) -> tuple[Tensor, Tensor]:

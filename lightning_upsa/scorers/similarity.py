@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from lightning_upsa.models.encoder import Encoder
-from lightning_upsa.models.pieces import all_prose
+from lightning_upsa.scorers.prose import all_prose
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States

@@ -1,1 +1,1 @@
-"""The batched local search: edits, acceptance rules, the loop and its Lightning driver."""
+"""The batched search over words: edits, acceptance rules and strategies."""

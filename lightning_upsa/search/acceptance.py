@@ -39,8 +39,8 @@ class HillClimbing:
 
 
 @dataclass(frozen=True)
-class Sampling:
-    """Metropolis-Hastings: chains visit sentences in proportion to exp(score / T). See sampling.py."""
+class Metropolis:
+    """Annealing that never cools."""
 
     temperature: float
 

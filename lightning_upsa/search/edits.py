@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 
 from lightning_upsa.config.search import EditsConfig
-from lightning_upsa.scorers.protocols import Proposer
+from lightning_upsa.scorers.protocols import WordProposer
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
-from lightning_upsa.states.states import NEW, States
+from lightning_upsa.states.states import States
+from lightning_upsa.text.alignment import NEW
 from lightning_upsa.text.vocabulary import PAD
 
 
@@ -67,7 +68,7 @@ class Delete:
 class Replace:
     """Offers the language model's shortlist for a position, and the input's own words (the copy mechanism)."""
 
-    proposer: Proposer
+    proposer: WordProposer
     config: EditsConfig
     kind: str = "replace"
     reverse: str = "replace"

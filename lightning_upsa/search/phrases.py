@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 
 import torch
@@ -11,8 +10,9 @@ from torch import Tensor
 from lightning_upsa.objective.guard import Keep
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
-from lightning_upsa.states.states import NEW, States
-from lightning_upsa.text.tokens import Sentence, Words, shared_prefix
+from lightning_upsa.states.states import States
+from lightning_upsa.text.alignment import NEW, align
+from lightning_upsa.text.tokens import Sentence, Words
 
 Offer = Callable[[Words, Sentence], Iterable[Words]]
 """From a state's words and the input, to whole sentences."""
@@ -52,7 +52,7 @@ def rewriting(states: States, rows: Tensor, sentences: Sequence[Sequence[Words]]
     spans, words, places = [], [], []
     for row, tokens, news in zip(rows.tolist(), states.tokens[rows].tolist(), sentences, strict=True):
         old = sources.words(row, tokens)
-        for start, stop, new, was in [*(_span(old, new) for new in news), *[(0, 0, (), ())] * (count - len(news))]:
+        for start, stop, new, was in [*(align(old, new) for new in news), *[(0, 0, (), ())] * (count - len(news))]:
             spans.append((start, stop))
             words.append(sources.ids(row, new))
             places.append(was)
@@ -64,24 +64,3 @@ def rewriting(states: States, rows: Tensor, sentences: Sequence[Sequence[Words]]
     return Candidates(
         states, rows, start, stop, sources.tensor(words).unflatten(0, shape), origin.unflatten(0, shape), valid
     )
-
-
-@lru_cache(1 << 14)
-def _span(old: Words, new: Words) -> tuple[int, int, Words, tuple[int, ...]]:
-    """The stretch of `old` that differs, its new words, and where in that stretch each stood, if it did."""
-    start = shared_prefix(old, new)
-    kept = shared_prefix(old[start:][::-1], new[start:][::-1])
-    stop, words = len(old) - kept, new[start : len(new) - kept]
-    free, places = list(range(start, stop)), [NEW] * len(words)
-    # The longest runs are placed first, so that a repeated word takes its case from the right mention.
-    while runs := [
-        (shared_prefix(words[to:], old[at:stop]), -to, -at)
-        for to, word in enumerate(words)
-        for at in free
-        if places[to] == NEW and old[at] == word
-    ]:
-        size, to, at = map(abs, max(runs))
-        while size and at in free and places[to] == NEW:
-            places[to] = free.pop(free.index(at))
-            size, to, at = size - 1, to + 1, at + 1
-    return start, stop, words, tuple(places)

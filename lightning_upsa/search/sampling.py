@@ -1,48 +1,52 @@
-"""The proposals of Metropolis-Hastings, each with the ratio that makes up for how it was drawn."""
+"""Metropolis-Hastings: chains visit sentences in proportion to exp(score / T)."""
 
 import math
-from collections.abc import Mapping
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from lightning_upsa.objective.objective import Objective
-from lightning_upsa.search.edits import Edit, Reversible
+from lightning_upsa.search.acceptance import Metropolis
+from lightning_upsa.search.chains import Chains
+from lightning_upsa.search.edits import Reversible
+from lightning_upsa.search.walk import Drawn, Walk, offers
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
-from lightning_upsa.states.states import States
 
 
-def propose(
-    states: States,
-    objective: Objective,
-    odds: Mapping[Edit, float],
-    step: int,
-    kinds: Tensor,
-    draws: Noise,
-    exact: bool,
-) -> tuple[Candidates, Tensor] | None:
+@dataclass(frozen=True)
+class Sampler(Walk):
+    rule: Metropolis
+
+    def draw(self, chains: Chains, step: int, kinds: Tensor, draws: Noise, least: Tensor) -> Drawn | None:
+        if not (proposed := propose(chains, step, kinds, draws)):
+            return None
+        drawn, ratios = proposed
+        return drawn, chains.search.objective(drawn), least.index_add(0, drawn.rows, -self.rule.temperature * ratios)
+
+
+def propose(chains: Chains, step: int, kinds: Tensor, draws: Noise) -> tuple[Candidates, Tensor] | None:
     """One candidate for each row that has any, and ln q(old | new) - ln q(new | old). -> (N, 1), (N,)
 
-    A word is drawn in proportion to the objective, or unless `exact`, to its estimate. The target is the same.
+    A word is drawn in proportion to the objective, or in fast mode to its estimate. The target is the same.
     """
-    edits, singles, ratios = {edit.kind: edit for edit in odds}, [], []
-    for kind, edit in enumerate(odds):
-        rows = (kinds == kind).nonzero().squeeze(1)
-        if not len(rows):
-            continue
+    search, exact, singles, ratios = chains.search, chains.pruning is None, [], []
+    edits = {edit.kind: edit for edit in search.edits}
+    odds = dict(zip(edits, search.odds, strict=True))
+    for kind, offered in offers(chains, step, kinds, draws):
+        edit = search.edits[kind]
         assert isinstance(edit, Reversible)
-        offered = edit.propose(states, rows, step, draws[rows])
-        forward = _log_shares(offered, objective, exact)
+        forward = _log_shares(offered, search.objective, exact)
         back, present = edit.undo(offered, edits)
-        backward = forward if back is offered else _log_shares(back, objective, exact)
-        luck = draws[rows].gumbel("candidate", torch.arange(forward.shape[1], device=rows.device))
+        backward = forward if back is offered else _log_shares(back, search.objective, exact)
+        luck = draws[offered.rows].gumbel("candidate", torch.arange(forward.shape[1], device=kinds.device))
         chosen = (forward + luck).argmax(1)
         r = forward.isfinite().any(1).nonzero().squeeze(1)
         # An edit and its reverse choose among equally many positions, so those odds cancel.
         ratio = backward.masked_fill(~present, -torch.inf).logsumexp(1)[r] - forward[r, chosen[r]]
         singles.append(offered.take(r, chosen[r]))
-        ratios.append(ratio + math.log(odds[edits[edit.reverse]] / odds[edit]))
+        ratios.append(ratio + math.log(odds[edit.reverse] / odds[edit.kind]))
     return (Candidates.concat(singles), torch.cat(ratios)) if any(map(len, ratios)) else None
 
 

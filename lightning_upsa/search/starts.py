@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import torch
-from torch import Tensor
-from torch.nn.functional import pad
 
 from lightning_upsa.models.beams import beam_search
 from lightning_upsa.models.seq2seq import Seq2Seq
@@ -14,29 +12,12 @@ from lightning_upsa.objective.objective import Objective
 from lightning_upsa.search.phrases import Phrases, rewriting
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
-from lightning_upsa.states.states import NEW, States
-from lightning_upsa.text.vocabulary import PAD
+from lightning_upsa.states.states import States
 
 
 class Start(Protocol):
     def __call__(self, states: States, objective: Objective, noise: Noise) -> Candidates:
         """One candidate for each row. A row whose candidate is invalid or forbidden starts at the input."""
-
-
-def align(tokens: Tensor, source: Tensor) -> Tensor:
-    """Each token's place in the source, or NEW. Of several, the one whose neighbours agree. (B, L), (B, S) -> (B, L)"""
-    same = ((tokens[:, :, None] == source[:, None]) & (source[:, None] != PAD)).int()
-    framed = pad(same, (1, 1, 1, 1))
-    framed[:, 0, 0] = 1
-    best = (same * (1 + 2 * framed[:, :-2, :-2] + framed[:, 2:, 2:])).max(2)
-    return best.indices.masked_fill(best.values == 0, NEW)
-
-
-def whole(states: States, tokens: Tensor, valid: Tensor) -> Candidates:
-    """Rewrite every row from end to end. (B, L), (B,)"""
-    rows, stop = torch.arange(len(tokens), device=tokens.device), states.lengths[:, None]
-    origin = align(tokens, states.sources.tokens)
-    return Candidates(states, rows, torch.zeros_like(stop), stop, tokens[:, None], origin[:, None], valid[:, None])
 
 
 @dataclass(frozen=True)
@@ -50,7 +31,11 @@ class Beams:
     def __call__(self, states: States, objective: Objective, noise: Noise) -> Candidates:
         chains = self.chains
         tokens, scores = beam_search(self.model, states.tokens[::chains], max(self.width, chains))
-        return whole(states, tokens[:, :chains].flatten(0, 1), scores[:, :chains].flatten().isfinite())
+        beams = zip(
+            tokens[:, :chains].flatten(0, 1).tolist(), scores[:, :chains].isfinite().flatten().tolist(), strict=True
+        )
+        starts = [[states.sources.words(row, ids)] if found else [] for row, (ids, found) in enumerate(beams)]
+        return rewriting(states, torch.arange(len(starts), device=tokens.device), starts)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import torch
 
-from lightning_upsa.search.loop import Moves, Recipe, Step
+from lightning_upsa.search.chains import Chains, Moves, Search, Step
 from lightning_upsa.states.sources import Sources
 
 
@@ -33,18 +33,19 @@ class Trajectory:
         return self.visits[0].text
 
 
-def record(steps: Iterable[Step], sources: Sources, recipe: Recipe) -> list[Trajectory]:
+def record(chains: Chains) -> list[Trajectory]:
     """Follow a search to its end. One trajectory for each row."""
-    names = [edit.kind for edit in recipe.edits]
+    sources, search = chains.states.sources, chains.search
+    names = [edit.kind for edit in search.edits]
     trajectories = [Trajectory() for _ in sources.sentences]
     tried = sources.tokens.new_zeros(len(trajectories), len(names))
     idle = torch.zeros_like(tried)
-    for step in steps:
+    for step in chains:
         if step.index:
             tried[torch.arange(len(tried), device=tried.device), step.kinds] += 1
             idle[step.idle, step.kinds[step.idle]] += 1
         if step.moves is not None:
-            for row, visit in _visits(step, step.moves, sources, recipe, [*names, "start", "input"]):
+            for row, visit in _visits(step, step.moves, sources, search, [*names, "start", "input"]):
                 trajectories[row].visits.append(visit)
     for trajectory, tries, idles in zip(trajectories, tried.tolist(), idle.tolist(), strict=True):
         trajectory.tried, trajectory.idle = dict(zip(names, tries, strict=True)), dict(zip(names, idles, strict=True))
@@ -52,9 +53,9 @@ def record(steps: Iterable[Step], sources: Sources, recipe: Recipe) -> list[Traj
 
 
 def _visits(
-    step: Step, moves: Moves, sources: Sources, recipe: Recipe, edits: list[str]
+    step: Step, moves: Moves, sources: Sources, search: Search, edits: list[str]
 ) -> Iterable[tuple[int, Visit]]:
-    moved, objective = moves.candidates, recipe.objective
+    moved, objective = moves.candidates, search.objective
     columns = (
         moved.start,
         moved.tokens,

@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from lightning_upsa.states.noise import scramble
-from lightning_upsa.states.states import NEW, States, resized
+from lightning_upsa.states.states import States, resized
+from lightning_upsa.text.alignment import NEW
 from lightning_upsa.text.tokens import Words
 from lightning_upsa.text.vocabulary import PAD
 

@@ -9,10 +9,8 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from lightning_upsa.states.sources import Sources
+from lightning_upsa.text.alignment import NEW
 from lightning_upsa.text.vocabulary import PAD
-
-NEW = -1
-"""The origin of a word that is not from the source."""
 
 
 def resized(tensor: Tensor, width: int, value: int = PAD) -> Tensor:

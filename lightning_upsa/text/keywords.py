@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from rake_nltk import Rake
-
 from lightning_upsa.text.stopwords import STOPWORDS
 from lightning_upsa.text.tokens import is_word
 
@@ -12,6 +10,8 @@ MIN_KEYWORDS = 3
 
 def keywords(words: Sequence[str], share: float) -> list[str]:
     """The words of RAKE's phrases, best phrase first. A sentence of stop words has its first word."""
+    from rake_nltk import Rake  # it takes a second, for NLTK, and most recipes have no keywords
+
     rake = Rake(
         stopwords=set(STOPWORDS),
         punctuations={".", *(word for word in words if not is_word(word))},

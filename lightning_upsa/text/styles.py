@@ -6,12 +6,16 @@ from itertools import pairwise
 import regex
 
 from lightning_upsa.text.surface import restore, usual_form
-from lightning_upsa.text.tokens import Sentence, Token, is_word, spans, tokenize
+from lightning_upsa.text.tokens import Sentence, Token, is_unchanged, is_word, spans, tokenize
 from lightning_upsa.text.vocabulary import Vocabulary
 
 
 class Style:
     """Prose: what an edit did not touch comes back as it was typed."""
+
+    def same(self, a: str, b: str) -> bool:
+        """Whether a user would see no change."""
+        return is_unchanged(a, b)
 
     def read(self, text: str) -> Sentence:
         return tokenize(text)
@@ -32,6 +36,9 @@ class Capitalised(Style):
 
     def __init__(self, kept: Sequence[regex.Pattern]) -> None:
         self.kept = kept
+
+    def same(self, a: str, b: str) -> bool:
+        return a == b  # a correction may be no more than a comma or a capital
 
     def read(self, text: str) -> Sentence:
         fixed = {at for pattern in self.kept for match in pattern.finditer(text) for at in range(*match.span())}

@@ -80,3 +80,11 @@ def tokenize(text: str) -> Sentence:
 def shared_prefix(a: Sequence[object], b: Sequence[object]) -> int:
     """How many leading items the two have in common."""
     return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+
+
+_COSMETIC = regex.compile(r"[\s\p{Punctuation}]+")
+
+
+def is_unchanged(source: str, output: str) -> bool:
+    """Whether the two differ at most in case, spacing and punctuation."""
+    return _COSMETIC.sub("", source.casefold()) == _COSMETIC.sub("", output.casefold())

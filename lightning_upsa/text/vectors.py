@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy import sparse
-from scipy.sparse.linalg import svds
 
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.text.tokens import fold
@@ -19,6 +17,9 @@ WINDOW = 2  # near neighbours tell which words can stand in for each other; far 
 
 def fitted(corpus: Sequence[Sequence[int]], words: int, size: int) -> np.ndarray:
     """The SVD of positive pointwise mutual information with nearby words (Levy et al., 2015)."""
+    from scipy import sparse
+    from scipy.sparse.linalg import svds
+
     stream = np.fromiter((token for row in corpus for token in (*row, *[PAD] * WINDOW)), np.int32)
     counts = sparse.csr_array((words, words), dtype=np.float32)
     for distance in range(1, WINDOW + 1):

@@ -8,35 +8,37 @@ from typing import Any
 import numpy as np
 
 from lightning_upsa.config.search import SearchConfig
-from lightning_upsa.rewriting.engine import Engine
-from lightning_upsa.runs.run import Stage, fingerprint
+from lightning_upsa.rewriting.pipeline import Pipeline
+from lightning_upsa.rewriting.shards import shards
+from lightning_upsa.runs.corpus import load_sentences
+from lightning_upsa.runs.run import Run, Stage, fingerprint
 from lightning_upsa.search.selection import ranked, result
 from lightning_upsa.search.trajectory import Trajectory
 from lightning_upsa.text.tokens import tokenize
-from lightning_upsa.training.lm import load_sentences
 from lightning_upsa.training.ranks import ranks
-from lightning_upsa.training.shards import shards, stored
+from lightning_upsa.training.searcher import Searcher
+from lightning_upsa.training.shards import stored
 from lightning_upsa.training.trajectories import best_later, write_shard
 
 
-def collect(engine: Engine, count: int, skip: int = 0, inputs: list[str] | None = None) -> Stage:
-    """Search `count` random sentences of the corpus or of `inputs`, after the first `skip` of the same shuffle."""
-    corpus = inputs or load_sentences(engine.run.lm).to_dict()["text"]
-    order = np.roll(np.random.default_rng(engine.config.seed).permutation(len(corpus)), -skip)[:count]
-    given = {"inputs": fingerprint(inputs)} if inputs else {}
-    stage = engine.run.stage("trajectories", sentences=len(order), skip=skip, **given, **engine.inputs)
-    parts = shards((corpus[row] for row in order), len(order), engine.config)
-    paths = stored(parts, stage.path / "shard.parquet", partial(_shard, engine))
+def collect(run: Run, pipeline: Pipeline, count: int, skip: int = 0, inputs: list[str] | None = None) -> Stage:
+    """Search the sentences of `count` random texts of the corpus or of `inputs`, after `skip` of the same shuffle."""
+    config, corpus = pipeline.config, inputs or load_sentences(run.lm)["text"].to_pylist()
+    order = np.roll(np.random.default_rng(config.seed).permutation(len(corpus)), -skip)[:count]
+    sentences = list(dict.fromkeys(piece.text for row in order for piece in pipeline.split(corpus[row])))
+    stage = run.stage("trajectories", sentences=len(sentences), texts=fingerprint(sentences), **pipeline.inputs)
+    parts = shards(sentences, len(sentences), config, ranks.leads)
+    paths = stored(parts, stage.path / "shard.parquet", partial(_shard, pipeline, run.lm.id))
     if ranks.leads and not stage.done:
-        stage.finish(shards=[path.name for path in paths], trajectories=len(order) * engine.config.search.chains)
+        stage.finish(shards=[path.name for path in paths], trajectories=len(sentences) * config.search.chains)
     return stage
 
 
-def _shard(engine: Engine, texts: list[str], first: int, path: Path) -> None:
-    found: dict[int, list[Trajectory]] = {}
-    engine.search(texts, found.__setitem__)
-    rows = [row for index in sorted(found) for row in as_rows(first + index, found[index], engine.config.search)]
-    write_shard(path, rows, engine.module.recipe.objective.names, engine.run.lm.id)
+def _shard(pipeline: Pipeline, lm: str, sentences: list[str], first: int, path: Path) -> None:
+    pools, settings = pipeline.pools(sentences, Searcher(pipeline)), pipeline.config.search
+    found = enumerate((pools[sentence].trajectories for sentence in sentences), first)
+    rows = [row for index, chains in found if chains for row in as_rows(index, chains, settings)]
+    write_shard(path, rows, pipeline.recipe.search.objective.names, lm)
 
 
 def as_rows(sentence: int, trajectories: list[Trajectory], config: SearchConfig) -> Iterator[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""The one DataModule. Every model, and the search, reads its examples through it."""
+"""The one DataModule. Every model reads its examples through it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +8,8 @@ import pytorch_lightning as pl
 import torch
 from datasets import Dataset
 from torch.utils.data import DataLoader
+
+from lightning_upsa.text.batches import by_length
 
 Collate = Callable[[dict[str, list[Any]]], Any]
 """Turns some rows of a split, by column, into what a model's step takes."""
@@ -21,16 +23,11 @@ def held_out(count: int) -> np.ndarray:
 class Batches(torch.utils.data.Dataset):
     """Rows of similar length together, so that little is padding. Only a batch at a time is in memory."""
 
-    def __init__(self, rows: Dataset, batch_size: int, collate: Collate, max_tokens: float) -> None:
+    def __init__(self, rows: Dataset, batch_size: int, collate: Collate) -> None:
         self.rows, self.collate = rows, collate
         lengths = np.asarray(rows.with_format("numpy")["length"][:])
-        order = np.lexsort((np.random.default_rng(0).random(len(lengths)), lengths))
-        self.batches = []
-        while len(order):
-            padded = lengths[order[:batch_size]] * np.arange(1, min(batch_size, len(order)) + 1)
-            count = max(int((padded <= max_tokens).sum()), 1)
-            self.batches.append(order[:count])
-            order = order[count:]
+        order = np.random.default_rng(0).random(len(lengths)).argsort()
+        self.batches = [order[batch] for batch in by_length(lengths[order].tolist(), batch_size)]
 
     def __len__(self) -> int:
         return len(self.batches)
@@ -40,11 +37,11 @@ class Batches(torch.utils.data.Dataset):
 
 
 class DataModule(pl.LightningDataModule):
-    """Serves the splits `train`, `valid` and `predict`: Arrow data sets, each with a `length` column."""
+    """Serves the splits `train` and `valid`: Arrow data sets, each with a `length` column."""
 
-    def __init__(self, collate: Collate, batch_size: int, max_tokens: float = np.inf, **splits: Dataset) -> None:
+    def __init__(self, collate: Collate, batch_size: int, **splits: Dataset) -> None:
         super().__init__()
-        self.splits = {name: Batches(rows, batch_size, collate, max_tokens) for name, rows in splits.items()}
+        self.splits = {name: Batches(rows, batch_size, collate) for name, rows in splits.items()}
 
     def train_dataloader(self) -> DataLoader:
         return self._loader("train")
@@ -52,12 +49,5 @@ class DataModule(pl.LightningDataModule):
     def val_dataloader(self) -> DataLoader:
         return self._loader("valid")
 
-    def predict_dataloader(self) -> DataLoader:
-        return self._loader("predict")
-
     def _loader(self, split: str) -> DataLoader:
-        # A generator of its own keeps a search from drawing on the caller's global random state.
-        generator = None if split == "train" else torch.Generator()
-        return DataLoader(
-            self.splits[split], None, shuffle=split == "train", collate_fn=lambda x: x, generator=generator
-        )
+        return DataLoader(self.splits[split], None, shuffle=split == "train", collate_fn=lambda x: x)

@@ -8,6 +8,7 @@ from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import Layer
 from lightning_upsa.config.search import LSTM
 from lightning_upsa.corpora.loading import load_corpus, trainable
+from lightning_upsa.files import Reading
 from lightning_upsa.runs.run import Run
 from lightning_upsa.training.ranks import ranks
 
@@ -16,21 +17,19 @@ log = logging.getLogger(__name__)
 SMALL_CORPUS = 30_000
 
 
-def fit(corpus: str, path: Path, layers: Sequence[Layer], column: str | None = None) -> None:
+def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | None = None) -> None:
     """Settings come from a size and a fluency model that suit the corpus and the machine, and then from `layers`."""
-    data = resolve(*layers).data
-    sentences = trainable(load_corpus(corpus, data, column), data)
+    asked = resolve(*layers)
+    sentences = trainable(load_corpus(corpus, asked.data, reading), asked.data)
 
     # Imported late, so that a bad file is reported without the wait for torch.
-    import torch
-
-    from lightning_upsa.recipes import build
-    from lightning_upsa.rewriting.shelf import Shelf
-    from lightning_upsa.rewriting.vectors import check_source
+    from lightning_upsa.models.devices import device_of
+    from lightning_upsa.shelf.vectors import check_source
     from lightning_upsa.training.lm import store_corpus, train_lm
+    from lightning_upsa.training.pipelines import prepared
 
     small = len(sentences) < SMALL_CORPUS
-    size = "demo" if small else "thesis" if torch.cuda.is_available() else "cpu"
+    size = "demo" if small else "thesis" if device_of(asked.trainer).type == "cuda" else "cpu"
     config = resolve(size, {"models.fluency": resolve("pretrained").models.fluency if small else LSTM}, *layers)
     check_source(config.vectors)
     run = Run(path, create=True)
@@ -42,6 +41,6 @@ def fit(corpus: str, path: Path, layers: Sequence[Layer], column: str | None = N
             log.info(
                 "Fluency comes from %s. To train on the corpus alone, set models.fluency=lstm.", config.models.fluency
             )
-        stage.make_current()
         run.remember(config)
-        build(Shelf(run, config), config)  # makes or fetches all else that the recipe uses
+        stage.make_current()
+        prepared(run, resolve(config, {"guide": {"k": 0, "beams": 0}}))  # makes or fetches all else that it uses

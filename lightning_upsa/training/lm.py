@@ -1,27 +1,67 @@
-"""The corpus, its vocabulary and the LSTM, in one folder. The LSTM is trained when something first needs it."""
+"""The corpus, its vocabulary and the LSTM, in one folder."""
 
 import logging
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytorch_lightning as pl
+import torch
 from datasets import Dataset
 from pytorch_lightning.utilities.seed import isolate_rng
+from torch import Tensor, nn
+from torchmetrics import MeanMetric
 
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files.atomic import atomic, write_json
-from lightning_upsa.models.lm import LanguageModel
-from lightning_upsa.runs.run import Run, Stage, fingerprint, read_json, reading
+from lightning_upsa.models.lm import LanguageModel, reverse
+from lightning_upsa.runs.corpus import has_lstm, load_sentences, load_vocabulary
+from lightning_upsa.runs.run import Run, Stage, fingerprint
+from lightning_upsa.states.sources import pad
 from lightning_upsa.text.tokens import tokenize
-from lightning_upsa.text.vocabulary import SPECIALS, Vocabulary
+from lightning_upsa.text.vocabulary import PAD, SPECIALS, Vocabulary
 from lightning_upsa.training.datamodule import DataModule, held_out
+from lightning_upsa.training.modules import Training, drain
 from lightning_upsa.training.ranks import ranks
 from lightning_upsa.training.trainers import train
 
 log = logging.getLogger(__name__)
 
 MIN_WORDS = 10
+
+
+class LmTraining(LanguageModel, Training):
+    name = "lm"
+
+    def __init__(self, **sizes: Any) -> None:
+        super().__init__(**sizes)
+        self.valid_losses = nn.ModuleList([MeanMetric(), MeanMetric()])
+
+    @staticmethod
+    def collate(rows: dict[str, list[Any]]) -> Tensor:
+        return pad(rows["tokens"])
+
+    def losses(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """Each direction's loss for a token, and the number of tokens. (B, L) -> (2,), ()"""
+        count = (tokens != PAD).sum() + len(tokens)
+        return -torch.stack([self.forwards(tokens).sum(), self.backwards(reverse(tokens)).sum()]) / count, count
+
+    def training_step(self, tokens: Tensor) -> Tensor:
+        losses, count = self.losses(tokens)
+        self.log("lm/train_loss", losses.mean(), prog_bar=True)
+        # A batch holds one length, so a mean over its tokens would favour short sentences.
+        return losses.mean() * count / len(tokens) / 16
+
+    def validation_step(self, tokens: Tensor) -> None:
+        losses, count = self.losses(tokens)
+        for metric, loss in zip(self.valid_losses, losses, strict=True):
+            metric(loss, count)
+
+    def on_validation_epoch_end(self) -> None:
+        forward, backward = (drain(metric) for metric in self.valid_losses)
+        self.log("lm/valid_perplexity", forward.exp(), prog_bar=True)
+        self.log_dict({"lm/valid_loss": (forward + backward) / 2, "lm/valid_backward_perplexity": backward.exp()})
 
 
 def store_corpus(run: Run, texts: list[str], config: Config) -> Stage:
@@ -49,33 +89,17 @@ def store_corpus(run: Run, texts: list[str], config: Config) -> Stage:
 
 
 def train_lm(run: Run, stage: Stage, config: Config) -> None:
-    if "valid_perplexity" in stage.summary:
+    if has_lstm(stage):
         return
-    config = resolve(config.model_dump(), {key: stage.inputs[key] for key in ("lm", "seed")})
+    config = resolve(config, {key: stage.inputs[key] for key in ("lm", "seed")})
     words = len(load_vocabulary(stage))
-    corpus = load_sentences(stage).remove_columns("text")
+    corpus = Dataset(load_sentences(stage), fingerprint=stage.id).remove_columns("text")
     log.info("Training the language model on %d sentences, with %d words.", len(corpus), words - SPECIALS)
     with isolate_rng():
         pl.seed_everything(config.seed, verbose=False)
         sizes = config.lm.model_dump(include={"layers", "hidden", "embedding", "dropout", "cutoffs"})
-        model, valid = LanguageModel(words, **sizes), held_out(len(corpus))
+        model, valid = LmTraining(words=words, **sizes), held_out(len(corpus))
         splits = {"train": corpus.select((~valid).nonzero()[0]), "valid": corpus.select(valid.nonzero()[0])}
         data = DataModule(model.collate, config.lm.batch_size, **splits)
         train(model, data, config.lm, run, stage, config, sentences=len(corpus))
     log.info("The language model is ready: validation perplexity %.1f.", stage.summary["valid_perplexity"])
-
-
-def load_lstm(run: Run, config: Config) -> LanguageModel:
-    train_lm(run, run.lm, config)
-    return LanguageModel.load(run.lm.path)
-
-
-def load_vocabulary(lm: Stage) -> Vocabulary:
-    with reading(path := lm.path / "vocabulary.json"):
-        return Vocabulary(**read_json(path))
-
-
-def load_sentences(lm: Stage) -> Dataset:
-    """The corpus, with the columns text, tokens and length."""
-    with reading(path := lm.path / "corpus.parquet"):
-        return Dataset(pq.read_table(path), fingerprint=lm.id)

@@ -1,17 +1,13 @@
-"""What the trained models share: the optimiser, its schedule, and weights that load without pickle."""
+"""What the LightningModules share: the optimiser and its schedule."""
 
 import math
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import pytorch_lightning as pl
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_model, save_model
 
 from lightning_upsa.config.learning import Schedule
-from lightning_upsa.files.atomic import atomic, write_json
-from lightning_upsa.runs.run import read_json, reading
+from lightning_upsa.models.stored import Stored
 
 
 def drain(metric: Any) -> torch.Tensor:
@@ -21,8 +17,8 @@ def drain(metric: Any) -> torch.Tensor:
     return value
 
 
-class Model(pl.LightningModule):
-    """A subclass saves its hyperparameters, which are primitives, and logs `{name}/valid_loss`."""
+class Training(Stored, pl.LightningModule):
+    """Mixed into a plain model, whose weights keep their names. A subclass logs `{name}/valid_loss`."""
 
     name: str
     schedule = Schedule()
@@ -45,20 +41,3 @@ class Model(pl.LightningModule):
     def configure_gradient_clipping(self, *args: Any, **kwargs: Any) -> None:
         """Lightning's own refuses a fused optimiser in mixed precision, though bfloat16 needs no loss scaling."""
         torch.nn.utils.clip_grad_norm_(self.parameters(), 1.0)
-
-    def save(self, folder: Path) -> None:
-        write_json(folder / "model.json", dict(self.hparams))
-        with atomic(folder / "model.safetensors") as scratch:
-            try:
-                save_model(self, str(scratch))
-            except SafetensorError as error:
-                raise OSError(str(error)) from None
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        # Initial weights must not use up the caller's randomness.
-        with reading(folder / "model.json"), torch.random.fork_rng(devices=[]):
-            model = cls(**read_json(folder / "model.json"))
-        with reading(folder / "model.safetensors"):
-            load_model(model, folder / "model.safetensors")
-        return model.eval().requires_grad_(False)

@@ -48,13 +48,17 @@ class Ranks:
         if nodes > 1 and not {"MASTER_ADDR", "SLURM_NTASKS"} & os.environ.keys():
             raise UpsaError("--num-nodes needs a launcher on each machine: start the command with torchrun or srun")
         from lightning_fabric import Fabric
+        from lightning_fabric.plugins.environments import LightningEnvironment
         from lightning_fabric.strategies import DDPStrategy
 
         logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
         try:
-            fabric = Fabric(
-                accelerator=accelerator, strategy=DDPStrategy(timeout=PATIENCE), devices=devices, num_nodes=nodes
-            )
+            # In a SLURM job of one task, Lightning would take it that SLURM has started the others.
+            own = os.environ.get("SLURM_NTASKS") == "1" and "TORCHELASTIC_RUN_ID" not in os.environ and nodes == 1
+            strategy = DDPStrategy(timeout=PATIENCE, cluster_environment=LightningEnvironment() if own else None)
+            fabric = Fabric(accelerator=accelerator, strategy=strategy, devices=devices, num_nodes=nodes)
+            if fabric.world_size != devices * nodes:
+                raise ValueError(f"the launcher has started {fabric.world_size}")
             fabric.launch()
         except Exception as error:  # Lightning and each backend raise types of their own
             cause = " ".join(str(error).split())[:200]

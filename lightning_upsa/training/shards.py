@@ -1,26 +1,13 @@
 """Long work in shards: what an interruption can lose, and what processes share out."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from tqdm import tqdm
-
-from lightning_upsa.config import Config
-from lightning_upsa.files import chunks
 from lightning_upsa.runs.run import fingerprint
 from lightning_upsa.training.ranks import ranks
 
 log = logging.getLogger(__name__)
-
-
-def shards(texts: Iterable[str], total: int, config: Config) -> Iterator[list[str]]:
-    """Their size does not depend on the number of processes, so neither do their results."""
-    shown = config.trainer.progress and ranks.leads
-    with tqdm(total=total, desc="Searching", unit=" texts", delay=2, mininterval=2, disable=not shown) as bar:
-        for shard in chunks(texts, config.shard):
-            yield shard
-            bar.update(len(shard))
 
 
 def stored(

@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import signal
 import sys
 import time
 import warnings
@@ -25,10 +26,10 @@ from lightning_upsa.config import Config
 from lightning_upsa.config.learning import Schedule
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files.atomic import write_bytes
-from lightning_upsa.models.kernels import has_bfloat16
+from lightning_upsa.models.devices import device_of, is_mixed, ran_out_of_memory
 from lightning_upsa.runs.run import Run, Stage
 from lightning_upsa.training.datamodule import DataModule
-from lightning_upsa.training.modules import Model
+from lightning_upsa.training.modules import Training
 from lightning_upsa.training.ranks import ranks
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ for _advice in (
     "ended before the epoch ended",
     "sync_dist=True",
     "`srun` command",
+    "GPU available but not used",
 ):
     warnings.filterwarnings("ignore", f".*{_advice}")
 
@@ -97,46 +99,39 @@ def wandb_logger(run: Run, config: Config, job: str, name: str) -> Iterator[Wand
         yield WandbLogger(experiment=experiment, save_dir=run.path)
 
 
-def device_of(config: Config) -> torch.device:
-    """Where Lightning will put the models, as far as precision is concerned."""
-    on_gpu = torch.cuda.is_available() and config.trainer.accelerator in ("auto", "gpu", "cuda")
-    on_mps = torch.backends.mps.is_available() and config.trainer.accelerator != "cpu"
-    return torch.device("cuda" if on_gpu else "mps" if on_mps else "cpu")
-
-
-def is_mixed(config: Config, training: bool) -> bool:
-    """Rounding to 16 bits lets a result depend on its batch, which a search on a CPU is spared unless it asks."""
-    device, asked = device_of(config), config.trainer.precision
-    return has_bfloat16(device) and (asked == "mixed" or (asked == "auto" and (training or device.type != "cpu")))
+@contextmanager
+def stoppable(trainer: pl.Trainer) -> Iterator[pl.Trainer]:
+    """Lightning answers SIGTERM with a status of 0, and Ctrl-C with 1."""
+    try:
+        yield trainer
+    except SystemExit as stop:
+        if isinstance(stop.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        if not trainer.received_sigterm:
+            raise
+    if trainer.received_sigterm:
+        raise SystemExit(128 + signal.SIGTERM)
 
 
 def training_precision(config: Config) -> str:
-    return "bf16-mixed" if is_mixed(config, training=True) else "32-true"
+    return "bf16-mixed" if is_mixed(config.trainer, training=True) else "32-true"
 
 
 def make_trainer(config: Config, *loggers: Logger | None, **options: Any) -> pl.Trainer:
     """Unless `options` say otherwise, it keeps to this process's own device, and leaves no file."""
+    device = device_of(config.trainer)
     alone: dict[str, Any] = {
-        "devices": [ranks.local] if device_of(config).type == "cuda" else 1,
+        "devices": 1 if device.index is None else [device.index],
         "plugins": [LightningEnvironment()],
         "enable_progress_bar": False,
         "enable_checkpointing": False,
     }
-    try:
-        return pl.Trainer(
-            accelerator=config.trainer.accelerator,
-            logger=[logger for logger in loggers if logger] or False,
-            enable_model_summary=False,
-            **alone | options,
-        )
-    except (ValueError, pl.utilities.exceptions.MisconfigurationException):
-        raise UpsaError(
-            f"the accelerator {config.trainer.accelerator} is not available: set trainer.accelerator=auto"
-        ) from None
+    logger = [logger for logger in loggers if logger] or False
+    return pl.Trainer(accelerator=device.type, logger=logger, enable_model_summary=False, **alone | options)
 
 
 def train(
-    model: Model, data: DataModule, schedule: Schedule, run: Run, stage: Stage, config: Config, **summary: Any
+    model: Training, data: DataModule, schedule: Schedule, run: Run, stage: Stage, config: Config, **summary: Any
 ) -> None:
     """Train, or go on from the stage's last checkpoint. The best weights and their figures finish the stage."""
     started, model.schedule = time.perf_counter(), schedule
@@ -147,12 +142,16 @@ def train(
             if checkpoints and _weights(checkpoints[-1]):
                 log.info("Resuming from %s.", checkpoints[-1])
             try:
-                trainer.fit(model, data, ckpt_path=checkpoints[-1] if checkpoints else None, weights_only=True)
-            except torch.OutOfMemoryError:
+                with stoppable(trainer):
+                    trainer.fit(model, data, ckpt_path=checkpoints[-1] if checkpoints else None, weights_only=True)
+            except RuntimeError as error:
+                if not ran_out_of_memory(error):
+                    raise
                 raise UpsaError("training ran out of memory: lower the model's batch_size") from None
         ranks.wait()
         model.load_state_dict(_weights(stage.path / "best.ckpt"))
-        figures = make_trainer(config).validate(model, data, verbose=False)[0]
+        with stoppable(make_trainer(config)) as validator:
+            figures = validator.validate(model, data, verbose=False)[0]
         if ranks.leads:
             model.save(stage.path)
             named = {key.removeprefix(f"{model.name}/"): value for key, value in figures.items()}
@@ -160,7 +159,7 @@ def train(
         ranks.wait()
 
 
-def _fitter(model: Model, stage: Stage, config: Config, logger: Logger | None, log_every: int) -> pl.Trainer:
+def _fitter(model: Training, stage: Stage, config: Config, logger: Logger | None, log_every: int) -> pl.Trainer:
     interval = timedelta(seconds=config.trainer.checkpoint_seconds)
     best = ModelCheckpoint(stage.path, "best", monitor=f"{model.name}/valid_loss", enable_version_counter=False)
     latest = ModelCheckpoint(stage.path, "last", train_time_interval=interval, enable_version_counter=False)

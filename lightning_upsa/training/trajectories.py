@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from datasets import Dataset, concatenate_datasets
 
-from lightning_upsa.config.search import GuideKind
+from lightning_upsa.config.search import GUIDES, GuideKind
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files.atomic import atomic
 from lightning_upsa.training.datamodule import held_out
@@ -42,16 +42,15 @@ def write_shard(path: Path, rows: list[dict[str, Any]], terms: Sequence[str], lm
 
 
 def read_view(shards: Sequence[Path], view: GuideKind, lm: str, cache: Path) -> dict[str, Dataset]:
-    """The splits `train` and `valid`, mapped from disk. Columns: source, text, length, and target or rivals."""
+    """The splits `train` and `valid`, mapped from disk. Columns: source, text, length, and the guide's target."""
     rows = concatenate_datasets([_mapped(shard, lm, cache) for shard in shards])
     sentence, output = (np.asarray(rows.with_format("numpy")[name][:]) for name in ("sentence", "output"))
     ids, index = np.unique(sentence, return_inverse=True)
     if len(ids) < 2:
         raise UpsaError("one trajectory is too few to train on: run `upsa collect` with more sentences")
-    valid, wanted = held_out(len(ids))[index], output | (view != "seq2seq")
-    label = {"value": "total", "max-value": "best_later", "seq2seq": "rivals"}[view]
-    rows = rows.select_columns(["source", "text", "length", label])
-    rows = rows if view == "seq2seq" else rows.rename_column(label, "target")
+    guide = GUIDES[view]
+    valid, wanted = held_out(len(ids))[index], output | (not guide.outputs_only)
+    rows = rows.select_columns(["source", "text", "length", guide.label]).rename_column(guide.label, "target")
     masks = {"train": wanted & ~valid, "valid": wanted & valid}
     return {name: rows.select(mask.nonzero()[0], keep_in_memory=True) for name, mask in masks.items()}
 

@@ -13,11 +13,10 @@ from lightning_upsa.config.learning import VectorsConfig
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files.atomic import write_bytes
 from lightning_upsa.models.hub import load_pretrained
+from lightning_upsa.runs.corpus import load_sentences, load_vocabulary
 from lightning_upsa.runs.run import Run, Stage, reading
 from lightning_upsa.text import vectors
 from lightning_upsa.text.vocabulary import Vocabulary
-from lightning_upsa.training.lm import load_sentences, load_vocabulary
-from lightning_upsa.training.ranks import ranks
 
 log = logging.getLogger(__name__)
 
@@ -27,16 +26,15 @@ def check_source(config: VectorsConfig) -> None:
         raise UpsaError(f"there is no vector file {config.source}: set vectors.source to a file, corpus or hub:NAME")
 
 
-def fit_vectors(run: Run, config: VectorsConfig) -> Stage:
-    stage = run.stage("vectors", lm=run.lm.id, vectors=config.model_dump())
+def fit_vectors(run: Run, lm: Stage, config: VectorsConfig) -> Stage:
     digest = _digest(config)
-    if ranks.leads and not (stage.done and digest in (None, stage.summary["file"])):
-        log.info("Making word vectors from %s.", "the corpus" if config.source == "corpus" else config.source)
-        corpus = load_sentences(run.lm).to_dict()["tokens"] if config.source == "corpus" else ()
-        table = make_vectors(config, load_vocabulary(run.lm), corpus)
-        write_bytes(stage.path / "vectors.safetensors", save({"vectors": table}))
-        stage.finish(words=int(table.any(1).sum()), file=digest)
-    ranks.wait()
+    with run.derived("vectors", lm=lm.id, vectors=config.model_dump()) as stage:
+        if not (stage.done and digest in (None, stage.summary["file"])):
+            log.info("Making word vectors from %s.", "the corpus" if config.source == "corpus" else config.source)
+            corpus = load_sentences(lm)["tokens"].to_pylist() if config.source == "corpus" else ()
+            table = make_vectors(config, load_vocabulary(lm), corpus)
+            write_bytes(stage.path / "vectors.safetensors", save({"vectors": table}))
+            stage.finish(words=int(table.any(1).sum()), file=digest)
     return stage
 
 

@@ -1,0 +1,36 @@
+"""Where models run, and in which precision."""
+
+import torch
+
+from lightning_upsa.config.learning import TrainerConfig
+from lightning_upsa.errors import UpsaError
+
+
+def device_of(config: TrainerConfig) -> torch.device:
+    """Of several GPUs, the one that the caller or the launcher has made current."""
+    asked, count = config.accelerator, torch.cuda.device_count()
+    if asked in ("auto", "gpu", "cuda") and torch.cuda.is_available():
+        return torch.device("cuda", torch.cuda.current_device())
+    if asked in ("auto", "gpu", "mps") and torch.backends.mps.is_available():
+        return torch.device("mps")
+    if asked in ("auto", "cpu", *(f"cuda:{index}" for index in range(count))):
+        return torch.device(asked.replace("auto", "cpu"))
+    raise UpsaError(f"the accelerator {asked} is not available: set trainer.accelerator=auto")
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies bfloat16 itself. Elsewhere it is emulated, and slower than 32 bits."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+
+
+def is_mixed(config: TrainerConfig, training: bool = False) -> bool:
+    """Rounding to 16 bits lets a result depend on its batch, which a search on a CPU is spared unless it asks."""
+    device, asked = device_of(config), config.precision
+    return has_bfloat16(device) and (asked == "mixed" or (asked == "auto" and (training or device.type != "cpu")))
+
+
+def ran_out_of_memory(error: RuntimeError) -> bool:
+    """Only CUDA has an exception of its own for it."""
+    return isinstance(error, torch.OutOfMemoryError) or "backend out of memory" in str(error)

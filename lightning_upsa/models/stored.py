@@ -1,0 +1,35 @@
+"""A model that a run stores: its arguments as JSON, and weights that load without pickle."""
+
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_model, save_model
+from torch import nn
+
+from lightning_upsa.files.atomic import atomic, write_json
+from lightning_upsa.runs.run import read_json, reading
+
+
+class Stored(nn.Module):
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__()
+        self.arguments = arguments
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "model.json", self.arguments)
+        with atomic(folder / "model.safetensors") as scratch:
+            try:
+                save_model(self, str(scratch))
+            except SafetensorError as error:
+                raise OSError(str(error)) from None
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        # Initial weights must not use up the caller's randomness.
+        with reading(folder / "model.json"), torch.random.fork_rng(devices=[]):
+            model = cls(**read_json(folder / "model.json"))
+        with reading(folder / "model.safetensors"):
+            load_model(model, folder / "model.safetensors")
+        return model.eval().requires_grad_(False)

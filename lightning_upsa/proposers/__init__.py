@@ -1,0 +1,1 @@
+"""What offers whole sentences to the pipeline."""

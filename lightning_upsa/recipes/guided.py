@@ -1,0 +1,27 @@
+"""A learned guide, added to any recipe's search."""
+
+from dataclasses import replace
+
+from lightning_upsa.config import Config
+from lightning_upsa.config.search import DECODER, GUIDES
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.objective.guides import TERMS, Guided
+from lightning_upsa.search.chains import Search
+from lightning_upsa.search.starts import Beams
+from lightning_upsa.shelf.models import Models
+
+
+def guided(search: Search, models: Models, config: Config) -> Search:
+    settings = config.guide
+    if settings.k:
+        name, model = models.guide(settings.kind)
+        models.parts["guide"] = settings.model_dump(exclude={"beams"}) | {"model": name}
+        term = TERMS[GUIDES[settings.kind].model](model, settings)
+        search = replace(search, objective=Guided(search.objective, term, settings))
+    if settings.beams:
+        if config.task != "paraphrase":
+            raise UpsaError(f"the seq2seq's own outputs ignore the constraints of {config.task}: use it with --k alone")
+        name, model = models.guide(DECODER)
+        models.parts["start"] = {"beams": settings.beams, "model": name}
+        search = replace(search, start=Beams(model, settings.beams, config.search.chains))
+    return search

@@ -1,0 +1,36 @@
+"""The settings of one command or call: a run's, then the user's."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from lightning_upsa.config import Config, resolve
+from lightning_upsa.config.loading import Layer
+from lightning_upsa.config.tasks import Task
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.runs.run import Run
+
+
+def configure(run: Run | None, layers: Sequence[Layer], task: Task | None = None) -> Config:
+    """The user's `layers` on top of a run's settings, or of those for no run, with a recipe for `task`."""
+    if run:
+        _ = run.lm  # complain now, before the wait for torch
+    base = run.settings if run else ["pretrained", "paraphrase"]
+    config = resolve(*base, *layers)
+    if task and config.task != task:
+        config = resolve(*base, task, *layers)
+        if config.task != task:
+            raise UpsaError(f"the config's recipe is for `upsa {config.task}`: use that verb, or leave the recipe out")
+    if unknown := sorted(config.code - resolve(*layers).code - set(config.allow)):
+        raise UpsaError(
+            f"the run's settings would run code from {unknown[0]}: "
+            f"if you trust it, add --set 'allow=[{', '.join(unknown)}]'"
+        )
+    return config
+
+
+def requested(config: Config, n: int, keep: Iterable[str], settings: Mapping[str, Any]) -> Config:
+    """With the arguments of one request. A None among `settings` is ignored."""
+    given = {key: value for key, value in settings.items() if value is not None}
+    if "paraphrase.variety" in given and config.recipe != "paraphrase":
+        raise UpsaError(f"the {config.recipe} recipe has no variety: use the config paraphrase, or leave it out")
+    return resolve(config, given, {"keep": [*config.keep, *keep], "search.chains": max(config.search.chains, n)})

@@ -1,0 +1,22 @@
+"""The text that a subword model is shown for a state."""
+
+from collections.abc import Sequence
+
+import regex
+from torch import Tensor
+
+from lightning_upsa.states.sources import Sources
+
+_UNBROKEN = regex.compile(r"([!-~]{100})[!-~]+")  # the rest of a long URL tells a model nothing, at great cost
+_SPACED = regex.compile(r" (?=[,;:.?!%)]+(?: |$)|(?:n't|'(?:s|m|d|re|ve|ll))\b)|(?<=\() ")
+
+
+def prose(sources: Sources, row: int, words: Sequence[str], origin: Sequence[int]) -> str:
+    """A sentence with its case and final mark, and without the spaces that tokenised corpora put before marks."""
+    return _SPACED.sub("", _UNBROKEN.sub(r"\1", " ".join(sources.text(row, words, origin).split())))
+
+
+def all_prose(sources: Sources, rows: Tensor, tokens: Tensor, origin: Tensor) -> list[str]:
+    """(N,), (N, L), (N, L)"""
+    lines = zip(rows.tolist(), tokens.tolist(), origin.tolist(), strict=True)
+    return [prose(sources, row, sources.words(row, ids), places) for row, ids, places in lines]

@@ -1,0 +1,68 @@
+"""The strategy of annealing and of hill climbing: in each step, a chain draws one candidate, and a rule accepts it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from lightning_upsa.search.acceptance import Rule
+from lightning_upsa.search.chains import Chains, Step
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.noise import Noise
+
+Drawn = tuple[Candidates, Tensor, Tensor]
+"""Single candidates, their terms' scores, and the least gain that each row of the batch accepts."""
+
+
+@dataclass(frozen=True)
+class Walk:
+    rule: Rule
+    steps: int
+    greedy: bool = False  # take a step's best candidate, where others draw one
+
+    def __call__(self, chains: Chains) -> Iterator[Step]:
+        odds = chains.search.odds
+        shares = chains.fitness.new_tensor(odds).cumsum(0) / sum(odds)
+        for step in range(self.steps):
+            draws = chains.noise.at(step)
+            kinds = torch.bucketize(draws.uniform("edit"), shares[:-1])
+            least = self.rule.least_gain(step / self.steps, kinds, draws.uniform("accept"))
+            idle, moves = kinds[:0], None
+            if found := self.draw(chains, step, kinds, draws, least):
+                drawn, scores, least = found
+                idle, moves = drawn.rows[drawn.unchanged[:, 0]], chains.move(drawn, scores, chains.current + least)
+            yield Step(step + 1, kinds, idle, moves)
+
+    def draw(self, chains: Chains, step: int, kinds: Tensor, draws: Noise, least: Tensor) -> Drawn | None:
+        """Score every edit's likely candidates as one batch, and draw one a row in proportion to the objective."""
+        objective, singles, cheap = chains.search.objective, [], []
+        for _, candidates in offers(chains, step, kinds, draws):
+            scores, guessed = objective.estimate(candidates)
+            estimates = objective.total(scores).masked_fill(~candidates.valid, -torch.inf)
+            kept = estimates.isfinite()
+            if chains.pruning is not None:
+                needed = (chains.fitness + least)[candidates.rows, None] * objective.scale(candidates)
+                luck = self._luck(candidates, draws)
+                kept = chains.pruning.keep(candidates, estimates, luck, needed if guessed else needed - torch.inf)
+            r, c = kept.nonzero(as_tuple=True)
+            singles.append(candidates.take(r, c))
+            cheap.append(scores[r, c, None])
+        if not any(map(len, cheap)):
+            return None
+        pool = Candidates.concat(singles)
+        scores = objective.refine(pool, torch.cat(cheap))
+        order = (objective.choice(pool, scores) + self._luck(pool, draws))[:, 0].argsort(descending=True, stable=True)
+        rows, places = pool.rows[order].sort(stable=True)
+        winners = order[places[rows.diff(prepend=rows[:1] - 1) > 0]]  # each row's first
+        return pool.take(winners), scores[winners], least
+
+    def _luck(self, candidates: Candidates, draws: Noise) -> Tensor:
+        return draws[candidates.rows].gumbel("candidate", candidates.keys) * (not self.greedy)
+
+
+def offers(chains: Chains, step: int, kinds: Tensor, draws: Noise) -> Iterator[tuple[int, Candidates]]:
+    """Each edit's candidates, for the rows that drew it."""
+    for kind, edit in enumerate(chains.search.edits):
+        if len(rows := (kinds == kind).nonzero().squeeze(1)):
+            yield kind, edit.propose(chains.states, rows, step, draws[rows])

@@ -1,0 +1,1 @@
+"""The models that a config names, loaded once and shared. Nothing here trains."""

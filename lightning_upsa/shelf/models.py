@@ -1,0 +1,146 @@
+"""The models of one request. Each is loaded when a recipe first asks for it, so a recipe pays for those it uses."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import torch
+from torch import nn
+
+from lightning_upsa.config import Config
+from lightning_upsa.config.search import GUIDES, LSTM, VECTORS, GuideKind
+from lightning_upsa.english.frequencies import general_vocabulary
+from lightning_upsa.errors import Untrained, UpsaError
+from lightning_upsa.models.causal import Reader
+from lightning_upsa.models.devices import device_of, is_mixed
+from lightning_upsa.models.embeddings import WordVectors
+from lightning_upsa.models.encoder import Encoder
+from lightning_upsa.models.hub import load_pretrained
+from lightning_upsa.models.kernels import speed_up
+from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.models.lstm_steps import SteppedLm
+from lightning_upsa.models.masked import MaskedLm
+from lightning_upsa.objective.guides import TERMS
+from lightning_upsa.runs.corpus import has_lstm, load_vocabulary
+from lightning_upsa.runs.guides import current_guide
+from lightning_upsa.runs.run import Run, Stage, fingerprint
+from lightning_upsa.scorers.causal import CausalScorer
+from lightning_upsa.scorers.lstm import LstmScorer
+from lightning_upsa.scorers.masked import MaskedProposer
+from lightning_upsa.scorers.protocols import Comparer, Scorer, WordProposer
+from lightning_upsa.scorers.similarity import SentenceEncoder
+from lightning_upsa.scorers.vectors import MeanVectors
+from lightning_upsa.shelf.shelf import Shelf
+from lightning_upsa.shelf.vectors import fit_vectors, load_vectors, make_vectors
+from lightning_upsa.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from lightning_upsa.mining.memory import Memory
+
+M = TypeVar("M", bound=nn.Module)
+
+
+class Models:
+    """`parts` identifies those that have been asked for. `guides` take the place of the run's current ones."""
+
+    def __init__(self, shelf: Shelf, config: Config, guides: dict[GuideKind, Stage] | None = None) -> None:
+        self.shelf, self.config, self.guides = shelf, config, guides or {}
+        self.device, self.mixed = device_of(config.trainer), is_mixed(config.trainer)
+        self._words = self._lm.id if shelf.run else config.data.vocabulary_size
+        self.parts: dict[str, Any] = {"lm": self._words, "device": self.device.type, "mixed": self.mixed}
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        if self.shelf.run is None:
+            return general_vocabulary(self.config.data.vocabulary_size)
+        return self.shelf.get("vocabulary", lambda: load_vocabulary(self._lm))
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        if self.config.models.fluency == LSTM:
+            return self.lstm
+        reader = self.pretrained("models.fluency", "AutoModelForCausalLM", Reader)
+        return CausalScorer(reader)
+
+    @cached_property
+    def proposer(self) -> WordProposer:
+        if self.config.models.proposals == LSTM:
+            return self.lstm
+        return MaskedProposer(self.pretrained("models.proposals", "AutoModelForMaskedLM", MaskedLm, self.vocabulary))
+
+    @cached_property
+    def comparer(self) -> Comparer:
+        if self.config.models.similarity == VECTORS:
+            return MeanVectors(self.vectors, self.config.objective.idf)
+        return SentenceEncoder(self.pretrained("models.similarity", "AutoModel", Encoder))
+
+    @cached_property
+    def vectors(self) -> WordVectors:
+        def load() -> tuple[Any, WordVectors]:
+            name: object
+            if self.shelf.run is None and settings.source != "corpus":
+                name, table = settings.model_dump(), torch.from_numpy(make_vectors(settings, self.vocabulary))
+            else:
+                stage = fit_vectors(self._run("vectors.source=corpus"), self._lm, settings)
+                name, table = [stage.id, stage.summary["file"]], load_vectors(stage)
+            return name, WordVectors(table, self.vocabulary).to(self.device)
+
+        settings = self.config.vectors
+        self.parts["vectors"], vectors = self.shelf.get((settings, self._words, self.device), load)
+        return vectors
+
+    @cached_property
+    def memory(self) -> "Memory | None":
+        """None with no run."""
+        run, settings = self.shelf.run, self.config.mining
+        if run is None:
+            return None
+        from lightning_upsa.shelf.mined import load_memory, mine  # Arrow is slow to import
+
+        self.parts["mined"] = settings.model_dump()
+        return self.shelf.get(settings, lambda: load_memory(mine(run, self._lm, settings)))
+
+    @cached_property
+    def lstm(self) -> LstmScorer:
+        model = self._placed(LSTM, lambda: SteppedLm(self.language_model(), self.vocabulary))
+        return LstmScorer(model, self.config.edits.common_words)
+
+    def language_model(self) -> LanguageModel:
+        self._run(f"the {LSTM} model")
+        if not has_lstm(self._lm):
+            raise Untrained(LSTM)
+        return LanguageModel.load(self._lm.path)
+
+    def guide(self, kind: GuideKind) -> tuple[str, Any]:
+        """Its id and its model."""
+        run, task = self._run("a guide"), self.config.task
+        stage = self.guides.get(kind) or self.shelf.get((kind, task), lambda: current_guide(run, task, kind))
+        load = TERMS[GUIDES[kind].model].MODEL.load
+        return stage.id, self.shelf.get((stage, self.device), lambda: load(stage.path).to(self.device))
+
+    def pretrained(self, setting: str, kind: str, wrap: Callable[..., M], *more: Hashable) -> M:
+        """The model that a setting names, as `wrap(model, tokenizer, *more)`."""
+        section, key = setting.split(".")
+        name = getattr(getattr(self.config, section), key)
+        files = [(path.name, path.stat().st_mtime_ns) for path in sorted(Path(name).glob("*"))]
+        self.parts[setting] = [name, fingerprint(files)]
+        return self._placed((name, wrap, more), lambda: wrap(*load_pretrained(name, kind, setting), *more))
+
+    def _placed(self, key: Hashable, load: Callable[[], M]) -> M:
+        def placed() -> M:
+            speed_up(model := load().to(self.device), self.device, self.mixed)
+            return model
+
+        return self.shelf.get((key, self.device, self.mixed), placed)
+
+    @property
+    def _lm(self) -> Stage:
+        return self.shelf.get("lm", lambda: self._run("the corpus").lm)
+
+    def _run(self, wanted: str) -> Run:
+        if self.shelf.run is None:
+            raise UpsaError(
+                f"{wanted} is learned from a corpus: pass --run, after `upsa fit`, or use a pretrained model"
+            )
+        return self.shelf.run

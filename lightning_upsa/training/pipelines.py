@@ -1,0 +1,21 @@
+"""A pipeline for a command, which owns its process, and so may first train what the run lacks."""
+
+from lightning_upsa.config import Config
+from lightning_upsa.config.search import GuideKind
+from lightning_upsa.errors import Untrained
+from lightning_upsa.rewriting.pipeline import Pipeline
+from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.shelf.models import Models
+from lightning_upsa.shelf.shelf import Shelf
+
+
+def prepared(run: Run | None, config: Config, guides: dict[GuideKind, Stage] | None = None) -> Pipeline:
+    shelf = Shelf(run)
+    while True:
+        try:
+            return Pipeline(Models(shelf, config, guides))
+        except Untrained as lack:
+            from lightning_upsa.training.untrained import train_part  # only now is Lightning needed
+
+            assert run is not None
+            train_part(run, config, lack.part)

@@ -1,0 +1,31 @@
+"""Train a model that a run was found to lack. Run as a module, it does so apart from the program that asked."""
+
+import json
+import logging
+import sys
+
+from lightning_upsa.config import Config, resolve
+from lightning_upsa.config.search import GUIDES
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.runs.guides import current_trajectories
+from lightning_upsa.runs.run import Run
+from lightning_upsa.training.guides import train_guide
+from lightning_upsa.training.lm import train_lm
+
+log = logging.getLogger(__name__)
+
+
+def train_part(run: Run, config: Config, part: str) -> None:
+    if part in GUIDES:
+        log.info("The run has no %s guide yet, so it is trained first.", part)
+        train_guide(run, config, part, current_trajectories(run)).make_current()
+    else:
+        train_lm(run, run.lm, config)
+
+
+if __name__ == "__main__":
+    try:
+        train_part(Run(sys.argv[1]), resolve(json.load(sys.stdin)), sys.argv[2])
+    except (UpsaError, OSError) as error:
+        print(error)
+        sys.exit(1)
