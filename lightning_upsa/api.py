@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from lightning_upsa.config import Config
+from lightning_upsa.config.efforts import Effort
 from lightning_upsa.config.loading import Layer, read_layer
 from lightning_upsa.config.search import LONGEST_TEXT, MOST_RESULTS, GuideKind
 from lightning_upsa.config.tasks import Task
@@ -48,10 +49,19 @@ class Rewriter:
         self._fitted = self._state()
 
     def paraphrase(
-        self, texts: Texts, n: int = 1, seed: int | None = None, keep: Iterable[str] = (), variety: float | None = None
+        self,
+        texts: Texts,
+        n: int = 1,
+        seed: int | None = None,
+        keep: Iterable[str] = (),
+        variety: float | None = None,
+        *,
+        effort: Effort | None = None,
+        min_confidence: float | None = None,
     ) -> list[Any]:
         """`variety` runs from 0, the closest, to 1, the most changed."""
-        return self._rewrite("paraphrase", texts, n, seed, keep, {"paraphrase.variety": variety})
+        settings = {"paraphrase.variety": variety, "effort": effort, "critic.min_confidence": min_confidence}
+        return self._rewrite("paraphrase", texts, n, seed, keep, settings)
 
     def summarize(
         self,
@@ -60,19 +70,45 @@ class Rewriter:
         seed: int | None = None,
         keep: Iterable[str] = (),
         words: int | str | None = None,
+        *,
+        effort: Effort | None = None,
     ) -> list[Any]:
         """`words` is a number, or a share of each text such as "50%"."""
-        return self._rewrite("summarize", texts, n, seed, keep, {"summarize.words": words})
+        return self._rewrite("summarize", texts, n, seed, keep, {"summarize.words": words, "effort": effort})
 
-    def simplify(self, texts: Texts, n: int = 1, seed: int | None = None, keep: Iterable[str] = ()) -> list[Any]:
-        return self._rewrite("simplify", texts, n, seed, keep, {})
+    def simplify(
+        self,
+        texts: Texts,
+        n: int = 1,
+        seed: int | None = None,
+        keep: Iterable[str] = (),
+        *,
+        effort: Effort | None = None,
+    ) -> list[Any]:
+        return self._rewrite("simplify", texts, n, seed, keep, {"effort": effort})
 
-    def correct(self, texts: Texts, n: int = 1, seed: int | None = None, keep: Iterable[str] = ()) -> list[Any]:
-        return self._rewrite("correct", texts, n, seed, keep, {})
+    def correct(
+        self,
+        texts: Texts,
+        n: int = 1,
+        seed: int | None = None,
+        keep: Iterable[str] = (),
+        *,
+        effort: Effort | None = None,
+    ) -> list[Any]:
+        return self._rewrite("correct", texts, n, seed, keep, {"effort": effort})
 
-    def compose(self, texts: Texts, n: int = 1, seed: int | None = None, keep: Iterable[str] = ()) -> list[Any]:
+    def compose(
+        self,
+        texts: Texts,
+        n: int = 1,
+        seed: int | None = None,
+        keep: Iterable[str] = (),
+        *,
+        effort: Effort | None = None,
+    ) -> list[Any]:
         """Each text holds the keywords of one sentence, between commas or else between spaces."""
-        return self._rewrite("compose", texts, n, seed, keep, {})
+        return self._rewrite("compose", texts, n, seed, keep, {"effort": effort})
 
     def _rewrite(
         self, task: Task, texts: Texts, n: int, seed: int | None, keep: Iterable[str], settings: dict[str, Any]
@@ -84,16 +120,16 @@ class Rewriter:
         strings, found = _strings(texts), list[Any]()
         config = requested(self._config(task), n, [keep] if isinstance(keep, str) else keep, settings | {"seed": seed})
         with self._turn:
-            pipeline = self._pipeline(config)
+            pipeline = self._pipeline(config, n)
         for shard in shards(strings, len(strings), config):
             with self._turn:  # one search has all the cores, and the models are not for two at once
-                found += pipeline.rewrite(shard, n)
+                found += pipeline.rewrite(shard)
         return found
 
-    def _pipeline(self, config: Config) -> Pipeline:
+    def _pipeline(self, config: Config, n: int) -> Pipeline:
         while True:
             try:
-                return Pipeline(Models(self._shelf, config))
+                return Pipeline(Models(self._shelf, config), n)
             except Untrained as lack:
                 assert self._run is not None
                 _train_apart(self._run, config, lack.part)

@@ -2,6 +2,10 @@ import json
 import os
 import random
 import shutil
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +15,7 @@ import yaml
 
 from lightning_upsa import cli
 from lightning_upsa.config import resolve
+from lightning_upsa.config.efforts import NEW_WORK
 from lightning_upsa.corpora.loading import load_benchmark, load_corpus
 from lightning_upsa.models.embeddings import WordVectors
 from lightning_upsa.models.lm import LanguageModel
@@ -36,6 +41,15 @@ TINY = {
 def _scratch_wandb(tmp_path_factory):
     for name in ("WANDB_CACHE_DIR", "WANDB_CONFIG_DIR", "WANDB_DATA_DIR"):
         os.environ[name] = str(tmp_path_factory.mktemp("wandb"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_large_writer():
+    """A test that wants an effort asks for it, and names a small writer."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(NEW_WORK, "effort", None)
+        patch.setattr("lightning_upsa.shelf.writers.WRITERS", ["distilbert/distilgpt2"])
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -157,3 +171,33 @@ def random_texts(count, seed=0, longest=9):
 
 def states_of(texts, vocabulary):
     return States.initial(Sources.encode([tokenize(text) for text in texts], vocabulary))
+
+
+@pytest.fixture
+def endpoint():
+    """A mock of an OpenAI-compatible server on loopback. Set `drafts` by sentence, and `faults` to come first."""
+    mock = SimpleNamespace(drafts={}, faults=[], seen=[])
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            mock.seen.append(SimpleNamespace(path=self.path, headers=self.headers, body=body, time=time.monotonic()))
+            text = body["messages"][-1]["content"].split("Original: ")[1].partition("\n")[0]
+            drafts = mock.drafts.get(text, [text])
+            choice = {"message": {"content": drafts[body["seed"] % 1000 % len(drafts)]}, "finish_reason": "stop"}
+            status, headers, reply = mock.faults.pop(0)() if mock.faults else (200, {}, {"choices": [choice]})
+            with suppress(ConnectionError):  # the client has given up
+                self.send_response(status)
+                for name, value in headers.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(json.dumps(reply).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        mock.url = f"http://127.0.0.1:{server.server_port}/v1"
+        yield mock
+        server.shutdown()

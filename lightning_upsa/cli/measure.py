@@ -1,7 +1,7 @@
 """The verbs that measure quality and speed."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -17,7 +17,6 @@ from lightning_upsa.cli.options import (
     Nodes,
     Pairs,
     Rows,
-    RunDir,
     Seed,
     Sets,
     Split,
@@ -33,12 +32,14 @@ from lightning_upsa.cli.options import (
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import variant_layers, variants
 from lightning_upsa.config.tasks import COLUMNS, Task
-from lightning_upsa.corpora.loading import load_benchmark
+from lightning_upsa.corpora.loading import load_benchmark, load_corpus
 from lightning_upsa.files import Reading
-from lightning_upsa.reporting.tables import bench_table, evaluation_table, search_table
+from lightning_upsa.reporting.tables import bench_table, efforts_table, evaluation_table, search_table
 from lightning_upsa.reporting.thesis import variants_text
 from lightning_upsa.runs.configuring import configure
 from lightning_upsa.training.ranks import ranks
+
+RIVAL = "google/flan-t5-base"
 
 
 @reads
@@ -137,25 +138,38 @@ def compare(
 @reads
 def bench(
     reading: Reading,
-    run: RunDir,
+    run: AnyRun = None,
     benchmark: Annotated[
         str | None, Option("--benchmark", help="Pairs to search, so that quality is compared too.")
     ] = None,
     rows: Annotated[int, Option("--rows", min=1, help="How many sentences to search.")] = 256,
     rival: Annotated[
         str | None,
-        Option("--rival", help="Also time the default recipe and a model such as google/flan-t5-base."),
+        Option("--rival", help=f"Also time the paraphrase recipe's tables and a model such as {RIVAL}."),
     ] = None,
+    efforts: Annotated[
+        list[str] | None, Option("--effort", help="Time this effort beside the rival. May be repeated.")
+    ] = None,
+    texts: Annotated[str | None, Option("--texts", help="A file of texts on which to time the efforts.")] = None,
     devices: Annotated[int, Option("--devices", min=1, help="Also time this many CPU processes at once.")] = 1,
     configs: Configs = None,
     sets: Sets = None,
     json: Json = False,
 ) -> None:
-    """Time the search against a plain implementation."""
-    directory, config = opened(run, ["upsa-tuned", *layers(configs, sets)])
+    """Time a run's search against a plain implementation, and the efforts against a prompted model."""
+    settings, result, tables = layers(configs, sets), dict[str, Any](), []
+    directory, config = opened_if_given(run, ["paraphrase", *settings])
+    asked = [resolve({"effort": effort}).effort or "standard" for effort in efforts or ["standard"] * (not run)]
     pairs = load_benchmark(benchmark, config.data, "valid", reading) if benchmark else None
+    if asked:
+        from lightning_upsa.experiments.efforts import bench_efforts
 
-    from lightning_upsa.experiments.bench import bench
+        inputs = pairs.sources if pairs and not texts else load_corpus(texts or "sample", config.data, reading)
+        result |= bench_efforts(directory, config, inputs[:rows], asked, rival or RIVAL)
+        tables.append(efforts_table(result))
+    if run:
+        from lightning_upsa.experiments.bench import bench
 
-    result = bench(directory, config, pairs, rows, rival, devices)
-    show(result, bench_table(result), json)
+        result |= bench(*opened(run, ["upsa-tuned", *settings]), pairs, rows, rival, devices)
+        tables.append(bench_table(result))
+    show(result, "\n\n".join(tables), json)

@@ -82,8 +82,8 @@ def guidance(guide: GuideKind | None, k: float | None, direct: bool = False) -> 
 
 
 def opened(path: Path, settings: list[Layer]) -> tuple[Run, Config]:
-    """A run that has a language model, and its config with `settings` on top."""
-    return (run := Run(path)), configure(run, settings)
+    """A run that has a language model, and its config with `settings` on top, for work on the search over words."""
+    return (run := Run(path)), configure(run, [*settings, {"effort": None}])
 
 
 def opened_if_given(path: Path | None, settings: list[Layer], task: Task | None = None) -> tuple[Run | None, Config]:

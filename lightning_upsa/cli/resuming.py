@@ -17,31 +17,31 @@ from lightning_upsa.training.shards import stored
 
 
 @contextmanager
-def rewritten(pipeline: Pipeline, table: Table, n: int, output: Path | None) -> Iterator[Iterator[list[Result]]]:
+def rewritten(pipeline: Pipeline, table: Table, output: Path | None) -> Iterator[Iterator[list[Result]]]:
     """Each row's results. The lines of a text file are rewritten together where they make one paragraph."""
     if not (table.plain and pipeline.config.search.by_sentence):
-        with _rewritten(pipeline, Spool(map(table.text, table.rows)), n, output) as results:
+        with _rewritten(pipeline, Spool(map(table.text, table.rows)), output) as results:
             yield results
         return
     texts = Spool(map("\n".join, passages(row[table.column] for row in table.rows)))
-    with _rewritten(pipeline, texts, n, output) as results:
+    with _rewritten(pipeline, texts, output) as results:
         yield (line for text, found in zip(texts, results, strict=True) for line in by_line(text, found))
 
 
 @contextmanager
-def _rewritten(pipeline: Pipeline, texts: Spool[str], n: int, output: Path | None) -> Iterator[Iterator[list[Result]]]:
+def _rewritten(pipeline: Pipeline, texts: Spool[str], output: Path | None) -> Iterator[Iterator[list[Result]]]:
     """Beside an `output`, finished shards are kept until the block has succeeded."""
     parts = shards(texts, len(texts), pipeline.config, ranks.leads)
     if output is None:
-        yield (found for part in parts for found in pipeline.rewrite(part, n))
+        yield (found for part in parts for found in pipeline.rewrite(part))
         return
 
     def work(part: list[str], first: int, path: Path) -> None:
-        write_json(path, [[{"text": r, **vars(r)} for r in found] for found in pipeline.rewrite(part, n)])
+        write_json(path, [[{"text": r, **vars(r)} for r in found] for found in pipeline.rewrite(part)])
 
     folder = output.with_name(f"{output.name}.upsa-partial")
     with ranks.writing(folder):
-        paths = stored(parts, folder / "shard.json", work, [pipeline.inputs, n])
+        paths = stored(parts, folder / "shard.json", work, [pipeline.inputs, pipeline.n])
         yield ([Result(**result) for result in found] for path in paths for found in read_json(path))
     if ranks.leads:
         shutil.rmtree(folder, ignore_errors=True)

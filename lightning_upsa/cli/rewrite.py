@@ -1,13 +1,11 @@
 """The verbs that rewrite a user's text."""
 
 import inspect
-import logging
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -27,19 +25,21 @@ from lightning_upsa.cli.options import (
     opened_if_given,
     reads,
 )
+from lightning_upsa.cli.printing import Printing
+from lightning_upsa.config.efforts import Effort
 from lightning_upsa.config.search import MOST_RESULTS
 from lightning_upsa.config.tasks import COLUMNS, LISTS, Task
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading, Spool, Table, check_output, one_line, read_table, write_records
+from lightning_upsa.files import Reading, Spool, Table, check_output, read_table
 from lightning_upsa.runs.configuring import requested
 from lightning_upsa.training.machine import skip_spacy
 from lightning_upsa.training.ranks import ranks
 
-log = logging.getLogger(__name__)
+OWN = {"paraphrase": {"variety", "min_confidence", "writer", "endpoint"}, "summarize": {"words"}}
 
 
-def verb(task: Task, summary: str, own: str = "") -> Callable[..., None]:
-    """The five verbs differ only in their task, and in one option of their `own`."""
+def verb(task: Task, summary: str) -> Callable[..., None]:
+    """The five verbs differ only in their task, and in the options of their `OWN`."""
 
     def rewrite(
         reading: Reading,
@@ -51,6 +51,17 @@ def verb(task: Task, summary: str, own: str = "") -> Callable[..., None]:
         keep: Annotated[list[str] | None, Option("--keep", help="A term to leave as it is. May be repeated.")] = None,
         variety: Annotated[
             float | None, Option("--variety", help="From 0, the closest, to 1, the most changed.")
+        ] = None,
+        effort: Annotated[
+            Effort | None, Option("--effort", help="How hard to work on a paraphrase. Other tasks have one way.")
+        ] = None,
+        min_confidence: Annotated[
+            float | None, Option("--min-confidence", help="Give no result that a reader is less likely to accept.")
+        ] = None,
+        explain: Annotated[bool, Option("--explain", help="Show each change, and why rivals were refused.")] = False,
+        writer: Annotated[str | None, Option("--writer", help="The model that writes, by name or folder.")] = None,
+        endpoint: Annotated[
+            str | None, Option("--endpoint", metavar="URL", help="Send the text to this OpenAI-compatible writer.")
         ] = None,
         words: Words = None,
         guide: Guide = None,
@@ -64,7 +75,8 @@ def verb(task: Task, summary: str, own: str = "") -> Callable[..., None]:
     ) -> None:
         settings = layers(configs, sets, {"seed": seed, "summarize.words": words} | guidance(guide, k, direct))
         directory, config = opened_if_given(run, settings, task)
-        config = requested(config, n, keep or (), {"paraphrase.variety": variety})
+        asked = {"paraphrase.variety": variety, "effort": effort, "critic.min_confidence": min_confidence}
+        config = requested(config, n, keep or (), asked | {"writer.model": writer, "endpoint.url": endpoint})
         if output:
             check_output(output, input)
         if ranks.shape(devices, nodes) != (1, 1) and not (output and input and input.is_file()):
@@ -75,20 +87,21 @@ def verb(task: Task, summary: str, own: str = "") -> Callable[..., None]:
         from lightning_upsa.cli.resuming import rewritten
         from lightning_upsa.training.pipelines import prepared
 
-        with rewritten(prepared(directory, config), table, n, output) as results:
+        with rewritten(prepared(directory, config, n=n), table, output) as results:
             if ranks.leads:
-                _write(table, results, COLUMNS[task], output, blocks=n > 1, breaks=text is not None)
+                Printing(COLUMNS[task], n > 1, text is not None, config.judged, explain).write(table, results, output)
 
     signature = inspect.signature(rewrite)
-    shown = [option for name, option in signature.parameters.items() if name == own or name not in ("variety", "words")]
+    others = {name for other, names in OWN.items() if other != task for name in names}
+    shown = [option for name, option in signature.parameters.items() if name not in others]
     rewrite.__signature__ = signature.replace(parameters=shown)  # type: ignore[attr-defined]
     rewrite.__name__, rewrite.__doc__ = task, summary
     return reads(rewrite)
 
 
 VERBS = (
-    verb("paraphrase", "Paraphrase a text, a file or standard input.", "variety"),
-    verb("summarize", "Shorten each text to a number of its own words.", "words"),
+    verb("paraphrase", "Paraphrase a text, a file or standard input."),
+    verb("summarize", "Shorten each text to a number of its own words."),
     verb("simplify", "Make each text easier to read."),
     verb("correct", "Put spelling, inflections and small words right."),
     verb("compose", "Write a sentence around each line of keywords."),
@@ -103,33 +116,3 @@ def _inputs(path: Path | None, texts: list[str] | None, reading: Reading) -> Tab
     if path is None and sys.stdin.isatty():
         raise UpsaError('there is nothing to rewrite: give a file, --text "..." or standard input')
     return read_table(None if path == Path("-") else path, reading)
-
-
-def _write(
-    table: Table, results: Iterable[list[Any]], name: str, output: Path | None, blocks: bool, breaks: bool
-) -> None:
-    """A row is printed on one line, unless it may keep its `breaks`."""
-    key, rank, score, changed = (_free(column, table.columns) for column in (name, "rank", "score", "changed"))
-    plain, counts = output is None or output.suffix.lower() == ".txt", Counter[str]()
-
-    def records() -> Iterator[dict[str, Any]]:
-        for row, found in zip(table.rows, results, strict=True):
-            counts["changed" if found[0].changed else "stayed"] += found[0].score is not None
-            for place, result in enumerate(found, start=1):
-                yield row | {key: str(result), rank: place, score: result.score, changed: result.changed}
-            if plain and blocks:
-                yield {key: ""}  # a blank line closes each block, since a block may be short
-
-    if output:
-        write_records(output, records(), key)
-        log.info("Wrote %s: %d of %d inputs changed.", output, counts["changed"], len(table.rows))
-    else:
-        for record in records():
-            print(record[key] if breaks else one_line(record[key]), flush=True)
-        if counts["stayed"]:
-            log.info("%d of %d inputs came back unchanged.", counts["stayed"], len(table.rows))
-
-
-def _free(name: str, taken: list[str]) -> str:
-    """Our columns give way to the user's."""
-    return _free(f"upsa_{name}", taken) if name in taken else name

@@ -8,6 +8,7 @@ from typer import Option
 
 from lightning_upsa.cli.options import Configs, Corpus, Devices, Nodes, RunDir, Seed, Sets, layers, reads
 from lightning_upsa.config import resolve
+from lightning_upsa.config.efforts import NEW_WORK
 from lightning_upsa.config.loading import read_layer
 from lightning_upsa.config.search import LSTM
 from lightning_upsa.files import Reading
@@ -30,7 +31,7 @@ def fit(
     from lightning_upsa.training.fit import fit
 
     ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
-    fit(corpus, run, ["paraphrase", *layers(configs, sets, {"seed": seed})], reading)
+    fit(corpus, run, ["paraphrase", NEW_WORK, *layers(configs, sets, {"seed": seed})], reading)
 
 
 @reads

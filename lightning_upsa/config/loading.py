@@ -1,6 +1,6 @@
 """Layers of settings, merged in order: a later one wins."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
@@ -44,13 +44,14 @@ def read_layer(layer: Layer) -> Mapping[str, Any]:
     return layer if isinstance(layer, Mapping) else _read(str(layer))
 
 
-def known(layer: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The settings that this version has, and the keys of the others."""
+def known(layer: Mapping[str, Any], without: Container[str] = ()) -> tuple[dict[str, Any], list[str]]:
+    """The settings that this version has, and the keys of the others. The sections in `without` are dropped."""
     keys, flat = _flat(Config().model_dump()), _flat({key: layer[key] for key in layer if key not in CASES})
+    flat = {key: value for key, value in flat.items() if key.partition(".")[0] not in without}
     kept, unknown = {key: flat[key] for key in flat if key in keys}, [key for key in flat if key not in keys]
     for case in CASES:
         if isinstance(layer.get(case), Mapping):
-            kept[case], more = known(layer[case])
+            kept[case], more = known(layer[case], without)
             unknown += more
     return kept, unknown
 

@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from pydantic import Field, field_validator
 
+from lightning_upsa.config.efforts import CriticConfig, Effort, EndpointConfig, WriterConfig
 from lightning_upsa.config.learning import (
     CollectConfig,
     DataConfig,
@@ -30,6 +31,8 @@ from lightning_upsa.config.tasks import (
 class Config(Section):
     recipe: str = "upsa"
     """The method: `upsa`, a task's name, or your own function as `module.function`."""
+    effort: Effort | None = None
+    """How hard the `paraphrase` recipe works. Null is its tables alone, with no constraints, writer or critic."""
     allow: list[str] = []
     """The import paths in a run's own settings that may be run. A run cannot set this."""
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -44,6 +47,9 @@ class Config(Section):
     edits: EditsConfig = EditsConfig()
     mining: MiningConfig = MiningConfig()
     paraphrase: ParaphraseConfig = ParaphraseConfig()
+    writer: WriterConfig = WriterConfig()
+    endpoint: EndpointConfig = EndpointConfig()
+    critic: CriticConfig = CriticConfig()
     summarize: SummarizeConfig = SummarizeConfig()
     simplify: SimplifyConfig = SimplifyConfig()
     correct: CorrectConfig = CorrectConfig()
@@ -63,8 +69,14 @@ class Config(Section):
         return next((task for task in get_args(Task) if task == self.recipe), "paraphrase")
 
     @property
+    def judged(self) -> bool:
+        """Whether a critic has a say. It has none over a guide that is asked to decode with no search."""
+        direct = self.guide.beams and not self.search.steps
+        return self.effort is not None and self.recipe == "paraphrase" and not direct
+
+    @property
     def shard(self) -> int:
-        return self.search.shard or (512 if self.models.fluency == LSTM else 128)
+        return self.search.shard or (512 if self.models.fluency == LSTM and not self.judged else 128)
 
     @property
     def code(self) -> set[str]:

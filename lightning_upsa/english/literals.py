@@ -21,9 +21,12 @@ UNITS = word_set(
     "inch foot yard mile meter metre kilometer kilometre km cm mm mph gram kilogram kilo kg mg ounce oz lb ton cup",
     "liter litre ml gallon teaspoon tablespoon degree byte kb mb gb tb watt volt",
 )
+SHORT_UNITS = {"km": "kilometer", "kg": "kilogram", "kilo": "kilogram", "oz": "ounce", "lb": "pound"}
+SHORT_UNITS |= {"a.m.": "am", "p.m.": "pm", "kilometre": "kilometer", "metre": "meter", "litre": "liter"}
 _UNLISTED = word_set(  # ordinary words that lemminflect lacks
     "app blog website webpage wifi playlist username smartphone info tech lab ok okay hi hey yeah bye non pre despite",
     "whilst gonna wanna gotta im ive whats thats hasnt havent wasnt arent couldnt wouldnt county northern empire",
+    "ll ve re didn doesn isn wasn max min passcode",
 )
 _MARKED = regex.compile(  # an inline element is kept whole, and a block only by its tags
     r"(?s)<(?!(?:p|div|li|td|h\d)\b)(\w+)\b[^<>]*>.*?</\1>|`+[^`]+`+|\$?\{+[^{}]*\}+|(?<!\S)--?[a-z][\w-]*|&#?\w+;"

@@ -1,9 +1,7 @@
 """Time the search against the plain way of doing it, with one checkpoint."""
 
-import logging
 import multiprocessing
 import os
-import time
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -15,6 +13,7 @@ from lightning_upsa.config import Config, resolve
 from lightning_upsa.experiments import probes
 from lightning_upsa.experiments.evaluate import evaluate
 from lightning_upsa.experiments.plain_scorer import PlainModels
+from lightning_upsa.experiments.probes import timing
 from lightning_upsa.experiments.prompted import Prompted
 from lightning_upsa.files import Benchmark
 from lightning_upsa.models.devices import device_of, is_mixed
@@ -25,8 +24,6 @@ from lightning_upsa.shelf.shelf import Shelf
 from lightning_upsa.training import machine
 from lightning_upsa.training.datamodule import held_out
 from lightning_upsa.training.pipelines import prepared
-
-log = logging.getLogger(__name__)
 
 PLAIN_ROWS = 30
 
@@ -81,15 +78,6 @@ def bench(
     if benchmark is not None:
         result["quality"] = evaluate(benchmark, timed["default"][1], against=timed["exact"][1])
     return result
-
-
-def timing(name: str, system: Pipeline | Prompted, texts: Sequence[str]) -> tuple[float, list[str]]:
-    """Sentences a second, and the outputs."""
-    log.info("Timing %s on %d sentences.", name, len(texts))
-    system.outputs(texts[:1])  # first calls pay for lazy set-up
-    started = time.perf_counter()
-    outputs = system.outputs(texts)
-    return len(texts) / (time.perf_counter() - started), outputs
 
 
 def _together(run: Run, config: Config, texts: Sequence[str], count: int) -> float:

@@ -1,5 +1,6 @@
 """The benchmark's instruments: where time goes, and what the machine can do."""
 
+import logging
 import math
 import os
 import platform
@@ -8,12 +9,11 @@ import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from datasets import Dataset
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -21,11 +21,20 @@ from lightning_upsa.config import Config
 from lightning_upsa.models.kernels import speed_up
 from lightning_upsa.runs.corpus import load_sentences
 from lightning_upsa.runs.run import Run
-from lightning_upsa.training.datamodule import DataModule
-from lightning_upsa.training.lm import LmTraining
-from lightning_upsa.training.trainers import make_trainer, training_precision
 
 PACKAGE = Path(__file__).parent.parent
+
+
+log = logging.getLogger(__name__)
+
+
+def timing(name: str, system: Any, texts: Sequence[str]) -> tuple[float, list[str]]:
+    """Sentences a second, and the outputs."""
+    log.info("Timing %s on %d sentences.", name, len(texts))
+    system.outputs(texts[:1])  # first calls pay for lazy set-up
+    started = time.perf_counter()
+    outputs = system.outputs(texts)
+    return len(texts) / (time.perf_counter() - started), outputs
 
 
 def profile(work: Callable[[], object]) -> dict[str, float]:
@@ -74,6 +83,13 @@ def peak_flops(device: torch.device, mixed: bool) -> float:
 
 def training_rate(run: Run, config: Config, batches: int = 30) -> float:
     """Tokens a second, each read in both directions, for a copy of the run's language model."""
+    # Imported late, so that they are no part of an effort's memory.
+    from datasets import Dataset
+
+    from lightning_upsa.training.datamodule import DataModule
+    from lightning_upsa.training.lm import LmTraining
+    from lightning_upsa.training.trainers import make_trainer, training_precision
+
     corpus, size = Dataset(load_sentences(run.lm), fingerprint=run.lm.id), run.lm.inputs["lm"]["batch_size"]
     rows = corpus.shuffle(0, keep_in_memory=True).take(min(batches * size, len(corpus)))
     model = LmTraining.load(run.lm.path).train().requires_grad_(True)

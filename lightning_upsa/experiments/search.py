@@ -44,11 +44,12 @@ def _shard(pipeline: Pipeline, benchmark: Benchmark, texts: list[str], first: in
             rows.setdefault(piece.text, row)
     references = {sentence: benchmark.references[row] for sentence, row in rows.items() if row < CORRELATED_ROWS}
     pools = pipeline.pools(list(rows), searcher := Searcher(pipeline, references))
-    best = {sentence: pipeline.select(pool)[0] for sentence, pool in pools.items() if pool.trajectories}
+    best = {sentence: pipeline.select(pool)[0].hypothesis for sentence, pool in pools.items() if pool.trajectories}
 
     def shown(sentence: str) -> dict[str, Any]:
-        chain = max(pools[sentence].trajectories, key=lambda c: any(v.text == best[sentence] for v in c.visits))
-        return {"references": references[sentence], "output": best[sentence], "visits": [*map(asdict, chain.visits)]}
+        output = best[sentence].text
+        chain = max(pools[sentence].trajectories, key=lambda c: any(v.text == output for v in c.visits))
+        return {"references": references[sentence], "output": output, "visits": [*map(asdict, chain.visits)]}
 
     found = {
         "outputs": [found[0] for found in pipeline.results(texts, pieces, pools)],

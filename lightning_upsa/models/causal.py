@@ -1,6 +1,5 @@
 """A causal language model that reads on from a cached prefix, so that an edit pays only for what follows it."""
 
-import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
-from lightning_upsa.models.pieces import by_length, predicting_at
+from lightning_upsa.models.pieces import by_length, cache_argument, predicting_at
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.tokens import shared_prefix
 
@@ -28,7 +27,7 @@ class Reader(nn.Module):
         super().__init__()
         self.tokenizer = tokenizer
         self.model, self.caches = model, True
-        self.argument = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
+        self.argument = cache_argument(model)
         self.caches = self._cache_is_true()
         self.scale, self.cap = self._scale_and_cap()
 

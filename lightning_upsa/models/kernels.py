@@ -1,5 +1,6 @@
 """Faster matrix products for the frozen models of a search."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -56,10 +57,17 @@ def speed_up(model: nn.Module, device: torch.device, mixed: bool) -> None:
         return
     parents: list[Any] = list(model.modules())
     heads = [parent.get_output_embeddings() for parent in parents if hasattr(parent, "get_output_embeddings")]
-    for parent in parents:
-        for name, layer in parent.named_children():
+    for parent, name, weight, bias in linear_layers(model):
+        head = getattr(parent, name) in heads
+        setattr(parent, name, HalfLinear(weight, bias, head) if mixed else PackedLinear(weight, bias))
+
+
+def linear_layers(model: nn.Module) -> Iterator[tuple[nn.Module, str, Tensor, Tensor | None]]:
+    """Each one's parent, name, weight (out, in) and bias."""
+    for parent in list(model.modules()):
+        children: list[tuple[str, Any]] = list(parent.named_children())
+        for name, layer in children:
             transposed = type(layer).__name__ == "Conv1D"  # GPT-2's own
             if type(layer) is nn.Linear or transposed:
                 weight = layer.weight.detach().T if transposed else layer.weight.detach()
-                bias = None if layer.bias is None else layer.bias.detach()
-                setattr(parent, name, HalfLinear(weight, bias, layer in heads) if mixed else PackedLinear(weight, bias))
+                yield parent, name, weight, None if layer.bias is None else layer.bias.detach()

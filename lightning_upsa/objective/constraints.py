@@ -96,7 +96,7 @@ def _units(text: Text) -> Iterator[tuple[str, str]]:
     for at, number in enumerate(text.pieces):
         if number[0].isdigit() or number in literals.NUMBERS or number == "one":
             after = [stem(word)[0].removesuffix("s") for word in text.pieces[at + 1 : at + 3]]
-            yield from [(number, word) for word in after if word in literals.UNITS][:1]
+            yield from [(number, literals.SHORT_UNITS.get(word, word)) for word in after if word in literals.UNITS][:1]
 
 
 def names(source: Text, new: Text) -> str | None:

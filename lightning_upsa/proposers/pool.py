@@ -1,6 +1,6 @@
 """What travels between the pipeline's steps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -14,6 +14,12 @@ class Hypothesis:
     score: float | None = None  # what ranks it among those of its sentence
     scores: Mapping[str, float] = field(default_factory=dict)  # what that was made of
     refusal: str | None = None  # why it cannot be a result
+    confidence: float | None = None  # the chance that a reader accepts it
+    origin: Mapping[str, float] = field(default_factory=dict)  # what its proposer can tell the critic
+    credits: Mapping[str, str] = field(default_factory=dict)  # the proposers of spans that it took from others
+
+    def credit(self, span: str) -> str:
+        return next((by for text, by in self.credits.items() if span and span in text), self.proposer)
 
 
 @dataclass
@@ -31,6 +37,9 @@ class Pool:
         return sorted((one for one in self.hypotheses if not one.refusal), key=lambda one: -(one.score or 0))
 
 
+Offers = list[tuple[Pool, Hypothesis]]
+
+
 class Proposer(Protocol):
-    def __call__(self, pools: Sequence[Pool]) -> list[list[Hypothesis]]:
-        """New hypotheses for each pool. It may build on those that are there, or offer none."""
+    def __call__(self, pools: Sequence[Pool]) -> Iterator[Offers]:
+        """Rounds of new hypotheses. Each round is constrained, scored and in its pools before the next is asked for."""

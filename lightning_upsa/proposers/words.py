@@ -1,12 +1,12 @@
 """A search over words, as a proposer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
 
 from lightning_upsa.config import Config
-from lightning_upsa.proposers.pool import Hypothesis, Pool
+from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool
 from lightning_upsa.search.chains import Chains, Search
 from lightning_upsa.search.pruning import Pruning
 from lightning_upsa.search.selection import ranked
@@ -23,6 +23,7 @@ class WordSearch:
     vocabulary: Vocabulary
     config: Config
     device: torch.device
+    shortlist: int | None = None
 
     @property
     def pruning(self) -> Pruning | None:
@@ -31,12 +32,21 @@ class WordSearch:
         # The estimates are of the recipe's own objective, which has no say in acceptance at k = 1.
         return Pruning(settings.rescore, None if self.config.guide.k == 1 else settings.margin) if fast else None
 
-    def __call__(self, pools: Sequence[Pool]) -> list[list[Hypothesis]]:
+    def __call__(self, pools: Sequence[Pool]) -> Iterator[Offers]:
         found, count = self._trajectories([pool.source for pool in pools]), self.config.search.chains
         for index, pool in enumerate(pools):
             pool.trajectories = found[index * count : (index + 1) * count]
             pool.input = _hypothesis(pool.trajectories[0].visits[0])
-        return [[*map(_hypothesis, ranked(pool.trajectories, self.config.search))] for pool in pools]
+        yield [(pool, _hypothesis(visit)) for pool in pools for visit in self._offered(pool)]
+
+    def _offered(self, pool: Pool) -> list[Visit]:
+        """A shortlist has the chains' first moves too, which are the likeliest to be right."""
+        visits = ranked(pool.trajectories, self.config.search)
+        if self.shortlist is None:
+            return visits
+        moves = [visit for chain in pool.trajectories for visit in chain.visits[1:2]]
+        distinct = {visit.text: visit for visit in (*visits[:1], *moves, *visits) if visit.text != pool.input.text}
+        return list(distinct.values())[: self.shortlist]
 
     def _trajectories(self, texts: list[str]) -> list[Trajectory]:
         style, count = self.search.style, self.config.search.chains
@@ -49,4 +59,4 @@ class WordSearch:
 
 
 def _hypothesis(visit: Visit) -> Hypothesis:
-    return Hypothesis(visit.text, "edits", visit.score, visit.terms)
+    return Hypothesis(visit.text, "edits", visit.score, visit.terms, origin={"tables": 1})

@@ -6,6 +6,7 @@ from dataclasses import replace
 from lightning_upsa.config import Config
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.recipes import compose, correct, paraphrase, simplify, summarize, upsa
+from lightning_upsa.recipes.efforts import with_effort
 from lightning_upsa.recipes.extras import imported
 from lightning_upsa.recipes.guided import guided
 from lightning_upsa.recipes.parts import Models, Recipe
@@ -20,8 +21,10 @@ RECIPES = {
 }
 
 
-def build(models: Models, config: Config) -> Recipe:
+def build(models: Models, config: Config, n: int = 1) -> Recipe:
     make = RECIPES.get(config.recipe) or imported(config.recipe)
     if not (inspect.isfunction(make) and isinstance(recipe := make(models, config), Recipe)):
         raise UpsaError(f"{config.recipe} is no recipe: make it a function that returns lightning_upsa.assemble(...)")
+    if config.judged:
+        recipe = with_effort(recipe, models, config, n)
     return replace(recipe, search=guided(recipe.search, models, config))

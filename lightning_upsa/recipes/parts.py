@@ -10,7 +10,7 @@ from lightning_upsa.errors import UpsaError
 from lightning_upsa.objective.guard import Keep
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.objective.term import Term
-from lightning_upsa.proposers.pool import Hypothesis, Pool, Proposer
+from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool, Proposer
 from lightning_upsa.recipes.extras import made
 from lightning_upsa.search.acceptance import Annealing, HillClimbing, Metropolis
 from lightning_upsa.search.chains import Search, Strategy
@@ -30,8 +30,9 @@ class Recipe:
     search: Search
     proposers: Sequence[Proposer] = ()  # each sees what the earlier ones left in the pools
     constrain: Callable[[str, str], str | None] = lambda source, text: None  # the constraint that a text breaks
-    rescore: Callable[[Sequence[Pool], list[list[Hypothesis]]], list[list[Hypothesis]]] = lambda pools, new: new
+    rescore: Callable[[Offers], Sequence[Hypothesis]] = lambda offers: [one for _, one in offers]
     select: Callable[[Pool], Iterable[Hypothesis]] = lambda pool: pool.allowed  # in the order that they are wanted
+    shortlist: int | None = None  # how many of the word search's states are offered, if rescoring them is costly
 
 
 def weighted(**terms: tuple[Callable[[], Term], float]) -> dict[str, tuple[Term, float]]:

@@ -78,6 +78,13 @@ def bench_table(result: Mapping[str, Any]) -> str:
     return "\n\n".join(parts)
 
 
+def efforts_table(result: Mapping[str, Any]) -> str:
+    keys = ("seconds", "times_rival", "loading_seconds", "peak_memory_gb")
+    rows = [[name, *(own[key] for key in keys)] for name, own in result["efforts"].items()]
+    header = [f"{result['texts']} texts", "seconds", "times the rival's", "seconds to load", "peak GB so far"]
+    return f"{markdown_table(header, rows)}\n\n{result['hardware']}."
+
+
 def _cell(value: object) -> str:
     text = "" if value is None else f"{value:z.2f}" if isinstance(value, float) else str(value)
     return " ".join(text.splitlines()).replace("|", r"\|")  # either would break the row

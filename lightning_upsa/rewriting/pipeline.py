@@ -11,11 +11,11 @@ import torch
 from lightning_upsa.english.protected import term_patterns
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.devices import ran_out_of_memory
-from lightning_upsa.proposers.pool import Hypothesis, Pool
+from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool
 from lightning_upsa.proposers.words import WordSearch
 from lightning_upsa.recipes import build
 from lightning_upsa.recipes.extras import sources
-from lightning_upsa.rewriting.results import Result, restored
+from lightning_upsa.rewriting.results import Choice, Result, Rival, restored
 from lightning_upsa.runs.run import code_version, fingerprint
 from lightning_upsa.shelf.models import Models
 from lightning_upsa.text.batches import by_length
@@ -33,21 +33,24 @@ Driver = Callable[[list[list[Pool]]], object]
 
 
 class Pipeline:
-    def __init__(self, models: Models) -> None:
-        self.models, self.config, self.recipe = models, models.config, build(models, models.config)
-        self.words = WordSearch(self.recipe.search, models.vocabulary, self.config, models.device)
+    def __init__(self, models: Models, n: int = 1) -> None:
+        """It gives up to `n` results for each text."""
+        self.models, self.config, self.recipe, self.n = models, models.config, build(models, models.config, n), n
+        self.words = WordSearch(
+            self.recipe.search, models.vocabulary, self.config, models.device, self.recipe.shortlist
+        )
         self.most = max(self.config.search.batch_size // self.config.search.chains, 1)  # sentences at once
 
     @property
     def inputs(self) -> dict[str, Any]:
         """All that decides its results."""
-        settings = self.config.model_dump(exclude=UNSEEN)
+        settings = self.config.model_dump(exclude=UNSEEN) | {"endpoint": self.config.endpoint.url}
         del settings["search"]["batch_size"]
         return settings | self.models.parts | {"code": fingerprint([code_version(), sources(self.config.code)])}
 
-    def rewrite(self, texts: Sequence[str], n: int = 1) -> list[list[Result]]:
+    def rewrite(self, texts: Sequence[str]) -> list[list[Result]]:
         pieces = [*map(self.split, texts)]
-        return self.results(texts, pieces, self.pools([piece.text for own in pieces for piece in own]), n)
+        return self.results(texts, pieces, self.pools([piece.text for own in pieces for piece in own]))
 
     def outputs(self, texts: Sequence[str]) -> list[str]:
         """The best result for each text."""
@@ -74,7 +77,8 @@ class Pipeline:
         while part := pools[: self.most]:
             try:
                 for propose in (self.words, *self.recipe.proposers):
-                    self._admit(part, propose(part))
+                    for offers in propose(part):
+                        self._admit(offers)
             except RuntimeError as error:
                 if not ran_out_of_memory(error):
                     raise
@@ -88,33 +92,39 @@ class Pipeline:
                 pools = pools[len(part) :]
 
     def results(
-        self, texts: Sequence[str], pieces: Sequence[Sequence[Piece]], pools: dict[str, Pool], n: int = 1
+        self, texts: Sequence[str], pieces: Sequence[Sequence[Piece]], pools: dict[str, Pool]
     ) -> list[list[Result]]:
-        chosen = {sentence: self.select(pool, n) for sentence, pool in pools.items()}
+        chosen = {sentence: self.select(pool) for sentence, pool in pools.items()}
         return [
             restored(text, own, [chosen[piece.text] for piece in own]) for text, own in zip(texts, pieces, strict=True)
         ]
 
-    def select(self, pool: Pool, n: int = 1) -> list[Result]:
-        same, found = self.recipe.search.style.same, list[Result]()
+    def select(self, pool: Pool) -> list[Choice]:
+        same, found = self.recipe.search.style.same, list[Hypothesis]()
         for one in self.recipe.select(pool):
-            if len(found) < n and not any(same(other, one.text) for other in found):
-                found.append(Result(one.text, one.score, changed=True))
-        return found or [Result(pool.input.text, pool.input.score, not same(pool.source, pool.input.text))]
+            if len(found) < self.n and not any(same(other.text, one.text) for other in found):
+                found.append(one)
+        rivals = [
+            Rival(one.text, one.proposer, one.refusal or f"is passed over, with a confidence of {one.confidence:.2f}")
+            for one in pool.hypotheses
+            if one.refusal or (one.confidence is not None and one not in found)
+        ]
+        unchanged = Choice(pool.input, not same(pool.source, pool.input.text), rivals)
+        return [Choice(one, True, rivals) for one in found] or [unchanged]
 
-    def _admit(self, pools: Sequence[Pool], proposed: list[list[Hypothesis]]) -> None:
+    def _admit(self, offers: Offers) -> None:
         """Constrain and rescore what is new."""
-        recipe, new = self.recipe, []
-        for pool, offered in zip(pools, proposed, strict=True):
-            seen, fresh = {one.text for one in pool.hypotheses}, []
-            for one in offered:
-                if one.text not in seen and not recipe.search.style.same(pool.input.text, one.text):
-                    seen.add(one.text)
-                    fresh.append(replace(one, refusal=recipe.constrain(pool.source, one.text)))
-            pool.hypotheses += [one for one in fresh if one.refusal]
-            new.append([one for one in fresh if not one.refusal])
-        for pool, scored in zip(pools, recipe.rescore(pools, new), strict=True):
-            pool.hypotheses += scored
+        recipe, new = self.recipe, {}
+        for pool, one in offers:
+            known = (pool.source, one.text) in new or any(other.text == one.text for other in pool.hypotheses)
+            if known or recipe.search.style.same(pool.input.text, one.text):
+                continue
+            if refusal := recipe.constrain(pool.source, one.text):
+                pool.hypotheses.append(replace(one, refusal=refusal))
+            else:
+                new[pool.source, one.text] = pool, one
+        for (pool, _), scored in zip(new.values(), recipe.rescore(list(new.values())), strict=True):
+            pool.hypotheses.append(scored)
 
     def _batches(self, pools: list[Pool]) -> Iterator[list[Pool]]:
         limits, style = self.config.data, self.recipe.search.style

@@ -1,41 +1,107 @@
 """What a user gets back: whole texts, in their own layout."""
 
-from collections.abc import Iterator, Sequence
-from typing import Self
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
 
+from lightning_upsa.proposers.pool import Hypothesis
+from lightning_upsa.text.alignment import changed_spans
 from lightning_upsa.text.layout import Piece
 
 
+class Rival(NamedTuple):
+    text: str
+    proposer: str
+    reason: str  # why it is not the result
+
+
+class Edit(NamedTuple):
+    """`old` stands in the input from `start` to `stop`, and `new` in the output from `new_start` to `new_stop`."""
+
+    start: int
+    stop: int
+    new_start: int
+    new_stop: int
+    old: str
+    new: str
+    proposer: str
+
+
 class Result(str):
-    """A rewritten text. It is a string, with two more attributes."""
+    """A rewritten text. It is a string, with more attributes."""
 
     score: float | None
     """The objective's value, for comparing results of one input. None if the text was not searched."""
     changed: bool
     """False if the input came back as it was. Case and punctuation count as a change only in a correction."""
+    confidence: float | None
+    """The chance that a reader accepts every changed sentence. None with no critic, or no change."""
+    edits: tuple[Edit, ...]
+    rivals: tuple[Rival, ...]
+    """The candidates that the constraints or the critic turned down."""
 
-    def __new__(cls, text: str, score: float | None = None, changed: bool = False) -> Self:
+    def __new__(
+        cls,
+        text: str,
+        score: float | None = None,
+        changed: bool = False,
+        confidence: float | None = None,
+        edits: Iterable[Sequence[Any]] = (),
+        rivals: Iterable[Sequence[str]] = (),
+    ) -> Self:
         result = super().__new__(cls, text)
-        result.score, result.changed = score, changed
+        result.score, result.changed, result.confidence = score, changed, confidence
+        result.edits, result.rivals = tuple(map(Edit._make, edits)), tuple(map(Rival._make, rivals))
         return result
 
 
-def restored(text: str, pieces: Sequence[Piece], options: Sequence[Sequence[Result]]) -> list[Result]:
+class Choice(NamedTuple):
+    """One result for one sentence."""
+
+    hypothesis: Hypothesis
+    changed: bool
+    rivals: Sequence[Rival]
+
+
+def restored(text: str, pieces: Sequence[Piece], options: Sequence[Sequence[Choice]]) -> list[Result]:
     """A text's i-th result has each sentence's i-th, or its last if it has fewer."""
     ranks = range(max(map(len, options), default=1))
     return [_joined(text, pieces, [found[: rank + 1][-1] for found in options]) for rank in ranks]
 
 
-def _joined(text: str, pieces: Sequence[Piece], parts: Sequence[Result]) -> Result:
-    whole, at = [], 0
+def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice]) -> Result:
+    whole, at, growth, edits = [], 0, 0, list[Edit]()
+    parts = [choice.hypothesis for choice in choices]
     for piece, part in zip(pieces, parts, strict=True):
-        whole += [text[at : piece.start], piece.fit(part)]
-        at = piece.stop
+        whole += [text[at : piece.start], new := piece.fit(part.text)]
+        edits += _edits(piece.typed, new, part.credit, piece.start, piece.start + growth)
+        at, growth = piece.stop, growth + len(new) - len(piece.typed)
     scores = [part.score for part in parts if part.score is not None]
-    return Result("".join(whole) + text[at:], sum(scores) if scores else None, any(part.changed for part in parts))
+    chances = [part.confidence for part in parts if part.confidence is not None]
+    return Result(
+        "".join(whole) + text[at:],
+        sum(scores) if scores else None,
+        any(choice.changed for choice in choices),
+        math.prod(chances) if chances else None,
+        edits,
+        [rival for choice in choices for rival in choice.rivals],
+    )
+
+
+def _edits(old: str, new: str, credit: Callable[[str], str], start: int = 0, new_start: int = 0) -> Iterator[Edit]:
+    for (a, b), (c, d) in changed_spans(old, new):
+        yield Edit(start + a, start + b, new_start + c, new_start + d, old[a:b], new[c:d], credit(new[c:d]))
 
 
 def by_line(text: str, results: Sequence[Result]) -> Iterator[list[Result]]:
     """The results for each line of a text. They have its line breaks, since they are in its layout."""
     for old, *news in zip(*(whole.split("\n") for whole in (text, *results)), strict=True):
-        yield [Result(new, of.score, of.changed and new != old) for new, of in zip(news, results, strict=True)]
+        yield [_line(old, new, of) for new, of in zip(news, results, strict=True)]
+
+
+def _line(old: str, new: str, of: Result) -> Result:
+    def credit(span: str) -> str:
+        return next((edit for edit in of.edits if edit.new == span), of.edits[0]).proposer
+
+    edits = _edits(old, new, credit) if of.edits else ()
+    return Result(new, of.score, of.changed and new != old, of.confidence, edits, of.rivals)

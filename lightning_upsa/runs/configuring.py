@@ -4,17 +4,26 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from lightning_upsa.config import Config, resolve
+from lightning_upsa.config.efforts import BUDGETS, NEW_WORK
 from lightning_upsa.config.loading import Layer
 from lightning_upsa.config.tasks import Task
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.runs.run import Run
+
+PARAPHRASING = {  # the arguments that no other recipe for paraphrases takes
+    "paraphrase.variety": "variety",
+    "effort": "effort",
+    "critic.min_confidence": "confidence",
+    "writer.model": "writer",
+    "endpoint.url": "endpoint",
+}
 
 
 def configure(run: Run | None, layers: Sequence[Layer], task: Task | None = None) -> Config:
     """The user's `layers` on top of a run's settings, or of those for no run, with a recipe for `task`."""
     if run:
         _ = run.lm  # complain now, before the wait for torch
-    base = run.settings if run else ["pretrained", "paraphrase"]
+    base: Sequence[Layer] = run.settings if run else ["pretrained", "paraphrase", NEW_WORK]
     config = resolve(*base, *layers)
     if task and config.task != task:
         config = resolve(*base, task, *layers)
@@ -31,6 +40,13 @@ def configure(run: Run | None, layers: Sequence[Layer], task: Task | None = None
 def requested(config: Config, n: int, keep: Iterable[str], settings: Mapping[str, Any]) -> Config:
     """With the arguments of one request. A None among `settings` is ignored."""
     given = {key: value for key, value in settings.items() if value is not None}
-    if "paraphrase.variety" in given and config.recipe != "paraphrase":
-        raise UpsaError(f"the {config.recipe} recipe has no variety: use the config paraphrase, or leave it out")
-    return resolve(config, given, {"keep": [*config.keep, *keep], "search.chains": max(config.search.chains, n)})
+    name = next((PARAPHRASING[key] for key in given if key in PARAPHRASING), None)
+    if name and config.task == "paraphrase" and config.recipe != "paraphrase":
+        raise UpsaError(f"the {config.recipe} recipe has no {name}: use the config paraphrase, or leave it out")
+    config = resolve(config, given, {"keep": [*config.keep, *keep], "search.chains": max(config.search.chains, n)})
+    if config.effort is None and config.critic.min_confidence is not None:
+        raise UpsaError("this run has no critic to give a confidence: add --effort standard")
+    writes = config.effort and (BUDGETS[config.effort].drafts or config.writer.drafts)
+    if not writes and given.keys() & {"writer.model", "endpoint.url"}:
+        raise UpsaError("a writer has nothing to do at this effort: add --effort standard")
+    return config

@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 
 FORMAT = 1
 _warn_once = cache(log.warning)
-ASKED_EACH_TIME = {"trainer", "allow"}  # uploading, the device and leave to run code are never inherited from a run
+# Uploading, sending text, the device and leave to run code are never inherited from a run.
+ASKED_EACH_TIME = {"trainer", "endpoint", "allow"}
 
 
 def fingerprint(value: Any) -> str:
@@ -35,7 +36,7 @@ def code_version(*folders: str) -> str:
     """Of the package's code and tables, or some folders of them, so that no result outlives what made it."""
     package = Path(__file__).parent.parent
     files = (path for folder in folders or [""] for path in (package / folder).rglob("*"))
-    return fingerprint([path.read_text("utf-8") for path in sorted(files) if path.suffix in (".py", ".txt")])
+    return fingerprint([path.read_text("utf-8") for path in sorted(files) if path.suffix in (".py", ".txt", ".json")])
 
 
 @contextmanager
@@ -105,7 +106,7 @@ class Run:
         with reading(path := self.path / "config.yaml"):
             stored = yaml.safe_load(path.read_bytes())
             _ = stored["recipe"]
-        settings, unknown = known({key: value for key, value in stored.items() if key not in ASKED_EACH_TIME})
+        settings, unknown = known(stored, ASKED_EACH_TIME)
         if unknown:
             _warn_once(f"{path} has settings that this version lacks, which are ignored: {', '.join(unknown)}.")
         return [settings]

@@ -41,6 +41,11 @@ if TYPE_CHECKING:
 M = TypeVar("M", bound=nn.Module)
 
 
+def identity(name: str) -> list[str]:
+    """Of a pretrained model. It changes when a folder's files do."""
+    return [name, fingerprint([(path.name, path.stat().st_mtime_ns) for path in sorted(Path(name).glob("*"))])]
+
+
 class Models:
     """`parts` identifies those that have been asked for. `guides` take the place of the run's current ones."""
 
@@ -123,8 +128,7 @@ class Models:
         """The model that a setting names, as `wrap(model, tokenizer, *more)`."""
         section, key = setting.split(".")
         name = getattr(getattr(self.config, section), key)
-        files = [(path.name, path.stat().st_mtime_ns) for path in sorted(Path(name).glob("*"))]
-        self.parts[setting] = [name, fingerprint(files)]
+        self.parts[setting] = identity(name)
         return self._placed((name, wrap, more), lambda: wrap(*load_pretrained(name, kind, setting), *more))
 
     def _placed(self, key: Hashable, load: Callable[[], M]) -> M:

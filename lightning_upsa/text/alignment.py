@@ -1,11 +1,17 @@
 """Which words of one sentence stand again in another."""
 
+from collections.abc import Iterator
+from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import accumulate
+
+import regex
 
 from lightning_upsa.text.tokens import Words, shared_prefix
 
 NEW = -1
 """The origin of a word that is not from the source."""
+_PART = regex.compile(r" ?(?:\w+(?:['’]\w+)*|\X)")
 
 
 @lru_cache(1 << 14)
@@ -27,3 +33,24 @@ def align(old: Words, new: Words) -> tuple[int, int, Words, tuple[int, ...]]:
             places[to] = free.pop(free.index(at))
             size, to, at = size - 1, to + 1, at + 1
     return start, stop, words, tuple(places)
+
+
+def changes(old: Words, new: Words) -> Iterator[tuple[range, range]]:
+    """The places of the words that go, and of those that come in their stead."""
+    # The shared ends go first: among repeated words, difflib alone can show one edit as several.
+    head = shared_prefix(old, new)
+    tail = shared_prefix(old[head:][::-1], new[head:][::-1])
+    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail], autojunk=False)
+    for kind, old_start, old_stop, new_start, new_stop in matcher.get_opcodes():
+        if kind != "equal":
+            yield range(head + old_start, head + old_stop), range(head + new_start, head + new_stop)
+
+
+def changed_spans(old: str, new: str) -> Iterator[tuple[tuple[int, int], ...]]:
+    """The same in characters, and exactly: making these changes to `old` gives `new`."""
+    parts = [tuple(_PART.findall(text)) for text in (old, new)] if old != new else [(), ()]
+    ends = [[0, *accumulate(map(len, own))] for own in parts]
+    for places in changes(*parts):
+        (a, b), (c, d) = ((own[at.start], own[at.stop]) for own, at in zip(ends, places, strict=True))
+        skip = shared_prefix(old[a:b], new[c:d]) > 0 and old[a] == " "
+        yield (a + skip, b), (c + skip, d)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Sequence
 import regex
 
 from lightning_upsa.text.stopwords import STOPWORDS
-from lightning_upsa.text.tokens import Sentence, Token, is_word, spans
+from lightning_upsa.text.tokens import Sentence, Token, is_word, spans, tokenize
 from lightning_upsa.text.vocabulary import Vocabulary
 
 _CLINGS_LEFT = regex.compile(r"[,;:.?!…)\]}”%]+|['’] ?\p{L}{1,2}", regex.IGNORECASE)
@@ -35,6 +35,25 @@ def restore(source: Sentence, words: Sequence[str], origin: Sequence[int], vocab
             pieces.append(_space(source, origin[index - 1], at, pieces[-1], form, cling))
         pieces.append(form)
     return "".join(pieces) + text[tokens[-1].stop :]
+
+
+def typed_like(source: str, text: str) -> str:
+    """A writer tidies as it goes. This gives a draft the case, the apostrophes and the ending of its source again."""
+    if source.islower() or (source.isupper() and " " in source):
+        text = text.lower() if source.islower() else text.upper()
+    own = {token.text for token in spans(source)}
+    for word in _plain_words(text):
+        if word.text not in own and (word.text.lower() in own if word.start else source[0].islower()):
+            low = word.text if word.text == "I" else word.text[0].lower() + word.text[1:]
+            text = text[: word.start] + low + text[word.stop :] if text[word.start - 2 : word.start] != ". " else text
+    if "’" in source and "'" not in source:
+        text = regex.sub(r"(?<=\w)'(?=\w)", "’", text)
+    was, now = tokenize(source), tokenize(text)
+    if not (was.tokens and now.tokens):
+        return text
+    ending, new = source[was.tokens[-1].stop :], text[now.tokens[-1].stop :]
+    alike = not ending or (new and ("?" in ending) == ("?" in new))
+    return text[: now.tokens[-1].stop] + ending if alike and "..." not in new else text
 
 
 def titled_like(source: str, text: str, fixed: Container[int] = ()) -> str:

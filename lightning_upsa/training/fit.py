@@ -43,4 +43,5 @@ def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | Non
             )
         run.remember(config)
         stage.make_current()
-        prepared(run, resolve(config, {"guide": {"k": 0, "beams": 0}}))  # makes or fetches all else that it uses
+        # This makes or fetches all else that it uses, but for the writer and the critic, which learn nothing from it.
+        prepared(run, resolve(config, {"guide": {"k": 0, "beams": 0}, "effort": None}))

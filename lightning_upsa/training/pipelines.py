@@ -9,11 +9,11 @@ from lightning_upsa.shelf.models import Models
 from lightning_upsa.shelf.shelf import Shelf
 
 
-def prepared(run: Run | None, config: Config, guides: dict[GuideKind, Stage] | None = None) -> Pipeline:
+def prepared(run: Run | None, config: Config, guides: dict[GuideKind, Stage] | None = None, n: int = 1) -> Pipeline:
     shelf = Shelf(run)
     while True:
         try:
-            return Pipeline(Models(shelf, config, guides))
+            return Pipeline(Models(shelf, config, guides), n)
         except Untrained as lack:
             from lightning_upsa.training.untrained import train_part  # only now is Lightning needed
 

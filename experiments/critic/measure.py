@@ -1,0 +1,48 @@
+"""Turn labelled pairs into the critic's signals: python measure.py LABELS.tsv... > signals.tsv
+
+Each file has the columns source, candidate and label, and may have writer, doubt and recombined. The output holds
+numbers alone. Pairs that the constraints refuse are left out, since the critic never sees such pairs.
+"""
+
+import csv
+import sys
+from pathlib import Path
+
+import torch
+
+from lightning_upsa.config import resolve
+from lightning_upsa.english.wording import is_trivial
+from lightning_upsa.objective.constraints import Constraints
+from lightning_upsa.recipes.efforts import critic_signals
+from lightning_upsa.shelf.models import Models
+from lightning_upsa.shelf.shelf import Shelf
+from lightning_upsa.text.tokens import is_unchanged
+
+
+def allowed(source: str, text: str) -> bool:
+    return not (is_unchanged(source, text) or is_trivial(source, text) or Constraints(source).broken(text))
+
+
+def main(paths: list[str]) -> None:
+    rows = [
+        row
+        for path in paths
+        for row in csv.DictReader(Path(path).read_text().splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
+        if allowed(row["source"], row["candidate"])
+    ]
+    inputs = {source: number for number, source in enumerate(dict.fromkeys(row["source"] for row in rows))}
+    with torch.inference_mode():
+        signals = critic_signals(Models(Shelf(None), resolve("pretrained")), full=True)
+        found = signals([(row["source"], row["candidate"]) for row in rows])
+    for number, (row, values) in enumerate(zip(rows, found, strict=True)):
+        writer = row.get("writer", "")
+        values |= {name: float(row.get(name) or 0) for name in ("doubt", "recombined")}
+        # `sampled` takes up the faults of other writers and prompts, and is 0 for the product's own.
+        values |= {"tables": "tables" in writer, "sampled": "Smol" in writer}
+        if not number:
+            print("input", "label", *values, sep="\t")
+        print(inputs[row["source"]], row["label"], *(f"{value:.3g}" for value in values.values()), sep="\t")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,69 @@
+"""Results on their way to the user: lines on standard output, or records in a file."""
+
+import logging
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lightning_upsa.files import Table, one_line, write_records
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Printing:
+    name: str  # of the results' column
+    blocks: bool  # whether an input may have several results
+    breaks: bool  # whether a printed result keeps its line breaks
+    judged: bool
+    explain: bool
+
+    def write(self, table: Table, results: Iterable[list[Any]], output: Path | None) -> None:
+        key, counts = _free(self.name, table.columns), Counter[str]()
+        plain = output is None or output.suffix.lower() == ".txt"
+
+        def records() -> Iterator[dict[str, Any]]:
+            for row, found in zip(table.rows, results, strict=True):
+                counts["changed" if found[0].changed else "stayed"] += found[0].score is not None
+                for rank, result in enumerate(found, start=1):
+                    yield row | {_free(name, table.columns): value for name, value in self._cells(result, rank).items()}
+                if plain and self.explain:
+                    sys.stderr.writelines(f"{one_line(line)}\n" for line in _explanation(found))
+                if plain and self.blocks:
+                    yield {key: ""}  # a blank line closes each block, since a block may be short
+
+        if output:
+            write_records(output, records(), key)
+            log.info("Wrote %s: %d of %d inputs changed.", output, counts["changed"], len(table.rows))
+        else:
+            for record in records():
+                print(record[key] if self.breaks else one_line(record[key]), flush=True)
+            if counts["stayed"]:
+                log.info("%d of %d inputs came back unchanged.", counts["stayed"], len(table.rows))
+
+    def _cells(self, result: Any, rank: int) -> dict[str, Any]:
+        cells = {self.name: str(result), "rank": rank, "score": result.score, "changed": result.changed}
+        if self.judged:
+            cells["confidence"] = result.confidence
+        if self.explain:
+            cells |= {name: [part._asdict() for part in getattr(result, name)] for name in ("edits", "rivals")}
+        return cells
+
+
+def _explanation(found: list[Any]) -> Iterator[str]:
+    for rank, result in enumerate(found, start=1):
+        if result.edits:
+            yield f"  result {rank}" + ("" if result.confidence is None else f", confidence {result.confidence:.2f}")
+        for edit in result.edits:
+            before, after = f"{edit.start}:{edit.stop} {edit.old!r}", f"{edit.new_start}:{edit.new_stop} {edit.new!r}"
+            yield f"    {before} -> {after} ({edit.proposer})"
+    for rival in found[0].rivals:
+        yield f"  {rival.text!r} ({rival.proposer}) {rival.reason}"
+
+
+def _free(name: str, taken: list[str]) -> str:
+    """Our columns give way to the user's."""
+    return _free(f"upsa_{name}", taken) if name in taken else name

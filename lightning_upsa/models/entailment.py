@@ -1,0 +1,34 @@
+"""Whether one sentence follows from another, by a pretrained classifier."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.models.pieces import by_length, longest_input
+from lightning_upsa.states.sources import pad
+
+VERDICTS = ("entailment", "neutral", "contradiction")
+
+
+class Entailment(nn.Module):
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        super().__init__()
+        self.model, self.tokenizer, self.limit = model, tokenizer, longest_input(model, tokenizer)
+        classes = {label.lower(): index for index, label in model.config.id2label.items()}
+        if not classes.keys() >= set(VERDICTS):
+            raise UpsaError(f"{model.name_or_path} is no entailment model: give critic.entailment another")
+        self.order = [classes[verdict] for verdict in VERDICTS]
+
+    def forward(self, pairs: Sequence[tuple[str, str]]) -> Tensor:
+        """The log probabilities of `VERDICTS`. A pair that is too long to read gets even odds. -> (N, 3)"""
+        lines, logits = self.tokenizer(list(pairs), verbose=False)["input_ids"], torch.zeros(len(pairs), len(VERDICTS))
+        rows = [row for row, line in enumerate(lines) if len(line) <= self.limit]
+        for batch in by_length([len(lines[row]) for row in rows], self.model):
+            batch = [rows[index] for index in batch]
+            pieces = pad([lines[row] for row in batch], -1).to(self.model.device)
+            output = self.model(input_ids=pieces.clamp(min=0), attention_mask=(pieces >= 0).long())
+            logits[batch] = output.logits[:, self.order].float().cpu()
+        return logits.log_softmax(1)

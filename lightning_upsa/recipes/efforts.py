@@ -1,0 +1,111 @@
+"""Paraphrases that a reader accepts: a writer joins the tables, a critic judges, and annealing recombines."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+
+from lightning_upsa.config import Config
+from lightning_upsa.config.efforts import BUDGETS, Budget
+from lightning_upsa.english.wording import is_trivial
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.metrics.bleu import sentence_bleu
+from lightning_upsa.models.causal import Reader
+from lightning_upsa.models.encoder import Encoder
+from lightning_upsa.models.entailment import Entailment
+from lightning_upsa.objective.constraints import Constraints
+from lightning_upsa.objective.critic import verdicts
+from lightning_upsa.objective.signals import Signals
+from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool, Proposer
+from lightning_upsa.proposers.recombining import Recombining
+from lightning_upsa.proposers.steering import Steer
+from lightning_upsa.proposers.writing import ROUND, Writing
+from lightning_upsa.recipes.parts import Models, Recipe
+from lightning_upsa.scorers.causal import CausalScorer
+from lightning_upsa.shelf.writers import writer
+from lightning_upsa.text.tokens import tokenize
+from lightning_upsa.writers.protocol import Request
+
+log = logging.getLogger(__name__)
+
+RISK = 0.5  # what the chance of a wrong meaning costs, beyond the confidence that it takes away
+FIRST, FURTHER = 0.3, 0.65  # the least confidence of a writer's first result, and of any other result
+OVERLAP = 0.3  # what it costs to repeat an earlier result
+NEAR = 0.6  # the least tf-idf cosine of a corpus sentence that the writer is shown
+
+
+def with_effort(recipe: Recipe, models: Models, config: Config, n: int) -> Recipe:
+    """Adds to the `paraphrase` recipe what `config.effort` pays for, as far as its models can be had."""
+    assert config.effort is not None
+    given = {"drafts": config.writer.drafts, "steps": config.critic.steps, "sure": config.critic.sure}
+    budget = Budget(**BUDGETS[config.effort]._asdict() | {key: one for key, one in given.items() if one is not None})
+    constraints = lru_cache(1 << 10)(partial(Constraints, keep=config.keep))
+
+    @lru_cache(1 << 14)
+    def constrain(source: str, text: str) -> str | None:
+        return constraints(source).broken(text) or ("is no real change" if is_trivial(source, text) else None)
+
+    def request(source: str) -> Request:
+        near = models.memory.neighbours(tokenize(source).words, 1) if models.memory else {}
+        similar = next((" ".join(words) for words, cosine in near.items() if cosine >= NEAR), None)
+        return Request(source, similar, Steer(constraints(source), push=3 * min(config.paraphrase.variety, 1) - 0.25))
+
+    try:
+        signals = critic_signals(models, full=budget.drafts > 0)
+    except UpsaError as error:
+        if config.critic.min_confidence is not None:
+            raise
+        log.warning("Using the tables alone, with no confidence, since the critic cannot be had: %s.", error)
+        return replace(recipe, constrain=constrain)
+    found, least = writer(models) if budget.drafts else None, config.critic.min_confidence
+    floors = (FIRST if found else FURTHER, FURTHER) if least is None else (least, least)
+    judge = Judge(signals, config.paraphrase.variety, floors, max(budget.sure, least or 0), n)
+    proposers: list[Proposer] = []
+    if found:
+        drafts = budget.drafts + ROUND * (n - 1)
+        proposers.append(Writing(found, request, judge.lacking, drafts, config.seed, config.writer.temperature))
+    proposers.append(Recombining(constrain, judge.lacking, budget.steps, config.seed))
+    return Recipe(recipe.search, proposers, constrain, judge.rescore, judge.select, shortlist=2 + n)
+
+
+def critic_signals(models: Models, full: bool) -> Signals:
+    return Signals(
+        models.pretrained("critic.similarity", "AutoModel", Encoder),
+        CausalScorer(models.pretrained("critic.fluency", "AutoModelForCausalLM", Reader)),
+        models.pretrained("critic.entailment", "AutoModelForSequenceClassification", Entailment) if full else None,
+    )
+
+
+@dataclass(frozen=True)
+class Judge:
+    """The critic favours timid edits, so a score also rewards change, as much as `variety` says."""
+
+    signals: Signals
+    variety: float
+    floors: tuple[float, float]
+    sure: float
+    n: int
+
+    def rescore(self, offers: Offers) -> Sequence[Hypothesis]:
+        pairs = [(pool.source, one.text) for pool, one in offers]
+        found, scored = verdicts(self.signals, pairs, [one.origin for _, one in offers]), []
+        for (pool, one), (good, wrong) in zip(offers, found, strict=True):
+            change = 1 - sentence_bleu(one.text, [pool.source]) / 100
+            score = good - RISK * wrong + (1.2 * self.variety - 0.2) * change
+            scored.append(replace(one, score=score, confidence=good, scores={"wrong": wrong, "change": change}))
+        return scored
+
+    def select(self, pool: Pool) -> Iterator[Hypothesis]:
+        """Each is the best of those that differ from the ones before it."""
+        left, overlap = [one for one in pool.allowed if (one.confidence or 0) >= self.floors[0]], dict[str, float]()
+        while left:
+            yield (best := max(left, key=lambda one: (one.score or 0) - OVERLAP * overlap.get(one.text, 0)))
+            left = [
+                one for one in left if (one.confidence or 0) >= self.floors[1] and not is_trivial(best.text, one.text)
+            ]
+            for one in left:
+                overlap[one.text] = max(overlap.get(one.text, 0), sentence_bleu(one.text, [best.text]) / 100)
+
+    def lacking(self, pool: Pool) -> int:
+        chosen = list(self.select(pool))
+        return max(self.n - len(chosen), not chosen or (chosen[0].confidence or 0) < self.sure)

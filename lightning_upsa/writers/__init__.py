@@ -1,0 +1,1 @@
+"""Pretrained models that write whole sentences, on this machine or behind an endpoint."""
