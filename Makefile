@@ -46,7 +46,7 @@ demo: install ## Run the whole loop on the bundled sample, and print paraphrases
 	$(BIN)/upsa collect --run runs/demo --config upsa-tuned
 	$(BIN)/upsa search sample --run runs/demo --config upsa-tuned --k 0.2 --examples 0
 	$(BIN)/upsa report --run runs/demo
-	$(BIN)/upsa search sample --run runs/demo --examples 10
+	$(BIN)/upsa search sample --run runs/demo --examples 10 --set effort=quick
 
 train-lm: install ## Train the language model on DATA
 	$(BIN)/upsa train-lm "$(DATA)" $(FLAGS)

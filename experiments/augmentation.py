@@ -52,7 +52,7 @@ def interval(values: np.ndarray) -> str:
 
 def main(run: str, folder: str) -> None:
     train, test = (read_table(Path(folder, name), "text").rows for name in ("train.csv", "test.csv"))
-    by_intent, rewriter, scores = defaultdict(list), lightning_upsa.load(run), defaultdict(list)
+    by_intent, rewriter, scores = defaultdict(list), lightning_upsa.load(run, {"effort": None}), defaultdict(list)
     for row in train:
         by_intent[row["category"]].append(row["text"])
     words = [word for row in train for word in row["text"].split()]

@@ -91,7 +91,7 @@ def test_missing_values_and_tables(run):
 
 def test_tasks_share_their_models(run):
     rewriter = lightning_upsa.load(run.path)
-    one, other = (rewriter._pipeline(rewriter._config(task)).models.scorer for task in ("summarize", "compose"))
+    one, other = (rewriter._pipeline(rewriter._config(task), 1).models.scorer for task in ("summarize", "compose"))
     assert one is not other and one.lm is other.lm
 
 
@@ -100,18 +100,18 @@ def test_a_long_string_is_not_read_whole_and_an_endless_one_not_at_all(caplog):
     text, endless = f"I recieved the link {url} today.", "I recieved " + "x7" * 400_000
     assert rewriter.correct([text, endless]) == [[text.replace("recieved", "received")], [endless]]
     assert "5000 characters" in caplog.text
-    pipeline = rewriter._pipeline(rewriter._config("correct"))
+    pipeline = rewriter._pipeline(rewriter._config("correct"), 1)
     pipeline.rewrite([text])
     assert 0 < max(map(len, pipeline.models.scorer.known)) < 200
 
 
 def test_a_proposer_of_whole_sentences_is_constrained_rescored_and_selected(run):
-    pipeline = prepared(run, resolve(*run.settings, {"search.steps": 0}))
+    pipeline = prepared(run, resolve(*run.settings, {"search.steps": 0}), n=5)
     offered = ["How do I pay?", "HOW DO I PAY", "How can I not pay?", "How can I pay?", "What is the way to pay?"]
     pipeline.recipe = replace(
         pipeline.recipe,
-        proposers=[lambda pools: [[Hypothesis(text, "mine") for text in offered] for _ in pools]],
+        proposers=[lambda pools: [[(pool, Hypothesis(text, "mine")) for pool in pools for text in offered]]],
         constrain=lambda source, text: "adds a negation" if " not " in text else None,
-        rescore=lambda pools, new: [[replace(one, score=len(one.text)) for one in own] for own in new],
+        rescore=lambda offers: [replace(one, score=len(one.text)) for _, one in offers],
     )
-    assert pipeline.rewrite(["How do I pay?"], 5) == [["What is the way to pay?", "How can I pay?"]]
+    assert pipeline.rewrite(["How do I pay?"]) == [["What is the way to pay?", "How can I pay?"]]

@@ -112,5 +112,5 @@ def test_the_wheel_works_outside_the_checkout(tiny, tmp_path):
             upsa, "fit", "sample", "--run", "mine", "--config", tiny, "--set", "models.fluency=lstm", *QUICK, **options
         )
     )
-    output = finish(start(upsa, "paraphrase", "--run", "mine", "--text", question, **options))
+    output = finish(start(upsa, "paraphrase", "--run", "mine", "--text", question, "--effort", "quick", **options))
     assert "AB-4471" in output and output.strip() != question

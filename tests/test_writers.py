@@ -38,6 +38,11 @@ TEXTS = ["How do I pay?", "My new card has not come, and I need it by Friday.", 
 int8 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="this CPU has no 8-bit kernels")
 
 
+@pytest.fixture(autouse=True)
+def _short_prompt(monkeypatch):
+    monkeypatch.setattr(prompt, "PREFIX", "\n\n".join(prompt.PREFIX.split("\n\n")[1:3]) + "\n\n")
+
+
 @pytest.fixture(scope="module")
 def gpt2():
     return load_pretrained("distilbert/distilgpt2", "generator", "writer.model")
@@ -66,7 +71,8 @@ def test_every_reader_gives_the_models_own_logits(gpt2, kind):
             for q in questions
             for a in answers
         ]
-        assert torch.allclose(found, torch.stack([one.logits[0, -1] for one in expected]), atol=0.06)
+        # A tree keeps its keys and values in 16 bits.
+        assert (found - torch.stack([one.logits[0, -1] for one in expected])).abs().mean() < 0.02
         assert found.std(0).mean() > 0.2
 
 
@@ -101,7 +107,7 @@ def test_steering_is_obeyed_and_a_text_with_no_room_gets_no_draft(gpt2):
         def bias(self, text, longer):
             return -math.inf if "pay" in longer else 0
 
-    requests = [Request(TEXTS[0]), Request(TEXTS[0], steering=NoVerb()), Request("so long " * 200)]
+    requests = [Request(TEXTS[0]), Request(TEXTS[0], steering=NoVerb()), Request("so long " * 300)]
     free, steered, long = LocalWriter(copy.deepcopy(gpt2[0]), gpt2[1]).open(requests, 0, 0).more([3, 3, 3])
     assert "pay" in free[0].text and steered and not any("pay" in draft.text for draft in steered) and not long
 

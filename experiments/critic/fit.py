@@ -15,7 +15,11 @@ from scipy.stats import mannwhitneyu
 from lightning_upsa.objective.critic import COEFFICIENTS
 
 LABELS = ("good", "wrong", "other")
-ENTAILMENT = ("entails", "entailed", "entailment")
+WITHOUT = {  # the beginnings of the names of the signals that each critic lacks
+    "writer": ("fluency",),
+    "full": ("surprise", "shock", "regret"),
+    "light": ("surprise", "shock", "regret", "entail"),
+}
 SHRINKAGE = 10.0
 FOLDS = 10
 
@@ -49,8 +53,8 @@ def main() -> None:
     rows = list(csv.DictReader(Path(__file__).with_name("signals.tsv").read_text().splitlines(), delimiter="\t"))
     labels = np.array([LABELS.index(row["label"] if row["label"] in LABELS else "other") for row in rows])
     inputs, coefficients = np.array([int(row["input"]) for row in rows]), {}
-    for kind, without in (("full", ()), ("light", ENTAILMENT)):
-        names = [name for name in rows[0] if name not in ("input", "label", *without)]
+    for kind, without in WITHOUT.items():
+        names = [name for name in rows[0] if not name.startswith(("input", "label", *without))]
         signals = np.array([[float(row[name]) for name in names] for row in rows])
         good = held_out(signals, labels, inputs)[:, 0]
         area = mannwhitneyu(good[labels == 0], good[labels > 0]).statistic / (labels == 0).sum() / (labels > 0).sum()

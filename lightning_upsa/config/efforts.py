@@ -20,8 +20,8 @@ class Budget(NamedTuple):
 
 BUDGETS: dict[Effort, Budget] = {
     "quick": Budget(drafts=0, steps=0, sure=0),
-    "standard": Budget(drafts=3, steps=3, sure=0.8),
-    "best": Budget(drafts=7, steps=8, sure=0.95),
+    "standard": Budget(drafts=5, steps=3, sure=0.85),
+    "best": Budget(drafts=9, steps=8, sure=0.95),
 }
 
 

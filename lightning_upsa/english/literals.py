@@ -91,11 +91,18 @@ def name_words(sentence: Sentence) -> list[int]:
         text = tokens[at].text
         if words[at] == "i" or not text[0].isalpha() or (not text.isalpha() and _ODD.search(text)):
             return False
-        if shouted or text.islower() or (_opens(sentence, at) and text[1:] == text[1:].lower()):
+        # "Why, Would you check?" has a stray capital, unless a title goes on after it.
+        stray = words[at] in FUNCTION_WORDS - {"may", "will"} and not _is_among_capitals(sentence, at)
+        if shouted or text.islower() or ((stray or _opens(sentence, at)) and text[1:] == text[1:].lower()):
             return not is_ordinary(words[at])
         return True
 
     return list(filter(is_named, range(len(tokens))))
+
+
+def _is_among_capitals(sentence: Sentence, at: int) -> bool:
+    near = sentence.tokens[max(at - 1, 1) : at + 2]
+    return len(sentence.words[at]) == 1 or sum(token.text[0].isupper() for token in near) > 1
 
 
 def names(sentence: Sentence) -> list[str]:

@@ -36,10 +36,11 @@ _FRAME = regex.compile(  # the people in these belong to the asking, and are not
 _CLAUSE, _MARK = regex.compile(r"[,;:.?!—]+(?:\s+|$)|\s-+\s"), regex.compile(r"[?？؟](?!\w)")
 _LEAD_IN = regex.compile(r"^\W*(?:(?:and|but|so|then|now|just|also|first|ok|okay|hi|hey|hello|always|simply)\b\W*)*")
 _ASKS = regex.compile(
-    rf"(?!(?:do not|don'?t|do|have) (?!(?:i|you|we|they)\b)){_AUX} "
-    rf"|(?:\w+ )?(?:(?:when|where)(?:'s| {_AUX})\b|(?:what|how|why)(?:'?s)?\b)|(?:who|which|whose)\b(?<=^\w+)"
+    rf"(?!(?:do not|don'?t|do|have) (?!(?:i|you|we|they)\b))(?!may \d){_AUX} "
+    rf"|(?:\w+ )?(?:(?:when|where)(?:'s| {_AUX}| to)\b|(?:what|how|why)(?:'?s)?\b)|(?:who|which|whose)\b(?<=^\w+)"
 )
 _INVERTED = regex.compile(rf"(?:what|how|why) {_AUX} |{_AUX} (?:i|you|we|there)\b")
+_ASKS_LATE = regex.compile(rf"(?:in|on|at|for|after|if|when) .* {_WH} {_AUX} ")  # with no comma, and no mark
 _WONDERS = regex.compile(rf"\b(?:wonder(?:ing)?|checking|(?:like|want|need) to know) (?:if|whether|{_WH})\b")
 _ADVISES = regex.compile(rf"{_WISH}|(?:you|we) (?:should|must|need to|have to|can)\b|let's\b|let us\b")
 _OBJECTS = DETERMINERS | word_set("me us it them him her all everything up down off out sure")
@@ -79,6 +80,8 @@ def _moods(clause: str, first: bool) -> set[str]:
         return {QUESTION, REQUEST, STATEMENT}
     if _ASKS.match(clause):  # a later clause may be a relative one
         return {QUESTION} if first or _INVERTED.match(clause) else {QUESTION, STATEMENT}
+    if _ASKS_LATE.match(clause):
+        return {QUESTION, STATEMENT}
     verb, *rest = _WORD.findall(clause) or [""]
     if verb in ("please", "kindly", "don't", "dont") or (verb == "do" and rest[:1] == ["not"]):
         return {REQUEST, STATEMENT} if {"forgive", "excuse", "note"} & {*rest[:1]} else {REQUEST}
@@ -86,6 +89,8 @@ def _moods(clause: str, first: bool) -> set[str]:
         return {REQUEST, STATEMENT}
     if verb in FUNCTION_WORDS or verb == "thank" or ("VERB", "") not in readings(verb):
         return {STATEMENT}
+    if rest[:1] == ["for"] and ("NOUN", "") in readings(verb):  # "weather for Friday" has no verb
+        return {QUESTION, REQUEST}
     if rest and (rest[0] in AUXILIARIES or rest[0] == "of"):
         return {STATEMENT}
     # "Water the roses" is an order, but "water levels rose" has another verb.

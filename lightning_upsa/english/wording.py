@@ -16,6 +16,8 @@ _SHORT |= {"can't": "can not", "cant": "can not", "cannot": "can not", "won't": 
 _SHORT |= {"'s": "is", "s": "is", "m": "am", "d": "would", "whats": "what is", "u": "you", "ok": "okay", "&": "and"}
 _NOT = regex.compile(r"(?<=\w)n't$|(?<=^(?:do|does|did|is|was|has|have|are))nt$")
 _BRITISH = regex.compile(r"(?<=\w\wo)u(?=r)|(?<=\w{3}[iy])[sz](?=e|ing|ation)|(?<=\w{3}l)l(?=ed|ing)")
+_POINTING = word_set("this these those its")  # as slight as an article
+_CONTRACTED = [{"is", "has"}, {"is", "are"}, {"would", "had"}]  # what "'s" and "'d" may stand for
 _REFERRING = word_set("he she it they him her them his its their this these those there")
 _QUALIFYING = word_set(
     "also still yet only mainly mostly often usually always some all many most few may might must should would again",
@@ -36,9 +38,12 @@ def is_trivial(source: str, text: str) -> bool:
     old, new = real_words(source), real_words(text)
     if "".join(old) == "".join(new) or (sorted(old) == sorted(new) and _affirmed(old) == _affirmed(new)):
         return True
-    return len(old) == len(new) and all(
-        _BRITISH.sub("", a) == _BRITISH.sub("", b) or (b,) in spellings(a) for a, b in zip(old, new, strict=True)
-    )
+    old, new = ([word for word in words if word not in _POINTING] for words in (old, new))
+    return len(old) == len(new) and all(map(_is_same_word, old, new))
+
+
+def _is_same_word(a: str, b: str) -> bool:
+    return {a, b} in _CONTRACTED or _BRITISH.sub("", a) == _BRITISH.sub("", b) or (b,) in spellings(a)
 
 
 def _affirmed(words: Words) -> Words:

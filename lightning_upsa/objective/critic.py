@@ -19,11 +19,11 @@ class Verdict(NamedTuple):
 
 def verdicts(signals: Signals, pairs: Sequence[Pair], origins: Sequence[Mapping[str, float]]) -> list[Verdict]:
     """`origins` are signals that only a candidate's proposer knows."""
-    kind = "full" if signals.entailment else "light"
-    return [verdict(values | dict(origin), kind) for values, origin in zip(signals(pairs), origins, strict=True)]
+    return [verdict(values | dict(origin)) for values, origin in zip(signals(pairs), origins, strict=True)]
 
 
-def verdict(values: Values, kind: str) -> Verdict:
+def verdict(values: Values) -> Verdict:
+    kind = "writer" if "surprise" in values else "full" if "entailment" in values else "light"
     odds = {
         label: math.exp(sum(weight * values.get(name, name == "bias") for name, weight in weights.items()))
         for label, weights in _coefficients()[kind].items()

@@ -1,7 +1,7 @@
-"""What the critic knows of a source and a candidate: a few numbers, from three small models and a dictionary."""
+"""What the critic knows of a source and a candidate: a few numbers, from small models, the writer and a dictionary."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from torch import Tensor
@@ -10,6 +10,7 @@ from lightning_upsa.english.wording import differences, real_words
 from lightning_upsa.models.encoder import Encoder
 from lightning_upsa.models.entailment import Entailment
 from lightning_upsa.scorers.causal import CausalScorer
+from lightning_upsa.writers.protocol import Surprise
 
 Pair = tuple[str, str]
 Values = dict[str, float]
@@ -20,12 +21,13 @@ class Signals:
     encoder: Encoder
     scorer: CausalScorer
     entailment: Entailment | None  # the costliest
+    surprises: Callable[[Sequence[Pair]], Sequence[Sequence[Surprise]]] = lambda pairs: [() for _ in pairs]
 
     def __call__(self, pairs: Sequence[Pair]) -> list[Values]:
         if not pairs:
             return []
         texts = list(dict.fromkeys(text for pair in pairs for text in pair))
-        kinds = [map(_wording, pairs), self._likeness(texts, pairs), self._fluency(texts, pairs)]
+        kinds = [map(_wording, pairs), self._likeness(texts, pairs), self._likelihood(pairs)]
         kinds += [_entailed(self.entailment, pairs)] if self.entailment else []
         return [{k: float(v) for part in parts for k, v in part.items()} for parts in zip(*kinds, strict=True)]
 
@@ -40,7 +42,14 @@ class Signals:
                 "unmatched_new": _unmatched(cosines.T),
             }
 
-    def _fluency(self, texts: list[str], pairs: Sequence[Pair]) -> Iterator[Values]:
+    def _likelihood(self, pairs: Sequence[Pair]) -> Iterator[Values]:
+        """The writer's own, which is the best sign of a strained word or a wrong sense, or else a small model's."""
+        found = dict(zip(pairs, self.surprises(pairs), strict=True))
+        others = self._fluency([pair for pair in pairs if not found[pair]])
+        return (_surprise(pair[0], found[pair]) if found[pair] else next(others) for pair in pairs)
+
+    def _fluency(self, pairs: Sequence[Pair]) -> Iterator[Values]:
+        texts = list(dict.fromkeys(text for pair in pairs for text in pair))
         lines = [line[: self.scorer.limit] for line in self.scorer.pieces(texts)]
         readings = self.scorer.reader.read(lines, [None] * len(lines), keep=False)
         scores = {text: reading.scores for text, reading in zip(texts, readings, strict=True)}
@@ -51,6 +60,18 @@ class Signals:
                 "fluency_gain": float((new.mean() - old.mean()).clamp(-1.5, 1.5)),
                 "fluency_loss": float((old.sum() - new.sum()).clamp(0, 20)),
             }
+
+
+def _surprise(source: str, pieces: Sequence[Surprise]) -> Values:
+    nats, known = [piece.nats for piece in pieces], source.casefold()
+    return {
+        "surprise": math.log1p(sum(nats)),
+        "surprise_mean": sum(nats) / len(nats),
+        "surprise_most": max(nats),
+        "surprise_new": max((one.nats for one in pieces if one.piece.strip().casefold() not in known), default=0),
+        "shock": math.sqrt(sum(max(one - 4, 0) for one in nats)),
+        "regret": math.log1p(sum(piece.regret for piece in pieces)),
+    }
 
 
 def _unmatched(cosines: Tensor) -> float:

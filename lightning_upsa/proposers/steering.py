@@ -24,7 +24,8 @@ class Steer(Steering):
         free = {word for word in self.words if literals.is_ordinary(word)}
         free -= {word for string in self.literals for word in _WORD.findall(stance.plain(string))}
         self.pairs = {pair for pair in pairwise(self.words) if pair[1] in free}
-        self.titled = sum(word[0].islower() for word in self.source.text.split()) < 3  # any word may have a capital
+        lower = [word[0].islower() for word in self.source.text.split() if word[0].isalpha()]
+        self.titled = 2 * sum(lower) < len(lower)  # then any word may have a capital
 
     def bias(self, text: str, longer: str) -> float:
         if len(longer) <= len(text):
@@ -35,13 +36,15 @@ class Steer(Steering):
             return PULL
         if not (words := _WORD.findall(stance.plain(longer))) or not longer[-1].isalnum():
             return 0
-        if not any(known.startswith(words[-1]) for known in self.words) and self._is_foreign(words[-1], longer):
+        spare = sum(known.startswith(words[-1]) for known in self.words) - words[:-1].count(words[-1])
+        if spare < 1 and self._is_foreign(words[-1], longer):
             return -math.inf
         return -self.push * (tuple(words[-2:]) in self.pairs)
 
     def _is_foreign(self, word: str, text: str) -> bool:
-        """Whether a new last word, which may be unfinished, is a number, a name or a denial."""
-        if word[0].isdigit() or literals.is_number(word) or (_NAME.search(text) and not self.titled):
+        """Whether a last word that the source cannot spare, and that may be unfinished, is a number, name or denial."""
+        number = word[0].isdigit() or literals.is_number(word) or (word == "one" and "1" in self.words)
+        if number or (_NAME.search(text) and not self.titled):
             return True
         return is_negation(word) and word != "no" and not any(self.source.negations)
 

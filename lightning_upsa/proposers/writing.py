@@ -1,39 +1,47 @@
 """A writer, as a proposer. It writes more only for the sentences that still need it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool
 from lightning_upsa.text.batches import by_length
 from lightning_upsa.text.surface import typed_like
-from lightning_upsa.writers.protocol import Request, Writer
+from lightning_upsa.writers.protocol import Request, Sitting, Surprise, Writer
 
 ROUND = 2  # the drafts of each round after the first
 
 
-@dataclass(frozen=True)
-class Writing:
+@dataclass
+class Desk:
+    """A writer's sitting stays open while a group of pools is filled, since the critic consults it too."""
+
     writer: Writer
     request: Callable[[str], Request]
-    lacking: Callable[[Pool], int]  # how many more good results a pool should have
     drafts: int
     seed: int
     temperature: float
+    _rows: dict[str, int] = field(init=False)
+    _sitting: Sitting = field(init=False)
 
-    def __call__(self, pools: Sequence[Pool]) -> Iterator[Offers]:
+    def groups(self, pools: Sequence[Pool]) -> Iterator[Sequence[Pool]]:
         # What a sitting holds grows with its drafts, and a piece is some four characters.
-        sizes = [(len(pool.source) // 4 + 6) * (self.drafts + 3) // 6 for pool in pools]
+        sizes = [(len(pool.source) // 4 + 6) * (self.drafts + 5) // 10 for pool in pools]
         for batch in by_length(sizes, tokens=self.writer.pieces):
-            yield from self._sit([pools[row] for row in batch])
+            self._rows = {pools[index].source: row for row, index in enumerate(batch)}
+            self._sitting = self.writer.open([*map(self.request, self._rows)], self.seed, self.temperature)
+            yield [pools[index] for index in batch]
 
-    def _sit(self, pools: list[Pool]) -> Iterator[Offers]:
-        sitting = self.writer.open([self.request(pool.source) for pool in pools], self.seed, self.temperature)
+    def propose(self, pools: Sequence[Pool], lacking: Callable[[Pool], int]) -> Iterator[Offers]:
+        """`lacking` tells how many more good results a pool should have."""
         counts, left = [1] * len(pools), [self.drafts - 1] * len(pools)
         while any(counts):
             yield [
                 (pool, Hypothesis(typed_like(pool.source, draft.text), "writer", origin={"doubt": draft.doubt}))
-                for pool, drafts in zip(pools, sitting.more(counts), strict=True)
+                for pool, drafts in zip(pools, self._sitting.more(counts), strict=True)
                 for draft in drafts
             ]
-            counts = [min(ROUND * self.lacking(pool), most) for pool, most in zip(pools, left, strict=True)]
+            counts = [min(ROUND * lacking(pool), most) for pool, most in zip(pools, left, strict=True)]
             left = [most - count for most, count in zip(left, counts, strict=True)]
+
+    def surprises(self, pairs: Sequence[tuple[str, str]]) -> list[list[Surprise]]:
+        return self._sitting.surprises([(self._rows[source], text) for source, text in pairs])

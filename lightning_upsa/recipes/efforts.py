@@ -19,7 +19,7 @@ from lightning_upsa.objective.signals import Signals
 from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool, Proposer
 from lightning_upsa.proposers.recombining import Recombining
 from lightning_upsa.proposers.steering import Steer
-from lightning_upsa.proposers.writing import ROUND, Writing
+from lightning_upsa.proposers.writing import ROUND, Desk
 from lightning_upsa.recipes.parts import Models, Recipe
 from lightning_upsa.scorers.causal import CausalScorer
 from lightning_upsa.shelf.writers import writer
@@ -59,13 +59,14 @@ def with_effort(recipe: Recipe, models: Models, config: Config, n: int) -> Recip
         return replace(recipe, constrain=constrain)
     found, least = writer(models) if budget.drafts else None, config.critic.min_confidence
     floors = (FIRST if found else FURTHER, FURTHER) if least is None else (least, least)
-    judge = Judge(signals, config.paraphrase.variety, floors, max(budget.sure, least or 0), n)
     proposers: list[Proposer] = []
     if found:
-        drafts = budget.drafts + ROUND * (n - 1)
-        proposers.append(Writing(found, request, judge.lacking, drafts, config.seed, config.writer.temperature))
+        desk = Desk(found, request, budget.drafts + ROUND * (n - 1), config.seed, config.writer.temperature)
+        recipe, signals = replace(recipe, groups=desk.groups), replace(signals, surprises=desk.surprises)
+        proposers.append(lambda pools: desk.propose(pools, judge.lacking))
+    judge = Judge(signals, config.paraphrase.variety, floors, max(budget.sure, least or 0), n)
     proposers.append(Recombining(constrain, judge.lacking, budget.steps, config.seed))
-    return Recipe(recipe.search, proposers, constrain, judge.rescore, judge.select, shortlist=2 + n)
+    return Recipe(recipe.search, proposers, constrain, judge.rescore, judge.select, 2 + n, recipe.groups)
 
 
 def critic_signals(models: Models, full: bool) -> Signals:

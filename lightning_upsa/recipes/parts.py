@@ -33,6 +33,7 @@ class Recipe:
     rescore: Callable[[Offers], Sequence[Hypothesis]] = lambda offers: [one for _, one in offers]
     select: Callable[[Pool], Iterable[Hypothesis]] = lambda pool: pool.allowed  # in the order that they are wanted
     shortlist: int | None = None  # how many of the word search's states are offered, if rescoring them is costly
+    groups: Callable[[Sequence[Pool]], Iterable[Sequence[Pool]]] = lambda pools: [pools]  # filled one after another
 
 
 def weighted(**terms: tuple[Callable[[], Term], float]) -> dict[str, tuple[Term, float]]:

@@ -76,9 +76,10 @@ class Pipeline:
     def fill(self, pools: Sequence[Pool]) -> None:
         while part := pools[: self.most]:
             try:
-                for propose in (self.words, *self.recipe.proposers):
-                    for offers in propose(part):
-                        self._admit(offers)
+                for group in self.recipe.groups(part):
+                    for propose in (self.words, *self.recipe.proposers):
+                        for offers in propose(group):
+                            self._admit(offers)
             except RuntimeError as error:
                 if not ran_out_of_memory(error):
                     raise

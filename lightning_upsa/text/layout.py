@@ -89,4 +89,4 @@ def split(text: str, kept: Sequence[regex.Pattern] = (), by_sentence: bool = Tru
 
 def passages(lines: Iterable[str]) -> Iterator[list[str]]:
     """A file's lines, in the runs that `split` must see together: a wrapped paragraph, a block of code, or one line."""
-    return (run for run, _ in blocks(lines))
+    return (run for run, _ in blocks(lines, warn=False))  # `split` will

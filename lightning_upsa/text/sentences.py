@@ -46,10 +46,10 @@ def sentence_spans(text: str, whole: Sequence[regex.Pattern] = ()) -> list[tuple
     return found
 
 
-def blocks(lines: Iterable[str]) -> Iterator[tuple[list[str], bool]]:
+def blocks(lines: Iterable[str], warn: bool = True) -> Iterator[tuple[list[str], bool]]:
     """Each block of code, wrapped paragraph or other line, and whether it is code."""
     held: list[tuple[list[str], bool]] = []
-    for unit, code in chain(_units(lines), [([""], True)]):
+    for unit, code in chain(_units(lines, warn), [([""], True)]):
         if held and (code or held[-1][1] or not _follows(held[0][0][0], held[-1][0], unit, len(held))):
             paragraph = [line for part, _ in held for line in part]
             if len(held) > 1 and _is_wrapped(paragraph):
@@ -60,7 +60,7 @@ def blocks(lines: Iterable[str]) -> Iterator[tuple[list[str], bool]]:
         held.append((unit, code))
 
 
-def _units(lines: Iterable[str]) -> Iterator[tuple[list[str], bool]]:
+def _units(lines: Iterable[str], warn: bool) -> Iterator[tuple[list[str], bool]]:
     """Each line, with the further lines of any code that it opens, and whether they are all code."""
     (rest,) = tee(lines, 1)
 
@@ -76,7 +76,8 @@ def _units(lines: Iterable[str]) -> Iterator[tuple[list[str], bool]]:
                 unit += islice(rest, size)
         if more is None and len(unit) == 1 and (fence or CODE_TAG.fullmatch(line.strip())):
             more = len(list(takewhile(str.strip, ahead())))
-            log.warning(
+            log.log(
+                logging.WARNING if warn else logging.DEBUG,
                 "%.20s is not closed within %d lines, so the next %d are left as code. Close it where the code ends.",
                 *(line.strip(), MAX_LINES, more),
             )

@@ -13,7 +13,7 @@ from urllib3 import Retry
 from lightning_upsa.config.efforts import EndpointConfig
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.writers import prompt
-from lightning_upsa.writers.protocol import Draft, Request
+from lightning_upsa.writers.protocol import Draft, Request, Surprise
 
 KEY = "UPSA_API_KEY"  # its own variable, so that no other service's key goes to a server that it was not meant for
 LATER = 0.9  # the temperature of all drafts but the first
@@ -84,3 +84,6 @@ class EndpointSitting:
             for (row, _), draft in zip(jobs, drafts, strict=True):
                 found[row] += [draft] if draft else []
         return found
+
+    def surprises(self, answers: Sequence[tuple[int, str]]) -> list[list[Surprise]]:
+        return [[] for _ in answers]

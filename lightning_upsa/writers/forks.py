@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import torch
@@ -18,6 +19,7 @@ from lightning_upsa.writers.protocol import Draft, Request
 from lightning_upsa.writers.tree import Path
 
 WIDTH = 12  # the pieces that are considered at each place
+KEPT = 200  # and those whose probability is remembered. Any other counts as the last of them.
 CROWDING = 0.7  # what a fork costs for each one that was taken at the same place
 LATENESS = 1.0  # and for lying at the end, where little can still change
 ARTICLES = {"a", "an", "the"}
@@ -45,7 +47,7 @@ class Forks:
     noise: Noise
     temperature: float
     longest: int  # in pieces
-    likeliest: dict[Path, list[tuple[int, float]]] = field(default_factory=dict)  # after each path that was read
+    likeliest: dict[Path, dict[int, float]] = field(default_factory=dict)  # after each path that was read
     untaken: dict[Lane, float] = field(default_factory=dict)  # with their costs
     taken: Counter[int] = field(default_factory=Counter)  # at each place
 
@@ -71,10 +73,16 @@ class Forks:
             lane = options[0]
         return Draft(lane.text, lane.doubt)
 
+    def surprise(self, path: Path) -> tuple[float, float]:
+        """At the last piece of a path, and how much of it the likeliest piece would have saved."""
+        known = self.likeliest[path[:-1]]
+        score = known.get(path[-1], min(known.values()))
+        return -score, max(known.values()) - score
+
     def _options(self, lane: Lane) -> list[Lane]:
         """Best first."""
         scored, best = [], -math.inf
-        for piece, logit in self.likeliest[lane.path]:
+        for piece, logit in islice(self.likeliest[lane.path].items(), WIDTH):
             text, ended = self.spell((*lane.path[len(self.question) :], piece))
             if (score := logit + self.request.steering.bias(lane.text, text)) > -math.inf:
                 scored.append((score, (*lane.path, piece), text, ended))

@@ -1,6 +1,7 @@
 """A writer on this machine: any causal or sequence-to-sequence model."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,9 +12,9 @@ from lightning_upsa.models.pieces import longest_input
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.text.batches import by_length
 from lightning_upsa.writers import prompt
-from lightning_upsa.writers.forks import WIDTH, Forks, Lane
+from lightning_upsa.writers.forks import KEPT, Forks, Lane
 from lightning_upsa.writers.plain import PlainReader, Seq2SeqReader
-from lightning_upsa.writers.protocol import Draft, Request
+from lightning_upsa.writers.protocol import Draft, Request, Surprise
 from lightning_upsa.writers.tree import Path, TreeReader
 
 PASS = 256  # the most pieces of questions that are read at once
@@ -42,6 +43,13 @@ class LocalWriter:
 
     def encode(self, text: str) -> Path:
         return tuple(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
+
+    def answer(self, text: str) -> Path:
+        """The pieces with which the model would write a text, and end it."""
+        if not self.causal:
+            return (*self.encode(text), self.tokenizer.eos_token_id)
+        pieces = self.encode(f"{prompt.ANSWER} {text}\n\nOriginal")[len(self.encode(prompt.ANSWER)) :]
+        return next((pieces[:stop] for stop in range(1, len(pieces)) if self._spell(pieces[:stop])[1]), pieces)
 
     def _forks(self, request: Request, noise: Noise, temperature: float) -> Forks | None:
         """None if the model has no room for the request and an answer."""
@@ -78,21 +86,37 @@ class LocalSitting:
                         found[row].append(step) if isinstance(step, Draft) else lanes[row].append(step)
             if not any(lanes):
                 return [sorted(drafts, key=lambda draft: (draft.doubt, draft.text)) for drafts in found]
-            self._read(
-                [
-                    (tree, [lane.path for lane in own])
-                    for tree, own in zip(self.trees, lanes, strict=True)
-                    if tree and own
-                ]
-            )
+            self._read({row: [lane.path for lane in own] for row, own in enumerate(lanes)})
 
-    def _read(self, jobs: list[tuple[Forks, list[Path]]]) -> None:
-        sizes = [len(paths) if tree.likeliest else len(tree.question) for tree, paths in jobs]
+    @torch.inference_mode()
+    def surprises(self, answers: Sequence[tuple[int, str]]) -> list[list[Surprise]]:
+        """A draft has been read already, and any other text as far as it follows one."""
+        steps, wanted = list[list[Path]](), defaultdict[int, list[Path]](list)
+        for row, text in answers:
+            pieces = self.writer.answer(text)[: tree.longest] if (tree := self.trees[row]) else ()
+            steps.append([tree.question + pieces[: at + 1] for at in range(len(pieces))] if tree else [])
+            wanted[row] += [step[:-1] for step in steps[-1]]
+        self._read(wanted)
+        decode, trees = self.writer.tokenizer.decode, [self.trees[row] for row, _ in answers]
+        return [
+            [Surprise(decode(step[-1:], skip_special_tokens=True), *tree.surprise(step)) for step in own if tree]
+            for tree, own in zip(trees, steps, strict=True)
+        ]
+
+    def _read(self, wanted: Mapping[int, list[Path]]) -> None:
+        """What follows each path of each request, where that is not yet known."""
+        jobs = [
+            (tree, new)
+            for row, paths in wanted.items()
+            if (tree := self.trees[row]) and (new := [p for p in dict.fromkeys(paths) if p not in tree.likeliest])
+        ]
+        sizes = [len(paths) + (0 if tree.likeliest else len(tree.question)) for tree, paths in jobs]
         for batch in by_length(sizes, tokens=PASS):
-            best = self.writer.reader.read([(jobs[job][0].state, jobs[job][1]) for job in batch]).float().topk(WIDTH)
+            logits = self.writer.reader.read([(jobs[job][0].state, jobs[job][1]) for job in batch])
+            best = logits.float().log_softmax(1).topk(min(KEPT, logits.shape[1]))
             rows = map(zip, best.indices.tolist(), best.values.tolist())
             for tree, paths in (jobs[job] for job in batch):
-                tree.likeliest |= {path: list(next(rows)) for path in paths}
+                tree.likeliest |= {path: dict(next(rows)) for path in paths}
 
 
 def _causal_reader(model: Any, prefix: Sequence[int]) -> TreeReader | PlainReader:

@@ -24,6 +24,8 @@ _PAIRS = {  # model-written
     "I think someone has used my password, what should I do?":
         "What should I do if I think someone has used my password?",
     "i want to hear paper lanterns by mira holt": "i'd like to listen to paper lanterns by mira holt",
+    "score this podcast three out of 10": "give this podcast a score of three out of 10",
+    "play some eighties soul in the kitchen": "put on some eighties soul in the kitchen",
     "About 4,200 people live in the town.": "The town has a population of about 4,200.",
 }  # fmt: skip
 _SIMILAR = {"My parcel still hasn't come.": "i am still waiting for my refund to arrive"}

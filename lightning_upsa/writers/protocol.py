@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 
 class Steering:
@@ -26,11 +26,22 @@ class Draft:
     doubt: float = 0.0  # the log probability given up by not taking the likeliest piece each time, if that is known
 
 
+class Surprise(NamedTuple):
+    """How unlikely a writer finds one piece of an answer."""
+
+    piece: str
+    nats: float
+    regret: float  # how many more than for its own first choice
+
+
 class Sitting(Protocol):
     """Work on a few requests, which keeps what it has read until it is dropped."""
 
     def more(self, counts: Sequence[int]) -> list[list[Draft]]:
         """At most so many further drafts for each request."""
+
+    def surprises(self, answers: Sequence[tuple[int, str]]) -> list[list[Surprise]]:
+        """For texts that anyone wrote, each as the answer to the request of that number. Empty if it cannot tell."""
 
 
 class Writer(Protocol):

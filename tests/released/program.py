@@ -5,6 +5,7 @@ python program.py use RUN CONFIG
 """
 
 import contextlib
+import inspect
 import io
 import json
 import pickle
@@ -96,7 +97,9 @@ def use():
     for name, config in configs.items():
         found[name] = results(lightning_upsa.load(RUN, config), "paraphrase", QUESTIONS, n=2, seed=1)
     fitted = pickle.loads(pickle.dumps(lightning_upsa.load(RUN)))
-    pretrained = lightning_upsa.load(config=short)
+    # With no run, later releases add a writer by default. A null effort is the first release's recipe.
+    has_efforts = "effort" in inspect.signature(Rewriter.paraphrase).parameters
+    pretrained = lightning_upsa.load(config=short | ({"effort": None} if has_efforts else {}))
     for task, texts in TEXTS.items():
         found[f"{task}, with a run"] = results(fitted, task, texts)
         found[f"{task}, with none"] = results(pretrained, task, texts)
