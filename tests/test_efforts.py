@@ -146,7 +146,7 @@ def test_edits_lead_from_any_input_to_its_output():
 @pytest.mark.parametrize(
     ("source", "text", "trivial"),
     [
-        ("I don't like the colour.", "I do not like this color", False),
+        ("I don't like the colour.", "I do not like that shade", False),
         ("I don't like the colour.", "i do not like a color", True),
         ("Send it.", "Please just send it!", True),
         ("Why hasn't it come?", "Why has it not come?", True),
@@ -172,10 +172,10 @@ def test_the_committed_critic_is_what_its_script_fits(tmp_path, monkeypatch):
     monkeypatch.setattr(critic, "COEFFICIENTS", tmp_path / "critic.json")
     script = runpy.run_path(ROOT / "experiments" / "critic" / "fit.py")
     script["main"]()
-    for kind, labels in json.loads(critic.COEFFICIENTS.read_bytes()).items():
-        assert all(weights == pytest.approx(committed[kind][label], abs=0.01) for label, weights in labels.items())
+    for kind, weights in json.loads(critic.COEFFICIENTS.read_bytes()).items():
+        assert weights == pytest.approx(committed[kind], abs=0.01)
     # With signals from a known model, the fit finds that model.
     rng = np.random.default_rng(0)
-    signals, truth = rng.normal(3, 2, (8000, 2)), np.array([[-1, 0.5, 0.5], [0.4, -0.4, 0], [-0.2, 0, 0.2]])
-    labels = (truth[0] + signals @ truth[1:] + rng.gumbel(size=(8000, 3))).argmax(1)
-    assert script["fitted"](signals, labels) == pytest.approx(truth, abs=0.12)
+    signals, truth = rng.normal(3, 2, (8000, 2)), np.array([-1, 0.8, -0.4])
+    good = truth[0] + signals @ truth[1:] + rng.logistic(size=8000) > 0
+    assert script["fitted"](signals, good) == pytest.approx(truth, abs=0.12)

@@ -103,13 +103,13 @@ def test_drafts_depend_on_the_seed_and_not_on_the_batch(gpt2):
 
 
 def test_steering_is_obeyed_and_a_text_with_no_room_gets_no_draft(gpt2):
-    class NoVerb(Steering):
+    class NoPerson(Steering):
         def bias(self, text, longer):
-            return -math.inf if "pay" in longer else 0
+            return -math.inf if "I" in longer else 0
 
-    requests = [Request(TEXTS[0]), Request(TEXTS[0], steering=NoVerb()), Request("so long " * 300)]
+    requests = [Request(TEXTS[0]), Request(TEXTS[0], steering=NoPerson()), Request("so long " * 300)]
     free, steered, long = LocalWriter(copy.deepcopy(gpt2[0]), gpt2[1]).open(requests, 0, 0).more([3, 3, 3])
-    assert "pay" in free[0].text and steered and not any("pay" in draft.text for draft in steered) and not long
+    assert "I" in free[0].text and steered and not any("I" in draft.text for draft in steered) and not long
 
 
 @int8

@@ -15,7 +15,7 @@ _SHORT = {"'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would",
 _SHORT |= {"can't": "can not", "cant": "can not", "cannot": "can not", "won't": "will not", "wont": "will not"}
 _SHORT |= {"'s": "is", "s": "is", "m": "am", "d": "would", "whats": "what is", "u": "you", "ok": "okay", "&": "and"}
 _NOT = regex.compile(r"(?<=\w)n't$|(?<=^(?:do|does|did|is|was|has|have|are))nt$")
-_BRITISH = regex.compile(r"(?<=\w\wo)u(?=r)|(?<=\w{3}[iy])[sz](?=e|ing|ation)|(?<=\w{3}l)l(?=ed|ing)")
+_BRITISH = regex.compile(r"(?<=\w\wo)u(?=r)|(?<=\w{3}[iy])[sz](?=e|ing|ation)|(?<=\w{3}l)l(?=ed|ing)|(?<=\wward)s$")
 _POINTING = word_set("this these those its")  # as slight as an article
 _CONTRACTED = [{"is", "has"}, {"is", "are"}, {"would", "had"}]  # what "'s" and "'d" may stand for
 _REFERRING = word_set("he she it they him her them his its their this these those there")

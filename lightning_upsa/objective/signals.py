@@ -88,4 +88,5 @@ def _entailed(model: Entailment, pairs: Sequence[Pair]) -> Iterator[Values]:
 
 def _wording(pair: Pair) -> Values:
     old, new = (len(real_words(text)) + 1 for text in pair)
-    return differences(*pair) | {"length": math.log(old), "growth": math.log(new / old), "lower": pair[0].islower()}
+    source = {"length": math.log(old), "lower": pair[0].islower(), "question": pair[0].endswith("?")}
+    return differences(*pair) | source | {"growth": math.log(new / old)}

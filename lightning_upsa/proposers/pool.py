@@ -19,7 +19,9 @@ class Hypothesis:
     credits: Mapping[str, str] = field(default_factory=dict)  # the proposers of spans that it took from others
 
     def credit(self, span: str) -> str:
-        return next((by for text, by in self.credits.items() if span and span in text), self.proposer)
+        """A span that was only removed is the search's, unless all its changes came from one proposer."""
+        lenders = {by for text, by in self.credits.items() if span in text}
+        return lenders.pop() if len(lenders) == 1 else self.proposer
 
 
 @dataclass

@@ -14,7 +14,7 @@ from lightning_upsa.models.causal import Reader
 from lightning_upsa.models.encoder import Encoder
 from lightning_upsa.models.entailment import Entailment
 from lightning_upsa.objective.constraints import Constraints
-from lightning_upsa.objective.critic import verdicts
+from lightning_upsa.objective.critic import confidences
 from lightning_upsa.objective.signals import Signals
 from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool, Proposer
 from lightning_upsa.proposers.recombining import Recombining
@@ -28,8 +28,7 @@ from lightning_upsa.writers.protocol import Request
 
 log = logging.getLogger(__name__)
 
-RISK = 0.5  # what the chance of a wrong meaning costs, beyond the confidence that it takes away
-FIRST, FURTHER = 0.3, 0.65  # the least confidence of a writer's first result, and of any other result
+FIRST, FURTHER = 0.4, 0.7  # the least confidence of a writer's first result, and of any other result
 OVERLAP = 0.3  # what it costs to repeat an earlier result
 NEAR = 0.6  # the least tf-idf cosine of a corpus sentence that the writer is shown
 
@@ -89,11 +88,11 @@ class Judge:
 
     def rescore(self, offers: Offers) -> Sequence[Hypothesis]:
         pairs = [(pool.source, one.text) for pool, one in offers]
-        found, scored = verdicts(self.signals, pairs, [one.origin for _, one in offers]), []
-        for (pool, one), (good, wrong) in zip(offers, found, strict=True):
+        found, scored = confidences(self.signals, pairs, [one.origin for _, one in offers]), []
+        for (pool, one), good in zip(offers, found, strict=True):
             change = 1 - sentence_bleu(one.text, [pool.source]) / 100
-            score = good - RISK * wrong + (1.2 * self.variety - 0.2) * change
-            scored.append(replace(one, score=score, confidence=good, scores={"wrong": wrong, "change": change}))
+            score = good + (1.2 * self.variety - 0.2) * change
+            scored.append(replace(one, score=score, confidence=good, scores={"change": change}))
         return scored
 
     def select(self, pool: Pool) -> Iterator[Hypothesis]:
