@@ -43,7 +43,7 @@ LABELS = ("good", "trivial", "awkward", "wrong", "unchanged")
 SYSTEMS: dict[str, tuple[Layer, int, int]] = {  # settings, n, and the stride through the inputs
     "quick": ({"effort": "quick"}, 1, 1),
     "standard": ({}, 1, 1),
-    "best": ({"effort": "best"}, 1, 2),
+    "best": ({"effort": "best"}, 1, 4),
     "five": ({}, 5, 4),
     "variety 0": ({"paraphrase.variety": 0}, 1, 8),
     "variety 1": ({"paraphrase.variety": 1}, 1, 8),

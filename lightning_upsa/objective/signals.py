@@ -63,6 +63,8 @@ class Signals:
 
 
 def _surprise(source: str, pieces: Sequence[Surprise]) -> Values:
+    # The bytes of an emoji or of another script are there because the constraints keep them.
+    pieces = [one for one in pieces if "\ufffd" not in one.piece] or pieces
     nats, known = [piece.nats for piece in pieces], source.casefold()
     return {
         "surprise": math.log1p(sum(nats)),
