@@ -1,5 +1,6 @@
 """The `upsa` command. Verbs import their work late, so that help and usage errors come at once."""
 
+import gc
 import io
 import logging
 import os
@@ -62,4 +63,6 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or leaving would take a second, to collect what is about to go anyway
+    sys.exit(status)

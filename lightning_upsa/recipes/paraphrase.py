@@ -1,4 +1,4 @@
-"""The default: guarded phrase edits, ranked by how the corpus words such sentences. See docs/paraphrase.md."""
+"""Guarded phrase edits, ranked by how the corpus words such sentences. See docs/tables.md, and `efforts`."""
 
 import math
 from collections.abc import Callable, Iterable
