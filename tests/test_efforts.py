@@ -66,6 +66,33 @@ def test_no_result_is_under_the_least_confidence(written):
     assert (result, result.changed, result.confidence) == (SOURCE, False, None)
 
 
+def test_nor_is_a_whole_paragraph(rewriter):
+    text = "Why was I charged twice? How do I get a refund? How do I close my account?"
+    [whole] = rewriter.paraphrase(text, effort="quick", min_confidence=0)
+    [part] = rewriter.paraphrase(text, effort="quick", min_confidence=whole.confidence + 0.01)
+    assert part.confidence > whole.confidence and 0 < len(part.edits) < len(whole.edits)
+
+
+def test_with_no_entailment_model_the_effort_is_quick(rewriter, tmp_path, caplog):
+    lacking = lightning_upsa.load(config={"effort": "standard", "critic.entailment": str(tmp_path)})
+    lacking._shelf = rewriter._shelf
+    [found], [quick] = lacking.paraphrase(SOURCE), rewriter.paraphrase(SOURCE, effort="quick")
+    assert (found, found.confidence) == (quick, quick.confidence) and "--effort quick" in caplog.text
+
+
+def test_a_users_own_term_is_not_bypassed_by_a_writer(endpoint):
+    term = {"objective.extra": [{"class_path": "test_efforts.Flat"}], "effort": "standard"}
+    mine = lightning_upsa.load(config=[term, {"endpoint.url": endpoint.url, "writer.model": "mock"}])
+    assert mine.paraphrase(SOURCE)[0].confidence is None and not endpoint.seen
+    with pytest.raises(lightning_upsa.UpsaError, match="no writer or critic"):
+        mine.paraphrase(SOURCE, effort="best")
+
+
+class Flat(lightning_upsa.Term):
+    def forward(self, candidates):
+        return 0.0 * candidates.lengths
+
+
 def test_variety_trades_closeness_for_change(written):
     text = "The storm damaged several houses in the village last night."
     near = "The storm damaged several homes in the village last night."

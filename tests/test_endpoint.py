@@ -53,9 +53,12 @@ def test_a_failure_names_its_fix_and_never_the_key(endpoint, monkeypatch, fault,
     assert len(endpoint.seen) == tries and "secret" not in str(caught.value)
 
 
-def test_a_draft_that_was_cut_off_is_dropped(endpoint):
-    endpoint.faults = [lambda: (200, {}, {"choices": [{"message": {"content": "Is it"}, "finish_reason": "length"}]})]
-    assert write(endpoint) == []
+def test_an_answer_that_is_cut_off_or_refused_costs_one_draft_and_a_warning(endpoint, caplog):
+    cut = {"choices": [{"message": {"content": "Is it"}, "finish_reason": "length"}]}
+    for fault, warning in (((200, {}, cut), "endpoint.spare_tokens"), ((400, {}, {"error": "filtered"}), "filtered")):
+        endpoint.faults = [lambda fault=fault: fault]
+        assert write(endpoint, 2, concurrency=1) == [Draft("Is it late?")]
+        assert "Is it late?" in caplog.messages[-1] and warning in caplog.messages[-1]
 
 
 @pytest.mark.parametrize("case", [None, "if_lstm"])

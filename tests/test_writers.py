@@ -48,9 +48,9 @@ def gpt2():
     return load_pretrained("distilbert/distilgpt2", "generator", "writer.model")
 
 
-def random_model(kind):
+def random_model(kind, **more):
     torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(kind, vocab_size=50257, **KINDS[kind][0])
+    config = transformers.AutoConfig.for_model(kind, vocab_size=50257, **KINDS[kind][0], **more)
     auto = transformers.AutoModelForSeq2SeqLM if kind == "t5" else transformers.AutoModelForCausalLM
     return auto.from_config(config).eval().requires_grad_(False)
 
@@ -148,6 +148,9 @@ def test_what_steering_forbids_and_favours(source, text, longer, bias):
         ("Tell me how.", "Can you explain how?", "Can you explain how?"),
         ("WHY IS IT LATE?", "Why is it delayed?", "WHY IS IT DELAYED?"),
         ("It is late.", "It is", "It is"),
+        ('"It shuts on Monday," he said.', '"On Monday it shuts," he said.', '"On Monday it shuts," he said.'),
+        ("iPhone sales fell.", "Sales of the iPhone fell.", "Sales of the iPhone fell."),
+        ("Today it starts at 5 p.m.", "It begins at 5 p.m. today.", "It begins at 5 p.m. today."),
     ],
 )
 def test_a_draft_is_typed_like_its_source(source, draft, expected):
@@ -171,6 +174,11 @@ def test_a_writer_that_cannot_be_had_gives_way_to_the_next(gpt2, tmp_path, monke
     assert chosen(1e9) == ("llama", "")
     kind, warning = chosen(1e9, writer={"model": str(tmp_path / "empty")})
     assert kind == "llama" and "lacks a model's weights" in warning
+    short = random_model("gpt2", n_positions=64)
+    for part in (short, gpt2[1]):
+        part.save_pretrained(tmp_path / "short")
+    kind, warning = chosen(1e9, writer={"model": str(tmp_path / "short")})
+    assert kind == "llama" and "too few pieces" in warning
     kind, warning = chosen(18e6)
     assert kind == "gpt2" and "of memory" in warning
     kind, warning = chosen(1)

@@ -151,7 +151,7 @@ def bench(
         list[str] | None, Option("--effort", help="Time this effort beside the rival. May be repeated.")
     ] = None,
     texts: Annotated[str | None, Option("--texts", help="A file of texts on which to time the efforts.")] = None,
-    devices: Annotated[int, Option("--devices", min=1, help="Also time this many CPU processes at once.")] = 1,
+    devices: Annotated[int, Option("--devices", min=1, help="Also time a run's search in so many processes.")] = 1,
     configs: Configs = None,
     sets: Sets = None,
     json: Json = False,
@@ -159,7 +159,9 @@ def bench(
     """Time a run's search against a plain implementation, and the efforts against a prompted model."""
     settings, result, tables = layers(configs, sets), dict[str, Any](), []
     directory, config = opened_if_given(run, ["paraphrase", *settings])
-    asked = [resolve({"effort": effort}).effort or "standard" for effort in efforts or ["standard"] * (not run)]
+    asked = [
+        resolve({"effort": effort}).effort or "standard" for effort in efforts or ["standard"] * bool(texts or not run)
+    ]
     pairs = load_benchmark(benchmark, config.data, "valid", reading) if benchmark else None
     if asked:
         from lightning_upsa.experiments.efforts import bench_efforts

@@ -41,6 +41,8 @@ class EndpointConfig(Section):
     """The seconds to wait for one answer."""
     retries: NonNegativeInt = 4
     """How often a request is repeated after a timeout, a rate limit or a server's error."""
+    spare_tokens: PositiveInt = 32
+    """An answer may have this many tokens more than its sentence has characters. A model that reasons needs more."""
     concurrency: PositiveInt = 4
     """Requests at once."""
 

@@ -70,9 +70,9 @@ class Config(Section):
 
     @property
     def judged(self) -> bool:
-        """Whether a critic has a say. It has none over a guide that is asked to decode with no search."""
-        direct = self.guide.beams and not self.search.steps
-        return self.effort is not None and self.recipe == "paraphrase" and not direct
+        """Whether a critic has a say. Guides and a user's own terms and edits steer the word search, so it is alone."""
+        steered = self.guide.k or self.guide.beams or self.objective.extra or self.edits.extra
+        return self.effort is not None and self.recipe == "paraphrase" and not steered
 
     @property
     def shard(self) -> int:

@@ -87,7 +87,7 @@ def _moods(clause: str, first: bool) -> set[str]:
         return {REQUEST, STATEMENT} if {"forgive", "excuse", "note"} & {*rest[:1]} else {REQUEST}
     if _ADVISES.match(clause) or verb in ("do", "have", "be", "never"):
         return {REQUEST, STATEMENT}
-    if verb in FUNCTION_WORDS or verb == "thank" or ("VERB", "") not in readings(verb):
+    if verb in FUNCTION_WORDS or verb in ("thank", "last") or ("VERB", "") not in readings(verb):
         return {STATEMENT}
     if rest[:1] == ["for"] and ("NOUN", "") in readings(verb):  # "weather for Friday" has no verb
         return {QUESTION, REQUEST}

@@ -38,7 +38,7 @@ def is_trivial(source: str, text: str) -> bool:
     old, new = real_words(source), real_words(text)
     if "".join(old) == "".join(new) or (sorted(old) == sorted(new) and _affirmed(old) == _affirmed(new)):
         return True
-    old, new = ([word for word in words if word not in _POINTING] for words in (old, new))
+    old, new = (tuple(word for word in words if word not in _POINTING) for words in (old, new))
     return len(old) == len(new) and all(map(_is_same_word, old, new))
 
 

@@ -22,6 +22,7 @@ _LABEL = regex.compile(
     r"\b(?:paraphrased?|rephrased?|rewrit\w+|reworded|original|input|output|answer|sentence)\b[\w ]*:"
 )
 _OPPOSITE = regex.compile(r"^(?:un|dis|non|im(?=p)|in(?=\w{5}))")
+_BULLET = regex.compile(r"[-*•>#]+ ")
 _PAUSE = regex.compile(r"[.?!] ")
 _DANGLING = word_set("a an the my your our their its and or but because if than although whether , ; : - (")
 _LISTING = word_set("and or , ; between")
@@ -59,6 +60,8 @@ def complete(source: Text, new: Text) -> str | None:
         return "adds a line"
     if _LABEL.search(new.plain) and not _LABEL.search(source.plain):
         return "adds a label"
+    if _BULLET.match(new.text) and not _BULLET.match(source.text):
+        return "adds a bullet"
     if _is_open(new) and not _is_open(source):
         return "is broken off"
     if _balance(new.text) != _balance(source.text):

@@ -20,7 +20,7 @@ class Hypothesis:
 
     def credit(self, span: str) -> str:
         """A span that was only removed is the search's, unless all its changes came from one proposer."""
-        lenders = {by for text, by in self.credits.items() if span in text}
+        lenders = {by for text, by in self.credits.items() if span.strip() in text}
         return lenders.pop() if len(lenders) == 1 else self.proposer
 
 

@@ -4,9 +4,10 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from typing import Any
 
 from lightning_upsa.config import Config
-from lightning_upsa.config.efforts import BUDGETS, Budget
+from lightning_upsa.config.efforts import BUDGETS
 from lightning_upsa.english.wording import is_trivial
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.metrics.bleu import sentence_bleu
@@ -36,8 +37,8 @@ NEAR = 0.6  # the least tf-idf cosine of a corpus sentence that the writer is sh
 def with_effort(recipe: Recipe, models: Models, config: Config, n: int) -> Recipe:
     """Adds to the `paraphrase` recipe what `config.effort` pays for, as far as its models can be had."""
     assert config.effort is not None
-    given = {"drafts": config.writer.drafts, "steps": config.critic.steps, "sure": config.critic.sure}
-    budget = Budget(**BUDGETS[config.effort]._asdict() | {key: one for key, one in given.items() if one is not None})
+    given: dict[str, Any] = {"drafts": config.writer.drafts, "steps": config.critic.steps, "sure": config.critic.sure}
+    budget = BUDGETS[config.effort]._replace(**{key: one for key, one in given.items() if one is not None})
     constraints = lru_cache(1 << 10)(partial(Constraints, keep=config.keep))
 
     @lru_cache(1 << 14)
@@ -49,23 +50,30 @@ def with_effort(recipe: Recipe, models: Models, config: Config, n: int) -> Recip
         similar = next((" ".join(words) for words, cosine in near.items() if cosine >= NEAR), None)
         return Request(source, similar, Steer(constraints(source), push=3 * min(config.paraphrase.variety, 1) - 0.25))
 
-    try:
-        signals = critic_signals(models, full=budget.drafts > 0)
-    except UpsaError as error:
-        if config.critic.min_confidence is not None:
-            raise
-        log.warning("Using the tables alone, with no confidence, since the critic cannot be had: %s.", error)
+    least = config.critic.min_confidence
+    if (signals := _signals_to_be_had(models, budget.drafts > 0, needed=least is not None)) is None:
         return replace(recipe, constrain=constrain)
-    found, least = writer(models) if budget.drafts else None, config.critic.min_confidence
+    found = writer(models) if signals.entailment else None
     floors = (FIRST if found else FURTHER, FURTHER) if least is None else (least, least)
     proposers: list[Proposer] = []
     if found:
         desk = Desk(found, request, budget.drafts + ROUND * (n - 1), config.seed, config.writer.temperature)
         recipe, signals = replace(recipe, groups=desk.groups), replace(signals, surprises=desk.surprises)
         proposers.append(lambda pools: desk.propose(pools, judge.lacking))
-    judge = Judge(signals, config.paraphrase.variety, floors, max(budget.sure, least or 0), n)
+    judge: Judge = Judge(signals, config.paraphrase.variety, floors, max(budget.sure, least or 0), n)
     proposers.append(Recombining(constrain, judge.lacking, budget.steps, config.seed))
     return Recipe(recipe.search, proposers, constrain, judge.rescore, judge.select, 2 + n, recipe.groups)
+
+
+def _signals_to_be_had(models: Models, full: bool, needed: bool) -> Signals | None:
+    try:
+        return critic_signals(models, full)
+    except UpsaError as error:
+        if needed and not full:
+            raise
+        instead = "no writer, as --effort quick does" if full else "the tables alone, with no confidence"
+        log.warning("Using %s, since the critic cannot be had: %s.", instead, error)
+        return _signals_to_be_had(models, False, needed) if full else None
 
 
 def critic_signals(models: Models, full: bool) -> Signals:

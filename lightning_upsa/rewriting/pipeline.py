@@ -44,7 +44,8 @@ class Pipeline:
     @property
     def inputs(self) -> dict[str, Any]:
         """All that decides its results."""
-        settings = self.config.model_dump(exclude=UNSEEN) | {"endpoint": self.config.endpoint.url}
+        settings = self.config.model_dump(exclude=UNSEEN)
+        settings["endpoint"] = self.config.endpoint.url
         del settings["search"]["batch_size"]
         return settings | self.models.parts | {"code": fingerprint([code_version(), sources(self.config.code)])}
 
@@ -84,7 +85,9 @@ class Pipeline:
                 if not ran_out_of_memory(error):
                     raise
                 if len(part) == 1:
-                    raise UpsaError("one sentence does not fit in memory: lower -n, or set search.mode=fast") from None
+                    raise UpsaError(
+                        "one sentence does not fit in memory: lower -n or --effort, or set search.mode=fast"
+                    ) from None
                 self.most = len(part) // 2
                 log.warning("Memory ran out, so the search goes on with %d sentences at once.", self.most)
                 for pool in part:
@@ -96,8 +99,10 @@ class Pipeline:
         self, texts: Sequence[str], pieces: Sequence[Sequence[Piece]], pools: dict[str, Pool]
     ) -> list[list[Result]]:
         chosen = {sentence: self.select(pool) for sentence, pool in pools.items()}
+        least = self.config.critic.min_confidence or 0
         return [
-            restored(text, own, [chosen[piece.text] for piece in own]) for text, own in zip(texts, pieces, strict=True)
+            restored(text, own, [chosen[piece.text] for piece in own], least)
+            for text, own in zip(texts, pieces, strict=True)
         ]
 
     def select(self, pool: Pool) -> list[Choice]:

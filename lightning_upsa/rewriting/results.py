@@ -63,10 +63,20 @@ class Choice(NamedTuple):
     rivals: Sequence[Rival]
 
 
-def restored(text: str, pieces: Sequence[Piece], options: Sequence[Sequence[Choice]]) -> list[Result]:
+def restored(text: str, pieces: Sequence[Piece], options: Sequence[Sequence[Choice]], least: float = 0) -> list[Result]:
     """A text's i-th result has each sentence's i-th, or its last if it has fewer."""
     ranks = range(max(map(len, options), default=1))
-    return [_joined(text, pieces, [found[: rank + 1][-1] for found in options]) for rank in ranks]
+    sure = (_sure_enough(pieces, [found[: rank + 1][-1] for found in options], least) for rank in ranks)
+    return list(dict.fromkeys(_joined(text, pieces, choices) for choices in sure))
+
+
+def _sure_enough(pieces: Sequence[Piece], choices: list[Choice], least: float) -> list[Choice]:
+    """The weakest sentences stay as they were, so that the whole has the `least` confidence."""
+    chances, whole = [choice.hypothesis.confidence or 1 for choice in choices], 1.0
+    for at in sorted(range(len(choices)), key=lambda at: -chances[at]):
+        if (whole := whole * chances[at]) < least:
+            choices[at] = Choice(Hypothesis(pieces[at].text, "input"), False, choices[at].rivals)
+    return choices
 
 
 def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice]) -> Result:
@@ -95,13 +105,14 @@ def _edits(old: str, new: str, credit: Callable[[str], str], start: int = 0, new
 
 def by_line(text: str, results: Sequence[Result]) -> Iterator[list[Result]]:
     """The results for each line of a text. They have its line breaks, since they are in its layout."""
-    for old, *news in zip(*(whole.split("\n") for whole in (text, *results)), strict=True):
-        yield [_line(old, new, of) for new, of in zip(news, results, strict=True)]
+    for at, (old, *news) in enumerate(zip(*(whole.split("\n") for whole in (text, *results)), strict=True)):
+        yield [_line(old, new, of, first=not at) for new, of in zip(news, results, strict=True)]
 
 
-def _line(old: str, new: str, of: Result) -> Result:
+def _line(old: str, new: str, of: Result, first: bool) -> Result:
     def credit(span: str) -> str:
         return next((edit for edit in of.edits if edit.new == span), of.edits[0]).proposer
 
     edits = _edits(old, new, credit) if of.edits else ()
-    return Result(new, of.score, of.changed and new != old, of.confidence, edits, of.rivals)
+    changed = of.changed and new != old
+    return Result(new, of.score, changed, of.confidence if changed else None, edits, of.rivals if first else ())

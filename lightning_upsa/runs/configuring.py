@@ -44,6 +44,9 @@ def requested(config: Config, n: int, keep: Iterable[str], settings: Mapping[str
     if name and config.task == "paraphrase" and config.recipe != "paraphrase":
         raise UpsaError(f"the {config.recipe} recipe has no {name}: use the config paraphrase, or leave it out")
     config = resolve(config, given, {"keep": [*config.keep, *keep], "search.chains": max(config.search.chains, n)})
+    asked = config.critic.min_confidence is not None or given.keys() & {"effort", "writer.model", "endpoint.url"}
+    if asked and config.effort and config.task == "paraphrase" and not config.judged:
+        raise UpsaError("a guide, or a term or edit of your own, works with no writer or critic: leave one of them out")
     if config.effort is None and config.critic.min_confidence is not None:
         raise UpsaError("this run has no critic to give a confidence: add --effort standard")
     writes = config.effort and (BUDGETS[config.effort].drafts or config.writer.drafts)

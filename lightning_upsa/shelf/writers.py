@@ -1,6 +1,8 @@
 """The best writer that this machine can have."""
 
 import logging
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import torch
@@ -8,7 +10,7 @@ import torch
 from lightning_upsa.config.efforts import WRITERS
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.devices import has_bfloat16, ran_out_of_memory
-from lightning_upsa.models.hub import load_pretrained, weights_size
+from lightning_upsa.models.hub import brief, load_pretrained, weights_size
 from lightning_upsa.models.int8 import has_int8, quantize
 from lightning_upsa.shelf.models import Models, identity
 from lightning_upsa.writers.local import LocalWriter
@@ -18,6 +20,7 @@ log = logging.getLogger(__name__)
 
 SETTING = "writer.model"
 WORKING = 1.3  # what a writer needs beside its weights, as a factor
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def writer(models: Models) -> Writer | None:
@@ -39,10 +42,9 @@ def _first(names: list[str], device: torch.device) -> tuple[object, Writer | Non
     for name, following in zip(names, [*names[1:], "no writer, as --effort quick does"], strict=True):
         try:
             return identity(name), _load(name, device)
-        except (UpsaError, MemoryError, RuntimeError) as error:
-            if isinstance(error, RuntimeError) and not ran_out_of_memory(error):
-                raise
-            cause = error if isinstance(error, UpsaError) else "memory ran out"
+        except (UpsaError, MemoryError, RuntimeError) as error:  # such as from a model that cannot run in 8 bits
+            full = isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and ran_out_of_memory(error))
+            cause = "memory ran out" if full else error if isinstance(error, UpsaError) else brief(error)
             log.warning("Using %s, since the writer %s cannot be had: %s.", following, name, cause)
     return None, None
 
@@ -50,8 +52,7 @@ def _first(names: list[str], device: torch.device) -> tuple[object, Writer | Non
 def _load(name: str, device: torch.device) -> LocalWriter:
     small, half = has_int8(device), has_bfloat16(device) or device.type == "mps"
     needed = WORKING * weights_size(name, SETTING) * (0.6 if small else 1 if half else 2)  # stored in 16 bits
-    free = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else psutil.virtual_memory().available
-    if needed > free:
+    if needed > (free := _free_memory(device)):
         raise UpsaError(f"it needs {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are free")
     dtype = "auto" if small else torch.bfloat16 if half else torch.float32
     model, tokenizer = load_pretrained(name, "generator", SETTING, dtype)
@@ -59,3 +60,13 @@ def _load(name: str, device: torch.device) -> LocalWriter:
     if small:
         quantize(model)
     return LocalWriter(model.to(device), tokenizer)
+
+
+def _free_memory(device: torch.device) -> int:
+    if device.type == "cuda":
+        torch.cuda.empty_cache()
+        return torch.cuda.mem_get_info(device)[0]
+    free = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # there is no limit
+        free = min(free, int(CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
+    return max(free, 0)

@@ -12,6 +12,7 @@ _CLINGS_LEFT = regex.compile(r"[,;:.?!…)\]}”%]+|['’] ?\p{L}{1,2}", regex.I
 _SPACED, _TIGHT = regex.compile(r" [,.?!](?: |$)"), regex.compile(r"\w,(?: |$)|\w[.?!]$")  # tokenised text stays so
 _CLINGS_RIGHT = regex.compile(r"[(\[{“]")
 _PLAIN = regex.compile(r"""(?<![^\s"“‘(\[>])\p{L}\p{Ll}*+(?:[-'’]\p{L}\p{Ll}*+)*+(?=[,;:.?!…"”’)\]]*+(?:[\s<]|$))""")
+_OPENING = regex.compile(r"""(?r)(?:^\W*|[.?!] |["“(])""")  # matched backwards from a word
 _MINOR = regex.compile(
     "an?|the|and|but|n?or|as|at|by|for|in|of|off|on|per|to|up|via|from|into|onto|over|with|than|about|between|without"
 )
@@ -41,18 +42,19 @@ def typed_like(source: str, text: str) -> str:
     """A writer tidies as it goes. This gives a draft the case, the apostrophes and the ending of its source again."""
     if source.islower() or (source.isupper() and " " in source):
         text = text.lower() if source.islower() else text.upper()
-    own = {token.text for token in spans(source)}
+    own, uncased = {token.text for token in spans(source)}, source[0].islower() and source.split()[0].islower()
     for word in _plain_words(text):
-        if word.text not in own and (word.text.lower() in own if word.start else source[0].islower()):
-            low = word.text if word.text == "I" else word.text[0].lower() + word.text[1:]
-            text = text[: word.start] + low + text[word.stop :] if text[word.start - 2 : word.start] != ". " else text
+        opens = _OPENING.match(text, endpos=word.start)
+        if word.text not in own and word.text != "I" and (uncased if opens else word.text.lower() in own):
+            text = text[: word.start] + word.text[0].lower() + text[word.start + 1 :]
     if "’" in source and "'" not in source:
         text = regex.sub(r"(?<=\w)'(?=\w)", "’", text)
     was, now = tokenize(source), tokenize(text)
     if not (was.tokens and now.tokens):
         return text
     ending, new = source[was.tokens[-1].stop :], text[now.tokens[-1].stop :]
-    alike = not ending or (new and ("?" in ending) == ("?" in new))
+    bare = not ending and not source.endswith(".")  # "5 p.m." ends a sentence as well
+    alike = bare or (ending and new and ("?" in ending) == ("?" in new))
     return text[: now.tokens[-1].stop] + ending if alike and "..." not in new else text
 
 

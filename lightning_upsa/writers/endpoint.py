@@ -1,5 +1,6 @@
 """A writer behind an OpenAI-compatible endpoint. It is the only code that sends a user's text anywhere."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -15,15 +16,22 @@ from lightning_upsa.errors import UpsaError
 from lightning_upsa.writers import prompt
 from lightning_upsa.writers.protocol import Draft, Request, Surprise
 
+log = logging.getLogger(__name__)
+
 KEY = "UPSA_API_KEY"  # its own variable, so that no other service's key goes to a server that it was not meant for
 LATER = 0.9  # the temperature of all drafts but the first
 RETRIED = (408, 409, 429, 500, 502, 503, 504)
+REFUSED = (400, 413, 422)  # may be about one text alone
 ADVICE = {
     401: f"set {KEY} to a key that it accepts",
     403: f"set {KEY} to a key that it accepts",
     404: "check the URL, which often ends in /v1, and the model's name",
     429: "lower endpoint.concurrency, or try again later",
 }
+
+
+class NoDraft(UpsaError):
+    """For one request. Others may still get one."""
 
 
 @dataclass(frozen=True)
@@ -37,15 +45,18 @@ class EndpointWriter:
     def open(self, requests: Sequence[Request], seed: int, temperature: float) -> "EndpointSitting":
         return EndpointSitting(self, requests, seed)
 
-    def draft(self, request: Request, seed: int, attempt: int) -> Draft | None:
-        body = {"model": self.model, "messages": prompt.chat(request), "max_tokens": 32 + len(request.text)}
+    def draft(self, request: Request, seed: int, attempt: int) -> Draft:
+        most = self.config.spare_tokens + len(request.text)
+        body = {"model": self.model, "messages": prompt.chat(request), "max_tokens": most}
         reply = self._post(body | {"temperature": LATER if attempt else 0, "seed": seed * 1000 + attempt})
         try:
             choice = reply.json()["choices"][0]
             text = (choice["message"]["content"] or "").strip().removeprefix(prompt.ANSWER).strip()
         except (ValueError, LookupError, TypeError, AttributeError):
             raise UpsaError(f"{self.config.url} does not answer as an OpenAI-compatible endpoint: check it") from None
-        return Draft(text) if text and choice.get("finish_reason") != "length" else None
+        if not text or choice.get("finish_reason") == "length":
+            raise NoDraft(f"{self.config.url} gives an empty or cut-off answer: raise endpoint.spare_tokens")
+        return Draft(text)
 
     def _post(self, body: dict[str, object]) -> requests.Response:
         config, url = self.config, f"{str(self.config.url).rstrip('/')}/chat/completions"
@@ -64,7 +75,8 @@ class EndpointWriter:
         if reply.status_code != 200:
             said = " ".join((reply.text.replace(key, "...") if key else reply.text)[:160].split())
             advice = ADVICE.get(reply.status_code, "check the URL and the model's name, or try again later")
-            raise UpsaError(f"{config.url} answers HTTP {reply.status_code} ({said}): {advice}")
+            kind = NoDraft if reply.status_code in REFUSED else UpsaError
+            raise kind(f"{config.url} answers HTTP {reply.status_code} ({said}): {advice}")
         return reply
 
 
@@ -80,10 +92,19 @@ class EndpointSitting:
         self.asked.update(row for row, _ in jobs)
         found = [list[Draft]() for _ in counts]
         with ThreadPoolExecutor(self.writer.config.concurrency) as pool:
-            drafts = pool.map(lambda job: self.writer.draft(self.requests[job[0]], self.seed, job[1]), jobs)
-            for (row, _), draft in zip(jobs, drafts, strict=True):
-                found[row] += [draft] if draft else []
+            answers = list(pool.map(self._answer, jobs))
+        for (row, attempt), answer in zip(jobs, answers, strict=True):
+            if isinstance(answer, Draft):
+                found[row].append(answer)
+            elif not attempt:
+                log.warning("No draft for %r, since %s.", self.requests[row].text[:40], answer)
         return found
+
+    def _answer(self, job: tuple[int, int]) -> Draft | NoDraft:
+        try:
+            return self.writer.draft(self.requests[job[0]], self.seed, job[1])
+        except NoDraft as lack:
+            return lack
 
     def surprises(self, answers: Sequence[tuple[int, str]]) -> list[list[Surprise]]:
         return [[] for _ in answers]

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.pieces import longest_input
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.text.batches import by_length
@@ -18,6 +19,7 @@ from lightning_upsa.writers.protocol import Draft, Request, Surprise
 from lightning_upsa.writers.tree import Path, TreeReader
 
 PASS = 256  # the most pieces of questions that are read at once
+LEAST_ROOM = 64  # in pieces, for a question and its answer
 
 
 class LocalWriter:
@@ -32,6 +34,8 @@ class LocalWriter:
         # A tokenizer may read the last line breaks differently when nothing follows them.
         self.prefix = tokenizer(prompt.PREFIX + "Original", verbose=False)["input_ids"][:-1] if self.causal else []
         self.room = longest_input(model, tokenizer) - len(self.prefix)
+        if self.room < LEAST_ROOM:
+            raise UpsaError(f"it reads too few pieces at once: it needs {len(self.prefix) + LEAST_ROOM} or more")
         self.reader: Any = _causal_reader(model, self.prefix) if self.causal else Seq2SeqReader(model)
 
     @torch.inference_mode()

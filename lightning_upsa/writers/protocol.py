@@ -45,6 +45,8 @@ class Sitting(Protocol):
 
 
 class Writer(Protocol):
-    pieces: int  # about how many pieces of input one sitting should hold
+    @property
+    def pieces(self) -> int:
+        """About how many pieces of input one sitting should hold."""
 
     def open(self, requests: Sequence[Request], seed: int, temperature: float) -> Sitting: ...
