@@ -1,6 +1,9 @@
 """Keywords by RAKE (Rose et al., 2010), on our own tokens, so that nothing is downloaded."""
 
+import random
 from collections.abc import Sequence
+from functools import cache
+from typing import Any
 
 from lightning_upsa.text.stopwords import STOPWORDS
 from lightning_upsa.text.tokens import is_word
@@ -8,11 +11,19 @@ from lightning_upsa.text.tokens import is_word
 MIN_KEYWORDS = 3
 
 
+@cache
+def _rake() -> Any:
+    """Imported late: it takes a second, for NLTK, and most recipes have no keywords."""
+    state = random.getstate()  # NLTK imports scikit-learn if that is installed, which draws a number
+    from rake_nltk import Rake
+
+    random.setstate(state)
+    return Rake
+
+
 def keywords(words: Sequence[str], share: float) -> list[str]:
     """The words of RAKE's phrases, best phrase first. A sentence of stop words has its first word."""
-    from rake_nltk import Rake  # it takes a second, for NLTK, and most recipes have no keywords
-
-    rake = Rake(
+    rake = _rake()(
         stopwords=set(STOPWORDS),
         punctuations={".", *(word for word in words if not is_word(word))},
         sentence_tokenizer=lambda text: [text],
