@@ -14,7 +14,7 @@ BIN = $(VENV)/bin
 FLAGS = --run "$(RUN)" $(addprefix --config ,$(CONFIG)) $(ARGS)
 GUIDED = $(addprefix --guide ,$(GUIDE)) $(addprefix --k ,$(K))
 
-.PHONY: help install parser test demo train-lm collect train-guide search sweep rounds report dashboard bench
+.PHONY: help install parser test demo train-lm collect thesis train-guide search sweep rounds report dashboard bench
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
 
@@ -47,6 +47,17 @@ demo: install ## Run the whole loop on the bundled sample, and print paraphrases
 	$(BIN)/upsa search sample --run runs/demo --config upsa-tuned --k 0.2 --examples 0
 	$(BIN)/upsa report --run runs/demo
 	$(BIN)/upsa search sample --run runs/demo --examples 10 --set effort=quick
+
+# In a run of its own, since the other targets default to the tuned recipe
+THESIS = --run "$(if $(filter file,$(origin RUN)),runs/thesis,$(RUN))"
+THESIS_FLAGS = $(THESIS) $(addprefix --config ,upsa $(CONFIG)) $(ARGS)
+SHARED = $(addprefix --devices ,$(DEVICES)) $(THESIS_FLAGS)
+thesis: install ## Run the thesis's experiment, and write the report. SWEEP has the sweep's flags; DEVICES shares out the rest
+	$(BIN)/upsa train-lm "$(DATA)" $(SHARED)
+	$(BIN)/upsa collect $(SHARED)
+	for guide in value max-value seq2seq; do $(BIN)/upsa train-guide $$guide $(SHARED) || exit; done
+	$(BIN)/upsa sweep "$(DATA)" --any-k $(SWEEP) $(THESIS_FLAGS)
+	$(BIN)/upsa report $(THESIS)
 
 train-lm: install ## Train the language model on DATA
 	$(BIN)/upsa train-lm "$(DATA)" $(FLAGS)

@@ -138,7 +138,8 @@ class Rewriter:
         run = self._run
         if run is None:
             return []
-        return [run.settings, run.lm.id, *((stage := run.current(kind)) and stage.id for kind in get_args(GuideKind))]
+        kinds = (*get_args(GuideKind), "learned", "distill", "vae")
+        return [run.settings, run.lm.id, *((stage := run.current(kind)) and stage.id for kind in kinds)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """`Dataset.map` pickles its function, to key its cache and to reach workers, which load the run again."""
@@ -183,6 +184,6 @@ def _train_apart(run: Run, config: Config, part: str) -> None:
 
 def _reload(run: Path | None, layers: list[Layer], fitted: list[Any]) -> Rewriter:
     rewriter = load(run, layers)
-    if any(old and old != new for old, new in zip(fitted, rewriter._fitted, strict=True)):
+    if any(old and old != new for old, new in zip(fitted, rewriter._fitted, strict=False)):
         raise UpsaError(f"{run} has been fitted again since it was loaded: load it again")
     return rewriter

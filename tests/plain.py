@@ -9,6 +9,7 @@ from lightning_upsa.text.keywords import keywords
 from lightning_upsa.text.vocabulary import END, START
 
 _BLEU = BLEU(tokenize="none", smooth_method="none")
+SMOOTHED = BLEU(tokenize="none", smooth_method="floor", smooth_value=0.1, effective_order=True)
 
 
 def next_word(direction, ids):

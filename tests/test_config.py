@@ -16,8 +16,13 @@ SHIPPED = {path.stem: yaml.safe_load(path.read_text()) for path in conf_folder()
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_config_replaces_any_other_of_its_kind(name):
     for other, settings in SHIPPED.items():
-        if all((key in settings) == (key in SHIPPED[name]) for key in ("recipe", "lm")):
-            assert resolve(other, name, LSTM) == resolve(name, LSTM), other
+        if all((key in settings) == (key in SHIPPED[name]) for key in ("recipe", "lm", "extends")):
+            unguided = {"guide": {"kind": "value", "k": 0}} if "extends" in settings else {}  # it stays, like a flag's
+            assert resolve(other, name, LSTM, unguided) == resolve(name, LSTM, unguided), other
+
+
+def test_a_config_that_extends_another_changes_only_what_it_names():
+    assert resolve("summarize", "vae") == resolve("upsa", {"search": {"rule": "latent", "steps": 1}})
 
 
 def test_upsa_has_the_published_settings():

@@ -6,12 +6,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import plain
 import pyarrow.parquet as pq
 import pytest
 import yaml
 from conftest import ROOT
 
-from lightning_upsa.runs.run import Run
+from lightning_upsa.runs.configuring import configure
+from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.text.tokens import is_unchanged, tokenize
+from lightning_upsa.training.collect import collect
+from lightning_upsa.training.pipelines import prepared
 from lightning_upsa.training.trajectories import read_view
 
 KINDS = ["value", "max-value", "seq2seq"]
@@ -45,12 +50,22 @@ def test_the_views_are_true_to_the_shards_and_split_by_trajectory(fresh, flags, 
             for at, row in enumerate(chain)
         ],
         "seq2seq": [(source, chain[-1]["text"], chain[-1]["rivals"]) for source, chain in chains.items()],
+        "adversary": [
+            (source, text, target)
+            for source, chain in chains.items()
+            if not is_unchanged(source, chain[-1]["text"])
+            for text, target in ((source, 0), (chain[-1]["text"], -1))
+        ],
     }
     for view, wanted in expected.items():
         (cache := tmp_path / view).mkdir()
         train, valid = (split.to_list() for split in read_view(shards(fresh), view, fresh.lm.id, cache).values())
         assert sorted((row["source"], row["text"], row["target"]) for row in train + valid) == sorted(wanted)
         assert valid and not {row["source"] for row in train} & {row["source"] for row in valid}
+    changed = [
+        row for split in read_view(shards(fresh), "seq2seq", fresh.lm.id, tmp_path, False).values() for row in split
+    ]
+    assert len(changed) == len(expected["adversary"]) / 2 < 80
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -79,8 +94,49 @@ def test_direct_decoding_and_search_and_learn(upsa, fresh, flags):
     guides = [row["guide"] for row in result["rounds"]]
     assert guides[0] == first.id and len(set(guides)) == 3
     assert fresh.current("seq2seq").id == guides[result["best"]]
+    merits = [row["search"]["merit"] for row in result["rounds"]]
+    assert result["best"] == merits.index(max(merits))
+    assert Stage(first.path.with_name(guides[2])).inputs["parent"] == guides[merits[1] > merits[0]]
     rows = [row for path in fresh.path.glob("trajectories/*/*.parquet") for row in pq.read_table(path).to_pylist()]
     assert "start" in {row["edit"] for row in rows} and any(row["rivals"] for row in rows)
+
+
+def test_rounds_teach_the_best_state_of_all_chains(fresh, small):
+    pipeline = prepared(fresh, configure(fresh, [small, {"search.chains": 3}]))
+    stage = collect(fresh, pipeline, 6, by_merit=True)
+    rows = pq.read_table([stage.path / name for name in stage.summary["shards"]]).to_pylist()
+
+    def merit(source, text):
+        words = tokenize(source).words
+        peers, said = pipeline.models.memory.peers(words, 24), " ".join(tokenize(text).words)
+        bleus = {peer: plain.SMOOTHED.sentence_score(said, [" ".join(peer)]).score for peer in peers}
+        return (
+            0.85 * sum(bleus[peer] * weight for peer, weight in peers.items()) / sum(peers.values())
+            - 0.15 * bleus[words]
+        )
+
+    outputs = [row for row in rows if row["output"]]
+    assert len(outputs) == 6
+    for output in outputs:
+        source = output["source"]
+        states = {row["text"] for row in rows if row["source"] == source and not is_unchanged(source, row["text"])}
+        best = max(merit(source, text) for text in states or [source])
+        assert merit(source, output["text"]) == pytest.approx(best, abs=0.01)
+
+
+def test_the_seeds_future_work_runs_and_is_compared_with_annealing(upsa, fresh, flags, tmp_path):
+    short = "search.steps: 6, vae: {sentences: 400, latent: 8}"
+    variants = [f"{name}: {{config: {name}, {short}}}" for name in ("upsa", "mcts", "adversarial", "latent")]
+    (file := tmp_path / "future.yaml").write_text(
+        "\n".join([*variants, "vae: {config: vae, vae: {sentences: 400, latent: 8}}"])
+    )
+    found = upsa("compare", "sample", file, "--rows", 5, "--json", *flags)["variants"]
+    assert (found["latent"]["scored"][0], found["vae"]["scored"][0]) == (6, 1) and 0 < found["mcts"]["scored"][0] <= 18
+    assert found["latent"]["objective"][0] > found["vae"]["objective"][0]
+    assert len(list(fresh.path.glob("vae/*/model.json"))) == 1
+    page = Path(upsa("report", "--run", fresh.path).strip()).read_text()
+    assert all(text in page for text in ("scored candidates", "Adversary guide", "Sentence autoencoder"))
+    assert "ignore the rules" in upsa("correct", "--text", "Hi", "--set", "search.rule=latent", *flags, fails=True)
 
 
 def test_what_belongs_to_another_language_model_is_refused(upsa, fresh, flags, tiny):

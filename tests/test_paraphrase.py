@@ -57,7 +57,16 @@ def test_neighbours_match_a_dense_cosine():
 
     idf = (81 / (vectors(corpus).sum(0) + 0.5)).log()
     cosines = torch.cosine_similarity((vectors(queries) * idf)[:, None], vectors(corpus) * idf, dim=2)
-    for expected, near in zip(cosines, Index(pa.array(corpus)).nearest(queries, 3), strict=True):
+    index, own = (
+        Index(pa.array(corpus)),
+        torch.cosine_similarity((vectors(corpus) * idf)[:, None], vectors(corpus) * idf, dim=2),
+    )
+    for least in (0.31, 0.72):
+        for expected, near in zip(own, index.partners(4, least), strict=True):
+            best = expected.topk(4).values
+            assert [cosine for _, cosine in near] == pytest.approx(best[best >= least].tolist(), abs=1e-5)
+            assert all(expected[row] == pytest.approx(cosine, abs=1e-5) for row, cosine in near)
+    for expected, near in zip(cosines, (index.nearest(query, 3) for query in queries), strict=True):
         assert [cosine for _, cosine in near] == pytest.approx(expected.topk(3).values[: len(near)].tolist(), abs=1e-5)
         assert all(expected[row] == pytest.approx(cosine, abs=1e-5) for row, cosine in near)
 

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -25,10 +26,10 @@ def program(code, *arguments):
     return done.stdout
 
 
-def rounded(value):
-    """The same, but that it equals any number close to one of its own."""
+def rounded(value, found=None):
+    """The same, but that it equals any number close to one of its own. Keys that `found` adds are welcome."""
     if isinstance(value, dict):
-        return {key: rounded(item) for key, item in value.items()}
+        return (found or {}) | {key: rounded(item, (found or {}).get(key)) for key, item in value.items()}
     if isinstance(value, list):
         return [*map(rounded, value)]
     return pytest.approx(value, abs=0.01) if isinstance(value, float) else value
@@ -47,8 +48,12 @@ def test_a_released_program_on_a_released_run(upsa, small, tmp_path):
 
     expected, found = json.loads(program(old, "use", theirs, small)), json.loads(program(ROOT, "use", ours, small))
     assert found.keys() == expected.keys()
+    # A report may gain cells, and loses none.
+    cells = [re.findall(r"<(?:td|th|dd|h\d|figcaption)[^>]*>([^<]*)", page.pop("report")) for page in (expected, found)]
+    later = iter(cells[1])
+    assert len(cells[0]) > 100 and all(cell in later for cell in cells[0])
     for name in expected:
-        assert found[name] == rounded(expected[name]), name
+        assert found[name] == rounded(expected[name], found[name]), name
     assert all(path.read_bytes() == data for path, data in stored.items())
 
     # Its trajectories train a new guide, and its checkpoints resume.

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import wandb
+from conftest import ROOT
 
 from lightning_upsa.reporting import dashboard, panels
 from lightning_upsa.reporting.diff import diff
@@ -57,13 +58,14 @@ def test_the_stages_log_all_that_the_dashboard_and_the_page_plot(upsa, run, fres
     upsa("collect", "--sentences", 60, *flags)
     upsa("sweep", "sample", "--points", 2, "--rows", 4, "--test-rows", 4, *flags)
     upsa("search", "sample", "--rows", 4, *flags)
+    upsa("compare", "sample", ROOT / "experiments" / "rules.yaml", "--rows", 2, *flags)
     for k in (0.2, 1):
         upsa("rounds", "sample", "--rounds", 1, "--k", k, "--rows", 4, *flags)
 
     logged = list(offline_runs(fresh))
     assert {group for group, _ in logged} == {"my run"}
     rows = [row for _, rows in (*logged, *offline_runs(run)) for row in rows]
-    for section in dashboard.workspace("", "project").sections:
+    for section in dashboard.workspace("", "project").sections[:-1]:  # the last is of models that other tests train
         for panel in section.panels:
             x = {panel.x} if hasattr(panel, "x") else set()  # a line needs its x in the same row
             for key in dashboard.describe(panel)[1]:

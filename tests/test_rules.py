@@ -143,3 +143,35 @@ def test_a_strategy_of_ones_own_needs_only_the_chains():
     recipe = build(models, resolve("upsa"))
     _, steps = run(replace(recipe, search=replace(recipe.search, strategy=delete_twice)), models, ["how do i cook"])
     assert [len(visit.text.split()) for visit in record(steps)[0].visits] == [4, 3, 2]
+
+
+class Needle(Term):
+    """Every way to the best sentence leads downhill first."""
+
+    def forward(self, candidates):
+        scores = [[needle(new) for new in news] for _, _, news in candidates.spelled]
+        return torch.tensor(scores)
+
+
+def needle(words):
+    return -math.inf if len(words) > 3 else 3.0 if words == ("i", "i", "how") else -0.3 * words.count("i")
+
+
+@pytest.mark.parametrize("pruning", [None, Pruning(1, 3)])
+def test_tree_search_finds_the_brute_force_optimum_where_hill_climbing_does_not(pruning):
+    models, texts = toy_models(layers=1, common_words=7), ["how do", "do", "do do do", "how how do"]
+    sentences = [words for size in (1, 2, 3) for words in product(("how", "do", "i"), repeat=size)]
+    best = max(sentences, key=lambda words: 0.02 * plain.log_prob(models, words) + needle(words))
+
+    def found(rule):
+        settings = {"edits": {"top_k": 3, "copy_words": False}, "search": {"rule": rule, "steps": 250}}
+        config = resolve("upsa", settings, {"objective.per_word": False, "tree.exploration": 1})
+        terms = {"fluency": (Fluency(models.scorer), 0.02), "needle": (Needle(), 1)}
+        _, chains = run(assemble(models, config, terms, word_edits(models, config.edits)), models, texts, 1, pruning)
+        return record(chains)
+
+    trees = found("tree")
+    assert {tuple(tree.visits[-1].text.split()) for tree in trees} == {best}
+    assert all(a.total < b.total for tree in trees for a, b in pairwise(tree.visits))
+    assert not pruning or all(tree.scored <= len(sentences) - 1 for tree in trees)  # none twice
+    assert all(tuple(chain.visits[-1].text.split()) != best for chain in found("hill-climbing"))

@@ -22,6 +22,7 @@ app = typer.Typer(
 for _verb in (
     train.fit,
     *rewrite.VERBS,
+    learn.distill,
     train.train_lm,
     learn.collect,
     learn.train_guide,

@@ -35,7 +35,7 @@ from lightning_upsa.config.tasks import COLUMNS, Task
 from lightning_upsa.corpora.loading import load_benchmark, load_corpus
 from lightning_upsa.files import Reading
 from lightning_upsa.reporting.tables import bench_table, efforts_table, evaluation_table, search_table
-from lightning_upsa.reporting.thesis import variants_text
+from lightning_upsa.reporting.thesis import variants_table
 from lightning_upsa.runs.configuring import configure
 from lightning_upsa.training.ranks import ranks
 
@@ -131,8 +131,8 @@ def compare(
     from lightning_upsa.experiments.compare import compare
 
     with writing(directory, base) as store:
-        result = compare(directory, store, named, pairs, meaning)
-    show(result, variants_text(file.stem, result), json)
+        result = compare(directory, store, named, pairs, meaning, file.stem)
+    show(result, str(variants_table(result)), json)
 
 
 @reads

@@ -7,7 +7,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 
 from lightning_upsa.config.section import Section, Share
 
-Effort = Literal["quick", "standard", "best"]
+Effort = Literal["quick", "standard", "best", "distilled"]
 NEW_WORK: dict[str, Effort | None] = {"effort": "standard"}  # the layer for no run, and for a run that `fit` makes
 WRITERS = ["HuggingFaceTB/SmolLM2-1.7B-Instruct", "HuggingFaceTB/SmolLM2-360M-Instruct"]  # best first
 
@@ -22,6 +22,7 @@ BUDGETS: dict[Effort, Budget] = {
     "quick": Budget(drafts=0, steps=0, sure=0),
     "standard": Budget(drafts=5, steps=3, sure=0.85),
     "best": Budget(drafts=9, steps=8, sure=0.95),
+    "distilled": Budget(drafts=4, steps=0, sure=0.85),
 }
 
 

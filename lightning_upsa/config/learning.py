@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from lightning_upsa.config.section import Section, Share
 
@@ -80,6 +80,70 @@ class Seq2SeqConfig(Schedule):
         return self
 
 
+class LearnedConfig(Schedule):
+    model: str = "google-t5/t5-small"
+    """The pretrained T5 that the `learned` recipe's writer starts from, by hub name or folder."""
+    layers: PositiveInt | None = 3
+    """How many of its decoder's layers are kept. Null keeps all."""
+    pieces: PositiveInt | None = 1000
+    """It writes its input's pieces, and so many of the commonest in its training. Null allows all."""
+    examples: Annotated[int, Field(ge=20)] = 110_000
+    """How many sentences it learns to rebuild. Those of a smaller corpus come up to eight times, with other cues."""
+    max_words: PositiveInt = 20
+    """It learns from sentences of up to this many tokens."""
+    epochs: PositiveInt = 1
+    """Passes over its examples."""
+    batch_size: PositiveInt = 48
+    """Examples in a training step."""
+    learning_rate: PositiveFloat = 2e-3
+    """AdamW's peak rate."""
+
+
+class ConsensusConfig(Section):
+    samples: Annotated[int, Field(ge=1, le=256)] = 12
+    """How often the learned writer rebuilds a sentence."""
+    temperature: PositiveFloat = 0.8
+    """Of its samples."""
+    neighbours: NonNegativeInt = 32
+    """How many of the nearest corpus sentences vote, and are candidates."""
+    variety: NonNegativeFloat = 0.1
+    """What a point of self-BLEU costs."""
+    caution: NonNegativeFloat = 0.3
+    """What it gains a candidate to be of a kind that readers accept. At 0, iBLEU is highest and most outputs drift."""
+
+
+class DistillConfig(Schedule):
+    model: str = "google/flan-t5-base"
+    """The pretrained T5 that `distill` trains, by hub name or folder."""
+    layers: PositiveInt | None = None
+    """How many of its decoder's layers are kept. Null keeps all."""
+    pieces: PositiveInt | None = None
+    """It writes its input's pieces, and so many of the commonest in its training. Null allows all."""
+    sentences: Annotated[int, Field(ge=2)] = 1000
+    """How many texts of the corpus the teacher paraphrases."""
+    least_confidence: Share = 0.7
+    """It learns the teacher's candidates that have this confidence."""
+    epochs: PositiveInt = 2
+    """Passes over its examples."""
+    batch_size: PositiveInt = 16
+    """Examples in a training step."""
+    learning_rate: PositiveFloat = 5e-4
+    """AdamW's peak rate."""
+
+
+class VaeConfig(Schedule):
+    latent: PositiveInt = 128
+    """The size of the latent vector."""
+    kl_weight: NonNegativeFloat = 0.05
+    """The weight of the KL term. At 1 the decoder learns to ignore the vector."""
+    sentences: Annotated[int, Field(ge=2)] = 100_000
+    """How many sentences of the corpus it learns from."""
+    epochs: PositiveInt = 1
+    """Passes over its examples."""
+    learning_rate: PositiveFloat = 4e-3
+    """AdamW's peak rate."""
+
+
 class CollectConfig(Section):
     sentences: PositiveInt = 50_000
     """How many sentences of the corpus `collect` searches, if it has as many."""
@@ -92,6 +156,8 @@ class RoundsConfig(Section):
     """Passes over a round's trajectories."""
     learning_rate_share: PositiveFloat = 0.2
     """A round's learning rate, as a share of the one that the guide was first trained with."""
+    chains: PositiveInt = 4
+    """The seq2seq is taught the best state of so many searches of each sentence."""
 
 
 class VectorsConfig(Section):

@@ -118,7 +118,18 @@ def _shipped() -> dict[str, dict[str, Any]]:
         if isinstance(defaults.get(section), dict) and section != "models"
         for key in values
     }
-    return {name: blank | file if "recipe" in file else file for name, file in files.items()}
+    whole = {name: blank | file if "recipe" in file else file for name, file in files.items()}
+    # A file that `extends` a recipe gives only what differs.
+    return {
+        name: _joined(whole[file.pop("extends")], file) if "extends" in file else file for name, file in whole.items()
+    }
+
+
+def _joined(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for layer in layers:
+        _merge(settings, layer)
+    return settings
 
 
 def _parse(text: str | bytes, origin: str) -> Any:

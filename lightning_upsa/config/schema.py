@@ -4,19 +4,32 @@ from typing import Any, get_args
 
 from pydantic import Field, field_validator
 
-from lightning_upsa.config.efforts import CriticConfig, Effort, EndpointConfig, WriterConfig
+from lightning_upsa.config.efforts import BUDGETS, Budget, CriticConfig, Effort, EndpointConfig, WriterConfig
 from lightning_upsa.config.learning import (
     CollectConfig,
+    ConsensusConfig,
     DataConfig,
+    DistillConfig,
+    LearnedConfig,
     LmConfig,
     MiningConfig,
     RegressorConfig,
     RoundsConfig,
     Seq2SeqConfig,
     TrainerConfig,
+    VaeConfig,
     VectorsConfig,
 )
-from lightning_upsa.config.search import LSTM, EditsConfig, GuideConfig, ModelsConfig, ObjectiveConfig, SearchConfig
+from lightning_upsa.config.search import (
+    LSTM,
+    EditsConfig,
+    GuideConfig,
+    LatentConfig,
+    ModelsConfig,
+    ObjectiveConfig,
+    SearchConfig,
+    TreeConfig,
+)
 from lightning_upsa.config.section import Section
 from lightning_upsa.config.tasks import (
     ComposeConfig,
@@ -30,7 +43,7 @@ from lightning_upsa.config.tasks import (
 
 class Config(Section):
     recipe: str = "upsa"
-    """The method: `upsa`, a task's name, or your own function as `module.function`."""
+    """The method: `upsa`, `learned`, a task's name, or your own function as `module.function`."""
     effort: Effort | None = None
     """How hard the `paraphrase` recipe works. Null is its tables alone, with no constraints, writer or critic."""
     allow: list[str] = []
@@ -50,11 +63,17 @@ class Config(Section):
     writer: WriterConfig = WriterConfig()
     endpoint: EndpointConfig = EndpointConfig()
     critic: CriticConfig = CriticConfig()
+    learned: LearnedConfig = LearnedConfig()
+    consensus: ConsensusConfig = ConsensusConfig()
+    distill: DistillConfig = DistillConfig()
     summarize: SummarizeConfig = SummarizeConfig()
     simplify: SimplifyConfig = SimplifyConfig()
     correct: CorrectConfig = CorrectConfig()
     compose: ComposeConfig = ComposeConfig()
     search: SearchConfig = SearchConfig()
+    tree: TreeConfig = TreeConfig()
+    latent: LatentConfig = LatentConfig()
+    vae: VaeConfig = VaeConfig()
     collect: CollectConfig = CollectConfig()
     regressor: RegressorConfig = RegressorConfig()
     seq2seq: Seq2SeqConfig = Seq2SeqConfig()
@@ -69,10 +88,19 @@ class Config(Section):
         return next((task for task in get_args(Task) if task == self.recipe), "paraphrase")
 
     @property
+    def steered(self) -> bool:
+        return bool(self.guide.k or self.guide.beams or self.objective.extra or self.edits.extra)
+
+    @property
     def judged(self) -> bool:
         """Whether a critic has a say. Guides and a user's own terms and edits steer the word search, so it is alone."""
-        steered = self.guide.k or self.guide.beams or self.objective.extra or self.edits.extra
-        return self.effort is not None and self.recipe == "paraphrase" and not steered
+        return self.effort is not None and self.recipe == "paraphrase" and not self.steered
+
+    @property
+    def budget(self) -> Budget:
+        """The effort's, with the user's own figures in their places."""
+        given: dict[str, Any] = {"drafts": self.writer.drafts, "steps": self.critic.steps, "sure": self.critic.sure}
+        return BUDGETS[self.effort or "quick"]._replace(**{key: one for key, one in given.items() if one is not None})
 
     @property
     def shard(self) -> int:
@@ -88,6 +116,6 @@ class Config(Section):
     @field_validator("recipe")
     @classmethod
     def _is_known(cls, name: str) -> str:
-        if "." not in name and name not in ("upsa", *get_args(Task)):
-            raise ValueError(f"give upsa, {', '.join(get_args(Task))} or module.function")
+        if "." not in name and name not in ("upsa", "learned", *get_args(Task)):
+            raise ValueError(f"give upsa, learned, {', '.join(get_args(Task))} or module.function")
         return name

@@ -11,7 +11,9 @@ LSTM, VECTORS = "lstm", "vectors"  # the models that a run fits on its own corpu
 LONGEST_TEXT = 1_000_000  # characters in a line or a cell
 MOST_RESULTS = 50  # for one input: each costs a chain
 
-GuideKind = Literal["value", "max-value", "seq2seq"]
+GuideKind = Literal["value", "max-value", "seq2seq", "adversary"]
+THESIS_GUIDES: tuple[GuideKind, ...] = ("value", "max-value", "seq2seq")
+ADVERSARY: GuideKind = "adversary"  # the guide that tells the corpus's sentences from a search's results
 DECODER: GuideKind = "seq2seq"  # the guide that can write sentences, as well as score them
 
 
@@ -25,6 +27,7 @@ GUIDES: dict[GuideKind, Guide] = {
     "value": Guide("regressor", "total"),
     "max-value": Guide("regressor", "best_later"),
     DECODER: Guide("seq2seq", "rivals", outputs_only=True),
+    ADVERSARY: Guide("regressor", "real", outputs_only=True),
 }
 
 
@@ -87,8 +90,8 @@ class EditsConfig(Section):
 
 
 class SearchConfig(Section):
-    rule: Literal["annealing", "hill-climbing", "sampling"] = "annealing"
-    """The acceptance rule."""
+    rule: Literal["annealing", "hill-climbing", "sampling", "tree", "latent"] = "annealing"
+    """The acceptance rule, or Monte Carlo `tree` search, or annealing on a VAE's `latent` vector."""
     greedy: bool = False
     """Take the best of a step's candidates, in place of drawing one in proportion to the objective."""
     steps: NonNegativeInt = 100
@@ -111,6 +114,18 @@ class SearchConfig(Section):
     """Chains searched at once. It is halved when a GPU runs out of memory."""
     shard: PositiveInt | None = None
     """Texts between two saves, and in one process's share. Null means 512, or 128 with a pretrained model."""
+
+
+class TreeConfig(Section):
+    widening: Share = 0.6
+    """A node that has had n visits has had n^widening edits tried on it."""
+    exploration: NonNegativeFloat = 0.05
+    """The weight of the bonus for a child with few visits, on the scale of ln F."""
+
+
+class LatentConfig(Section):
+    stride: Share = 0.5
+    """How far a step moves the latent vector. At 1 each step is a fresh sample of the input's posterior."""
 
 
 class GuideConfig(Section):

@@ -3,12 +3,15 @@
 import logging
 from typing import Any
 
+import numpy as np
+
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.search import BEAMS, DECODER, GUIDES
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.experiments.search import compared, search
+from lightning_upsa.experiments.search import compared, outputs_of, search
 from lightning_upsa.files import Benchmark
 from lightning_upsa.reporting.tracking import log_rounds
+from lightning_upsa.rewriting.merit import merits
 from lightning_upsa.runs.guides import current_guide
 from lightning_upsa.runs.run import Run, Stage
 from lightning_upsa.training.collect import collect
@@ -20,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
-    """Each round's guide is measured on `valid`. The best becomes the run's current one."""
+    """A round's guide is kept only if it wins on `valid`'s sources by merit. The references are only for the table."""
     kind = config.guide.kind
     if not config.guide.k and not (config.guide.beams and kind == DECODER):
         raise UpsaError("rounds need a guide that steers the search: pass --k, such as --k 0.2, or --search-and-learn")
@@ -30,25 +33,30 @@ def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
     gentler = resolve(config, {section: {"epochs": config.rounds.epochs, "learning_rate": rate}})
     direct = resolve(config, {"search.steps": 0, "guide.k": 0, "guide.beams": config.guide.beams or BEAMS})
 
-    prepared(run, config)
+    teaches = kind == DECODER  # the other guides learn from every state, or from results as they come
+    teacher = resolve(config, {"search.chains": max(config.search.chains, config.rounds.chains)}) if teaches else config
+
+    models = prepared(run, config).models
     guides = [current_guide(run, config.task, kind)]
     while parent := guides[0].inputs["parent"]:  # always from the first guide, so that running again repeats nothing
         guides = [Stage(guides[0].path.with_name(parent))]
     baseline = search(run, prepared(run, resolve(config, {"guide.k": 0, "guide.beams": 0})), valid)
-    results: list[dict[str, Any]] = []
+    results, best = list[dict[str, Any]](), 0
     for index in range(count + 1):
         log.info("Round %d of %d.", index, count)
         if index:
             skip = config.collect.sentences + (index - 1) * config.rounds.sentences
-            trajectories = collect(run, prepared(run, config, {kind: guides[-1]}), config.rounds.sentences, skip)
-            guides.append(train_guide(run, gentler, kind, trajectories, parent=guides[-1]))
-        modes = {"search": config} | ({"direct": direct} if kind == DECODER else {})
-        scores = {
-            name: compared(search(run, prepared(run, mode, {kind: guides[-1]}), valid), baseline, valid)
-            for name, mode in modes.items()
-        }
+            searcher = prepared(run, teacher, {kind: guides[best]})
+            trajectories = collect(run, searcher, config.rounds.sentences, skip, by_merit=teaches)
+            guides.append(train_guide(run, gentler, kind, trajectories, parent=guides[best]))
+        scores = {}
+        for name, mode in ({"search": config} | ({"direct": direct} if teaches else {})).items():
+            searched = search(run, prepared(run, mode, {kind: guides[-1]}), valid)
+            merit = np.mean(merits(models, valid.sources, [[output] for output in outputs_of(searched)]))
+            scores[name] = compared(searched, baseline, valid) | {"merit": float(merit)}
         results.append({"round": index, "guide": guides[-1].id, **scores})
-    best = max(results, key=lambda result: result["search"]["ibleu"])["round"]
+        if scores["search"]["merit"] > results[best]["search"]["merit"]:
+            best = index
     guides[best].make_current()
     stage = run.stage("rounds", lm=run.lm.id, searches=[result["search"]["id"] for result in results])
     logged = stage.done

@@ -91,6 +91,7 @@ def compared(
         "search": stage.summary["search"],
         "seconds": stage.summary["seconds"],
         "objective": [s.summary.get("objective") for s in (stage, baseline)],
+        "scored": [s.summary["search"].get("scored_candidates") for s in (stage, baseline)],
     }
 
 

@@ -24,7 +24,14 @@ log = logging.getLogger(__name__)
 
 
 def sweep(
-    run: Run, config: Config, valid: Benchmark, test: Benchmark, kinds: Sequence[GuideKind], points: int, meaning: int
+    run: Run,
+    config: Config,
+    valid: Benchmark,
+    test: Benchmark,
+    kinds: Sequence[GuideKind],
+    points: int,
+    meaning: int,
+    any_k: bool = False,
 ) -> Stage:
     def pipeline(kind: GuideKind, k: float) -> Pipeline:
         return prepared(run, resolve(config, {"guide": {"kind": kind, "k": k}}))
@@ -39,6 +46,7 @@ def sweep(
         mixing=config.guide.model_dump(exclude={"kind", "k"}),
         ks=ks,
         meaning=meaning,
+        any_k=any_k,
     )
     if not stage.done:
         visited, baseline = Visited.search(unguided, valid), search(run, unguided, valid)
@@ -52,7 +60,7 @@ def sweep(
                 curve.append(
                     {"k": k, **correlations, **compared(search(run, pipeline(kind, k), valid), baseline, valid)}
                 )
-            best = choose_k(curve)
+            best = choose_k(curve, any_k)
             log.info("Testing the %s guide at k = %g.", kind, best)
             results[kind] = {
                 "k": best,
@@ -68,8 +76,8 @@ def sweep(
     return stage
 
 
-def choose_k(curve: Sequence[dict[str, Any]]) -> float:
-    """The k above 0 with the best iBLEU. Those at which iBLEU at 0.8 holds, which do not just copy more, come first.
+def choose_k(curve: Sequence[dict[str, Any]], any_k: bool = False) -> float:
+    """The k above 0 with the best iBLEU. Unless `any_k` will do, those at which iBLEU at 0.8 holds come first.
 
     A point is averaged with its neighbours, since some hundreds of rows leave each one noisy.
     """
@@ -78,4 +86,6 @@ def choose_k(curve: Sequence[dict[str, Any]]) -> float:
         gains = np.pad([point["difference"][metric] for point in curve], 1, mode="edge")
         return np.convolve(gains, [0.25, 0.5, 0.25], mode="valid")
 
-    return max(list(zip(gain("ibleu_08") >= 0, gain("ibleu"), (point["k"] for point in curve), strict=True))[1:])[2]
+    return max(
+        list(zip((gain("ibleu_08") >= 0) | any_k, gain("ibleu"), (point["k"] for point in curve), strict=True))[1:]
+    )[2]

@@ -1,4 +1,7 @@
-"""The value and max-value functions: a pretrained BERT that reads (input, state) and predicts a score."""
+"""The value and max-value functions: a pretrained BERT that reads (input, state) and predicts a score.
+
+The adversary is one too. It reads the state alone, and learns 0 for the corpus's sentences and -1 for a search's.
+"""
 
 import warnings
 from collections.abc import Sequence
@@ -7,6 +10,7 @@ from typing import Any, Self
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from lightning_upsa.config.search import ADVERSARY
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.hub import load_pretrained
 from lightning_upsa.models.stored import Stored
@@ -45,6 +49,8 @@ class Regressor(Stored):
         return regressor
 
     def encode(self, sources: Sequence[Sequence[str]], states: Sequence[Sequence[str]]) -> dict[str, Tensor]:
+        if self.name == ADVERSARY:  # the input would give the answer away
+            sources = [()] * len(states)
         pairs = self.tokenizer.encode_batch([(" ".join(a), " ".join(b)) for a, b in zip(sources, states, strict=True)])
         if any(pair.overflowing for pair in pairs):
             warnings.warn("A sentence is too long for the guide's BERT, which scores its beginning only.", stacklevel=1)

@@ -1,5 +1,7 @@
 """Clipped n-gram matches against fixed references, on tensors."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding, pad
@@ -77,5 +79,12 @@ def bleus(ngrams: Ngrams, candidates: Candidates, smooth: bool) -> Tensor:
     """Each candidate's against each reference of its row. (R, C, N)"""
     rows = candidates.rows
     old, new = ngrams.local(rows, candidates.states.tokens[rows]), ngrams.local(rows, candidates.words)
-    matches = ngrams.matches(rows, candidates.splice(old, new, 0))
+    one_gap = new.shape[2] == candidates.start.shape[1] == candidates.stop.shape[1] == 1
+    if one_gap and new.shape[1] > ngrams.width and candidates.size.masked_fill(~candidates.valid, 1).all():
+        # Most of a shortlist's words are in no reference, and so match alike: each id is worked out once.
+        ids = torch.arange(ngrams.width, device=new.device).expand(len(rows), -1)[..., None]
+        each = replace(candidates, words=ids + 1, valid=ids[..., 0] >= 0)
+        matches = ngrams.matches(rows, each.splice(old, ids, 0))[torch.arange(len(rows))[:, None], new[..., 0]]
+    else:
+        matches = ngrams.matches(rows, candidates.splice(old, new, 0))
     return bleu(matches, candidates.lengths[..., None], ngrams.lengths[rows, None], smooth)

@@ -4,10 +4,8 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Any
 
 from lightning_upsa.config import Config
-from lightning_upsa.config.efforts import BUDGETS
 from lightning_upsa.english.wording import is_trivial
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.metrics.bleu import sentence_bleu
@@ -36,9 +34,7 @@ NEAR = 0.6  # the least tf-idf cosine of a corpus sentence that the writer is sh
 
 def with_effort(recipe: Recipe, models: Models, config: Config, n: int) -> Recipe:
     """Adds to the `paraphrase` recipe what `config.effort` pays for, as far as its models can be had."""
-    assert config.effort is not None
-    given: dict[str, Any] = {"drafts": config.writer.drafts, "steps": config.critic.steps, "sure": config.critic.sure}
-    budget = BUDGETS[config.effort]._replace(**{key: one for key, one in given.items() if one is not None})
+    budget = config.budget
     constraints = lru_cache(1 << 10)(partial(Constraints, keep=config.keep))
 
     @lru_cache(1 << 14)

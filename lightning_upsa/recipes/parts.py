@@ -15,9 +15,11 @@ from lightning_upsa.recipes.extras import made
 from lightning_upsa.search.acceptance import Annealing, HillClimbing, Metropolis
 from lightning_upsa.search.chains import Search, Strategy
 from lightning_upsa.search.edits import Delete, Edit, Insert, Replace, Reversible
+from lightning_upsa.search.latent import LatentSearch
 from lightning_upsa.search.phrases import Phrases, Rewrite
 from lightning_upsa.search.sampling import Sampler
 from lightning_upsa.search.starts import Start
+from lightning_upsa.search.tree import TreeSearch
 from lightning_upsa.search.walk import Walk
 from lightning_upsa.shelf.models import Models
 from lightning_upsa.text.styles import PROSE, Style
@@ -77,14 +79,20 @@ def assemble(
     if not objective.terms or not odds:
         raise UpsaError("there is nothing to search with: give at least one term a weight, and at least one edit odds")
     gains = [(thresholds or {}).get(edit.kind, 0) for edit in odds]
-    strategies: dict[str, Strategy] = {
-        "annealing": Walk(Annealing(search.temperature), search.steps, search.greedy),
-        "hill-climbing": Walk(HillClimbing(gains), search.steps, search.greedy),
-        "sampling": Sampler(Metropolis(search.temperature), search.steps),
+    strategies: dict[str, Callable[[], Strategy]] = {
+        "annealing": lambda: Walk(Annealing(search.temperature), search.steps, search.greedy),
+        "hill-climbing": lambda: Walk(HillClimbing(gains), search.steps, search.greedy),
+        "sampling": lambda: Sampler(Metropolis(search.temperature), search.steps),
+        "tree": lambda: TreeSearch(search.steps, config.tree.widening, config.tree.exploration),
+        "latent": lambda: LatentSearch(models.vae, Annealing(search.temperature), search.steps, config.latent.stride),
     }
     if search.rule == "sampling":
         _check_reversible(list(odds), config)
-    return Recipe(Search(objective, list(odds), list(odds.values()), strategies[search.rule], start, style))
+    if search.rule == "latent" and config.recipe != "upsa":
+        raise UpsaError(
+            f"a VAE's sentences ignore the rules of {config.recipe}: use --config latent, or another search.rule"
+        )
+    return Recipe(Search(objective, list(odds), list(odds.values()), strategies[search.rule](), start, style))
 
 
 def _check_reversible(edits: list[Edit], config: Config) -> None:

@@ -31,6 +31,8 @@ def workspace(entity: str, project: str) -> ws.Workspace:
             *(_scatter(kind, metric) for metric in ("bleu", "ibleu") for kind in panels.GUIDES),
         ],
         "Rounds": [_table("rounds/scores"), *_lines(*panels.ROUNDS)],
+        "Comparisons": [_table("compare/scores")],
+        "Further models": _lines(*(panel for model in panels.FURTHER_TRAINING.values() for panel in model)),
     }
     return ws.Workspace(
         entity=entity,

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -17,15 +18,16 @@ def page(run: Run) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    rounds = sorted(run.path.glob("rounds/*/summary.json"), key=lambda path: -path.stat().st_mtime)
+    further = {kind: stages for kind in panels.FURTHER_TRAINING if (stages := list(_lineage(run.current(kind))))}
     return templates.get_template("page.html").render(
         name=run.path.resolve().name,
         path=shlex.quote(str(run.path)),
         lm=run.current("lm"),
-        models={kind: list(_lineage(run.current(kind))) for kind in panels.TRAINING},
+        models={kind: list(_lineage(run.current(kind))) for kind in panels.TRAINING} | further,
         search=run.current("searches"),
         sweep=run.current("sweeps"),
-        rounds=[Stage(path.parent).summary for path in rounds],
+        rounds=_newest_first(run, "rounds"),
+        comparisons=_newest_first(run, "comparisons"),
         examples=examples,
         panels=panels,
         plots=plots,
@@ -33,6 +35,11 @@ def page(run: Run) -> str:
         tables=tables,
         thesis=thesis,
     )
+
+
+def _newest_first(run: Run, kind: str) -> list[dict[str, Any]]:
+    paths = sorted(run.path.glob(f"{kind}/*/summary.json"), key=lambda path: -path.stat().st_mtime)
+    return [Stage(path.parent).summary for path in paths]
 
 
 def _lineage(stage: Stage | None) -> Iterator[Stage]:

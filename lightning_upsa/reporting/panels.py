@@ -1,12 +1,11 @@
 """The line plots, by the keys that the stages log. The page and the W&B dashboard both draw these."""
 
 from dataclasses import dataclass
-from typing import get_args
 
-from lightning_upsa.config.search import GuideKind
+from lightning_upsa.config.search import THESIS_GUIDES
 from lightning_upsa.reporting.tables import METRIC_NAMES
 
-GUIDES: tuple[str, ...] = get_args(GuideKind)
+GUIDES: tuple[str, ...] = THESIS_GUIDES
 TRAINING_STEP = "trainer/global_step"  # Lightning's name for it in W&B
 AXES = {TRAINING_STEP: "training step", "search/step": "search step", "sweep/k": "k", "rounds/round": "round"}
 
@@ -52,6 +51,18 @@ TRAINING = {
     "max-value": _regressor("max-value"),
     "seq2seq": [_loss("seq2seq"), _training("seq2seq", "held-out perplexity", valid="valid_perplexity")],
 }
+FURTHER_TRAINING = {  # shown only if the run has them
+    "adversary": _regressor("adversary"),
+    "vae": [_loss("vae")],
+    "learned": [_loss("learned")],
+    "distill": [_loss("distill")],
+}
+NAMES = {
+    "lm": "language model",
+    "vae": "sentence autoencoder",
+    "learned": "learned writer",
+    "distill": "distilled writer",
+}
 SEARCH = [
     Panel("Share of chains that changed", "search/step", {"acceptance": "search/step_acceptance"}),
     Panel("Mean score, ln F", "search/step", {"score": "search/step_score"}),
@@ -64,3 +75,4 @@ DYNAMICS = [
     _by_k("Escapes in 100 steps", "escapes"),
 ]
 ROUNDS = [_by_round(metric) for metric in ("bleu", "ibleu", "self_bleu")]
+ROUNDS += [Panel("Merit by round, with no references", "rounds/round", {"search": "rounds/search/merit"})]

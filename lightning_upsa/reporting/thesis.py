@@ -1,9 +1,10 @@
 """A sweep and further rounds, as the tables of the thesis's chapter 4."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from lightning_upsa.reporting import published
 from lightning_upsa.reporting.tables import METRIC_NAMES, baselines, estimate, markdown_table
 
 Result = Mapping[str, Any]
@@ -14,6 +15,13 @@ class Table:
     title: str
     header: list[str]
     rows: list[list[object]]
+
+    def with_column(self, name: str, last: Sequence[object]) -> "Table":
+        """`last` are the cells of the last rows. A column with no cells is left out."""
+        if all(cell is None for cell in last):
+            return self
+        cells = [*[None] * (len(self.rows) - len(last)), *last]
+        return Table(self.title, [*self.header, name], [[*row, c] for row, c in zip(self.rows, cells, strict=True)])
 
     def __str__(self) -> str:
         return f"{self.title}\n\n{markdown_table(self.header, self.rows)}"
@@ -44,12 +52,14 @@ def comparison(title: str, systems: Mapping[str, Result], baseline: str = "ungui
     return Table(f"{title} ({first['rows']:,} rows{judged}; 95% intervals; gains are paired)", header, rows)
 
 
-def variants_text(title: str, result: Result) -> str:
-    table, variants = comparison(title, result["variants"], result["baseline"]), list(result["variants"].values())
-    objectives = [variants[0]["objective"][1], *(variant["objective"][0] for variant in variants)]
-    cells = [None] * (len(table.rows) - len(objectives)) + objectives
-    rows = [[*row, cell] for row, cell in zip(table.rows, cells, strict=True)]
-    return str(Table(table.title, [*table.header, "mean objective"], rows))
+def variants_table(result: Result) -> Table:
+    table, variants = (
+        comparison(result["title"], result["variants"], result["baseline"]),
+        list(result["variants"].values()),
+    )
+    for name, key in (("mean objective", "objective"), ("scored candidates", "scored")):
+        table = table.with_column(name, [variants[0][key][1], *(variant[key][0] for variant in variants)])
+    return table
 
 
 def sweep_tables(sweep: Result) -> list[Table]:
@@ -58,7 +68,11 @@ def sweep_tables(sweep: Result) -> list[Table]:
 
     def by_k(title: str, cell: Callable[[Result], object]) -> Table:
         rows = [[f"{points[0]['k']:g}", *map(cell, points)] for points in zip(*curves, strict=True)]
-        return Table(f"{title} ({curves[0][0]['rows']:,} validation rows)", ["k", *guides], rows)
+        table = Table(f"{title} ({curves[0][0]['rows']:,} validation rows)", ["k", *guides], rows)
+        for kind in guides if sweep["mix"] == "sum" else ():
+            cells = [published.at(title.partition(":")[0], kind, point["k"]) for point in curves[0]]
+            table = table.with_column(f"{kind}, in the thesis on Quora", cells)
+        return table
 
     def correlation(key: str) -> Callable[[Result], object]:
         return lambda point: None if point[key] is None else f"{point[key]:.3f}"
@@ -70,8 +84,13 @@ def sweep_tables(sweep: Result) -> list[Table]:
         return f"{point['bleu']:.1f}; {estimate(point, 'ibleu').strip()}; {point['self_bleu']:.0f}"
 
     copy = curves[0][0]["copy"]
+    tested = comparison("Table 4.1: test results", {f"{kind}, k = {g['k']:g}": g["test"] for kind, g in guides.items()})
+    for name, scores in published.SCORES.items() if sweep["mix"] == "sum" else ():
+        tested = tested.with_column(
+            f"{name}, in the thesis on Quora", [scores.get(kind) for kind in ("unguided", *guides)]
+        )
     return [
-        comparison("Table 4.1: test results", {f"{kind}, k = {g['k']:g}": g["test"] for kind, g in guides.items()}),
+        tested,
         by_k(f"Figure 4.1: BLEU; iBLEU; self-BLEU. Copying scores {quality(copy)}", quality),
         by_k("Table 4.2: Spearman correlation of the objective with BLEU", correlation("spearman_bleu")),
         by_k("Table 4.3: Spearman correlation of the objective with iBLEU", correlation("spearman_ibleu")),
@@ -91,7 +110,10 @@ def rounds_table(result: Result) -> Table:
     }
     guide = result["guide"]
     start = ", starting from its beams" if guide["beams"] else ""
-    return comparison(f"Rounds of the {guide['kind']} guide at k = {guide['k']:g}{start}, on validation pairs", systems)
+    table = comparison(
+        f"Rounds of the {guide['kind']} guide at k = {guide['k']:g}{start}, on validation pairs", systems
+    )
+    return table.with_column("merit", [scores.get("merit") for scores in systems.values()])
 
 
 def sweep_text(sweep: Result) -> str:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from lightning_upsa.reporting.examples import examples_table, trajectories_table
 from lightning_upsa.reporting.series import Row, rounds_rows, sweep_rows
-from lightning_upsa.reporting.thesis import Result, Table, rounds_table, sweep_tables
+from lightning_upsa.reporting.thesis import Result, Table, rounds_table, sweep_tables, variants_table
 
 if TYPE_CHECKING:
     from pytorch_lightning.loggers import WandbLogger
@@ -29,6 +29,10 @@ def log_sweep(logger: "WandbLogger", sweep: Result) -> None:
 def log_rounds(logger: "WandbLogger", rounds: Result) -> None:
     _curves(logger, "rounds/round", rounds_rows(rounds))
     _table(logger, "rounds/scores", rounds_table(rounds))
+
+
+def log_comparison(logger: "WandbLogger", comparison: Result) -> None:
+    _table(logger, "compare/scores", variants_table(comparison))
 
 
 def _curves(logger: "WandbLogger", x: str, rows: list[Row]) -> None:

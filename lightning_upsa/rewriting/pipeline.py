@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 TYPICAL_WORDS = 16  # a batch of longer sentences holds fewer, so that its memory stays bounded
 # Sections that have no say in what a search gives, or whose say is in the models' own ids
 UNSEEN = {"allow", "collect", "guide", "lm", "mining", "models", "regressor", "rounds", "seq2seq", "trainer", "vectors"}
+UNSEEN |= {"distill", "learned", "vae"}
 
 Driver = Callable[[list[list[Pool]]], object]
 """Has `fill` called on each batch."""
@@ -45,7 +46,10 @@ class Pipeline:
     def inputs(self) -> dict[str, Any]:
         """All that decides its results."""
         settings = self.config.model_dump(exclude=UNSEEN)
-        settings["endpoint"] = self.config.endpoint.url
+        settings["endpoint"] = self.config.endpoint.url and [
+            self.config.endpoint.url,
+            self.config.endpoint.spare_tokens,
+        ]
         del settings["search"]["batch_size"]
         return settings | self.models.parts | {"code": fingerprint([code_version(), sources(self.config.code)])}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.efforts import BUDGETS, NEW_WORK
+from lightning_upsa.config.efforts import NEW_WORK
 from lightning_upsa.config.loading import Layer
 from lightning_upsa.config.tasks import Task
 from lightning_upsa.errors import UpsaError
@@ -49,7 +49,7 @@ def requested(config: Config, n: int, keep: Iterable[str], settings: Mapping[str
         raise UpsaError("a guide, or a term or edit of your own, works with no writer or critic: leave one of them out")
     if config.effort is None and config.critic.min_confidence is not None:
         raise UpsaError("this run has no critic to give a confidence: add --effort standard")
-    writes = config.effort and (BUDGETS[config.effort].drafts or config.writer.drafts)
+    writes = config.effort not in (None, "distilled") and config.budget.drafts
     if not writes and given.keys() & {"writer.model", "endpoint.url"}:
         raise UpsaError("a writer has nothing to do at this effort: add --effort standard")
     return config

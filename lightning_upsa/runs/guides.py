@@ -30,7 +30,9 @@ def current_guide(run: Run, task: Task, kind: GuideKind) -> Stage:
 def current_trajectories(run: Run) -> Stage:
     stage = run.current("trajectories")
     if stage is None:
-        raise UpsaError(f"a guide learns from trajectories, and the run has none: run `upsa collect --run {run.path}`")
+        raise UpsaError(
+            f"a guide learns from trajectories, and the run has none: run `upsa collect --run {run.path} --k 0`"
+        )
     if stage.inputs["lm"] != run.lm.id:
         raise UpsaError(
             f"the trajectories belong to another language model or vocabulary: run `upsa collect --run {run.path}`"

@@ -1,8 +1,9 @@
 """A batch of chains, and the seam for whatever moves them. It knows no task, file or Trainer."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 import torch
 from torch import Tensor
@@ -59,6 +60,7 @@ class Chains:
 
     def __init__(self, states: States, search: Search, noise: Noise, pruning: Pruning | None = None) -> None:
         self.states, self.search, self.noise, self.pruning = states, search, noise, pruning
+        self.scored = torch.zeros_like(states.lengths)  # how many candidates each row's steps have scored in full
 
     def __iter__(self) -> Iterator[Step]:
         objective = self.search.objective
@@ -72,6 +74,18 @@ class Chains:
             anything = torch.where(starts.valid[:, 0], torch.finfo(scores.dtype).min, torch.inf)
             yield Step(0, torch.full_like(inputs.rows, START), none, self.move(starts, objective(starts), anything))
         yield from self.search.strategy(self)
+
+    def score(self, singles: Candidates, estimates: Tensor | None = None) -> Tensor:
+        """Each term's score, given the objective's `estimates` if they have been made."""
+        self.scored.index_add_(0, singles.rows, torch.ones_like(singles.rows))
+        objective = self.search.objective
+        return objective(singles) if estimates is None else objective.refine(singles, estimates)
+
+    def aside(self, states: States, search: Search) -> Self:
+        """To look around from other states, while these chains stay where they are."""
+        other = copy(self)
+        other.states, other.search = states, search
+        return other
 
     def move(self, drawn: Candidates, scores: Tensor, bar: Tensor) -> Moves | None:
         """Take each single candidate that is a change, and whose score reaches its row's `bar`, (B,)."""

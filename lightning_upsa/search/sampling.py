@@ -23,7 +23,7 @@ class Sampler(Walk):
         if not (proposed := propose(chains, step, kinds, draws)):
             return None
         drawn, ratios = proposed
-        return drawn, chains.search.objective(drawn), least.index_add(0, drawn.rows, -self.rule.temperature * ratios)
+        return drawn, chains.score(drawn), least.index_add(0, drawn.rows, -self.rule.temperature * ratios)
 
 
 def propose(chains: Chains, step: int, kinds: Tensor, draws: Noise) -> tuple[Candidates, Tensor] | None:

@@ -15,7 +15,7 @@ class Statistics:
     """Running totals, so that the trajectories themselves need not be kept."""
 
     def __init__(self, steps: int) -> None:
-        self.chains = self.escapes = 0
+        self.chains = self.escapes = self.scored = 0
         self.tried: Counter[str] = Counter()
         self.changed: Counter[str] = Counter()
         self.idle: Counter[str] = Counter()
@@ -27,6 +27,7 @@ class Statistics:
         visits = trajectory.visits
         self.chains += 1
         self.escapes += escapes([visit.total for visit in visits])
+        self.scored += trajectory.scored
         self.tried.update(trajectory.tried)
         self.idle.update(trajectory.idle)
         self.changed.update(visit.edit for visit in visits if visit.step)
@@ -60,6 +61,7 @@ class Statistics:
             "acceptance_with_idle": (self.changed.total() + self.idle.total()) / steps,
             **{f"acceptance_{edit}": self.changed[edit] / tries for edit, tries in self.tried.items() if tries},
             "escapes_per_100_steps": 100 * self.escapes / steps,
+            "scored_candidates": self.scored / max(self.chains, 1),
         }
         if self.points:
             scores, bleus, ibleus = zip(*self.points, strict=True)

@@ -27,6 +27,7 @@ class Trajectory:
     visits: list[Visit] = field(default_factory=list)
     tried: dict[str, int] = field(default_factory=dict)
     idle: dict[str, int] = field(default_factory=dict)  # steps in which a word replaced itself
+    scored: int = 0  # candidates that were scored in full
 
     @property
     def source(self) -> str:
@@ -49,6 +50,8 @@ def record(chains: Chains) -> list[Trajectory]:
                 trajectories[row].visits.append(visit)
     for trajectory, tries, idles in zip(trajectories, tried.tolist(), idle.tolist(), strict=True):
         trajectory.tried, trajectory.idle = dict(zip(names, tries, strict=True)), dict(zip(names, idles, strict=True))
+    for trajectory, scored in zip(trajectories, chains.scored.tolist(), strict=True):
+        trajectory.scored = scored
     return trajectories
 
 

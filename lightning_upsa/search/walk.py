@@ -22,11 +22,9 @@ class Walk:
     greedy: bool = False  # take a step's best candidate, where others draw one
 
     def __call__(self, chains: Chains) -> Iterator[Step]:
-        odds = chains.search.odds
-        shares = chains.fitness.new_tensor(odds).cumsum(0) / sum(odds)
         for step in range(self.steps):
             draws = chains.noise.at(step)
-            kinds = torch.bucketize(draws.uniform("edit"), shares[:-1])
+            kinds = drawn_kinds(chains, draws)
             least = self.rule.least_gain(step / self.steps, kinds, draws.uniform("accept"))
             idle, moves = kinds[:0], None
             if found := self.draw(chains, step, kinds, draws, least):
@@ -51,7 +49,7 @@ class Walk:
         if not any(map(len, cheap)):
             return None
         pool = Candidates.concat(singles)
-        scores = objective.refine(pool, torch.cat(cheap))
+        scores = chains.score(pool, torch.cat(cheap))
         order = (objective.choice(pool, scores) + self._luck(pool, draws))[:, 0].argsort(descending=True, stable=True)
         rows, places = pool.rows[order].sort(stable=True)
         winners = order[places[rows.diff(prepend=rows[:1] - 1) > 0]]  # each row's first
@@ -59,6 +57,12 @@ class Walk:
 
     def _luck(self, candidates: Candidates, draws: Noise) -> Tensor:
         return draws[candidates.rows].gumbel("candidate", candidates.keys) * (not self.greedy)
+
+
+def drawn_kinds(chains: Chains, draws: Noise) -> Tensor:
+    """(B,): the edit that each row tries, by the odds."""
+    odds = chains.search.odds
+    return torch.bucketize(draws.uniform("edit"), (chains.fitness.new_tensor(odds).cumsum(0) / sum(odds))[:-1])
 
 
 def offers(chains: Chains, step: int, kinds: Tensor, draws: Noise) -> Iterator[tuple[int, Candidates]]:

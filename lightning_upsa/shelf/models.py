@@ -21,10 +21,13 @@ from lightning_upsa.models.kernels import speed_up
 from lightning_upsa.models.lm import LanguageModel
 from lightning_upsa.models.lstm_steps import SteppedLm
 from lightning_upsa.models.masked import MaskedLm
+from lightning_upsa.models.small_writer import SmallWriter
+from lightning_upsa.models.vae import Vae
 from lightning_upsa.objective.guides import TERMS
 from lightning_upsa.runs.corpus import has_lstm, load_vocabulary
 from lightning_upsa.runs.guides import current_guide
 from lightning_upsa.runs.run import Run, Stage, fingerprint
+from lightning_upsa.runs.trained import distilled, trained
 from lightning_upsa.scorers.causal import CausalScorer
 from lightning_upsa.scorers.lstm import LstmScorer
 from lightning_upsa.scorers.masked import MaskedProposer
@@ -116,6 +119,24 @@ class Models:
         if not has_lstm(self._lm):
             raise Untrained(LSTM)
         return LanguageModel.load(self._lm.path)
+
+    @cached_property
+    def vae(self) -> Vae:
+        stage = trained(self._run("a VAE"), self.config, "vae")
+        self.parts["vae"] = stage.id
+        return self.shelf.get((stage, self.device), lambda: Vae.load(stage.path).to(self.device))
+
+    @cached_property
+    def learned_writer(self) -> SmallWriter:
+        return self._small_writer(trained(self._run("the learned recipe's writer"), self.config, "learned"))
+
+    @cached_property
+    def distilled_writer(self) -> SmallWriter:
+        return self._small_writer(distilled(self._run("a distilled writer")))
+
+    def _small_writer(self, stage: Stage) -> SmallWriter:
+        self.parts["small writer"] = stage.id
+        return self._placed(stage, lambda: SmallWriter.load(stage.path))
 
     def guide(self, kind: GuideKind) -> tuple[str, Any]:
         """Its id and its model."""

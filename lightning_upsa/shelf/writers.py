@@ -13,6 +13,7 @@ from lightning_upsa.models.devices import has_bfloat16, ran_out_of_memory
 from lightning_upsa.models.hub import brief, load_pretrained, weights_size
 from lightning_upsa.models.int8 import has_int8, quantize
 from lightning_upsa.shelf.models import Models, identity
+from lightning_upsa.writers.distilled import DistilledWriter
 from lightning_upsa.writers.local import LocalWriter
 from lightning_upsa.writers.protocol import Writer
 
@@ -24,13 +25,18 @@ CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def writer(models: Models) -> Writer | None:
-    """The endpoint, or the first that loads of the user's model and ours."""
+    """The run's own, the endpoint, or the first that loads of the user's model and ours."""
     config, device = models.config, models.device
+    if config.effort == "distilled":
+        return DistilledWriter(
+            models.distilled_writer, config.budget.drafts + 2 * config.search.chains
+        )  # some coincide
     if config.endpoint.url:
         if not config.writer.model:
             raise UpsaError("an endpoint needs the name of its model: add --writer NAME")
         from lightning_upsa.writers.endpoint import EndpointWriter
 
+        models.parts[SETTING] = config.writer.model
         return EndpointWriter(config.endpoint, config.writer.model)
     asked = config.writer.model or WRITERS[0]
     names = WRITERS[WRITERS.index(asked) :] if asked in WRITERS else [asked, *WRITERS]

@@ -35,6 +35,12 @@ def align(old: Words, new: Words) -> tuple[int, int, Words, tuple[int, ...]]:
     return start, stop, words, tuple(places)
 
 
+def origins(old: Words, new: Words) -> list[int]:
+    """Where in `old` each word of `new` stood, or NEW."""
+    start, stop, _, places = align(old, new)
+    return [*range(start), *places, *range(stop, len(old))]
+
+
 def changes(old: Words, new: Words) -> Iterator[tuple[range, range]]:
     """The places of the words that go, and of those that come in their stead."""
     # The shared ends go first: among repeated words, difflib alone can show one edit as several.

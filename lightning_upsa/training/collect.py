@@ -8,41 +8,71 @@ from typing import Any
 import numpy as np
 
 from lightning_upsa.config.search import SearchConfig
+from lightning_upsa.rewriting.merit import merits
 from lightning_upsa.rewriting.pipeline import Pipeline
 from lightning_upsa.rewriting.shards import shards
 from lightning_upsa.runs.corpus import load_sentences
 from lightning_upsa.runs.run import Run, Stage, fingerprint
 from lightning_upsa.search.selection import ranked, result
-from lightning_upsa.search.trajectory import Trajectory
-from lightning_upsa.text.tokens import tokenize
+from lightning_upsa.search.trajectory import Trajectory, Visit
+from lightning_upsa.text.tokens import is_unchanged, tokenize
 from lightning_upsa.training.ranks import ranks
 from lightning_upsa.training.searcher import Searcher
 from lightning_upsa.training.shards import stored
 from lightning_upsa.training.trajectories import best_later, write_shard
 
 
-def collect(run: Run, pipeline: Pipeline, count: int, skip: int = 0, inputs: list[str] | None = None) -> Stage:
-    """Search the sentences of `count` random texts of the corpus or of `inputs`, after `skip` of the same shuffle."""
-    config, corpus = pipeline.config, inputs or load_sentences(run.lm)["text"].to_pylist()
-    order = np.roll(np.random.default_rng(config.seed).permutation(len(corpus)), -skip)[:count]
-    sentences = list(dict.fromkeys(piece.text for row in order for piece in pipeline.split(corpus[row])))
-    stage = run.stage("trajectories", sentences=len(sentences), texts=fingerprint(sentences), **pipeline.inputs)
+def some_sentences(
+    run: Run, pipeline: Pipeline, count: int, skip: int = 0, inputs: list[str] | None = None
+) -> list[str]:
+    """Those of `count` random texts of the corpus or of `inputs`, after `skip` of the same shuffle."""
+    corpus = inputs or load_sentences(run.lm)["text"].to_pylist()
+    order = np.roll(np.random.default_rng(pipeline.config.seed).permutation(len(corpus)), -skip)[:count]
+    return list(dict.fromkeys(piece.text for row in order for piece in pipeline.split(corpus[row])))
+
+
+def collect(
+    run: Run, pipeline: Pipeline, count: int, skip: int = 0, inputs: list[str] | None = None, by_merit: bool = False
+) -> Stage:
+    """A sentence's output is its search's result, or else `by_merit` the best state that any chain visited."""
+    config, sentences = pipeline.config, some_sentences(run, pipeline, count, skip, inputs)
+    made = pipeline.inputs | ({"by_merit": config.mining.model_dump()} if by_merit else {})
+    stage = run.stage("trajectories", sentences=len(sentences), texts=fingerprint(sentences), **made)
     parts = shards(sentences, len(sentences), config, ranks.leads)
-    paths = stored(parts, stage.path / "shard.parquet", partial(_shard, pipeline, run.lm.id))
+    paths = stored(parts, stage.path / "shard.parquet", partial(_shard, pipeline, run.lm.id, by_merit))
     if ranks.leads and not stage.done:
         stage.finish(shards=[path.name for path in paths], trajectories=len(sentences) * config.search.chains)
     return stage
 
 
-def _shard(pipeline: Pipeline, lm: str, sentences: list[str], first: int, path: Path) -> None:
+def _shard(pipeline: Pipeline, lm: str, by_merit: bool, sentences: list[str], first: int, path: Path) -> None:
     pools, settings = pipeline.pools(sentences, Searcher(pipeline)), pipeline.config.search
-    found = enumerate((pools[sentence].trajectories for sentence in sentences), first)
-    rows = [row for index, chains in found if chains for row in as_rows(index, chains, settings)]
+    found = {index: chains for index, text in enumerate(sentences, first) if (chains := pools[text].trajectories)}
+    outputs = _best(pipeline, list(found.values())) if by_merit else [ranked(c, settings)[0] for c in found.values()]
+    rows = [
+        row
+        for index, output in zip(found, outputs, strict=True)
+        for row in as_rows(index, found[index], output, settings)
+    ]
     write_shard(path, rows, pipeline.recipe.search.objective.names, lm)
 
 
-def as_rows(sentence: int, trajectories: list[Trajectory], config: SearchConfig) -> Iterator[dict[str, Any]]:
-    output = ranked(trajectories, config)[0]
+def _best(pipeline: Pipeline, searches: list[list[Trajectory]]) -> list[Visit]:
+    """Any change beats none."""
+    states = [
+        [visit for chain in chains for visit in chain.visits if not is_unchanged(chain.source, visit.text)]
+        or chains[0].visits[:1]
+        for chains in searches
+    ]
+    found = merits(
+        pipeline.models, [chains[0].source for chains in searches], [[v.text for v in own] for own in states]
+    )
+    return [own[np.argmax(values)] for own, values in zip(states, found, strict=True)]
+
+
+def as_rows(
+    sentence: int, trajectories: list[Trajectory], output: Visit, config: SearchConfig
+) -> Iterator[dict[str, Any]]:
     ends = [
         visit for chain in trajectories for visit in chain.visits if not visit.step or visit is result(chain, config)
     ]

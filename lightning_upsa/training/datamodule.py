@@ -1,13 +1,13 @@
 """The one DataModule. Every model reads its examples through it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import pytorch_lightning as pl
 import torch
 from datasets import Dataset
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, DistributedSampler
 
 from lightning_upsa.text.batches import by_length
 
@@ -36,6 +36,18 @@ class Batches(torch.utils.data.Dataset):
         return self.collate(self.rows[self.batches[index].tolist()])
 
 
+class Shuffled(DistributedSampler[int]):
+    """An epoch that is resumed goes on with the batches that it has not had, which matters if it is the only one."""
+
+    def __init__(self, batches: Batches, trainer: Any) -> None:
+        super().__init__(batches, trainer.world_size, trainer.global_rank, seed=torch.initial_seed() % 2**32)
+        self.trainer = trainer
+
+    def __iter__(self) -> Iterator[int]:
+        self.epoch, done = divmod(self.trainer.global_step, len(self))
+        yield from np.roll([*super().__iter__()], -done).tolist()
+
+
 class DataModule(pl.LightningDataModule):
     """Serves the splits `train` and `valid`: Arrow data sets, each with a `length` column."""
 
@@ -44,10 +56,8 @@ class DataModule(pl.LightningDataModule):
         self.splits = {name: Batches(rows, batch_size, collate) for name, rows in splits.items()}
 
     def train_dataloader(self) -> DataLoader:
-        return self._loader("train")
+        batches = self.splits["train"]
+        return DataLoader(batches, None, sampler=Shuffled(batches, self.trainer), collate_fn=lambda x: x)
 
     def val_dataloader(self) -> DataLoader:
-        return self._loader("valid")
-
-    def _loader(self, split: str) -> DataLoader:
-        return DataLoader(self.splits[split], None, shuffle=split == "train", collate_fn=lambda x: x)
+        return DataLoader(self.splits["valid"], None, collate_fn=lambda x: x)

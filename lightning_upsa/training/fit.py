@@ -35,7 +35,9 @@ def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | Non
     run = Run(path, create=True)
     with ranks.writing(run.path):
         stage = store_corpus(run, sentences, config)
-        if config.models.fluency == LSTM:
+        if config.recipe == "learned":
+            log.info("The small writer is trained in place of a language model.")
+        elif config.models.fluency == LSTM:
             train_lm(run, stage, config)
         else:
             log.info(

@@ -24,6 +24,8 @@ TRAININGS: dict[str, Any] = {"regressor": RegressorTraining, "seq2seq": Seq2SeqT
 def train_guide(run: Run, config: Config, kind: GuideKind, trajectories: Stage, parent: Stage | None = None) -> Stage:
     """With a `parent`, training goes on from that guide's weights."""
     settings = getattr(config, section := GUIDES[kind].model)
+    # A paraphrase that is a copy teaches copying. A correction that is one teaches restraint.
+    copies = not GUIDES[kind].outputs_only or Config(recipe=trajectories.inputs["recipe"]).task != "paraphrase"
     stage = run.stage(
         kind,
         lm=run.lm.id,
@@ -31,12 +33,12 @@ def train_guide(run: Run, config: Config, kind: GuideKind, trajectories: Stage, 
         parent=parent and parent.id,
         settings=settings.model_dump(),
         seed=config.seed,
+        **({} if copies else {"copies": False}),
     )
     if not stage.done:
         with tempfile.TemporaryDirectory(dir=stage.path, ignore_cleanup_errors=True) as cache:
-            splits = read_view(
-                [trajectories.path / name for name in trajectories.summary["shards"]], kind, run.lm.id, Path(cache)
-            )
+            shards = [trajectories.path / name for name in trajectories.summary["shards"]]
+            splits = read_view(shards, kind, run.lm.id, Path(cache), copies)
             log.info("Training the %s guide on %d examples.", kind, len(splits["train"]))
             pl.seed_everything(config.seed, verbose=False)
             model = TRAININGS[section].start(run, config, kind, splits["train"], parent)

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from datasets import Dataset, concatenate_datasets
 
-from lightning_upsa.config.search import GUIDES, GuideKind
+from lightning_upsa.config.search import ADVERSARY, GUIDES, GuideKind
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files.atomic import atomic
+from lightning_upsa.text.tokens import is_unchanged
 from lightning_upsa.training.datamodule import held_out
 
 SCHEMA = {
@@ -41,16 +42,27 @@ def write_shard(path: Path, rows: list[dict[str, Any]], terms: Sequence[str], lm
         pq.write_table(pa.Table.from_pylist(rows, schema), scratch)
 
 
-def read_view(shards: Sequence[Path], view: GuideKind, lm: str, cache: Path) -> dict[str, Dataset]:
-    """The splits `train` and `valid`, mapped from disk. Columns: source, text, length, and the guide's target."""
+def read_view(shards: Sequence[Path], view: GuideKind, lm: str, cache: Path, copies: bool = True) -> dict[str, Dataset]:
+    """The splits `train` and `valid`, mapped from disk. Columns: source, text, length, and the guide's target.
+
+    With no `copies`, a result that is its own input is left out.
+    """
     rows = concatenate_datasets([_mapped(shard, lm, cache) for shard in shards])
     sentence, output = (np.asarray(rows.with_format("numpy")[name][:]) for name in ("sentence", "output"))
-    ids, index = np.unique(sentence, return_inverse=True)
-    if len(ids) < 2:
+    if len(np.unique(sentence)) < 2:
         raise UpsaError("one trajectory is too few to train on: run `upsa collect` with more sentences")
     guide = GUIDES[view]
-    valid, wanted = held_out(len(ids))[index], output | (not guide.outputs_only)
+    wanted = output | (not guide.outputs_only)
+    if guide.outputs_only and (view == ADVERSARY or not copies):
+        results = rows.select(output.nonzero()[0], keep_in_memory=True)[:]
+        wanted[output] = [not is_unchanged(*pair) for pair in zip(results["source"], results["text"], strict=True)]
+    if len(ids := np.unique(sentence[wanted])) < 2:
+        raise UpsaError("the searches changed too few sentences to learn from: run `upsa collect` with more of them")
+    if view == ADVERSARY:  # each result is set against its own input
+        rows = rows.add_column(guide.label, -wanted.astype(np.float32))
+        wanted |= (np.asarray(rows["edit"][:]) == "input") & np.isin(sentence, ids)
     rows = rows.select_columns(["source", "text", "length", guide.label]).rename_column(guide.label, "target")
+    valid = np.isin(sentence, ids[held_out(len(ids))])
     masks = {"train": wanted & ~valid, "valid": wanted & valid}
     return {name: rows.select(mask.nonzero()[0], keep_in_memory=True) for name, mask in masks.items()}
 

@@ -10,7 +10,9 @@ from lightning_upsa.errors import UpsaError
 from lightning_upsa.runs.guides import current_trajectories
 from lightning_upsa.runs.run import Run
 from lightning_upsa.training.guides import train_guide
+from lightning_upsa.training.learned import learn_writer
 from lightning_upsa.training.lm import train_lm
+from lightning_upsa.training.vae import train_vae
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +21,10 @@ def train_part(run: Run, config: Config, part: str) -> None:
     if part in GUIDES:
         log.info("The run has no %s guide yet, so it is trained first.", part)
         train_guide(run, config, part, current_trajectories(run)).make_current()
+    elif part == "learned":
+        learn_writer(run, config)
+    elif part == "vae":
+        train_vae(run, config)
     else:
         train_lm(run, run.lm, config)
 

@@ -1,0 +1,3 @@
+# Recipe: UPSA against a discriminator. `upsa rounds` trains it again on the results that fool it.
+extends: upsa
+guide: {kind: adversary, k: 0.3, mix: product}

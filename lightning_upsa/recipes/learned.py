@@ -1,0 +1,29 @@
+"""A writer that is learned from the corpus alone, and a choice by consensus. See docs/learned.md."""
+
+from functools import lru_cache, partial
+
+from lightning_upsa.config import Config
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.objective.constraints import Constraints
+from lightning_upsa.objective.diversity import Novelty
+from lightning_upsa.objective.objective import Objective
+from lightning_upsa.proposers.rebuilding import Rebuilding
+from lightning_upsa.recipes.parts import Models, Recipe
+from lightning_upsa.search.chains import Search
+
+
+def learned(models: Models, config: Config, n: int) -> Recipe:
+    if config.steered:
+        raise UpsaError("the learned recipe has no search over words for a guide, term or edit to steer: leave it out")
+    writer, memory = models.learned_writer, models.memory
+    assert memory is not None
+    rebuilding = Rebuilding(writer, memory, models.vocabulary, config.consensus, config.seed, n)
+    constraints = lru_cache(1 << 8)(partial(Constraints, keep=config.keep))
+    still = Search(Objective({"novelty": (Novelty(), 1)}, per_word=False), [], [], lambda chains: iter(()))
+    return Recipe(
+        still,
+        [rebuilding],
+        lambda source, text: constraints(source).broken(text),
+        select=rebuilding.select,
+        groups=rebuilding.groups,
+    )

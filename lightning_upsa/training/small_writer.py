@@ -1,0 +1,65 @@
+"""How the small writer learns."""
+
+import logging
+from typing import Any
+
+import pytorch_lightning as pl
+from datasets import Dataset
+from pytorch_lightning.utilities.seed import isolate_rng
+from torch import Tensor
+from torchmetrics import MeanMetric
+
+from lightning_upsa.config import Config
+from lightning_upsa.models.small_writer import SmallWriter
+from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.training.datamodule import DataModule, held_out
+from lightning_upsa.training.modules import Training, drain
+from lightning_upsa.training.trainers import train
+
+log = logging.getLogger(__name__)
+
+Examples = list[list[tuple[str, str]]]
+"""For each sentence, inputs and the outputs to learn for them. A sentence's are all on one side of the split."""
+
+
+class WriterTraining(SmallWriter, Training):
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        self.valid_loss = MeanMetric()
+        self.network.encoder.requires_grad_(False)  # and so the embeddings
+
+    def collate(self, rows: dict[str, list[Any]]) -> tuple[Tensor, Tensor]:
+        return self.pieces(rows["input"]), self.pieces(rows["output"])
+
+    def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
+        loss = self(*batch).mean()
+        self.log(f"{self.name}/train_loss", loss, prog_bar=True)
+        return loss
+
+    def validation_step(self, batch: tuple[Tensor, Tensor]) -> None:
+        self.valid_loss(self(*batch))
+
+    def on_validation_epoch_end(self) -> None:
+        loss = drain(self.valid_loss)
+        self.log_dict({f"{self.name}/valid_loss": loss, f"{self.name}/valid_perplexity": loss.exp()})
+
+
+def train_writer(run: Run, stage: Stage, config: Config, section: str, examples: Examples, **summary: Any) -> None:
+    """`section` of the config has its settings, and names its curves."""
+    settings, valid = getattr(config, section), held_out(len(examples))
+    with isolate_rng():
+        pl.seed_everything(config.seed, verbose=False)
+        outputs = (output for own in examples[:50_000] for _, output in own)
+        model = WriterTraining.pretrained(settings.model, f"{section}.model", settings.layers, settings.pieces, outputs)
+        model.name, splits = section, {}
+        for split, wanted in (("train", ~valid), ("valid", valid)):
+            inputs, targets = zip(*(pair for at in wanted.nonzero()[0] for pair in examples[at]), strict=True)
+            # Both sides count, since either is padded to the longest of its batch.
+            sizes = ([*map(len, model.tokenizer.encode_batch(list(texts)))] for texts in (inputs, targets))
+            lengths = [1000 * out + given for given, out in zip(*sizes, strict=True)]
+            splits[split] = Dataset.from_dict({"input": inputs, "output": targets, "length": lengths})
+        log.info("Training the small writer on %d examples.", len(splits["train"]))
+        data = DataModule(model.collate, settings.batch_size, **splits)
+        counts = {name: len(rows) for name, rows in splits.items()}
+        train(model.train(), data, settings, run, stage, config, examples=counts, **summary)
+    log.info("The small writer is ready: validation perplexity %.2f.", stage.summary["valid_perplexity"])

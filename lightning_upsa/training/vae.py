@@ -1,0 +1,76 @@
+"""How the sentence VAE learns. It starts from the run's language model, so it has only the latent vector to learn."""
+
+import logging
+from typing import Any
+
+import numpy as np
+import pytorch_lightning as pl
+import torch
+from datasets import Dataset
+from pytorch_lightning.utilities.seed import isolate_rng
+from torch import Tensor
+from torchmetrics import MeanMetric
+
+from lightning_upsa.config import Config
+from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.models.vae import Vae
+from lightning_upsa.runs.corpus import load_sentences
+from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.runs.trained import stage_for
+from lightning_upsa.states.sources import pad
+from lightning_upsa.text.vocabulary import PAD
+from lightning_upsa.training.datamodule import DataModule, held_out
+from lightning_upsa.training.lm import train_lm
+from lightning_upsa.training.modules import Training, drain
+from lightning_upsa.training.trainers import train
+
+log = logging.getLogger(__name__)
+
+
+class VaeTraining(Vae, Training):
+    name = "vae"
+    kl_weight = 1.0
+
+    def __init__(self, **sizes: Any) -> None:
+        super().__init__(**sizes)
+        self.valid_loss = MeanMetric()
+
+    def loss(self, tokens: Tensor) -> Tensor:
+        """For a token."""
+        mean, deviation = self.posterior(tokens)
+        divergence = ((mean**2 + deviation**2 - 1) / 2 - deviation.log()).sum()
+        rebuilt = self(mean + deviation * torch.randn_like(mean), tokens)
+        return (self.kl_weight * divergence - rebuilt) / ((tokens != PAD).sum() + len(tokens))
+
+    def training_step(self, tokens: Tensor) -> Tensor:
+        self.log("vae/train_loss", loss := self.loss(tokens), prog_bar=True)
+        return loss
+
+    def validation_step(self, tokens: Tensor) -> None:
+        self.valid_loss(self.loss(tokens), len(tokens))
+
+    def on_validation_epoch_end(self) -> None:
+        self.log("vae/valid_loss", drain(self.valid_loss))
+
+
+def train_vae(run: Run, config: Config) -> None:
+    train_lm(run, run.lm, config)
+    stage = stage_for(run, config, "vae")
+    if not stage.done:
+        with isolate_rng():
+            pl.seed_everything(config.seed, verbose=False)
+            _train(run, stage, config)
+    stage.make_current()
+
+
+def _train(run: Run, stage: Stage, config: Config) -> None:
+    settings, lm = config.vae, LanguageModel.load(run.lm.path)
+    corpus = Dataset(load_sentences(run.lm), fingerprint=run.lm.id)
+    rows = np.random.default_rng(config.seed).permutation(len(corpus))[: settings.sentences]
+    log.info("Training the sentence VAE on %d sentences.", len(rows))
+    model, valid = VaeTraining(latent=settings.latent, **lm.arguments | {"dropout": 0.0}), held_out(len(rows))
+    model.load_state_dict(lm.state_dict(), strict=False)
+    model.kl_weight = settings.kl_weight
+    splits = {"train": corpus.select(rows[~valid]), "valid": corpus.select(rows[valid])}
+    data = DataModule(lambda some: pad(some["tokens"]), settings.batch_size, **splits)
+    train(model, data, settings, run, stage, config, sentences=len(rows))
