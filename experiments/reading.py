@@ -125,7 +125,9 @@ def score(folder: Path) -> None:
     def label(text: str, output: str) -> str:
         return "unchanged" if is_unchanged(text, output) else given[text, output]
 
-    for title, part in (("everyday", texts[:EVERYDAY]), ("fresh", texts[EVERYDAY:]), ("all", texts)):
+    written = "five" in systems  # by `write`, and not by another script
+    parts = {"everyday": texts[:EVERYDAY], "fresh": texts[EVERYDAY:]} if written else {}
+    for title, part in (parts | {"all": texts}).items():
         table = []
         for name, outputs in systems.items():
             pairs = [(text, outputs[text][0][0]) for text in part if text in outputs]
@@ -133,6 +135,8 @@ def score(folder: Path) -> None:
             bleu = np.mean([sentence_bleu(output, [text]) for text, output in pairs])
             table.append([name, str(len(pairs)), *shares, f"{bleu:.0f}"])
         print(markdown_table([title, "rows", *LABELS, "self-BLEU"], table), end="\n\n")
+    if not written:
+        return
     five = [[label(text, one) for one, _ in own] for text, own in systems["five"].items()]
     good, bad = np.array([own.count("good") for own in five]), [one in LABELS[2:4] for own in five for one in own]
     print(f"five: {good.mean():.2f} {mean_interval(good).round(2)} good, {_share(bad)}% of {len(bad)} awkward or wrong")

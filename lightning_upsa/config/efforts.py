@@ -22,7 +22,7 @@ BUDGETS: dict[Effort, Budget] = {
     "quick": Budget(drafts=0, steps=0, sure=0),
     "standard": Budget(drafts=5, steps=3, sure=0.85),
     "best": Budget(drafts=9, steps=8, sure=0.95),
-    "distilled": Budget(drafts=4, steps=0, sure=0.85),
+    "distilled": Budget(drafts=3, steps=0, sure=0.75),
 }
 
 

@@ -117,7 +117,7 @@ class DistillConfig(Schedule):
     """The pretrained T5 that `distill` trains, by hub name or folder."""
     layers: PositiveInt | None = None
     """How many of its decoder's layers are kept. Null keeps all."""
-    pieces: PositiveInt | None = None
+    pieces: PositiveInt | None = 2000
     """It writes its input's pieces, and so many of the commonest in its training. Null allows all."""
     sentences: Annotated[int, Field(ge=2)] = 1000
     """How many texts of the corpus the teacher paraphrases."""

@@ -21,6 +21,7 @@ from lightning_upsa.proposers.steering import Steer
 from lightning_upsa.proposers.writing import ROUND, Desk
 from lightning_upsa.recipes.parts import Models, Recipe
 from lightning_upsa.scorers.causal import CausalScorer
+from lightning_upsa.search.chains import stay
 from lightning_upsa.shelf.writers import writer
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.writers.protocol import Request
@@ -52,6 +53,8 @@ def with_effort(recipe: Recipe, models: Models, config: Config, n: int) -> Recip
     found = writer(models) if signals.entailment else None
     floors = (FIRST if found else FURTHER, FURTHER) if least is None else (least, least)
     proposers: list[Proposer] = []
+    if config.effort == "distilled":  # the writer has learned what the tables' further steps would find
+        recipe = replace(recipe, search=replace(recipe.search, strategy=stay))
     if found:
         desk = Desk(found, request, budget.drafts + ROUND * (n - 1), config.seed, config.writer.temperature)
         recipe, signals = replace(recipe, groups=desk.groups), replace(signals, surprises=desk.surprises)

@@ -9,7 +9,7 @@ from lightning_upsa.objective.diversity import Novelty
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.proposers.rebuilding import Rebuilding
 from lightning_upsa.recipes.parts import Models, Recipe
-from lightning_upsa.search.chains import Search
+from lightning_upsa.search.chains import Search, stay
 
 
 def learned(models: Models, config: Config, n: int) -> Recipe:
@@ -19,7 +19,7 @@ def learned(models: Models, config: Config, n: int) -> Recipe:
     assert memory is not None
     rebuilding = Rebuilding(writer, memory, models.vocabulary, config.consensus, config.seed, n)
     constraints = lru_cache(1 << 8)(partial(Constraints, keep=config.keep))
-    still = Search(Objective({"novelty": (Novelty(), 1)}, per_word=False), [], [], lambda chains: iter(()))
+    still = Search(Objective({"novelty": (Novelty(), 1)}, per_word=False), [], [], stay)
     return Recipe(
         still,
         [rebuilding],

@@ -25,6 +25,11 @@ class Strategy(Protocol):
         """Decide where to look next: score some of the edits' candidates, and `move` the chains to those it likes."""
 
 
+def stay(chains: "Chains") -> Iterator["Step"]:
+    """The strategy of going no further than the start."""
+    return iter(())
+
+
 @dataclass(frozen=True)
 class Search:
     objective: Objective

@@ -17,6 +17,7 @@ from lightning_upsa.models.devices import device_of, is_mixed
 from lightning_upsa.models.embeddings import WordVectors
 from lightning_upsa.models.encoder import Encoder
 from lightning_upsa.models.hub import load_pretrained
+from lightning_upsa.models.int8 import has_int8, quantize
 from lightning_upsa.models.kernels import speed_up
 from lightning_upsa.models.lm import LanguageModel
 from lightning_upsa.models.lstm_steps import SteppedLm
@@ -135,8 +136,14 @@ class Models:
         return self._small_writer(distilled(self._run("a distilled writer")))
 
     def _small_writer(self, stage: Stage) -> SmallWriter:
+        def load() -> SmallWriter:
+            writer = SmallWriter.load(stage.path)
+            if has_int8(self.device) and not self.mixed:
+                quantize(writer)
+            return writer
+
         self.parts["small writer"] = stage.id
-        return self._placed(stage, lambda: SmallWriter.load(stage.path))
+        return self._placed(stage, load)
 
     def guide(self, kind: GuideKind) -> tuple[str, Any]:
         """Its id and its model."""
