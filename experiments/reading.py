@@ -35,6 +35,7 @@ from lightning_upsa.shelf.models import Models
 from lightning_upsa.shelf.shelf import Shelf
 from lightning_upsa.shelf.writers import writer
 from lightning_upsa.text.tokens import is_unchanged
+from lightning_upsa.writers.brief import brief
 from lightning_upsa.writers.protocol import Request
 
 Outputs = dict[str, list[tuple[str, float | None]]]  # each input's results, with their confidences
@@ -85,7 +86,7 @@ def _outputs(name: str, pipeline: Pipeline, texts: list[str]) -> Iterator[tuple[
         return lambda pool: [one for one in pool.hypotheses if one.proposer in proposers and not one.refusal]
 
     if name == "standard":
-        desk, greedy = Desk(writer(pipeline.models), Request, 1, 0, 0), {}
+        desk, greedy = Desk(writer(pipeline.models), brief("paraphrase"), Request, 1, 0, 0), {}
         for group in desk.groups(list(pools.values())):
             greedy |= {pool.source: [one] for offers in desk.propose(group, lambda _: 0) for pool, one in offers}
         yield "writer alone", among(lambda pool: [replace(one, confidence=1) for one in greedy.get(pool.source, [])])

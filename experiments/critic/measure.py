@@ -17,11 +17,12 @@ from lightning_upsa.objective.constraints import Constraints
 from lightning_upsa.objective.signals import Pair, Values
 from lightning_upsa.proposers.pool import Hypothesis, Pool
 from lightning_upsa.proposers.writing import Desk
-from lightning_upsa.recipes.efforts import critic_signals
+from lightning_upsa.recipes.efforts.written import critic_signals
 from lightning_upsa.shelf.models import Models
 from lightning_upsa.shelf.shelf import Shelf
 from lightning_upsa.shelf.writers import writer
 from lightning_upsa.text.tokens import is_unchanged
+from lightning_upsa.writers.brief import brief
 from lightning_upsa.writers.protocol import Request
 
 
@@ -32,7 +33,11 @@ def allowed(source: str, text: str) -> bool:
 @torch.inference_mode()
 def measured(pairs: list[Pair], models: Models) -> list[Values]:
     """The signals of every kind of critic."""
-    signals, desk, found = critic_signals(models, full=True), Desk(writer(models), Request, 9, 0, 0), {}
+    signals, desk, found = (
+        critic_signals(models, full=True),
+        Desk(writer(models), brief("paraphrase"), Request, 9, 0, 0),
+        {},
+    )
     for group in desk.groups([Pool(source, Hypothesis(source, "input")) for source in dict(pairs)]):
         own = [pair for pool in group for pair in pairs if pair[0] == pool.source]
         kinds = replace(signals, entailment=None)(own), replace(signals, surprises=desk.surprises)(own)

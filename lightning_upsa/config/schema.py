@@ -45,7 +45,7 @@ class Config(Section):
     recipe: str = "upsa"
     """The method: `upsa`, `learned`, a task's name, or your own function as `module.function`."""
     effort: Effort | None = None
-    """How hard the `paraphrase` recipe works. Null is its tables alone, with no constraints, writer or critic."""
+    """How hard a task's own recipe works. Null is its search over words, with no constraints, writer or critic."""
     allow: list[str] = []
     """The import paths in a run's own settings that may be run. A run cannot set this."""
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -94,7 +94,27 @@ class Config(Section):
     @property
     def judged(self) -> bool:
         """Whether a critic has a say. Guides and a user's own terms and edits steer the word search, so it is alone."""
-        return self.effort is not None and self.recipe == "paraphrase" and not self.steered
+        return self.effort is not None and self.recipe == self.task and not self.steered
+
+    @property
+    def writes(self) -> bool:
+        """Whether the large writer is asked."""
+        return self.judged and self.effort != "distilled" and self.budget.drafts > 0
+
+    @property
+    def rates(self) -> bool:
+        """Whether results have a confidence."""
+        return self.judged and (self.writes or self.task == "paraphrase")
+
+    @property
+    def needs_writer(self) -> str | None:
+        """What is asked for that a search over words cannot give."""
+        asked = {
+            "a reading grade": self.task == "simplify" and self.simplify.grade is not None,
+            "a summary as a sentence": self.task == "summarize" and self.summarize.style == "sentence",
+            "a least confidence": self.task != "paraphrase" and self.critic.min_confidence is not None,
+        }
+        return next((what for what, wanted in asked.items() if wanted), None)
 
     @property
     def budget(self) -> Budget:

@@ -3,11 +3,13 @@
 import math
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from lightning_upsa.config.section import Section, Share
 
 Task = Literal["paraphrase", "summarize", "simplify", "correct", "compose"]
+Dialect = Literal["british", "american"]
+SummaryStyle = Literal["sentence", "headline"]
 COLUMNS = {  # where each task's results stand in a table
     "paraphrase": "paraphrase",
     "summarize": "summary",
@@ -62,6 +64,8 @@ class ParaphraseConfig(Section):
 class SummarizeConfig(Section):
     words: Annotated[int | str, BeforeValidator(_length)] = 10
     """The summary's length: a number of words, or a percentage of the input's."""
+    style: SummaryStyle | None = None
+    """Null is a sentence from a writer, and a headline from the search over words."""
     salience: NonNegativeFloat = 8.0
     """The weight of the preference for early words, content words and the corpus's own favourites."""
     cuts: NonNegativeFloat = 2.0
@@ -74,6 +78,10 @@ class SummarizeConfig(Section):
 
 
 class SimplifyConfig(Section):
+    grade: Annotated[float, Field(ge=1, le=18)] | None = None
+    """The school grade to aim at, by Flesch and Kincaid. A sentence that is already as easy stays as it is."""
+    allow_omissions: bool = False
+    """Let a writer leave out details. The search over words always may."""
     parser: str = "en_core_web_sm"
     """A spaCy model, by name or folder."""
     ease: NonNegativeFloat = 1.0
@@ -101,6 +109,8 @@ class SimplifyConfig(Section):
 
 
 class CorrectConfig(Section):
+    dialect: Dialect | None = None
+    """Respell words in this way. Null accepts both."""
     spelling: NonNegativeFloat = 3.5
     """The log probability that respelling a word must gain."""
     inflection: NonNegativeFloat = 3.5
@@ -114,6 +124,10 @@ class CorrectConfig(Section):
 
 
 class ComposeConfig(Section):
+    ordered: bool = False
+    """Keep the keywords in their order. The search over words always does."""
+    exact: bool = False
+    """Keep each keyword in its form. The search over words always does."""
     words: NonNegativeInt = 6
     """How many added words are rewarded."""
     reward: NonNegativeFloat = 4.0

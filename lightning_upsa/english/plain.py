@@ -1,13 +1,18 @@
-"""Plainer words, inflected to fit."""
+"""Which words are hard, and plainer ones, inflected to fit."""
 
 from collections.abc import Iterator
+
+import regex
 
 from lightning_upsa.english.frequencies import frequencies
 from lightning_upsa.english.protected import Verbatim, protected_spans
 from lightning_upsa.english.synonyms import SURE, swaps
-from lightning_upsa.text.tokens import Sentence, Words
+from lightning_upsa.english.words import DETERMINERS, FUNCTION_WORDS, is_listed, readings, stem
+from lightning_upsa.text.tokens import Sentence, Words, tokenize
 
 PLAIN = "plain-words.txt"
+LONG, RARE = 9, 4e-6  # a hard word has so many letters, or less than this share of running text
+_COMMON_WORD = regex.compile(r"(?:(?<=^|[.?!] )\p{Lu}|\b\p{Ll})\p{Ll}{3,}\b")
 
 
 def plainer(words: Words, source: Sentence) -> Iterator[Words]:
@@ -27,3 +32,21 @@ def plainer(words: Words, source: Sentence) -> Iterator[Words]:
 
 def _share(words: set[str]) -> float:
     return min(frequencies().get(word, 0) for word in words)
+
+
+def hard_words(text: str) -> list[str]:
+    """Long words and rare ones. A name is neither."""
+    words = (match[0].lower() for match in _COMMON_WORD.finditer(text))
+    return [word for word in words if len(word) >= LONG or (is_listed(word) and _share({stem(word)[0]}) < RARE)]
+
+
+def plain_nouns(text: str) -> set[str]:
+    """The stems of the things that a text names in everyday words, and that a plainer one has no cause to reword."""
+    sentence, found = tokenize(text), set()
+    words, wordy = sentence.words, {word for old, new in swaps(sentence.words, PLAIN) for word in {*old} - {*new}}
+    for before, word, after in zip(("", *words), words, (*words[1:], ""), strict=False):
+        parts = {part for part, _ in readings(word)}
+        nominal = parts == {"NOUN"} or ("NOUN" in parts and before in DETERMINERS | {"of"})
+        if nominal and after != "of" and word not in FUNCTION_WORDS | wordy and not hard_words(word):
+            found.add(stem(word)[0])
+    return found

@@ -7,7 +7,7 @@ from typing import Any
 
 import regex
 
-from lightning_upsa.text.tokens import STOP, is_word
+from lightning_upsa.text.tokens import STOP, is_word, tokenize
 
 _VOWELS = regex.compile(r"[aeiouy]+")
 _SILENT = regex.compile(
@@ -34,3 +34,7 @@ def reading_ease(sentences: Any, words: Any, syllables: Any) -> Any:
 
 def reading_grade(sentences: Any, words: Any, syllables: Any) -> Any:
     return 0.39 * words / sentences + 11.8 * syllables / words - 15.59
+
+
+def grade_of(text: str) -> float:
+    return reading_grade(*counts(tokenize(text).words))

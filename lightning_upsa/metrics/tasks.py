@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from lightning_upsa.config import Config
-from lightning_upsa.english.protected import term_patterns
+from lightning_upsa.english.keywords import Wanted
 from lightning_upsa.english.readability import counts, reading_grade
 from lightning_upsa.files import Benchmark
 from lightning_upsa.metrics import bleu, gleu, perplexity, rouge, sari
 from lightning_upsa.metrics.meaning import Judge, score_entailed, score_meaning
 from lightning_upsa.metrics.paraphrase import score_rows
 from lightning_upsa.metrics.pooled import Pooled, Scores
-from lightning_upsa.text.styles import Headline, Keywords
+from lightning_upsa.text.styles import Headline
 from lightning_upsa.text.tokens import tokenize
 
 
@@ -50,9 +50,18 @@ def _corrections(pairs: Benchmark, outputs: Sequence[str]) -> Scores:
 
 
 def _compositions(pairs: Benchmark, outputs: Sequence[str]) -> Scores:
-    wanted = (term_patterns(Keywords().read(source).text.split("  ")) for source in pairs.sources)
-    found = [100.0 * all(p.search(text) for p in patterns) for patterns, text in zip(wanted, outputs, strict=True)]
-    return {"perplexity": perplexity.perplexity(outputs), "all_keywords": np.array(found), **_words(outputs)}
+    def held(source: str, text: str) -> float:
+        wanted = Wanted(source)
+        return 100 - 100 * len(wanted.missing(text)) / max(len(wanted.keywords), 1)
+
+    covered = np.array([*map(held, pairs.sources, outputs)])
+    return {
+        "corpus_bleu": bleu.corpus_bleu(outputs, pairs.references),
+        "perplexity": perplexity.perplexity(outputs),
+        "keywords": covered,
+        "all_keywords": 100.0 * (covered == 100),
+        **_words(outputs),
+    }
 
 
 def _words(outputs: Sequence[str]) -> Scores:
@@ -73,7 +82,7 @@ METRICS = {
     "compose": Metrics(
         _compositions,
         ("perplexity",),
-        f"perplexity:{perplexity.MODEL}",
+        f"perplexity:{perplexity.MODEL}|{bleu.CORPUS_SIGNATURE}",
         baselines=lambda pairs, _: {"copy": pairs.sources, "real": [texts[0] for texts in pairs.references]},
     ),
 }

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, combinations
+from itertools import combinations
 
 import regex
 
@@ -52,8 +52,12 @@ class Text:
                 self.ends[end].add(word)
 
 
-def complete(source: Text, new: Text) -> str | None:
-    was, now = (sum(map(is_word, text.sentence.words)) for text in (source, new))
+def _size(text: Text) -> int:
+    return sum(map(is_word, text.sentence.words))
+
+
+def whole(source: Text, new: Text) -> str | None:
+    was, now = _size(source), _size(new)
     if (source.plain and not new.plain) or (was and not now):
         return "is empty"
     if len(new.text.strip().splitlines()) > max(1, len(source.text.strip().splitlines())):
@@ -64,8 +68,16 @@ def complete(source: Text, new: Text) -> str | None:
         return "adds a bullet"
     if _is_open(new) and not _is_open(source):
         return "is broken off"
+    unbalanced = any(_balance(new.text)) and _balance(new.text) != _balance(source.text)
+    return "leaves a bracket or quotation open" if unbalanced else None
+
+
+def complete(source: Text, new: Text) -> str | None:
+    if broken := whole(source, new):
+        return broken
     if _balance(new.text) != _balance(source.text):
         return "leaves a bracket or quotation open"
+    was, now = _size(source), _size(new)
     return "is far longer" if now > 1.6 * was + 7 else "is far shorter" if now < 0.5 * was - 1 else None
 
 
@@ -181,7 +193,7 @@ class Constraints:
     def __init__(self, source: str, keep: Sequence[str] = ()) -> None:
         self.source = text = Text(source)
         sentence = text.sentence
-        terms = [match.group() for pattern in term_patterns(keep) for match in pattern.finditer(source)]
+        self.terms = terms = [match.group() for pattern in term_patterns(keep) for match in pattern.finditer(source)]
         exact = [*terms, *literals.titles(source), *literals.set_phrases(sentence)]
         exact += [token.text for token in sentence.tokens if len(sentence.tokens) == 1]
         exact += [token.text for token in sentence.tokens if token.text in literals.NUMBERS - {"twice"}]
@@ -199,9 +211,12 @@ class Constraints:
     def broken(self, candidate: str) -> str | None:
         """Why the candidate is no paraphrase, in a few words, or None if no rule can tell."""
         new = Text(candidate)
-        reasons = (rule(self.source, new) for rule in RULES)
-        lost = (f'does not keep "{string}"' for string, form in self._needed.items() if not form.search(candidate))
-        return next(filter(None, chain(reasons, lost)), None)
+        return next(filter(None, (rule(self.source, new) for rule in RULES)), None) or self.lost(candidate)
+
+    def lost(self, candidate: str, only: Sequence[str] | None = None) -> str | None:
+        """Which name, title or term it lacks, of all or of `only` some."""
+        needed = (item for item in self._needed.items() if only is None or item[0] in only)
+        return next((f'does not keep "{string}"' for string, form in needed if not form.search(candidate)), None)
 
 
 def _any_of(strings: Sequence[str]) -> re.Pattern:

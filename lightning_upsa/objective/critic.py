@@ -1,4 +1,4 @@
-"""The chance that a reader accepts a paraphrase: a logistic model, fitted by experiments/critic/fit.py."""
+"""The chance that a reader accepts a rewrite: logistic models, fitted by experiments/critic/fit.py."""
 
 import json
 import math
@@ -18,6 +18,10 @@ def confidences(signals: Signals, pairs: Sequence[Pair], origins: Sequence[Mappi
 
 def _confidence(values: Values) -> float:
     kind = "writer" if "surprise" in values else "full" if "entailment" in values else "light"
+    return chance(kind, values)
+
+
+def chance(kind: str, values: Values) -> float:
     odds = sum(weight * values.get(name, name == "bias") for name, weight in _coefficients()[kind].items())
     return 1 / (1 + math.exp(-odds))
 

@@ -22,13 +22,14 @@ class Signals:
     scorer: CausalScorer
     entailment: Entailment | None  # the costliest
     surprises: Callable[[Sequence[Pair]], Sequence[Sequence[Surprise]]] = lambda pairs: [() for _ in pairs]
+    mutual: bool = True  # whether the source should follow from the candidate too
 
     def __call__(self, pairs: Sequence[Pair]) -> list[Values]:
         if not pairs:
             return []
         texts = list(dict.fromkeys(text for pair in pairs for text in pair))
         kinds = [map(_wording, pairs), self._likeness(texts, pairs), self._likelihood(pairs)]
-        kinds += [_entailed(self.entailment, pairs)] if self.entailment else []
+        kinds += [_entailed(self.entailment, pairs, self.mutual)] if self.entailment else []
         return [{k: float(v) for part in parts for k, v in part.items()} for parts in zip(*kinds, strict=True)]
 
     def _likeness(self, texts: list[str], pairs: Sequence[Pair]) -> Iterator[Values]:
@@ -49,10 +50,7 @@ class Signals:
         return (_surprise(pair[0], found[pair]) if found[pair] else next(others) for pair in pairs)
 
     def _fluency(self, pairs: Sequence[Pair]) -> Iterator[Values]:
-        texts = list(dict.fromkeys(text for pair in pairs for text in pair))
-        lines = [line[: self.scorer.limit] for line in self.scorer.pieces(texts)]
-        readings = self.scorer.reader.read(lines, [None] * len(lines), keep=False)
-        scores = {text: reading.scores for text, reading in zip(texts, readings, strict=True)}
+        scores = self.scorer.scores([text for pair in pairs for text in pair])
         for source, text in pairs:
             old, new = scores[source], scores[text]
             yield {
@@ -81,11 +79,11 @@ def _unmatched(cosines: Tensor) -> float:
     return math.log1p(float((0.8 - cosines.amax(1)).clamp(min=0).sum())) if cosines.numel() else 0.0
 
 
-def _entailed(model: Entailment, pairs: Sequence[Pair]) -> Iterator[Values]:
-    verdicts = model([*pairs, *(pair[::-1] for pair in pairs)])
-    odds = (verdicts[:, 0] - verdicts[:, 1:].logsumexp(1)).clamp(min=-3).view(2, -1)
-    for forwards, backwards in odds.T.tolist():
-        yield {"entails": forwards, "entailed": backwards, "entailment": min(forwards, backwards)}
+def _entailed(model: Entailment, pairs: Sequence[Pair], mutual: bool) -> Iterator[Values]:
+    verdicts = model([*pairs, *(pair[::-1] for pair in pairs if mutual)])
+    odds = (verdicts[:, 0] - verdicts[:, 1:].logsumexp(1)).clamp(min=-3).view(1 + mutual, -1)
+    for both in odds.T.tolist():
+        yield {"entails": both[0], "entailed": both[-1], "entailment": min(both)}
 
 
 def _wording(pair: Pair) -> Values:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from lightning_upsa.search.trajectory import Trajectory
+from lightning_upsa.text.mends import Mend
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Hypothesis:
     confidence: float | None = None  # the chance that a reader accepts it
     origin: Mapping[str, float] = field(default_factory=dict)  # what its proposer can tell the critic
     credits: Mapping[str, str] = field(default_factory=dict)  # the proposers of spans that it took from others
+    mends: Sequence[Mend] = ()  # the single corrections that make it of its sentence, if it is a correction
 
     def credit(self, span: str) -> str:
         """A span that was only removed is the search's, unless all its changes came from one proposer."""

@@ -2,15 +2,22 @@
 
 import math
 from itertools import pairwise
+from random import Random
 
 import regex
 
 from lightning_upsa.english import literals, stance
-from lightning_upsa.english.words import is_negation
+from lightning_upsa.english.keywords import Wanted
+from lightning_upsa.english.plain import hard_words
+from lightning_upsa.english.words import FUNCTION_WORDS, is_negation, stem
 from lightning_upsa.objective.constraints import Constraints
+from lightning_upsa.objective.faithfulness import length
 from lightning_upsa.writers.protocol import Steering
 
 PULL = 2.0  # towards a literal that is still missing
+HARD = 2.0  # away from a hard word
+NOVEL = 1.5  # away from a word that a summary's source lacks
+LUCK = 0.7  # how much chance has a say in a composition with a seed
 _WORD = regex.compile(r"\w+(?:'t\b)?")
 _NAME = regex.compile(r"\p{Ll},? \p{Lu}\p{Ll}+$")
 
@@ -47,6 +54,74 @@ class Steer(Steering):
         if number or (_NAME.search(text) and not self.titled):
             return True
         return is_negation(word) and word != "no" and not any(self.source.negations)
+
+
+class Ease(Steer):
+    """Away from hard words, and the more so the lower the reading `grade`."""
+
+    def __init__(self, constraints: Constraints, grade: float | None) -> None:
+        super().__init__(constraints, push=0.3)
+        self.hard, self.zeal = hard_words(self.source.text), 1 if grade is None else 8 / max(grade, 4)
+        self.split = 0 if grade is None else max(9 - grade, 0) / 3
+
+    def bias(self, text: str, longer: str) -> float:
+        if longer == text + "." and len(text.rpartition(". ")[2].split()) > 5:
+            return self.split
+        return super().bias(text, longer) - HARD * self.zeal * (self._count(longer) > self._count(text))
+
+    def _count(self, text: str) -> int:
+        """A word counts as soon as it is seen to be the beginning of a hard one."""
+        last = text.rpartition(" ")[2].lower()
+        begun = len(last) > 3 and not literals.is_ordinary(last) and any(one.startswith(last) for one in self.hard)
+        return len(hard_words(text)) + begun
+
+    def _is_foreign(self, word: str, text: str) -> bool:
+        # A split sentence repeats its subject, and "refrain" becomes "do not".
+        return not is_negation(word) and word not in self.words and super()._is_foreign(word, text)
+
+
+class Shorten(Steer):
+    """To at most `size` words, and the source's own."""
+
+    def __init__(self, constraints: Constraints, size: int) -> None:
+        super().__init__(constraints, push=0)
+        self.size, self.stems = size, {stem(word)[0] for word in self.words}
+
+    def bias(self, text: str, longer: str) -> float:
+        if len(longer) <= len(text):
+            return 0
+        if length(longer) > self.size or text.endswith("?"):
+            return -math.inf
+        word = stance.plain(longer[len(text) :]) if not text or longer[len(text)] == " " else ""
+        known = word in FUNCTION_WORDS or stem(word)[0] in self.stems or any(w.startswith(word) for w in self.words)
+        return super().bias(text, longer) - NOVEL * (word.isalpha() and not known)
+
+
+class Cover(Steering):
+    """Towards the missing keywords, the more so the longer none has come. There is no end without them."""
+
+    width = 40
+
+    def __init__(self, wanted: Wanted, seed: int) -> None:
+        self.wanted, self.seed = wanted, seed
+
+    def bias(self, text: str, longer: str) -> float:
+        added, missing = longer[len(text) :], self.wanted.missing(text)
+        if not added or not missing:
+            return 0
+        if added in (".", "!", "?") and not any("." in one for one in missing):
+            return -math.inf
+        last, due = longer.rpartition(" ")[2].lower(), missing[: 1 if self.wanted.ordered else None]
+        forms = (form for one in due for form in self.wanted.forms[one][0])
+        begun = last not in FUNCTION_WORDS and any(form.startswith(last) and len(last) > 2 for form in forms)
+        pull = 0.0
+        if len(self.wanted.missing(longer)) < len(missing) or begun:
+            idle = len(text.split()) - 2 * (len(self.wanted.keywords) - len(missing))
+            pull = PULL / 2 + 0.5 * max(idle - 1, 0)
+        return pull + (LUCK * -math.log(Random(f"{self.seed} {longer}").expovariate(1)) if self.seed else 0)
+
+    def ending(self, text: str) -> float:
+        return -math.inf if self.wanted.missing(text) else 0
 
 
 def _continues(text: str, longer: str, string: str) -> bool:

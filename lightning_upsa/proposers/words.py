@@ -33,6 +33,10 @@ class WordSearch:
         return Pruning(settings.rescore, None if self.config.guide.k == 1 else settings.margin) if fast else None
 
     def __call__(self, pools: Sequence[Pool]) -> Iterator[Offers]:
+        if not self.search.edits:
+            for pool in pools:
+                pool.input = Hypothesis(pool.source, "input", 0.0)
+            return
         found, count = self._trajectories([pool.source for pool in pools]), self.config.search.chains
         for index, pool in enumerate(pools):
             pool.trajectories = found[index * count : (index + 1) * count]

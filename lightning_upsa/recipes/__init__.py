@@ -24,9 +24,13 @@ RECIPES = {
 def build(models: Models, config: Config, n: int = 1) -> Recipe:
     if config.recipe == "learned":
         return learned.learned(models, config, n)
-    make = RECIPES.get(config.recipe) or imported(config.recipe)
-    if not (inspect.isfunction(make) and isinstance(recipe := make(models, config), Recipe)):
-        raise UpsaError(f"{config.recipe} is no recipe: make it a function that returns lightning_upsa.assemble(...)")
-    if config.judged:
-        recipe = with_effort(recipe, models, config, n)
-    return replace(recipe, search=guided(recipe.search, models, config))
+
+    def searching() -> Recipe:
+        make = RECIPES.get(config.recipe) or imported(config.recipe)
+        if not (inspect.isfunction(make) and isinstance(recipe := make(models, config), Recipe)):
+            raise UpsaError(
+                f"{config.recipe} is no recipe: make it a function that returns lightning_upsa.assemble(...)"
+            )
+        return replace(recipe, search=guided(recipe.search, models, config))
+
+    return with_effort(searching, models, config, n) if config.judged else searching()

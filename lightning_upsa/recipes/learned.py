@@ -5,11 +5,8 @@ from functools import lru_cache, partial
 from lightning_upsa.config import Config
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.objective.constraints import Constraints
-from lightning_upsa.objective.diversity import Novelty
-from lightning_upsa.objective.objective import Objective
 from lightning_upsa.proposers.rebuilding import Rebuilding
-from lightning_upsa.recipes.parts import Models, Recipe
-from lightning_upsa.search.chains import Search, stay
+from lightning_upsa.recipes.parts import Models, Recipe, no_search
 
 
 def learned(models: Models, config: Config, n: int) -> Recipe:
@@ -19,9 +16,8 @@ def learned(models: Models, config: Config, n: int) -> Recipe:
     assert memory is not None
     rebuilding = Rebuilding(writer, memory, models.vocabulary, config.consensus, config.seed, n)
     constraints = lru_cache(1 << 8)(partial(Constraints, keep=config.keep))
-    still = Search(Objective({"novelty": (Novelty(), 1)}, per_word=False), [], [], stay)
     return Recipe(
-        still,
+        no_search(),
         [rebuilding],
         lambda source, text: constraints(source).broken(text),
         select=rebuilding.select,

@@ -13,7 +13,7 @@ from lightning_upsa.objective.term import Term
 from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool, Proposer
 from lightning_upsa.recipes.extras import made
 from lightning_upsa.search.acceptance import Annealing, HillClimbing, Metropolis
-from lightning_upsa.search.chains import Search, Strategy
+from lightning_upsa.search.chains import Search, Strategy, stay
 from lightning_upsa.search.edits import Delete, Edit, Insert, Replace, Reversible
 from lightning_upsa.search.latent import LatentSearch
 from lightning_upsa.search.phrases import Phrases, Rewrite
@@ -36,6 +36,11 @@ class Recipe:
     select: Callable[[Pool], Iterable[Hypothesis]] = lambda pool: pool.allowed  # in the order that they are wanted
     shortlist: int | None = None  # how many of the word search's states are offered, if rescoring them is costly
     groups: Callable[[Sequence[Pool]], Iterable[Sequence[Pool]]] = lambda pools: [pools]  # filled one after another
+
+
+def no_search(style: Style = PROSE) -> Search:
+    """For a recipe whose proposers do all the work."""
+    return Search(Objective({}, per_word=False), [], [], stay, style=style)
 
 
 def weighted(**terms: tuple[Callable[[], Term], float]) -> dict[str, tuple[Term, float]]:

@@ -15,6 +15,8 @@ METRIC_NAMES = {
     "grade": "reading grade",
     "gleu": "GLEU",
     "perplexity": "perplexity",
+    "corpus_bleu": "BLEU-4",
+    "keywords": "keywords %",
     "all_keywords": "all keywords %",
     "words": "words",
     "untouched": "untouched %",

@@ -103,7 +103,8 @@ class Pipeline:
         self, texts: Sequence[str], pieces: Sequence[Sequence[Piece]], pools: dict[str, Pool]
     ) -> list[list[Result]]:
         chosen = {sentence: self.select(pool) for sentence, pool in pools.items()}
-        least = self.config.critic.min_confidence or 0
+        # A correction's least confidence holds for each of its edits.
+        least = (self.config.task != "correct" and self.config.critic.min_confidence) or 0
         return [
             restored(text, own, [chosen[piece.text] for piece in own], least)
             for text, own in zip(texts, pieces, strict=True)

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 from lightning_upsa.proposers.pool import Hypothesis
 from lightning_upsa.text.alignment import changed_spans
 from lightning_upsa.text.layout import Piece
+from lightning_upsa.text.mends import Mend, mended
 
 
 class Rival(NamedTuple):
@@ -25,6 +27,8 @@ class Edit(NamedTuple):
     old: str
     new: str
     proposer: str
+    type: str | None = None  # of mistake, in a correction
+    confidence: float | None = None  # that the correction is needed
 
 
 class Result(str):
@@ -51,7 +55,7 @@ class Result(str):
     ) -> Self:
         result = super().__new__(cls, text)
         result.score, result.changed, result.confidence = score, changed, confidence
-        result.edits, result.rivals = tuple(map(Edit._make, edits)), tuple(map(Rival._make, rivals))
+        result.edits, result.rivals = tuple(starmap(Edit, edits)), tuple(map(Rival._make, rivals))
         return result
 
 
@@ -83,8 +87,10 @@ def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice]) -> Re
     whole, at, growth, edits = [], 0, 0, list[Edit]()
     parts = [choice.hypothesis for choice in choices]
     for piece, part in zip(pieces, parts, strict=True):
-        whole += [text[at : piece.start], new := piece.fit(part.text)]
-        edits += _edits(piece.typed, new, part.credit, piece.start, piece.start + growth)
+        mends = [*map(piece.place, part.mends)]
+        whole += [text[at : piece.start], new := mended(piece.typed, mends) if mends else piece.fit(part.text)]
+        own = _corrections(piece.typed, mends, part.proposer) if mends else _edits(piece.typed, new, part.credit)
+        edits += [_shifted(edit, piece.start, piece.start + growth) for edit in own]
         at, growth = piece.stop, growth + len(new) - len(piece.typed)
     scores = [part.score for part in parts if part.score is not None]
     chances = [part.confidence for part in parts if part.confidence is not None]
@@ -98,21 +104,37 @@ def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice]) -> Re
     )
 
 
-def _edits(old: str, new: str, credit: Callable[[str], str], start: int = 0, new_start: int = 0) -> Iterator[Edit]:
+def _edits(old: str, new: str, credit: Callable[[str], str]) -> Iterator[Edit]:
     for (a, b), (c, d) in changed_spans(old, new):
-        yield Edit(start + a, start + b, new_start + c, new_start + d, old[a:b], new[c:d], credit(new[c:d]))
+        yield Edit(a, b, c, d, old[a:b], new[c:d], credit(new[c:d]))
+
+
+def _corrections(old: str, mends: Sequence[Mend], proposer: str) -> Iterator[Edit]:
+    growth = 0
+    for start, stop, new, kind, confidence in mends:
+        at = start + growth
+        yield Edit(start, stop, at, at + len(new), old[start:stop], new, proposer, kind, confidence)
+        growth += len(new) - (stop - start)
+
+
+def _shifted(edit: Edit, old: int, new: int) -> Edit:
+    return Edit(edit.start + old, edit.stop + old, edit.new_start + new, edit.new_stop + new, *edit[4:])
 
 
 def by_line(text: str, results: Sequence[Result]) -> Iterator[list[Result]]:
     """The results for each line of a text. They have its line breaks, since they are in its layout."""
-    for at, (old, *news) in enumerate(zip(*(whole.split("\n") for whole in (text, *results)), strict=True)):
-        yield [_line(old, new, of, first=not at) for new, of in zip(news, results, strict=True)]
+    starts = [0] * (1 + len(results))
+    for lines in zip(*(whole.split("\n") for whole in (text, *results)), strict=True):
+        yield [_line(lines[0], lines[at], of, starts[0], starts[at]) for at, of in enumerate(results, 1)]
+        starts = [start + len(line) + 1 for start, line in zip(starts, lines, strict=True)]
 
 
-def _line(old: str, new: str, of: Result, first: bool) -> Result:
+def _line(old: str, new: str, of: Result, start: int, new_start: int) -> Result:
     def credit(span: str) -> str:
         return next((edit for edit in of.edits if edit.new == span), of.edits[0]).proposer
 
-    edits = _edits(old, new, credit) if of.edits else ()
+    edits: Iterable[Edit] = [_shifted(e, -start, -new_start) for e in of.edits if 0 <= e.start - start <= len(old)]
+    if any("\n" in edit.old + edit.new for edit in of.edits):
+        edits = _edits(old, new, credit)
     changed = of.changed and new != old
-    return Result(new, of.score, changed, of.confidence if changed else None, edits, of.rivals if first else ())
+    return Result(new, of.score, changed, of.confidence if changed else None, edits, () if start else of.rivals)

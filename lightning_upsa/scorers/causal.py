@@ -41,6 +41,13 @@ class CausalScorer:
         lines = self.tokenizer([text + "\n" for text in texts], add_special_tokens=False, verbose=False)["input_ids"]
         return [[self.start, *(line or [self.start])] for line in lines]
 
+    def scores(self, texts: Sequence[str]) -> dict[str, Tensor]:
+        """The log probability of each piece of each text, as far as the model's window reaches."""
+        distinct = list(dict.fromkeys(texts))
+        lines = [line[: self.limit] for line in self.pieces(distinct)]
+        readings = self.reader.read(lines, [None] * len(lines), keep=False)
+        return {text: reading.scores for text, reading in zip(distinct, readings, strict=True)}
+
     def current(self, states: States) -> Tensor:
         self._follow(states)
         self._read_states([row for row, text in enumerate(self.texts) if text not in self.known])

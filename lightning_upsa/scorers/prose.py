@@ -6,14 +6,14 @@ import regex
 from torch import Tensor
 
 from lightning_upsa.states.sources import Sources
+from lightning_upsa.text.surface import untokenised
 
 _UNBROKEN = regex.compile(r"([!-~]{100})[!-~]+")  # the rest of a long URL tells a model nothing, at great cost
-_SPACED = regex.compile(r" (?=[,;:.?!%)]+(?: |$)|(?:n't|'(?:s|m|d|re|ve|ll))\b)|(?<=\() ")
 
 
 def prose(sources: Sources, row: int, words: Sequence[str], origin: Sequence[int]) -> str:
     """A sentence with its case and final mark, and without the spaces that tokenised corpora put before marks."""
-    return _SPACED.sub("", _UNBROKEN.sub(r"\1", " ".join(sources.text(row, words, origin).split())))
+    return untokenised(_UNBROKEN.sub(r"\1", " ".join(sources.text(row, words, origin).split())))
 
 
 def all_prose(sources: Sources, rows: Tensor, tokens: Tensor, origin: Tensor) -> list[str]:

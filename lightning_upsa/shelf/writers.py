@@ -28,9 +28,8 @@ def writer(models: Models) -> Writer | None:
     """The run's own, the endpoint, or the first that loads of the user's model and ours."""
     config, device = models.config, models.device
     if config.effort == "distilled":
-        return DistilledWriter(
-            models.distilled_writer, config.budget.drafts + 2 * config.search.chains
-        )  # some coincide
+        draws = config.budget.drafts + 2 * config.search.chains  # some coincide
+        return DistilledWriter(models.distilled_writer, draws)
     if config.endpoint.url:
         if not config.writer.model:
             raise UpsaError("an endpoint needs the name of its model: add --writer NAME")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import regex
 
+from lightning_upsa.text.mends import Mend
 from lightning_upsa.text.sentences import QUOTED, blocks, sentence_spans
 from lightning_upsa.text.surface import titled_like
 from lightning_upsa.text.tokens import spans
@@ -32,6 +33,16 @@ class Piece:
             return self.typed
         new = titled_like(self.text, new, {at for a, b in _matches(new, self.kept) for at in range(a, b)})
         return new if self.text == self.typed else self._wrapped(new)
+
+    def place(self, mend: Mend) -> Mend:
+        """A correction of `text`, as one of `typed`. A line break within it moves to its end."""
+        start, stop, new = mend[:3]
+        for match in _BREAK.finditer(self.typed) if self.text != self.typed else ():
+            inside = start <= match.start() < stop
+            start, stop = (at + (len(match[0]) - 1) * (at > match.start()) for at in (start, stop))
+            if inside:
+                new, stop = new.rstrip(" ") + match[0], stop + (self.typed[stop : stop + 1] == " ")
+        return mend._replace(start=start, stop=stop, new=new)
 
     def _wrapped(self, new: str) -> str:
         """A break inside a token, quotation or kept term stays there. The others keep their share of the way."""

@@ -25,7 +25,9 @@ _ENDED = regex.compile(r"""(?r)[.?!…:]["”’')\]*]{0,3}(?:</\w{1,9}>)?\s*+$"
 _DANGLING = regex.compile(r"(?r) (?:an?|the|and|or|my|your|their|its)\s*+$")
 _LEANING = regex.compile(r"(?r) (?:of|to|in|on|at|by|for|from|with|as|that|is|was|but|when|if)\s*+$")
 _ASKS = regex.compile(r"(?i)(?:what|why|how|where|when|who|can|is|do|does)\b.*\?$")
-_SHORTENED = regex.compile(r"\p{Lu}|(?i:st|jr|sr|no|inc|ltd|co|approx|dept|mt|fig|jan|feb|aug|sept?|oct|nov|dec)")
+_SHORTENED = regex.compile(
+    r"\p{Lu}|(?i:st|jr|sr|no|inc|ltd|co|approx|al|cf|viz|eq|pp|vol|dept|mt|fig|jan|feb|aug|sept?|oct|nov|dec)"
+)
 _SAID = r'(?:[^"“”\n]|\n(?=\p{L})){1,500}+'
 QUOTED = regex.compile(rf'(?<!\w)"{_SAID}"|“{_SAID}”|\([^()\n]*+\)|\[[^\[\]\n]*+\]')
 

@@ -27,7 +27,12 @@ class Style:
 PROSE = Style()
 
 
-class Capitalised(Style):
+class Exact(Style):
+    def same(self, a: str, b: str) -> bool:
+        return a == b  # a correction may be no more than a comma or a capital
+
+
+class Capitalised(Exact):
     """Prose whose first word, and whose every "I", is given its capital."""
 
     _SMALL = regex.compile(
@@ -36,9 +41,6 @@ class Capitalised(Style):
 
     def __init__(self, kept: Sequence[regex.Pattern]) -> None:
         self.kept = kept
-
-    def same(self, a: str, b: str) -> bool:
-        return a == b  # a correction may be no more than a comma or a capital
 
     def read(self, text: str) -> Sentence:
         fixed = {at for pattern in self.kept for match in pattern.finditer(text) for at in range(*match.span())}

@@ -10,6 +10,10 @@ from lightning_upsa.text.vocabulary import Vocabulary
 
 _CLINGS_LEFT = regex.compile(r"[,;:.?!…)\]}”%]+|['’] ?\p{L}{1,2}", regex.IGNORECASE)
 _SPACED, _TIGHT = regex.compile(r" [,.?!](?: |$)"), regex.compile(r"\w,(?: |$)|\w[.?!]$")  # tokenised text stays so
+_LOOSE = regex.compile(r" (?=[,;:.?!%)]+(?: |$)|(?:n't|'(?:s|m|d|re|ve|ll))\b)|(?<=\() ")
+_JOINT = regex.compile(
+    r"(?<! )(?=[,;:.?!]+(?: |$)|(?:n't|'(?:s|m|d|re|ve|ll))\b)(?<![.?!]|\bn(?='t))|(?<=\bcan)(?=not\b)"
+)
 _CLINGS_RIGHT = regex.compile(r"[(\[{“]")
 _PLAIN = regex.compile(r"""(?<![^\s"“‘(\[>])\p{L}\p{Ll}*+(?:[-'’]\p{L}\p{Ll}*+)*+(?=[,;:.?!…"”’)\]]*+(?:[\s<]|$))""")
 _OPENING = regex.compile(r"""(?r)(?:^\W*|[.?!] |["“(])""")  # matched backwards from a word
@@ -18,13 +22,26 @@ _MINOR = regex.compile(
 )
 
 
+def is_tokenised(text: str) -> bool:
+    """Whether marks stand apart, as in many benchmarks."""
+    return bool(_SPACED.search(text) and not _TIGHT.search(text))
+
+
+def tokenised(text: str) -> str:
+    return _JOINT.sub(" ", text)
+
+
+def untokenised(text: str) -> str:
+    return _LOOSE.sub("", text)
+
+
 def restore(source: Sentence, words: Sequence[str], origin: Sequence[int], vocabulary: Vocabulary) -> str:
     """`origin` gives each word's position in the source, and is negative for a new word."""
     if tuple(words) == source.words:
         return source.text
     text, tokens = source.text, source.tokens
     pieces, spell = [text[: tokens[0].start]], _speller(source, vocabulary)
-    cling = " " if _SPACED.search(text) and not _TIGHT.search(text) else ""
+    cling = " " * is_tokenised(text)
     for index, (word, at) in enumerate(zip(words, origin, strict=False)):
         form = tokens[at].text if at >= 0 else spell(word)
         opens = index == 0 or (words[index - 1] == "." and (origin[index - 1] < 0 or origin[index - 1] != at - 1))
@@ -56,6 +73,12 @@ def typed_like(source: str, text: str) -> str:
     bare = not ending and not source.endswith(".")  # "5 p.m." ends a sentence as well
     alike = bare or (ending and new and ("?" in ending) == ("?" in new))
     return text[: now.tokens[-1].stop] + ending if alike and "..." not in new else text
+
+
+def as_sentence(text: str) -> str:
+    """With a capital and a final mark."""
+    text = text[0].upper() + text[1:] if (first := _PLAIN.match(text)) and first[0].islower() else text
+    return text + "." if text[-1:].isalnum() or text[-1:] in ("%", ")", "#") else text
 
 
 def titled_like(source: str, text: str, fixed: Container[int] = ()) -> str:

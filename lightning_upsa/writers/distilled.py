@@ -6,6 +6,7 @@ from itertools import islice
 
 from lightning_upsa.models.small_writer import SmallWriter
 from lightning_upsa.states.noise import Noise
+from lightning_upsa.writers.brief import Brief
 from lightning_upsa.writers.protocol import Draft, Request, Surprise
 from lightning_upsa.writers.samples import samples
 
@@ -34,7 +35,7 @@ class DistilledWriter:
     draws: int
     pieces: int = 1024
 
-    def open(self, requests: Sequence[Request], seed: int, temperature: float) -> Written:
+    def open(self, brief: Brief, requests: Sequence[Request], seed: int, temperature: float) -> Written:
         """The likeliest samples come first."""
         texts, drafts = [request.text for request in requests], list[Iterator[Draft]]()
         noise = Noise.seeded(seed, texts, 1, self.model.head.device)

@@ -13,7 +13,7 @@ from urllib3 import Retry
 
 from lightning_upsa.config.efforts import EndpointConfig
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.writers import prompt
+from lightning_upsa.writers.brief import Brief
 from lightning_upsa.writers.protocol import Draft, Request, Surprise
 
 log = logging.getLogger(__name__)
@@ -42,16 +42,17 @@ class EndpointWriter:
     model: str
     pieces: int = 4096
 
-    def open(self, requests: Sequence[Request], seed: int, temperature: float) -> "EndpointSitting":
-        return EndpointSitting(self, requests, seed)
+    def open(self, brief: Brief, requests: Sequence[Request], seed: int, temperature: float) -> "EndpointSitting":
+        return EndpointSitting(self, brief, requests, seed)
 
-    def draft(self, request: Request, seed: int, attempt: int) -> Draft:
+    def draft(self, brief: Brief, request: Request, seed: int, attempt: int) -> Draft:
         most = self.config.spare_tokens + len(request.text)
-        body = {"model": self.model, "messages": prompt.chat(request), "max_tokens": most}
+        body = {"model": self.model, "messages": brief.chat(request.text, request.note), "max_tokens": most}
         reply = self._post(body | {"temperature": LATER if attempt else 0, "seed": seed * 1000 + attempt})
+        label = brief.ask("", request.note).rpartition("\n")[2]
         try:
             choice = reply.json()["choices"][0]
-            text = (choice["message"]["content"] or "").strip().removeprefix(prompt.ANSWER).strip()
+            text = (choice["message"]["content"] or "").strip().removeprefix(label).strip()
         except (ValueError, LookupError, TypeError, AttributeError):
             raise UpsaError(f"{self.config.url} does not answer as an OpenAI-compatible endpoint: check it") from None
         if not text or choice.get("finish_reason") == "length":
@@ -83,6 +84,7 @@ class EndpointWriter:
 @dataclass(frozen=True)
 class EndpointSitting:
     writer: EndpointWriter
+    brief: Brief
     requests: Sequence[Request]
     seed: int
     asked: Counter[int] = field(default_factory=Counter)
@@ -102,7 +104,7 @@ class EndpointSitting:
 
     def _answer(self, job: tuple[int, int]) -> Draft | NoDraft:
         try:
-            return self.writer.draft(self.requests[job[0]], self.seed, job[1])
+            return self.writer.draft(self.brief, self.requests[job[0]], self.seed, job[1])
         except NoDraft as lack:
             return lack
 

@@ -18,8 +18,7 @@ from lightning_upsa.text.tokens import is_word
 from lightning_upsa.writers.protocol import Draft, Request
 from lightning_upsa.writers.tree import Path
 
-WIDTH = 12  # the pieces that are considered at each place
-KEPT = 200  # and those whose probability is remembered. Any other counts as the last of them.
+KEPT = 200  # the pieces whose probability is remembered at each place. Any other counts as the last of them.
 CROWDING = 0.7  # what a fork costs for each one that was taken at the same place
 LATENESS = 1.0  # and for lying at the end, where little can still change
 ARTICLES = {"a", "an", "the"}
@@ -34,6 +33,7 @@ class Lane:
     text: str = ""
     doubt: float = 0.0
     ended: bool = False
+    strain: float = 0.0
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Forks:
                 return None
             self._note(lane, options)
             lane = options[0]
-        return Draft(lane.text, lane.doubt)
+        return Draft(lane.text, lane.doubt, lane.strain)
 
     def surprise(self, path: Path) -> tuple[float, float]:
         """At the last piece of a path, and how much of it the likeliest piece would have saved."""
@@ -81,14 +81,18 @@ class Forks:
 
     def _options(self, lane: Lane) -> list[Lane]:
         """Best first."""
-        scored, best = [], -math.inf
-        for piece, logit in islice(self.likeliest[lane.path].items(), WIDTH):
+        scored, best, steering = [], -math.inf, self.request.steering
+        for piece, logit in islice(self.likeliest[lane.path].items(), steering.width):
             text, ended = self.spell((*lane.path[len(self.question) :], piece))
-            if (score := logit + self.request.steering.bias(lane.text, text)) > -math.inf:
+            score = logit + steering.bias(lane.text, text) + (steering.ending(text) if ended else 0)
+            if score > -math.inf:
                 scored.append((score, (*lane.path, piece), text, ended))
             best = max(best, logit if score == -math.inf else score)  # to be kept from a piece is cause for doubt
         scored.sort(reverse=True)
-        return [Lane(path, text, lane.doubt + best - score, ended) for score, path, text, ended in scored]
+        return [
+            Lane(path, text, lane.doubt + best - score, ended, lane.strain + self.surprise(path)[1])
+            for score, path, text, ended in scored
+        ]
 
     def _note(self, lane: Lane, options: list[Lane]) -> None:
         """A fork is worth taking between two words. One between marks or articles, or within a word, is not."""

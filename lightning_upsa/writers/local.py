@@ -1,9 +1,10 @@
 """A writer on this machine: any causal or sequence-to-sequence model."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -12,14 +13,16 @@ from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.pieces import longest_input
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.text.batches import by_length
-from lightning_upsa.writers import prompt
+from lightning_upsa.writers.brief import Brief
 from lightning_upsa.writers.forks import KEPT, Forks, Lane
 from lightning_upsa.writers.plain import PlainReader, Seq2SeqReader
 from lightning_upsa.writers.protocol import Draft, Request, Surprise
 from lightning_upsa.writers.tree import Path, TreeReader
 
 PASS = 256  # the most pieces of questions that are read at once
-LEAST_ROOM = 64  # in pieces, for a question and its answer
+LEAST_ROOM = 700  # in pieces, for a brief, a question and its answer
+SHORTEST = 64  # the room that an answer needs, unless its text is shorter
+BRIEFS = 2  # how many stay read, at some 200 MB each
 
 
 class LocalWriter:
@@ -31,19 +34,17 @@ class LocalWriter:
         self.pieces = 640 if model.device.type == "cpu" else 4096
         self.ends = {tokenizer.eos_token_id, *tokenizer.all_special_ids} - {tokenizer.unk_token_id}
         self.ends -= {tokenizer.bos_token_id} - {tokenizer.eos_token_id}
-        # A tokenizer may read the last line breaks differently when nothing follows them.
-        self.prefix = tokenizer(prompt.PREFIX + "Original", verbose=False)["input_ids"][:-1] if self.causal else []
-        self.room = longest_input(model, tokenizer) - len(self.prefix)
-        if self.room < LEAST_ROOM:
-            raise UpsaError(f"it reads too few pieces at once: it needs {len(self.prefix) + LEAST_ROOM} or more")
-        self.reader: Any = _causal_reader(model, self.prefix) if self.causal else Seq2SeqReader(model)
+        self.model, self.room = model, longest_input(model, tokenizer)
+        if self.causal and self.room < LEAST_ROOM:
+            raise UpsaError(f"it reads too few pieces at once: it needs {LEAST_ROOM} or more")
+        self._kind = _causal_kind(model, self.encode("One, two, three, four, five.")) if self.causal else None
+        self.reader = lru_cache(BRIEFS)(self._reader)
 
     @torch.inference_mode()
-    def open(self, requests: Sequence[Request], seed: int, temperature: float) -> "LocalSitting":
+    def open(self, brief: Brief, requests: Sequence[Request], seed: int, temperature: float) -> "LocalSitting":
         noise = Noise.seeded(seed, [request.text for request in requests], 1, torch.device("cpu"))
-        return LocalSitting(
-            self, [self._forks(one, noise[torch.tensor([row])], temperature) for row, one in enumerate(requests)]
-        )
+        trees = [self._forks(brief, one, noise[torch.tensor([row])], temperature) for row, one in enumerate(requests)]
+        return LocalSitting(self, self.reader(brief)[0], trees)
 
     def encode(self, text: str) -> Path:
         return tuple(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
@@ -52,17 +53,26 @@ class LocalWriter:
         """The pieces with which the model would write a text, and end it."""
         if not self.causal:
             return (*self.encode(text), self.tokenizer.eos_token_id)
-        pieces = self.encode(f"{prompt.ANSWER} {text}\n\nOriginal")[len(self.encode(prompt.ANSWER)) :]
+        pieces = self.encode(f"Answer: {text}\n\nOriginal")[len(self.encode("Answer:")) :]
         return next((pieces[:stop] for stop in range(1, len(pieces)) if self._spell(pieces[:stop])[1]), pieces)
 
-    def _forks(self, request: Request, noise: Noise, temperature: float) -> Forks | None:
+    def _reader(self, brief: Brief) -> tuple[Any, int]:
+        """One that has read the brief, and how many pieces that was."""
+        if not self._kind:
+            return Seq2SeqReader(self.model), 0
+        # A tokenizer may read the last line breaks differently when nothing follows them.
+        prefix = self.tokenizer(brief.prefix + "Original", verbose=False)["input_ids"][:-1]
+        return self._kind(self.model, prefix), len(prefix)
+
+    def _forks(self, brief: Brief, request: Request, noise: Noise, temperature: float) -> Forks | None:
         """None if the model has no room for the request and an answer."""
-        whole = prompt.PREFIX + prompt.question(request) if self.causal else prompt.order(request)
-        question = tuple(self.tokenizer(whole, verbose=False)["input_ids"][len(self.prefix) :])
-        longest = 8 + 3 * len(self.encode(request.text)) // 2
-        if len(question) + longest > self.room:
+        (reader, read), text, note = self.reader(brief), request.text, request.note
+        whole = brief.prefix + brief.ask(text, note) if self.causal else brief.order.format(text=text, note=note)
+        question = tuple(self.tokenizer(whole, verbose=False)["input_ids"][read:])
+        longest = min(brief.spare + 3 * (size := len(self.encode(text))) // 2, self.room - read - len(question))
+        if longest < min(size, SHORTEST):
             return None
-        return Forks(request, question, self.reader.open(question), self._spell, noise, temperature, longest)
+        return Forks(request, question, reader.open(question), self._spell, noise, temperature, longest)
 
     def _spell(self, pieces: Path) -> tuple[str, bool]:
         text = self.tokenizer.decode(pieces, skip_special_tokens=True, clean_up_tokenization_spaces=False)
@@ -73,24 +83,16 @@ class LocalWriter:
 @dataclass(frozen=True)
 class LocalSitting:
     writer: LocalWriter
+    reader: Any
     trees: list[Forks | None]
 
     @torch.inference_mode()
     def more(self, counts: Sequence[int]) -> list[list[Draft]]:
-        found, wanted, lanes = [list[Draft]() for _ in counts], list(counts), [list[Lane]() for _ in counts]
-        while True:
-            for row, tree in enumerate(self.trees):
-                waiting, lanes[row] = lanes[row], []
-                # The first draft is finished before any other starts, so that all its forks are known.
-                while tree and (waiting or (wanted[row] and not lanes[row] and tree.untaken)):
-                    if not waiting:
-                        waiting = [lane for _ in range(wanted[row]) if (lane := tree.fork())]
-                        wanted[row] -= len(waiting)
-                    if step := tree.follow(waiting.pop()):
-                        found[row].append(step) if isinstance(step, Draft) else lanes[row].append(step)
-            if not any(lanes):
-                return [sorted(drafts, key=lambda draft: (draft.doubt, draft.text)) for drafts in found]
-            self._read({row: [lane.path for lane in own] for row, own in enumerate(lanes)})
+        found = [list[Draft]() for _ in counts]
+        jobs = {row: _drafting(tree, counts[row], found[row]) for row, tree in enumerate(self.trees) if tree}
+        while wanted := {row: paths for row, job in jobs.items() if (paths := next(job, None))}:
+            self._read(wanted)
+        return [sorted(drafts, key=lambda draft: (draft.doubt, draft.text)) for drafts in found]
 
     @torch.inference_mode()
     def surprises(self, answers: Sequence[tuple[int, str]]) -> list[list[Surprise]]:
@@ -116,24 +118,36 @@ class LocalSitting:
         ]
         sizes = [len(paths) + (0 if tree.likeliest else len(tree.question)) for tree, paths in jobs]
         for batch in by_length(sizes, tokens=PASS):
-            logits = self.writer.reader.read([(jobs[job][0].state, jobs[job][1]) for job in batch])
+            logits = self.reader.read([(jobs[job][0].state, jobs[job][1]) for job in batch])
             best = logits.float().log_softmax(1).topk(min(KEPT, logits.shape[1]))
             rows = map(zip, best.indices.tolist(), best.values.tolist())
             for tree, paths in (jobs[job] for job in batch):
                 tree.likeliest |= {path: dict(next(rows)) for path in paths}
 
 
-def _causal_reader(model: Any, prefix: Sequence[int]) -> TreeReader | PlainReader:
+def _drafting(tree: Forks, wanted: int, found: list[Draft]) -> Iterator[list[Path]]:
+    """Adds drafts to `found`, and pauses with the paths that must be read before it can go on."""
+    # The first draft is finished before any other starts, so that all its forks are known.
+    while lanes := [lane for _ in range(wanted) if (lane := tree.fork())]:
+        wanted -= len(lanes)
+        while lanes:
+            steps = [tree.follow(lane) for lane in reversed(lanes)]
+            found += [step for step in steps if isinstance(step, Draft)]
+            if lanes := [step for step in steps if isinstance(step, Lane)]:
+                yield [lane.path for lane in lanes]
+
+
+def _causal_kind(model: Any, trial: Path) -> type[TreeReader | PlainReader]:
     """A tree serves any model whose attention is the usual one, which a trial shows."""
     config, own = model.config.get_text_config(), model.config._attn_implementation
     unusual = ("sliding_window", "attention_chunk_size", "attn_logit_softcapping")
     if not any(getattr(config, name, None) for name in unusual):
-        start, paths = prefix[:3], [(*prefix[3:5],), (prefix[3], prefix[6])]
+        start, paths = trial[:3], [trial[3:5], (trial[3], trial[6])]
         plain = PlainReader(model, start).read([(None, paths)]).float().softmax(1)
         with suppress(AttributeError, IndexError, RuntimeError, TypeError, ValueError):
             reader = TreeReader(model, start)
             found = reader.read([(reader.open(()), paths)]).float().softmax(1)
             if reader.prefix and (found - plain).abs().sum(1).max() < 0.5:
-                return TreeReader(model, prefix)
+                return TreeReader
         model.config._attn_implementation = own
-    return PlainReader(model, prefix)
+    return PlainReader

@@ -4,19 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from lightning_upsa.writers.brief import Brief
+
 
 class Steering:
     """What the writer is told while it writes. This one lets it write anything."""
 
+    width = 12  # the likeliest pieces that are considered at each place
+
     def bias(self, text: str, longer: str) -> float:
         """What to add to the log probability of the piece that makes `text` `longer`. Minus infinity forbids it."""
+        return 0.0
+
+    def ending(self, text: str) -> float:
+        """The same, for ending with `text`."""
         return 0.0
 
 
 @dataclass(frozen=True)
 class Request:
     text: str
-    similar: str | None = None  # a sentence whose wording may be borrowed
+    note: str = ""  # what the brief's question has a place for
     steering: Steering = Steering()  # noqa: RUF009
 
 
@@ -24,6 +32,7 @@ class Request:
 class Draft:
     text: str
     doubt: float = 0.0  # the log probability given up by not taking the likeliest piece each time, if that is known
+    strain: float = 0.0  # the same, with what the steering cost
 
 
 class Surprise(NamedTuple):
@@ -49,4 +58,4 @@ class Writer(Protocol):
     def pieces(self) -> int:
         """About how many pieces of input one sitting should hold."""
 
-    def open(self, requests: Sequence[Request], seed: int, temperature: float) -> Sitting: ...
+    def open(self, brief: Brief, requests: Sequence[Request], seed: int, temperature: float) -> Sitting: ...

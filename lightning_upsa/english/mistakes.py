@@ -1,0 +1,167 @@
+"""What kind of mistake a correction mends, which corrections are never made, and those that need no writer."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import regex
+from rapidfuzz.distance import OSA
+
+from lightning_upsa.config.tasks import Dialect
+from lightning_upsa.english import literals, stance
+from lightning_upsa.english.dialects import are_variants, spelled
+from lightning_upsa.english.frequencies import frequencies
+from lightning_upsa.english.spelling import spellings
+from lightning_upsa.english.words import AUXILIARIES, FUNCTION_WORDS, PREPOSITIONS, article, readings, word_set
+from lightning_upsa.text.mends import Mend, mended, single_mends, units
+from lightning_upsa.text.tokens import is_word, tokenize
+
+ARTICLES = word_set("a an the")
+_FORMS = [
+    word_set(group)
+    for group in [
+        "be am is are was were been being",
+        "isn't aren't wasn't weren't",
+        "don't doesn't didn't",
+        "hasn't haven't hadn't",
+        "this these",
+        "that those",
+        "much many",
+        "other others another",
+        "i me my",
+        "he him his",
+        "she her",
+        "we us our",
+        "they them their",
+    ]
+]
+_SMALL = FUNCTION_WORDS | word_set("one more very also too then")
+_SPELLED = regex.compile(r"\p{Lu}{1,3}(?!\p{L})|[^\WAEIOUY\d\p{Ll}]+(?!\p{L})")  # read letter by letter
+
+
+def kinship(one: str, other: str) -> float:
+    one, other = one.lower(), other.lower()
+    if one == other or _are_forms(one, other):
+        return 1 + (one == other)
+    if not (is_word(one) and is_word(other)):
+        return 0.4 * (is_word(one) == is_word(other))
+    alike = OSA.normalized_similarity(one, other)
+    return alike if alike > 0.5 else 0.3 * any({one, other} <= group for group in (ARTICLES, PREPOSITIONS))
+
+
+def _are_forms(one: str, other: str) -> bool:
+    lemmas = ({word, word.removesuffix("ly"), *readings(word).values()} for word in (one, other))
+    return bool(set.intersection(*lemmas)) or any({one, other} <= group for group in _FORMS)
+
+
+def mends_of(source: str, rewrite: str) -> list[Mend]:
+    return [mend._replace(kind=kind_of(source, mend)) for mend in single_mends(source, rewrite, kinship)]
+
+
+def _sides(source: str, mend: Mend) -> tuple[list[str], ...]:
+    return tuple(
+        [u.text for u in units(text) if is_word(u.text)] for text in (source[mend.start : mend.stop], mend.new)
+    )
+
+
+def kind_of(source: str, mend: Mend) -> str:
+    typed = _sides(source, mend)
+    old, new = ([word.lower() for word in side] for side in typed)
+    if old == new:
+        marks = (regex.sub(r"[\w\s]", "", text) for text in (source[mend.start : mend.stop], mend.new))
+        return "capital" if len(set(marks)) == 1 else "punctuation"
+    if "".join(old).replace("-", "") == "".join(new).replace("-", ""):
+        return "spacing"
+    if "".join(old).replace("'", "") == "".join(new).replace("'", ""):
+        return "apostrophe"
+    if sorted(old) == sorted(new):
+        return "order"
+    near = {unit.text.lower() for unit in (*units(source[: mend.start])[-1:], *units(source[mend.stop :])[:1])}
+    if not new and {*old} <= near:
+        return "repetition"
+    if len(old) == len(new) == 1 and (kind := _kind_of_swap(*old, *new)):
+        return kind
+    changed = {*old} ^ {*new}
+    for kind, group in (("article", ARTICLES), ("preposition", PREPOSITIONS), ("verb", AUXILIARIES | _FORMS[0])):
+        if changed <= group:
+            return kind
+    return "small word" if changed <= _SMALL else "wording"
+
+
+def _kind_of_swap(old: str, new: str) -> str | None:
+    if are_variants(old, new):
+        return "dialect"
+    if _are_forms(old, new):
+        return "form"
+    if old not in _SMALL and not readings(old) and frequencies().get(old, 0) < 1e-5:
+        return "spelling" if OSA.normalized_similarity(old, new) >= 0.5 or (new,) in spellings(old) else "wording"
+    close = OSA.distance(old, new) <= 1 + (len(old) > 3) and not any(
+        {old, new} <= one for one in (ARTICLES, PREPOSITIONS)
+    )
+    return "confusion" if close else None
+
+
+def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | None:
+    """Why a correction is not made, however likely it is."""
+    sentence, (old, new), result = tokenize(source), _sides(source, mend), mended(source, [mend])
+    fixed = [(code.start, code.stop) for code in literals.codes(sentence)]
+    fixed += [match.span() for pattern in kept for match in pattern.finditer(source)]
+    if any(start < mend.stop and mend.start < stop for start, stop in fixed):
+        return "touches code, a number or a kept term"
+    if [code.text for code in literals.codes(tokenize(result))] != [code.text for code in literals.codes(sentence)]:
+        return "adds code or a number"
+    if mend.kind == "dialect":
+        return "changes the dialect"
+    if mend.kind == "wording" and (
+        len(old) > 3 or len(new) > 3 or not all(literals.is_ordinary(w.lower()) for w in old)
+    ):
+        return "rewords"
+    if {*filter(literals.is_number, map(str.lower, old))} != {*filter(literals.is_number, map(str.lower, new))}:
+        return None if mend.kind == "spelling" else "changes a number"
+    was, now = (stance.negations(stance.plain(text))[0] for text in (source, result))
+    if bool(was) != bool(now) and mend.kind not in ("spelling", "apostrophe", "spacing"):
+        return "changes a negation"
+    opens = not is_word(source[: mend.start])
+    named = [w for at, w in enumerate(old) if w[opens and not at :] != w[opens and not at :].lower() and w != "I"]
+    if any(word not in new and not (word.istitle() and word.lower() in _SMALL) for word in named):
+        return "changes a name"
+    if {word.lower() for word in (*old, *new)} == {"a", "an"} and new[0].lower() not in articles(source[mend.stop :]):
+        return "does not fit the next sound"
+    return None
+
+
+def articles(text: str) -> set[str]:
+    """Those that may stand before a text. An abbreviation may be read as letters or as a word."""
+    text = text.lstrip(" \"“'‘(*_")
+    if regex.match(r"8|1[18](?!\d)", text):
+        return {"an"}
+    found = {article(text.lower())} | (
+        {"a", "an"} if regex.match(r"(?i)h(?:erb|isto)|uni|x|y[^aeiou]", text) else set()
+    )
+    return found | {"an" if text[:1] in "AEFHILMNORSX" else "a"} if regex.match(r"\p{Lu}(?!\p{Ll})", text) else found
+
+
+def suspects(source: str) -> Iterator[Mend]:
+    """Corrections that a dictionary suggests, and that a writer often reads past."""
+    found = units(source)
+    for at, unit in enumerate(found):
+        word = unit.text.lower()
+        if unit.text.islower() or (not at and unit.text.istitle()):
+            for words in spellings(word)[:2]:
+                new = " ".join(words).replace(" '", "'")
+                yield Mend(unit.start, unit.stop, new.capitalize() if unit.text.istitle() or new[:2] == "i'" else new)
+    for before, unit in pairwise(found):
+        if before.text.lower() == unit.text and unit.text.isalpha():
+            yield Mend(before.stop, unit.stop, "")
+        if before.text.lower() in ("a", "an") and is_word(unit.text):
+            spelled_out = {"an" if unit.text[0] in "AEFHILMNORSX" else "a"} if _SPELLED.match(unit.text) else set()
+            for other in (spelled_out or articles(unit.text)) - {before.text.lower()}:
+                yield Mend(before.start, before.stop, before.text[0] + other[1:])
+
+
+def respellings(source: str, dialect: Dialect, kept: Sequence[regex.Pattern]) -> Iterator[Mend]:
+    """Into one dialect. A name, such as Pearl Harbor, stays."""
+    for word in regex.finditer(r"(?<![\p{L}\d_])\p{L}+(?![\p{L}\d_])", source):
+        if (new := spelled(word[0].lower(), dialect)) != word[0].lower():
+            mend = Mend(word.start(), word.end(), new.capitalize() if word[0].istitle() else new, "spelling", 1.0)
+            if not objection(source, mend, kept):
+                yield mend._replace(kind="dialect")

@@ -1,0 +1,82 @@
+"""What the critic knows of a single correction."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+
+from lightning_upsa.english.frequencies import frequencies
+from lightning_upsa.objective.signals import Pair, Values
+from lightning_upsa.scorers.causal import CausalScorer
+from lightning_upsa.text.mends import Mend, mended, units
+from lightning_upsa.text.surface import untokenised
+from lightning_upsa.writers.protocol import Surprise
+
+REACH = 2  # how many units past a correction the writer reads
+
+
+class Case(NamedTuple):
+    """A correction, and the writer's others, which are taken as made while this one is weighed."""
+
+    source: str
+    mend: Mend
+    drafted: Sequence[Mend]
+
+    def texts(self, reach: int | None = None) -> tuple[list[str], bool]:
+        """The sentence with it and without it, as far as `reach`, and whether that is to the end."""
+        others = [other for other in self.drafted if not other.meets(self.mend)]
+        stops = [unit.stop for unit in units(self.source) if unit.start >= self.mend.stop]
+        free = [stop for stop in stops if not any(other.start < stop < other.stop for other in others)]
+        stop = free[reach - 1] if reach and len(free) > reach else None
+        others = [other for other in others if stop is None or other.start < stop]
+        return [untokenised(mended(self.source[:stop], own)) for own in ([*others, self.mend], others)], stop is None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    scorer: CausalScorer
+    surprises: Callable[[Sequence[Pair]], Sequence[Sequence[Surprise]]]
+
+    def __call__(self, cases: Sequence[Case]) -> list[Values]:
+        margins, gains = self._margins(cases), self._gains(cases)
+        sure = [case for case, margin in zip(cases, margins, strict=True) if (margin or 0) > 3]
+        found = []
+        for case, margin, gain in zip(cases, margins, gains, strict=True):
+            old, new = case.source[case.mend.start : case.mend.stop].strip().lower(), case.mend.new.strip().lower()
+            # Where there are other plain errors, a doubtful one is likelier.
+            company = sum(other.source == case.source and not other.mend.meets(case.mend) for other in sure)
+            values = {case.mend.kind: 1.0, "gain": _squashed(gain), "company": math.log1p(company)}
+            values |= {"undrafted": case.mend not in case.drafted, "removes": not new, "adds": not old}
+            values |= {"margin": _squashed(margin if margin is not None else 4 * (case.mend in case.drafted))}
+            if case.mend.kind == "spelling":
+                values["known"] = math.log10(1 + 1e8 * frequencies().get(old, 0))
+                values["distance"] = OSA.distance(old, new)
+            found.append(values)
+        return found
+
+    def _margins(self, cases: Sequence[Case]) -> list[float | None]:
+        """By how many nats the writer prefers each. None from a writer that cannot tell."""
+        cut = [case.texts(REACH) for case in cases]
+        read = iter(
+            self.surprises([(c.source, text) for c, (texts, _) in zip(cases, cut, strict=True) for text in texts])
+        )
+        found: list[float | None] = []
+        for _, whole in cut:
+            made, left = (next(read)[: None if whole else -1] for _ in range(2))
+            found.append(sum(one.nats for one in left) - sum(one.nats for one in made) if made or left else None)
+        return found
+
+    def _gains(self, cases: Sequence[Case]) -> list[float]:
+        """The same for a small model, which has not seen the sentence before and so does not copy its errors."""
+        pairs = [case.texts()[0] for case in cases]
+        scores = {
+            text: float(own.sum())
+            for text, own in self.scorer.scores([text for pair in pairs for text in pair]).items()
+        }
+        return [scores[made] - scores[left] for made, left in pairs]
+
+
+def _squashed(nats: float) -> float:
+    return math.asinh(nats / 3)

@@ -1,0 +1,134 @@
+"""The hard constraints of summaries, simplifications and compositions. Each rule says what is wrong, or nothing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+
+import regex
+
+from lightning_upsa.english import literals, stance
+from lightning_upsa.english.keywords import Wanted
+from lightning_upsa.english.words import FUNCTION_WORDS, is_negation, stem
+from lightning_upsa.objective.constraints import Constraints, Text, direction, names, numbers, whole
+from lightning_upsa.text.styles import Headline
+from lightning_upsa.text.tokens import is_word
+
+Rule = Callable[[Text, Text], str | None]
+
+SCOPE = 3  # the content words that a negation governs
+NEAR = 2  # and those on either side of a number that tell what it counts
+_BOUND = regex.compile(  # these deny nothing that "by", "at least" and "up to" would not
+    r"\b(?:no|not)(?: be)? (?:(?:later|earlier|less|fewer|more|longer|greater) than|(?:to )?exceed(?:ing)?)\b"
+    r"|\bnot limited to\b|\bwithout (?:undue )?delay\b"
+)
+_FORBIDS = regex.compile(
+    r"\b(?:prohibit|forbid|bann?(?:s|ed)\b|exclu[ds]|exempt|ineligible|void|cease|discontinu|abstain|withh[oe]ld|waive"
+    r"|preclud|forfeit|irrespective|regardless|contraindicat|suspend|delay|rules? out|block|halt|cancel|oppos|absence)"
+)
+_CONDITION = regex.compile(
+    r"\b(?:if|unless|provided|providing that|on condition|in the event|as long as|so long as|except|subject to"
+    r"|failing which|otherwise)\b|(?:^|, )should (?:you|the|an?|any)\b"
+)
+_SUPPOSES = regex.compile(_CONDITION.pattern + r"|\b(?:when|only|until|in case|or|but|must|needs?|once|depends?)\b")
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\p{Ll}*"
+_DATE = regex.compile(rf"\b\d\d?(?:st|nd|rd|th)? {_MONTH}|\b{_MONTH} \d\d?\b")
+
+
+def first_broken(rules: Iterable[Rule], source: Text, text: str) -> str | None:
+    new = Text(text)
+    return next(filter(None, (rule(source, new) for rule in rules)), None)
+
+
+def invented(source: Text, new: Text) -> str | None:
+    """No code, number or name that the source lacks."""
+    known = {code.text.lower() for code in source.codes} | {*source.pieces}
+    added = [code.text for code in new.codes if code.text.lower() not in known] + sorted(new.numbers - source.numbers)
+    return f"adds {added[0]}" if added else names(source, new)
+
+
+def _content(text: Text) -> Iterator[str]:
+    """Stems, numbers and negations, with an empty string wherever a clause ends."""
+    for word in text.sentence.words:
+        if not is_word(word) or word in ("but", "because", "while", "although", "and"):
+            yield ""
+        elif word not in FUNCTION_WORDS or is_negation(word):
+            yield stem(word)[0]
+
+
+def _is_amount(word: str) -> bool:
+    return literals.is_number(word) or any(map(str.isdigit, word))
+
+
+def _counted(text: Text, reach: int) -> dict[tuple[str, int], set[str]]:
+    """For a word and a side, the nearest numbers on that side."""
+    found, words = defaultdict(set), [*_content(text)]
+    for at, number in enumerate(words):
+        for side in (-1, 1) if _is_amount(number) else ():
+            for word in words[at + 1 :][:reach] if side > 0 else words[:at][::-1][:reach]:
+                if not word or _is_amount(word):
+                    break
+                found[word, side].add(number)
+    return found
+
+
+def moved(source: Text, new: Text) -> str | None:
+    """A word that stood by a number has no other in its place."""
+    was = _counted(source, NEAR)
+    for (word, side), now in _counted(new, 1).items():
+        if was[word, side] and (strangers := now - was[word, side] - was[word, -side]):
+            return f"moves the number {min(strangers)}"
+    return direction(source, new)
+
+
+def _denials(text: Text) -> tuple[int, int]:
+    outright, hints = stance.negations(plain := _BOUND.sub("", text.plain))
+    return outright, hints + len(_FORBIDS.findall(plain))
+
+
+def unreversed(source: Text, new: Text) -> str | None:
+    """What is only ever denied stays denied, if it is mentioned, and nothing else comes to be."""
+    denied, affirmed, left = set[str](), set[str](), 0
+    for word in _content(Text(_BOUND.sub("", source.plain))):
+        (denied if left else affirmed).add(word)
+        left = SCOPE if is_negation(word) else max(left - 1, 0) if word else 0
+    if (denied - affirmed - {""}) & {*_content(new)} and not any(_denials(new)):
+        return "loses a negation"
+    return "adds a negation" if _denials(new)[0] and not any(source.negations) and not any(_denials(source)) else None
+
+
+def complete_facts(source: Text, new: Text) -> str | None:
+    """Every code, number, date, negation and condition is still there."""
+    held = {code.text for code in new.codes}
+    lost = [code.text for code in source.codes if code.text not in held]
+    if lost := lost + [date for date in _DATE.findall(source.text) if date not in new.text]:
+        return f"loses {lost[0]}"
+    if _denials(source)[0] > sum(_denials(new)):
+        return "loses a negation"
+    if _CONDITION.search(source.plain) and not _SUPPOSES.search(new.plain):
+        return "loses a condition"
+    return numbers(source, new)
+
+
+def length(text: str) -> int:
+    """In words, by whichever way of counting finds more."""
+    return max(len(Headline().read(text).tokens), sum(map(is_word, text.split())))
+
+
+def broken_summary(constraints: Constraints, text: str, size: int) -> str | None:
+    if length(text) > size:
+        return f"has over {size} words"
+    rules = (whole, invented, moved, unreversed)
+    return first_broken(rules, constraints.source, text) or constraints.lost(text, constraints.terms)
+
+
+def broken_simplification(constraints: Constraints, text: str, omissions: bool) -> str | None:
+    rules = chain((whole, invented, moved, unreversed), () if omissions else (complete_facts,))
+    return first_broken(rules, constraints.source, text) or constraints.lost(
+        text, constraints.terms if omissions else None
+    )
+
+
+def broken_composition(wanted: Wanted, text: str) -> str | None:
+    if missing := wanted.missing(text):
+        return f'lacks "{missing[0]}"' + " in its place" * wanted.ordered
+    return first_broken([whole], Text(" ".join(wanted.keywords)), text)
