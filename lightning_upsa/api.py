@@ -16,7 +16,7 @@ from lightning_upsa.config import Config
 from lightning_upsa.config.efforts import Effort
 from lightning_upsa.config.loading import Layer, read_layer
 from lightning_upsa.config.search import LONGEST_TEXT, MOST_RESULTS, GuideKind
-from lightning_upsa.config.tasks import Task
+from lightning_upsa.config.tasks import Dialect, SummaryStyle, Task
 from lightning_upsa.errors import Untrained, UpsaError
 from lightning_upsa.rewriting.pipeline import Pipeline
 from lightning_upsa.rewriting.results import Result
@@ -72,9 +72,11 @@ class Rewriter:
         words: int | str | None = None,
         *,
         effort: Effort | None = None,
+        style: SummaryStyle | None = None,
     ) -> list[Any]:
-        """`words` is a number, or a share of each text such as "50%"."""
-        return self._rewrite("summarize", texts, n, seed, keep, {"summarize.words": words, "effort": effort})
+        """`words` is a number, or a share of each text such as "50%". A text may be a document of several pages."""
+        settings = {"summarize.words": words, "summarize.style": style, "effort": effort}
+        return self._rewrite("summarize", texts, n, seed, keep, settings)
 
     def simplify(
         self,
@@ -84,8 +86,12 @@ class Rewriter:
         keep: Iterable[str] = (),
         *,
         effort: Effort | None = None,
+        grade: float | None = None,
+        allow_omissions: bool | None = None,
     ) -> list[Any]:
-        return self._rewrite("simplify", texts, n, seed, keep, {"effort": effort})
+        """`grade` is the school grade to aim at."""
+        settings = {"simplify.grade": grade, "simplify.allow_omissions": allow_omissions, "effort": effort}
+        return self._rewrite("simplify", texts, n, seed, keep, settings)
 
     def correct(
         self,
@@ -95,8 +101,12 @@ class Rewriter:
         keep: Iterable[str] = (),
         *,
         effort: Effort | None = None,
+        dialect: Dialect | None = None,
+        min_confidence: float | None = None,
     ) -> list[Any]:
-        return self._rewrite("correct", texts, n, seed, keep, {"effort": effort})
+        """Each of a result's `edits` has its offsets, its `type` and its `confidence`."""
+        settings = {"correct.dialect": dialect, "critic.min_confidence": min_confidence, "effort": effort}
+        return self._rewrite("correct", texts, n, seed, keep, settings)
 
     def compose(
         self,
@@ -106,9 +116,12 @@ class Rewriter:
         keep: Iterable[str] = (),
         *,
         effort: Effort | None = None,
+        ordered: bool | None = None,
+        exact: bool | None = None,
     ) -> list[Any]:
         """Each text holds the keywords of one sentence, between commas or else between spaces."""
-        return self._rewrite("compose", texts, n, seed, keep, {"effort": effort})
+        settings = {"compose.ordered": ordered, "compose.exact": exact, "effort": effort}
+        return self._rewrite("compose", texts, n, seed, keep, settings)
 
     def _rewrite(
         self, task: Task, texts: Texts, n: int, seed: int | None, keep: Iterable[str], settings: dict[str, Any]

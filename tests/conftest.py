@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import threading
 import time
@@ -23,6 +24,7 @@ from lightning_upsa.models.lstm_steps import SteppedLm
 from lightning_upsa.runs.run import Run
 from lightning_upsa.scorers.lstm import LstmScorer
 from lightning_upsa.scorers.vectors import MeanVectors
+from lightning_upsa.shelf.shelf import Shelf
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States
 from lightning_upsa.text.tokens import tokenize
@@ -59,6 +61,12 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the benchmark data is not beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def shelf():
+    """So that the pretrained models are loaded once."""
+    return Shelf(None)
 
 
 @pytest.fixture(scope="session")
@@ -176,14 +184,14 @@ def states_of(texts, vocabulary):
 @pytest.fixture
 def endpoint():
     """A mock of an OpenAI-compatible server on loopback. Set `drafts` by sentence, and `faults` to come first."""
-    mock = SimpleNamespace(drafts={}, faults=[], seen=[])
+    mock = SimpleNamespace(drafts={}, faults=[], seen=[], otherwise=lambda text: text)
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             mock.seen.append(SimpleNamespace(path=self.path, headers=self.headers, body=body, time=time.monotonic()))
-            text = body["messages"][-1]["content"].split("Original: ")[1].partition("\n")[0]
-            drafts = mock.drafts.get(text, [text])
+            text = re.search(r"(?m)^(?:Original|Text|Keywords): (.*)", body["messages"][-1]["content"])[1]
+            drafts = mock.drafts.get(text, [mock.otherwise(text)])
             choice = {"message": {"content": drafts[body["seed"] % 1000 % len(drafts)]}, "finish_reason": "stop"}
             status, headers, reply = mock.faults.pop(0)() if mock.faults else (200, {}, {"choices": [choice]})
             with suppress(ConnectionError):  # the client has given up

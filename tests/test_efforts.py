@@ -32,8 +32,10 @@ WRITER_ALONE = {"paraphrase": {"phrases": 1, "synonyms": 0, "loose": 0}, "search
 
 
 @pytest.fixture(scope="module")
-def rewriter():
-    return lightning_upsa.load(config={"effort": "standard"})
+def rewriter(shelf):
+    loaded = lightning_upsa.load(config={"effort": "standard"})
+    loaded._shelf = shelf
+    return loaded
 
 
 @pytest.fixture

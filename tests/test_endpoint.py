@@ -8,13 +8,14 @@ import yaml
 from lightning_upsa.config.efforts import EndpointConfig
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.runs.configuring import configure
+from lightning_upsa.writers.brief import brief
 from lightning_upsa.writers.endpoint import EndpointWriter
 from lightning_upsa.writers.protocol import Draft, Request
 
 
 def write(endpoint, count=1, **settings):
     writer = EndpointWriter(EndpointConfig(url=endpoint.url, **settings), "mine")
-    return writer.open([Request("Is it late?")], 0, 0).more([count])[0]
+    return writer.open(brief("paraphrase"), [Request("Is it late?")], 0, 0).more([count])[0]
 
 
 def test_the_request_follows_the_protocol_and_takes_only_its_own_key(endpoint, monkeypatch):

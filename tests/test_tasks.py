@@ -32,8 +32,10 @@ def fitted(run):
 
 
 @pytest.fixture(scope="module")
-def pretrained():
-    return lightning_upsa.load()
+def pretrained(shelf):
+    loaded = lightning_upsa.load()
+    loaded._shelf = shelf
+    return loaded
 
 
 def test_a_summary_has_exactly_its_words_in_their_order(fitted):

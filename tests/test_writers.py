@@ -3,6 +3,7 @@
 import copy
 import logging
 import math
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -20,7 +21,7 @@ from lightning_upsa.shelf import writers
 from lightning_upsa.shelf.models import Models
 from lightning_upsa.shelf.shelf import Shelf
 from lightning_upsa.text.surface import typed_like
-from lightning_upsa.writers import prompt
+from lightning_upsa.writers.brief import brief
 from lightning_upsa.writers.local import LocalWriter
 from lightning_upsa.writers.plain import PlainReader, Seq2SeqReader
 from lightning_upsa.writers.protocol import Request, Steering
@@ -35,12 +36,8 @@ KINDS = {
     "t5": ({"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "decoder_start_token_id": 0}, Seq2SeqReader),
 }
 TEXTS = ["How do I pay?", "My new card has not come, and I need it by Friday.", "play some jazz", "Why is it late?"]
+BRIEF = replace(brief("paraphrase"), instruction="Reword.", examples=brief("paraphrase").examples[:2])
 int8 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="this CPU has no 8-bit kernels")
-
-
-@pytest.fixture(autouse=True)
-def _short_prompt(monkeypatch):
-    monkeypatch.setattr(prompt, "PREFIX", "\n\n".join(prompt.PREFIX.split("\n\n")[1:3]) + "\n\n")
 
 
 @pytest.fixture(scope="module")
@@ -59,15 +56,16 @@ def random_model(kind, **more):
 def test_every_reader_gives_the_models_own_logits(gpt2, kind):
     model = random_model(kind)
     plain, writer = copy.deepcopy(model), LocalWriter(model, gpt2[1])
-    assert type(writer.reader) is KINDS[kind][1]
+    reader, prefix = writer.reader(BRIEF)[0], gpt2[1](BRIEF.prefix + "Original")["input_ids"][:-1]
+    assert type(reader) is KINDS[kind][1]
     questions = [(5, 6, 7), (8, 9)]
-    states = [*map(writer.reader.open, questions)]
+    states = [*map(reader.open, questions)]
     for answers in ([()], [(3,), (4,)], [(3, 1), (4, 2, 2), (9,)]):  # later passes read on from earlier ones
-        found = writer.reader.read([(s, [q + a for a in answers]) for s, q in zip(states, questions, strict=True)])
+        found = reader.read([(s, [q + a for a in answers]) for s, q in zip(states, questions, strict=True)])
         expected = [
             plain(torch.tensor([q]), decoder_input_ids=torch.tensor([[0, *a]]))
             if kind == "t5"
-            else plain(torch.tensor([[*writer.prefix, *q, *a]]))
+            else plain(torch.tensor([[*prefix, *q, *a]]))
             for q in questions
             for a in answers
         ]
@@ -78,10 +76,10 @@ def test_every_reader_gives_the_models_own_logits(gpt2, kind):
 
 def test_the_first_draft_is_transformers_own_greedy_one_and_no_draft_repeats(gpt2):
     model, tokenizer = gpt2
-    sitting = LocalWriter(copy.deepcopy(model), tokenizer).open([Request(text) for text in TEXTS[:2]], 0, 0.3)
+    sitting = LocalWriter(copy.deepcopy(model), tokenizer).open(BRIEF, [Request(text) for text in TEXTS[:2]], 0, 0.3)
     first, later = sitting.more([1, 1]), sitting.more([4, 0])
     for text, [draft] in zip(TEXTS, first, strict=False):
-        asked = tokenizer(prompt.PREFIX + prompt.question(Request(text)), return_tensors="pt")
+        asked = tokenizer(BRIEF.prefix + BRIEF.ask(text), return_tensors="pt")
         pieces = model.generate(**asked, max_new_tokens=24, do_sample=False)[0, asked["input_ids"].shape[1] :]
         assert (draft.text, draft.doubt) == (tokenizer.decode(pieces).partition("\n")[0].strip(), 0)
     assert later[1] == [] and all(draft.doubt > 0 for draft in later[0])
@@ -94,7 +92,7 @@ def test_drafts_depend_on_the_seed_and_not_on_the_batch(gpt2):
     writer = LocalWriter(model, gpt2[1])
 
     def drafts(texts, seed=0):
-        sitting = writer.open([*map(Request, texts)], seed, 1.0)
+        sitting = writer.open(BRIEF, [*map(Request, texts)], seed, 1.0)
         return [a + b for a, b in zip(sitting.more([1] * len(texts)), sitting.more([3] * len(texts)), strict=True)]
 
     together = drafts(TEXTS)
@@ -108,7 +106,7 @@ def test_steering_is_obeyed_and_a_text_with_no_room_gets_no_draft(gpt2):
             return -math.inf if "I" in longer else 0
 
     requests = [Request(TEXTS[0]), Request(TEXTS[0], steering=NoPerson()), Request("so long " * 300)]
-    free, steered, long = LocalWriter(copy.deepcopy(gpt2[0]), gpt2[1]).open(requests, 0, 0).more([3, 3, 3])
+    free, steered, long = LocalWriter(copy.deepcopy(gpt2[0]), gpt2[1]).open(BRIEF, requests, 0, 0).more([3, 3, 3])
     assert "I" in free[0].text and steered and not any("I" in draft.text for draft in steered) and not long
 
 
@@ -169,7 +167,7 @@ def test_a_writer_that_cannot_be_had_gives_way_to_the_next(gpt2, tmp_path, monke
         caplog.clear()
         found = writers.writer(Models(Shelf(None), resolve({"trainer.accelerator": "cpu"}, settings)))
         warnings = [record.message for record in caplog.records if record.levelno == logging.WARNING]
-        return found and found.reader.model.config.model_type, " ".join(warnings)
+        return found and found.model.config.model_type, " ".join(warnings)
 
     assert chosen(1e9) == ("llama", "")
     kind, warning = chosen(1e9, writer={"model": str(tmp_path / "empty")})

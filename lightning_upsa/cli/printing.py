@@ -8,7 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import typer
+
+from lightning_upsa.cli.changes import findings, marked
 from lightning_upsa.files import Table, one_line, write_records
+from lightning_upsa.files.documents import Document
 
 log = logging.getLogger(__name__)
 
@@ -20,29 +24,52 @@ class Printing:
     breaks: bool  # whether a printed result keeps its line breaks
     judged: bool
     explain: bool
+    diff: bool = False
 
-    def write(self, table: Table, results: Iterable[list[Any]], output: Path | None) -> None:
+    def check(self, table: Table, results: Iterable[list[Any]], name: str) -> int:
+        """Prints the findings, and tells how many there are."""
+        count = 0
+        for number, (row, found) in enumerate(zip(table.rows, results, strict=True), start=1):
+            for line in findings(name, number, table.text(row), found[0], table.plain or self.breaks):
+                print(line, flush=True)
+                count += 1
+            self._show(table.text(row), found, plain=True)
+        return count
+
+    def write(
+        self, table: Table, results: Iterable[list[Any]], output: Path | None, document: Document | None = None
+    ) -> None:
         key, counts = _free(self.name, table.columns), Counter[str]()
-        plain = output is None or output.suffix.lower() == ".txt"
+        plain = bool(document) or output is None or output.suffix.lower() == ".txt"
 
         def records() -> Iterator[dict[str, Any]]:
             for row, found in zip(table.rows, results, strict=True):
                 counts["changed" if found[0].changed else "stayed"] += found[0].score is not None
                 for rank, result in enumerate(found, start=1):
                     yield row | {_free(name, table.columns): value for name, value in self._cells(result, rank).items()}
-                if plain and self.explain:
-                    sys.stderr.writelines(f"{one_line(line)}\n" for line in _explanation(found))
+                self._show(table.text(row), found, plain)
                 if plain and self.blocks:
                     yield {key: ""}  # a blank line closes each block, since a block may be short
 
-        if output:
+        if output and document:
+            document.write(output, "".join(record[key] for record in records()))
+            log.info("Wrote %s%s.", output, "" if counts["changed"] else ", unchanged")
+        elif output:
             write_records(output, records(), key)
             log.info("Wrote %s: %d of %d inputs changed.", output, counts["changed"], len(table.rows))
         else:
             for record in records():
-                print(record[key] if self.breaks else one_line(record[key]), flush=True)
+                if not self.diff:
+                    text = record[key] if self.breaks or document else one_line(record[key])
+                    print(text, end="" if document and text.endswith("\n") else "\n", flush=True)
             if counts["stayed"]:
                 log.info("%d of %d inputs came back unchanged.", counts["stayed"], len(table.rows))
+
+    def _show(self, text: str, found: list[Any], plain: bool) -> None:
+        for line in (line for result in found if self.diff for line in marked(text, result)):
+            typer.echo(line)
+        if plain and self.explain:
+            sys.stderr.writelines(f"{one_line(line)}\n" for line in _explanation(found))
 
     def _cells(self, result: Any, rank: int) -> dict[str, Any]:
         cells = {self.name: str(result), "rank": rank, "score": result.score, "changed": result.changed}
@@ -59,7 +86,8 @@ def _explanation(found: list[Any]) -> Iterator[str]:
             yield f"  result {rank}" + ("" if result.confidence is None else f", confidence {result.confidence:.2f}")
         for edit in result.edits:
             before, after = f"{edit.start}:{edit.stop} {edit.old!r}", f"{edit.new_start}:{edit.new_stop} {edit.new!r}"
-            yield f"    {before} -> {after} ({edit.proposer})"
+            sure = None if edit.confidence is None else f"{edit.confidence:.2f}"
+            yield f"    {before} -> {after} ({', '.join(filter(None, (edit.proposer, edit.type, sure)))})"
     for rival in found[0].rivals:
         yield f"  {rival.text!r} ({rival.proposer}) {rival.reason}"
 

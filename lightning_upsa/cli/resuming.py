@@ -7,6 +7,8 @@ from pathlib import Path
 
 from lightning_upsa.files import Spool, Table
 from lightning_upsa.files.atomic import write_json
+from lightning_upsa.files.documents import Document
+from lightning_upsa.rewriting.documents import blocks, spliced
 from lightning_upsa.rewriting.pipeline import Pipeline
 from lightning_upsa.rewriting.results import Result, by_line
 from lightning_upsa.rewriting.shards import shards
@@ -17,8 +19,15 @@ from lightning_upsa.training.shards import stored
 
 
 @contextmanager
-def rewritten(pipeline: Pipeline, table: Table, output: Path | None) -> Iterator[Iterator[list[Result]]]:
+def rewritten(
+    pipeline: Pipeline, table: Table, document: Document | None, output: Path | None
+) -> Iterator[Iterator[list[Result]]]:
     """Each row's results. The lines of a text file are rewritten together where they make one paragraph."""
+    if document:
+        pieces = blocks(document, task := pipeline.config.task)
+        with _rewritten(pipeline, Spool(piece.text for piece in pieces), output) as results:
+            yield ([spliced(document, task, pieces, results)] for _ in table.rows)
+        return
     if not (table.plain and pipeline.config.search.by_sentence):
         with _rewritten(pipeline, Spool(map(table.text, table.rows)), output) as results:
             yield results

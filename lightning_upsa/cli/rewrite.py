@@ -1,14 +1,14 @@
 """The verbs that rewrite a user's text."""
 
 import inspect
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
+from lightning_upsa.cli.inputs import is_document, read_inputs
 from lightning_upsa.cli.options import (
     AnyRun,
     Configs,
@@ -28,14 +28,20 @@ from lightning_upsa.cli.options import (
 from lightning_upsa.cli.printing import Printing
 from lightning_upsa.config.efforts import Effort
 from lightning_upsa.config.search import MOST_RESULTS
-from lightning_upsa.config.tasks import COLUMNS, LISTS, Task
+from lightning_upsa.config.tasks import COLUMNS, LISTS, Dialect, SummaryStyle, Task
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading, Spool, Table, check_output, read_table
+from lightning_upsa.files import Reading, check_output
 from lightning_upsa.runs.configuring import requested
 from lightning_upsa.training.machine import skip_spacy
 from lightning_upsa.training.ranks import ranks
 
-OWN = {"paraphrase": {"variety", "min_confidence", "writer", "endpoint"}, "summarize": {"words"}}
+OWN = {
+    "paraphrase": {"variety"},
+    "summarize": {"words", "style", "whole"},
+    "simplify": {"grade", "allow_omissions"},
+    "correct": {"dialect", "check"},
+    "compose": {"ordered", "exact"},
+}
 
 
 def verb(task: Task, summary: str) -> Callable[..., None]:
@@ -46,14 +52,16 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
         input: Annotated[Path | None, Argument(help="A file of texts. With none, or -, standard input.")] = None,
         text: Annotated[list[str] | None, Option("--text", help="A text to work on, in place of a file.")] = None,
         run: AnyRun = None,
-        output: Annotated[Path | None, Option("--output", help="Write to a .txt, .csv, .tsv or .jsonl file.")] = None,
+        output: Annotated[
+            Path | None, Option("--output", help="A .txt, .csv, .tsv, .jsonl, .md or .html file.")
+        ] = None,
         n: Annotated[int, Option("-n", min=1, max=MOST_RESULTS, help="The most results for each input.")] = 1,
         keep: Annotated[list[str] | None, Option("--keep", help="A term to leave as it is. May be repeated.")] = None,
         variety: Annotated[
             float | None, Option("--variety", help="From 0, the closest, to 1, the most changed.")
         ] = None,
         effort: Annotated[
-            Effort | None, Option("--effort", help="How hard to work on a paraphrase. Other tasks have one way.")
+            Effort | None, Option("--effort", help="How hard to work. quick needs no large model.")
         ] = None,
         min_confidence: Annotated[
             float | None, Option("--min-confidence", help="Give no result that a reader is less likely to accept.")
@@ -63,7 +71,18 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
         endpoint: Annotated[
             str | None, Option("--endpoint", metavar="URL", help="Send the text to this OpenAI-compatible writer.")
         ] = None,
+        diff: Annotated[bool, Option("--diff", help="Print what changed, word by word.")] = False,
         words: Words = None,
+        style: Annotated[SummaryStyle | None, Option("--style", help="By default, a sentence.")] = None,
+        whole: Annotated[bool, Option("--whole", help="Give one summary of the whole file.")] = False,
+        grade: Annotated[float | None, Option("--grade", help="The school grade to aim at, from 1 to 18.")] = None,
+        allow_omissions: Annotated[bool, Option("--allow-omissions", help="Let details be left out.")] = False,
+        dialect: Annotated[
+            Dialect | None, Option("--dialect", case_sensitive=False, help="Respell words in this way.")
+        ] = None,
+        check: Annotated[bool, Option("--check", help="Only list the findings. Exit with 1 if there are any.")] = False,
+        ordered: Annotated[bool, Option("--ordered", help="Keep the keywords in their order.")] = False,
+        exact: Annotated[bool, Option("--exact", help="Keep each keyword in its form.")] = False,
         guide: Guide = None,
         k: K = None,
         direct: Direct = False,
@@ -73,23 +92,43 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
         configs: Configs = None,
         sets: Sets = None,
     ) -> None:
-        settings = layers(configs, sets, {"seed": seed, "summarize.words": words} | guidance(guide, k, direct))
-        directory, config = opened_if_given(run, settings, task)
+        flags = {
+            "seed": seed,
+            "summarize.words": words,
+            "summarize.style": style,
+            "simplify.grade": grade,
+            "simplify.allow_omissions": allow_omissions or None,
+            "correct.dialect": dialect,
+            "compose.ordered": ordered or None,
+            "compose.exact": exact or None,
+        }
+        directory, config = opened_if_given(run, layers(configs, sets, flags | guidance(guide, k, direct)), task)
         asked = {"paraphrase.variety": variety, "effort": effort, "critic.min_confidence": min_confidence}
         config = requested(config, n, keep or (), asked | {"writer.model": writer, "endpoint.url": endpoint})
+        if check and (output or n > 1):
+            raise UpsaError("--check only lists findings: leave out --output and -n")
+        in_place = n == 1 and not whole and is_document(input, output, reading)
         if output:
-            check_output(output, input)
+            check_output(output, input, in_place)
         if ranks.shape(devices, nodes) != (1, 1) and not (output and input and input.is_file()):
             raise UpsaError("several processes work from a file to a file: give both INPUT and --output")
-        table = _inputs(input, text, replace(reading, keywords=task in LISTS))
+        table, document = read_inputs(input, text, replace(reading, keywords=task in LISTS), task, in_place, whole)
         ranks.launch(config.trainer.accelerator, devices, nodes)
         skip_spacy()
+
         from lightning_upsa.cli.resuming import rewritten
         from lightning_upsa.training.pipelines import prepared
 
-        with rewritten(prepared(directory, config, n=n), table, output) as results:
-            if ranks.leads:
-                Printing(COLUMNS[task], n > 1, text is not None, config.judged, explain).write(table, results, output)
+        printing, name = (
+            Printing(COLUMNS[task], n > 1, text is not None, config.rates, explain, diff),
+            str(input or "-"),
+        )
+        with rewritten(prepared(directory, config, n=n), table, document, output) as results:
+            found = check and printing.check(table, results, name)
+            if ranks.leads and not check:
+                printing.write(table, results, output, document)
+        if found:
+            raise Exit(1)
 
     signature = inspect.signature(rewrite)
     others = {name for other, names in OWN.items() if other != task for name in names}
@@ -101,18 +140,8 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
 
 VERBS = (
     verb("paraphrase", "Paraphrase a text, a file or standard input."),
-    verb("summarize", "Shorten each text to a number of its own words."),
-    verb("simplify", "Make each text easier to read."),
-    verb("correct", "Put spelling, inflections and small words right."),
+    verb("summarize", "Shorten each text to a sentence or a headline."),
+    verb("simplify", "Make each text easier to read, and keep its facts."),
+    verb("correct", "Put spelling and grammar right, and change nothing else."),
     verb("compose", "Write a sentence around each line of keywords."),
 )
-
-
-def _inputs(path: Path | None, texts: list[str] | None, reading: Reading) -> Table:
-    if texts is not None:
-        if path:
-            raise UpsaError("both a file and --text were given: keep one")
-        return Table(["text"], Spool({"text": text} for text in texts), "text")
-    if path is None and sys.stdin.isatty():
-        raise UpsaError('there is nothing to rewrite: give a file, --text "..." or standard input')
-    return read_table(None if path == Path("-") else path, reading)

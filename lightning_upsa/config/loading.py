@@ -44,6 +44,12 @@ def read_layer(layer: Layer) -> Mapping[str, Any]:
     return layer if isinstance(layer, Mapping) else _read(str(layer))
 
 
+def differences(one: Config, other: Config) -> set[str]:
+    """The dotted keys whose values differ."""
+    theirs = _flat(other.model_dump())
+    return {key for key, value in _flat(one.model_dump()).items() if value != theirs.get(key)}
+
+
 def known(layer: Mapping[str, Any], without: Container[str] = ()) -> tuple[dict[str, Any], list[str]]:
     """The settings that this version has, and the keys of the others. The sections in `without` are dropped."""
     keys, flat = _flat(Config().model_dump()), _flat({key: layer[key] for key in layer if key not in CASES})

@@ -66,6 +66,8 @@ class SummarizeConfig(Section):
     """The summary's length: a number of words, or a percentage of the input's."""
     style: SummaryStyle | None = None
     """Null is a sentence from a writer, and a headline from the search over words."""
+    max_words: PositiveInt = 20_000
+    """With a writer, a longer text comes back unchanged, with a warning."""
     salience: NonNegativeFloat = 8.0
     """The weight of the preference for early words, content words and the corpus's own favourites."""
     cuts: NonNegativeFloat = 2.0

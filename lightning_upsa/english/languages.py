@@ -13,10 +13,11 @@ _WORD = regex.compile(r"\p{L}+(?:'\p{L}+)?")
 
 
 def is_foreign(text: str) -> bool:
-    words = _WORD.findall(text.lower().replace("’", "'"))
+    typed = _WORD.findall(text.replace("’", "'"))
+    words = [word.lower() for at, word in enumerate(typed) if not (at and word.istitle())]  # names are of no language
     if 2 * len(regex.findall(r"\p{Latin}", text)) < len(regex.findall(r"\p{L}", text)):
         return True
-    if len(words) < 2 or sum(frequencies().get(word, 0) > FAMILIAR for word in words) > 0.7 * len(words):
+    if len(words) < 3 or sum(frequencies().get(word, 0) > FAMILIAR for word in words) > 0.7 * len(words):
         return False
     from wordfreq import get_frequency_dict
 

@@ -32,6 +32,7 @@ _MARKED = regex.compile(  # an inline element is kept whole, and a block only by
     r"(?s)<(?!(?:p|div|li|td|h\d)\b)(\w+)\b[^<>]*>.*?</\1>|`+[^`]+`+|\$?\{+[^{}]*\}+|(?<!\S)--?[a-z][\w-]*|&#?\w+;"
     rf"|\b[\w.]+\(\)|(?<!\S)[\w~.-]+/\S*\.\w+|(?!<\s)(?:{CODE.pattern})(?<![.,;:!?)])"
 )
+_VERBATIM = regex.compile(_MARKED.pattern.replace(r"(?!(?:p|div|li|td|h\d)\b)", r"(?=code|kbd|samp|var|tt)"))
 _ODD = regex.compile(r"[\d_@#*\[<\p{Sc}\p{So}]|\w\+|%\S|\w\.\w|(?!\p{Latin})\p{L}")
 _AMOUNT = regex.compile(r"[\d.,]+(?=-[a-z]+(?:-[a-z]+)*$)")  # as in "30-day"
 _JOINTS = IN_A_NAME - {("and",), ("'s",)} | {(), ("van",), ("with", "the")}
@@ -51,9 +52,9 @@ _TITLES = [
 _AFFIX = regex.compile(r"^(?:un|re|non|pre|dis|mis|over|under)|(?:ly|ness|able|less|er|est)$")
 
 
-def codes(sentence: Sentence) -> list[Token]:
-    """Markup, code, addresses, identifiers, digits, emoji and other scripts."""
-    found = [Token(match.group(), *match.span()) for match in _MARKED.finditer(sentence.text)]
+def codes(sentence: Sentence, elements: bool = True) -> list[Token]:
+    """Markup, code, addresses, identifiers, digits, emoji and other scripts, and the prose of inline `elements`."""
+    found = [Token(match[0], *match.span()) for match in (_MARKED if elements else _VERBATIM).finditer(sentence.text)]
     for token in sentence.tokens:
         if _ODD.search(token.text) and not any(mark.start < token.stop and token.start < mark.stop for mark in found):
             amount = _AMOUNT.match(token.text)

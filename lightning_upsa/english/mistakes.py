@@ -49,8 +49,14 @@ def kinship(one: str, other: str) -> float:
 
 
 def _are_forms(one: str, other: str) -> bool:
-    lemmas = ({word, word.removesuffix("ly"), *readings(word).values()} for word in (one, other))
+    lemmas = ({word, word.removesuffix("ly"), *(readings(word).values() or _roots(word))} for word in (one, other))
     return bool(set.intersection(*lemmas)) or any({one, other} <= group for group in _FORMS)
+
+
+def _roots(word: str) -> set[str]:
+    """Of a word that was given a regular ending which it does not take, as in "buyed", "swimmed" and "childs"."""
+    roots = {word.removesuffix(ending) for ending in ("d", "ed", "s", "es")}
+    return {*filter(readings, roots | {root[:-1] for root in roots if root[-2:-1] == root[-1:]})}
 
 
 def mends_of(source: str, rewrite: str) -> list[Mend]:
@@ -102,15 +108,18 @@ def _kind_of_swap(old: str, new: str) -> str | None:
 
 def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | None:
     """Why a correction is not made, however likely it is."""
-    sentence, (old, new), result = tokenize(source), _sides(source, mend), mended(source, [mend])
-    fixed = [(code.start, code.stop) for code in literals.codes(sentence)]
+    (old, new), result = _sides(source, mend), mended(source, [mend])
+    before, after = (literals.codes(tokenize(text), elements=False) for text in (source, result))
+    fixed = [(code.start, code.stop) for code in before]
     fixed += [match.span() for pattern in kept for match in pattern.finditer(source)]
     if any(start < mend.stop and mend.start < stop for start, stop in fixed):
         return "touches code, a number or a kept term"
-    if [code.text for code in literals.codes(tokenize(result))] != [code.text for code in literals.codes(sentence)]:
+    if [code.text for code in after] != [code.text for code in before]:
         return "adds code or a number"
     if mend.kind == "dialect":
         return "changes the dialect"
+    if mend.kind == "spelling" and _is_coined(*(" ".join(side).lower() for side in (old, new))):
+        return "changes a rare word"
     if mend.kind == "wording" and (
         len(old) > 3 or len(new) > 3 or not all(literals.is_ordinary(w.lower()) for w in old)
     ):
@@ -127,6 +136,11 @@ def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | N
     if {word.lower() for word in (*old, *new)} == {"a", "an"} and new[0].lower() not in articles(source[mend.stop :]):
         return "does not fit the next sound"
     return None
+
+
+def _is_coined(old: str, new: str) -> bool:
+    """Whether a word is made of known parts, as "re-base" is, and its correction is another word altogether."""
+    return literals.is_ordinary(old) and OSA.distance(old, new) > 1 and old[:4] != new[:4]
 
 
 def articles(text: str) -> set[str]:

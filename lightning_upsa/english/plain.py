@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import regex
 
 from lightning_upsa.english.frequencies import frequencies
+from lightning_upsa.english.literals import is_ordinary
 from lightning_upsa.english.protected import Verbatim, protected_spans
 from lightning_upsa.english.synonyms import SURE, swaps
 from lightning_upsa.english.words import DETERMINERS, FUNCTION_WORDS, is_listed, readings, stem
@@ -40,13 +41,22 @@ def hard_words(text: str) -> list[str]:
     return [word for word in words if len(word) >= LONG or (is_listed(word) and _share({stem(word)[0]}) < RARE)]
 
 
-def plain_nouns(text: str) -> set[str]:
-    """The stems of the things that a text names in everyday words, and that a plainer one has no cause to reword."""
-    sentence, found = tokenize(text), set()
-    words, wordy = sentence.words, {word for old, new in swaps(sentence.words, PLAIN) for word in {*old} - {*new}}
+def formal_words(text: str) -> set[str]:
+    """Those for which the table has plainer ones."""
+    swapped = swaps(tokenize(text).words, PLAIN)
+    return {word for old, new in swapped for word in {*old} - {*new}} - FUNCTION_WORDS
+
+
+def plain_nouns(text: str) -> list[str]:
+    """The things that a text names in everyday words, and that a plainer one has no cause to reword."""
+    words, wordy, found = tokenize(text).words, formal_words(text), []
     for before, word, after in zip(("", *words), words, (*words[1:], ""), strict=False):
         parts = {part for part, _ in readings(word)}
-        nominal = parts == {"NOUN"} or ("NOUN" in parts and before in DETERMINERS | {"of"})
+        nominal = (
+            parts == {"NOUN"}
+            or (word.isalpha() and not is_ordinary(word))
+            or ("NOUN" in parts and before in DETERMINERS | {"of"})
+        )
         if nominal and after != "of" and word not in FUNCTION_WORDS | wordy and not hard_words(word):
-            found.add(stem(word)[0])
-    return found
+            found.append(word)
+    return list(dict.fromkeys(found))

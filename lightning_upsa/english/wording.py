@@ -76,6 +76,10 @@ def differences(source: str, text: str) -> dict[str, float]:
     }
 
 
+def content_stems(text: str) -> set[str]:
+    return set(_content(real_words(text)))
+
+
 def _content(words: Words) -> Counter[str]:
     return Counter(stem(word)[0] for word in words if word not in FUNCTION_WORDS)
 

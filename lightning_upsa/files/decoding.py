@@ -74,7 +74,7 @@ def first_bytes(file: IO[bytes], count: int) -> bytes:
 
 def decode(file: IO[bytes], reading: Reading, name: str, longest: int = LONGEST_TEXT) -> Iterator[str]:
     """Lines with their ends. Unlike str.splitlines, this does not split at U+2028, which would misalign the rows."""
-    encoding, number = reading.encoding or _detect(file, name), 1
+    encoding, number = reading.encoding or detect(file, name), 1
     with io.TextIOWrapper(file, encoding, "surrogateescape", newline="") as text:
         try:
             while line := text.readline(longest + 2):
@@ -88,7 +88,7 @@ def decode(file: IO[bytes], reading: Reading, name: str, longest: int = LONGEST_
             raise UpsaError(f"{name} is binary, or has a NUL or bad {encoding} near line {number}: {ADVICE}") from None
 
 
-def _detect(file: IO[bytes], name: str) -> str:
+def detect(file: IO[bytes], name: str) -> str:
     from charset_normalizer import from_bytes
 
     sample = first_bytes(file, SAMPLE)

@@ -17,6 +17,7 @@ from lightning_upsa.errors import UpsaError
 from .atomic import atomic
 from .columns import Row, as_text
 from .decoding import one_line
+from .documents import markup_of
 from .formulas import escape
 from .spool import Spool, chunks
 
@@ -25,14 +26,16 @@ log = logging.getLogger(__name__)
 EXTENSIONS = (".txt", ".csv", ".tsv", ".jsonl")
 
 
-def check_output(path: Path, input: Path | None = None) -> None:
+def check_output(path: Path, input: Path | None = None, document: bool = False) -> None:
     """Refuse an output path before any time is spent on filling it."""
     try:
         if path.is_dir():
             raise UpsaError(f"{path} is a directory: give --output a file name, such as {path / 'results.csv'}.")
         if path.exists() and not path.is_file():
             raise _unwritable(path, "not a regular file")
-        if path.suffix.lower() not in EXTENSIONS:
+        if markup_of(path) and not document:
+            raise UpsaError(f"{path} is a document: that needs an input of its kind and -n 1, or else a .txt output.")
+        if path.suffix.lower() not in EXTENSIONS and not document:
             raise UpsaError(f"{path} has no known output format: end its name with one of {', '.join(EXTENSIONS)}.")
         if input is not None and path.exists() and input.exists() and path.samefile(input):
             raise UpsaError(f"{path} is also the input: give --output another name.")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 import regex
@@ -136,11 +136,11 @@ def negation(source: Text, new: Text) -> str | None:
     return None
 
 
-def direction(source: Text, new: Text) -> str | None:
+def direction(source: Text, new: Text, counts: Callable[[str], bool] = bool) -> str | None:
     if {"far", "distance"} & {*source.pieces}:  # the same either way
         return None
     for one, other in (("from", "to"), ("to", "from")):
-        if turned := (source.ends[one] - source.ends[other]) & (new.ends[other] - new.ends[one]):
+        if turned := {*filter(counts, (source.ends[one] - source.ends[other]) & (new.ends[other] - new.ends[one]))}:
             return f'turns "{one} {min(turned)}" into "{other} {min(turned)}"'
     return None
 
@@ -184,7 +184,17 @@ def mood(source: Text, new: Text) -> str | None:
     return "answers the question" if answered and QUESTION in source.moods and not _PAUSE.search(source.plain) else None
 
 
-RULES = [complete, codes, numbers, names, negation, direction, roles, person, mood]
+RULES: list[Callable[[Text, Text], str | None]] = [
+    complete,
+    codes,
+    numbers,
+    names,
+    negation,
+    direction,
+    roles,
+    person,
+    mood,
+]
 
 
 class Constraints:
@@ -204,8 +214,8 @@ class Constraints:
             forms |= {first: [first.lower()]} if first.istitle() and literals.is_ordinary(first.lower()) else {}
         forms |= {string: [] for string in exact if string}
         patterns = {string: _any_of([string, *others]) for string, others in forms.items()}
-        self._needed = {string: pattern for string, pattern in patterns.items() if pattern.search(source)}
-        strings = [code.text for code in text.codes] + [string for string in self._needed if not forms[string]]
+        self.needed = {string: pattern for string, pattern in patterns.items() if pattern.search(source)}
+        strings = [code.text for code in text.codes] + [string for string in self.needed if not forms[string]]
         self.literals = sorted(dict.fromkeys(strings), key=source.index)
 
     def broken(self, candidate: str) -> str | None:
@@ -215,7 +225,7 @@ class Constraints:
 
     def lost(self, candidate: str, only: Sequence[str] | None = None) -> str | None:
         """Which name, title or term it lacks, of all or of `only` some."""
-        needed = (item for item in self._needed.items() if only is None or item[0] in only)
+        needed = (item for item in self.needed.items() if only is None or item[0] in only)
         return next((f'does not keep "{string}"' for string, form in needed if not form.search(candidate)), None)
 
 

@@ -1,14 +1,14 @@
 """The hard constraints of summaries, simplifications and compositions. Each rule says what is wrong, or nothing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import chain
 
 import regex
 
 from lightning_upsa.english import literals, stance
 from lightning_upsa.english.keywords import Wanted
-from lightning_upsa.english.words import FUNCTION_WORDS, is_negation, stem
+from lightning_upsa.english.words import FUNCTION_WORDS, PREPOSITIONS, is_negation, stem
 from lightning_upsa.objective.constraints import Constraints, Text, direction, names, numbers, whole
 from lightning_upsa.text.styles import Headline
 from lightning_upsa.text.tokens import is_word
@@ -31,6 +31,7 @@ _CONDITION = regex.compile(
 )
 _SUPPOSES = regex.compile(_CONDITION.pattern + r"|\b(?:when|only|until|in case|or|but|must|needs?|once|depends?)\b")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\p{Ll}*"
+_AMOUNT = regex.compile(rf"\b(?:\d[\d.,]*|{'|'.join(sorted(literals.NUMBERS))})[ -](\p{{Ll}}+)\b")
 _DATE = regex.compile(rf"\b\d\d?(?:st|nd|rd|th)? {_MONTH}|\b{_MONTH} \d\d?\b")
 
 
@@ -46,13 +47,13 @@ def invented(source: Text, new: Text) -> str | None:
     return f"adds {added[0]}" if added else names(source, new)
 
 
-def _content(text: Text) -> Iterator[str]:
-    """Stems, numbers and negations, with an empty string wherever a clause ends."""
+def _content(text: Text, breaks: Container[str] = ()) -> Iterator[str]:
+    """Stems, numbers and negations, with an empty string wherever a clause ends, and for each of `breaks`."""
     for word in text.sentence.words:
-        if not is_word(word) or word in ("but", "because", "while", "although", "and"):
+        if not is_word(word) or word in ("but", "because", "while", "although", "and") or word in breaks:
             yield ""
         elif word not in FUNCTION_WORDS or is_negation(word):
-            yield stem(word)[0]
+            yield from (stem(part)[0] for part in word.split("-" if word[0].isdigit() else None))
 
 
 def _is_amount(word: str) -> bool:
@@ -77,10 +78,11 @@ def moved(source: Text, new: Text) -> str | None:
     for (word, side), now in _counted(new, 1).items():
         if was[word, side] and (strangers := now - was[word, side] - was[word, -side]):
             return f"moves the number {min(strangers)}"
-    return direction(source, new)
+    return direction(source, new, lambda word: _is_amount(word) or not literals.is_ordinary(word))
 
 
-def _denials(text: Text) -> tuple[int, int]:
+def denials(text: Text) -> tuple[int, int]:
+    """As `stance.negations`, for the language of notices."""
     outright, hints = stance.negations(plain := _BOUND.sub("", text.plain))
     return outright, hints + len(_FORBIDS.findall(plain))
 
@@ -88,12 +90,34 @@ def _denials(text: Text) -> tuple[int, int]:
 def unreversed(source: Text, new: Text) -> str | None:
     """What is only ever denied stays denied, if it is mentioned, and nothing else comes to be."""
     denied, affirmed, left = set[str](), set[str](), 0
-    for word in _content(Text(_BOUND.sub("", source.plain))):
+    for word in _content(Text(_BOUND.sub("", source.plain)), PREPOSITIONS - {"without", "to"}):
         (denied if left else affirmed).add(word)
         left = SCOPE if is_negation(word) else max(left - 1, 0) if word else 0
-    if (denied - affirmed - {""}) & {*_content(new)} and not any(_denials(new)):
+    if (denied - affirmed - {""}) & {*_content(new)} and not any(denials(new)):
         return "loses a negation"
-    return "adds a negation" if _denials(new)[0] and not any(source.negations) and not any(_denials(source)) else None
+    return "adds a negation" if denials(new)[0] and not any(source.negations) and not any(denials(source)) else None
+
+
+def facts(constraints: Constraints) -> list[str]:
+    """What a simplification must hold as it is: code, names, dates, and numbers with their units."""
+    text = constraints.source.text
+    amounts = [match[0] for match in _AMOUNT.finditer(text) if stem(match[1])[0] in literals.UNITS]
+    named = [one for one in (*constraints.literals, *constraints.needed) if not _is_rare_word(one)]
+    return [*filter(is_word, dict.fromkeys([*amounts, *_DATE.findall(text), *named, *constraints.terms]))]
+
+
+def _is_rare_word(string: str) -> bool:
+    """A paraphrase keeps one in case it is a name. Here it is what needs putting simply."""
+    return string.isalpha() and string.islower() and not literals.is_number(string)
+
+
+def dated_like(source: str, text: str) -> str:
+    """A writer turns "5 May" into "May 5". This turns it back."""
+    for date in _DATE.findall(source):
+        day, month = sorted(date.split())
+        day = rf"{day.rstrip('stndrh')}(?:st|nd|rd|th)?"
+        text = regex.sub(rf"\b(?:{day} (?:of )?{month}|{month} {day})\b", date, text)
+    return text
 
 
 def complete_facts(source: Text, new: Text) -> str | None:
@@ -102,7 +126,7 @@ def complete_facts(source: Text, new: Text) -> str | None:
     lost = [code.text for code in source.codes if code.text not in held]
     if lost := lost + [date for date in _DATE.findall(source.text) if date not in new.text]:
         return f"loses {lost[0]}"
-    if _denials(source)[0] > sum(_denials(new)):
+    if denials(source)[0] > sum(denials(new)):
         return "loses a negation"
     if _CONDITION.search(source.plain) and not _SUPPOSES.search(new.plain):
         return "loses a condition"
@@ -124,7 +148,7 @@ def broken_summary(constraints: Constraints, text: str, size: int) -> str | None
 def broken_simplification(constraints: Constraints, text: str, omissions: bool) -> str | None:
     rules = chain((whole, invented, moved, unreversed), () if omissions else (complete_facts,))
     return first_broken(rules, constraints.source, text) or constraints.lost(
-        text, constraints.terms if omissions else None
+        text, constraints.terms if omissions else facts(constraints)
     )
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from lightning_upsa.english.wording import differences, real_words
+from lightning_upsa.english.wording import content_stems, differences, real_words
 from lightning_upsa.models.encoder import Encoder
 from lightning_upsa.models.entailment import Entailment
 from lightning_upsa.scorers.causal import CausalScorer
+from lightning_upsa.text.layout import split
 from lightning_upsa.writers.protocol import Surprise
 
 Pair = tuple[str, str]
@@ -22,7 +23,7 @@ class Signals:
     scorer: CausalScorer
     entailment: Entailment | None  # the costliest
     surprises: Callable[[Sequence[Pair]], Sequence[Sequence[Surprise]]] = lambda pairs: [() for _ in pairs]
-    mutual: bool = True  # whether the source should follow from the candidate too
+    mutual: bool = True  # whether the source should follow from the candidate too, as it need not from a summary
 
     def __call__(self, pairs: Sequence[Pair]) -> list[Values]:
         if not pairs:
@@ -80,10 +81,20 @@ def _unmatched(cosines: Tensor) -> float:
 
 
 def _entailed(model: Entailment, pairs: Sequence[Pair], mutual: bool) -> Iterator[Values]:
-    verdicts = model([*pairs, *(pair[::-1] for pair in pairs if mutual)])
+    verdicts = model([*pairs, *(pair[::-1] for pair in pairs)] if mutual else [*map(_supported, pairs)])
     odds = (verdicts[:, 0] - verdicts[:, 1:].logsumexp(1)).clamp(min=-3).view(1 + mutual, -1)
     for both in odds.T.tolist():
         yield {"entails": both[0], "entailed": both[-1], "entailment": min(both)}
+
+
+def _supported(pair: Pair) -> Pair:
+    """Only the sentences that a summary draws on, since the model learned from short premises."""
+    words = {piece.text: content_stems(piece.text) for piece in split(pair[0])}
+    wanted, chosen = content_stems(pair[1]), set()
+    while words and wanted & words[best := max(words, key=lambda one: len(wanted & words[one]))]:
+        chosen.add(best)
+        wanted -= words[best]
+    return " ".join(one for one in words if one in chosen) or pair[0], pair[1]
 
 
 def _wording(pair: Pair) -> Values:

@@ -1,6 +1,7 @@
 """The constraints that can be told from the beginning of a text, so that no draft is wasted on breaking them."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from random import Random
 
@@ -8,15 +9,16 @@ import regex
 
 from lightning_upsa.english import literals, stance
 from lightning_upsa.english.keywords import Wanted
-from lightning_upsa.english.plain import hard_words
+from lightning_upsa.english.plain import LONG, formal_words, hard_words
 from lightning_upsa.english.words import FUNCTION_WORDS, is_negation, stem
 from lightning_upsa.objective.constraints import Constraints
-from lightning_upsa.objective.faithfulness import length
+from lightning_upsa.objective.faithfulness import denials, length
 from lightning_upsa.writers.protocol import Steering
 
 PULL = 2.0  # towards a literal that is still missing
-HARD = 2.0  # away from a hard word
+HARD, FOLLOW, FACT = 1.5, 1.0, 2.5  # away from a hard word, towards a plain one of the source, and towards a fact
 NOVEL = 1.5  # away from a word that a summary's source lacks
+FULL, EARLY = 0.8, 8.0  # the share of its words that a summary should use, and what using none would cost
 LUCK = 0.7  # how much chance has a say in a composition with a seed
 _WORD = regex.compile(r"\w+(?:'t\b)?")
 _NAME = regex.compile(r"\p{Ll},? \p{Lu}\p{Ll}+$")
@@ -57,27 +59,48 @@ class Steer(Steering):
 
 
 class Ease(Steer):
-    """Away from hard words, and the more so the lower the reading `grade`."""
+    """Along the source where it is plain, away from its hard words, and towards the `facts` that are missing."""
 
-    def __init__(self, constraints: Constraints, grade: float | None) -> None:
-        super().__init__(constraints, push=0.3)
-        self.hard, self.zeal = hard_words(self.source.text), 1 if grade is None else 8 / max(grade, 4)
+    width = 24
+
+    def __init__(self, constraints: Constraints, facts: Sequence[str], grade: float | None, loose: bool) -> None:
+        """The lower the reading `grade`, the harder it pushes. A `loose` rewrite need not follow the source."""
+        super().__init__(constraints, push=0)
+        self.literals, source = list(facts), self.source.text
+        hard = {*hard_words(source), *formal_words(source)} - {*_words(" ".join(facts))}
+        self.hard = [word for word in dict.fromkeys(self.words) if word in hard]
+        self.zeal = 1 if grade is None else max(12 / grade, 1)
         self.split = 0 if grade is None else max(9 - grade, 0) / 3
+        self.follow, self.denies = 0 if loose else FOLLOW, any(denials(self.source))
 
     def bias(self, text: str, longer: str) -> float:
         if longer == text + "." and len(text.rpartition(". ")[2].split()) > 5:
             return self.split
-        return super().bias(text, longer) - HARD * self.zeal * (self._count(longer) > self._count(text))
+        added = longer[len(text) :]
+        word = added.strip() if added[:1] == " " else ""
+        if (
+            word
+            and word not in FUNCTION_WORDS
+            and any(one.startswith(word) and one not in text for one in self.literals)
+        ):
+            return FACT
+        if self._count(longer) > self._count(text):
+            return super().bias(text, longer) - HARD * self.zeal
+        fresh = word.lower() not in FUNCTION_WORDS and self.words.count(word.lower()) > _words(text).count(word.lower())
+        return super().bias(text, longer) + self.follow * fresh
+
+    def ending(self, text: str) -> float:
+        return -FACT * any(one not in text for one in self.literals)
 
     def _count(self, text: str) -> int:
         """A word counts as soon as it is seen to be the beginning of a hard one."""
-        last = text.rpartition(" ")[2].lower()
+        *_, last = words = ["", *_words(text)]
         begun = len(last) > 3 and not literals.is_ordinary(last) and any(one.startswith(last) for one in self.hard)
-        return len(hard_words(text)) + begun
+        return sum(word in self.hard or len(word) >= LONG for word in words) + begun
 
     def _is_foreign(self, word: str, text: str) -> bool:
         # A split sentence repeats its subject, and "refrain" becomes "do not".
-        return not is_negation(word) and word not in self.words and super()._is_foreign(word, text)
+        return word not in self.words and not (is_negation(word) and self.denies) and super()._is_foreign(word, text)
 
 
 class Shorten(Steer):
@@ -92,9 +115,15 @@ class Shorten(Steer):
             return 0
         if length(longer) > self.size or text.endswith("?"):
             return -math.inf
+        if longer == text + ".":
+            return self.ending(text)
         word = stance.plain(longer[len(text) :]) if not text or longer[len(text)] == " " else ""
         known = word in FUNCTION_WORDS or stem(word)[0] in self.stems or any(w.startswith(word) for w in self.words)
         return super().bias(text, longer) - NOVEL * (word.isalpha() and not known)
+
+    def ending(self, text: str) -> float:
+        """A writer stops far short of its limit."""
+        return 0 if text.endswith(".") else -EARLY * max(FULL - length(text) / self.size, 0)
 
 
 class Cover(Steering):
@@ -122,6 +151,10 @@ class Cover(Steering):
 
     def ending(self, text: str) -> float:
         return -math.inf if self.wanted.missing(text) else 0
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(stance.plain(text))
 
 
 def _continues(text: str, longer: str, string: str) -> bool:

@@ -33,4 +33,4 @@ def build(models: Models, config: Config, n: int = 1) -> Recipe:
             )
         return replace(recipe, search=guided(recipe.search, models, config))
 
-    return with_effort(searching, models, config, n) if config.judged else searching()
+    return with_effort(searching, models, config, n)

@@ -36,6 +36,7 @@ class Recipe:
     select: Callable[[Pool], Iterable[Hypothesis]] = lambda pool: pool.allowed  # in the order that they are wanted
     shortlist: int | None = None  # how many of the word search's states are offered, if rescoring them is costly
     groups: Callable[[Sequence[Pool]], Iterable[Sequence[Pool]]] = lambda pools: [pools]  # filled one after another
+    max_words: int | None = None  # if it takes longer texts than a search over words does
 
 
 def no_search(style: Style = PROSE) -> Search:

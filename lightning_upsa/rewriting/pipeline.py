@@ -84,7 +84,7 @@ class Pipeline:
                 for group in self.recipe.groups(part):
                     for propose in (self.words, *self.recipe.proposers):
                         for offers in propose(group):
-                            self._admit(offers)
+                            self.admit(offers)
             except RuntimeError as error:
                 if not ran_out_of_memory(error):
                     raise
@@ -123,7 +123,7 @@ class Pipeline:
         unchanged = Choice(pool.input, not same(pool.source, pool.input.text), rivals)
         return [Choice(one, True, rivals) for one in found] or [unchanged]
 
-    def _admit(self, offers: Offers) -> None:
+    def admit(self, offers: Offers) -> None:
         """Constrain and rescore what is new."""
         recipe, new = self.recipe, {}
         for pool, one in offers:
@@ -139,6 +139,8 @@ class Pipeline:
 
     def _batches(self, pools: list[Pool]) -> Iterator[list[Pool]]:
         limits, style = self.config.data, self.recipe.search.style
+        if most := self.recipe.max_words:
+            limits = limits.model_copy(update={"max_words": most, "max_characters": 12 * most})
         wordy = [pool for pool in pools if is_word(pool.source)]
         lengths = {p.source: len(style.read(p.source).tokens) for p in wordy if len(p.source) <= limits.max_characters}
         if long := [p.source for p in wordy if lengths.get(p.source, limits.max_words + 1) > limits.max_words]:

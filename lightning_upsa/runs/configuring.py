@@ -5,7 +5,7 @@ from typing import Any
 
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.efforts import NEW_WORK
-from lightning_upsa.config.loading import Layer
+from lightning_upsa.config.loading import Layer, differences, read_layer
 from lightning_upsa.config.tasks import Task
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.runs.run import Run
@@ -16,6 +16,11 @@ PARAPHRASING = {  # the arguments that no other recipe for paraphrases takes
     "critic.min_confidence": "confidence",
     "writer.model": "writer",
     "endpoint.url": "endpoint",
+}
+SEARCHING = ("search", "objective", "edits", "models", "vectors")  # the sections of a search over words
+WRITING = {  # the keys among them, and among the tasks' own, that hold with a writer too
+    *("search.batch_size", "search.shard", "search.by_sentence", "correct.dialect", "compose.ordered", "compose.exact"),
+    *("summarize.words", "summarize.style", "summarize.max_words", "simplify.grade", "simplify.allow_omissions"),
 }
 
 
@@ -34,7 +39,19 @@ def configure(run: Run | None, layers: Sequence[Layer], task: Task | None = None
             f"the run's settings would run code from {unknown[0]}: "
             f"if you trust it, add --set 'allow=[{', '.join(unknown)}]'"
         )
-    return config
+    return config if config.task == "paraphrase" else _with_effort(config, base, layers)
+
+
+def _with_effort(config: Config, base: Sequence[Layer], layers: Sequence[Layer]) -> Config:
+    """Unless the user names an effort, one who tunes a task's search over words gets that search."""
+    if config.effort in (None, "quick") or any("effort" in read_layer(layer) for layer in layers):
+        return config
+    changed = differences(config, resolve(*base, config.task))
+    if (own := resolve(*base)).task == config.task:  # a run's own tuning is not this request's
+        changed &= differences(config, own)
+    if any(key.partition(".")[0] in (*SEARCHING, config.task) for key in changed - WRITING):
+        return resolve(config, {"effort": "quick"})
+    return resolve(config, NEW_WORK) if config.effort == "distilled" else config
 
 
 def requested(config: Config, n: int, keep: Iterable[str], settings: Mapping[str, Any]) -> Config:
@@ -45,11 +62,12 @@ def requested(config: Config, n: int, keep: Iterable[str], settings: Mapping[str
         raise UpsaError(f"the {config.recipe} recipe has no {name}: use the config paraphrase, or leave it out")
     config = resolve(config, given, {"keep": [*config.keep, *keep], "search.chains": max(config.search.chains, n)})
     asked = config.critic.min_confidence is not None or given.keys() & {"effort", "writer.model", "endpoint.url"}
+    if config.effort == "distilled" and config.task != "paraphrase":
+        raise UpsaError(f"a distilled writer only paraphrases: to {config.task}, use --effort standard or quick")
     if asked and config.effort and config.task == "paraphrase" and not config.judged:
         raise UpsaError("a guide, or a term or edit of your own, works with no writer or critic: leave one of them out")
     if config.effort is None and config.critic.min_confidence is not None:
         raise UpsaError("this run has no critic to give a confidence: add --effort standard")
-    writes = config.effort not in (None, "distilled") and config.budget.drafts
-    if not writes and given.keys() & {"writer.model", "endpoint.url"}:
+    if not config.writes and given.keys() & {"writer.model", "endpoint.url"}:
         raise UpsaError("a writer has nothing to do at this effort: add --effort standard")
     return config

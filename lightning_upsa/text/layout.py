@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import regex
 
@@ -33,6 +33,10 @@ class Piece:
             return self.typed
         new = titled_like(self.text, new, {at for a, b in _matches(new, self.kept) for at in range(a, b)})
         return new if self.text == self.typed else self._wrapped(new)
+
+    def unwrapped(self) -> "Piece":
+        """One whose rewrite stands on a single line."""
+        return replace(self, text=self.typed)
 
     def place(self, mend: Mend) -> Mend:
         """A correction of `text`, as one of `typed`. A line break within it moves to its end."""
@@ -91,11 +95,15 @@ def _matches(text: str, patterns: Iterable[regex.Pattern]) -> set[tuple[int, int
     return {match.span() for pattern in patterns for match in pattern.finditer(text)}
 
 
+def piece_of(text: str, start: int, stop: int, kept: Sequence[regex.Pattern] = ()) -> Piece:
+    return Piece(start, stop, _BREAK.sub(" ", text[start:stop]), text[start:stop], kept)
+
+
 def split(text: str, kept: Sequence[regex.Pattern] = (), by_sentence: bool = True) -> list[Piece]:
     """The text's sentences, none of which ends inside a match of `kept`; or else the whole text, as it is."""
     if not by_sentence:
         return [Piece(0, len(text), text, text, kept)]
-    return [Piece(a, b, _BREAK.sub(" ", text[a:b]), text[a:b], kept) for a, b in sentence_spans(text, kept)]
+    return [piece_of(text, start, stop, kept) for start, stop in sentence_spans(text, kept)]
 
 
 def passages(lines: Iterable[str]) -> Iterator[list[str]]:

@@ -23,14 +23,15 @@ WRITTEN = {
 def with_effort(searching: Callable[[], Recipe], models: Models, config: Config, n: int) -> Recipe:
     """`searching` makes the task's search over words. A paraphrase builds on it, and the others fall back on it."""
     if config.task == "paraphrase":
-        return paraphrase.paraphrase(searching(), models, config, n)
+        return paraphrase.paraphrase(searching(), models, config, n) if config.judged else searching()
     recipe = _written(searching, models, config, n) if config.writes else None
     if not recipe and config.needs_writer:
         raise UpsaError(
             f"{config.needs_writer} needs a writer, and there is none: use --effort standard, or leave it out"
         )
     recipe = recipe or searching()
-    return correct.careful(recipe, config) if config.task == "correct" else recipe
+    careful = config.task == "correct" and (config.judged or config.correct.dialect)
+    return correct.careful(recipe, config) if careful else recipe
 
 
 def _written(searching: Callable[[], Recipe], models: Models, config: Config, n: int) -> Recipe | None:

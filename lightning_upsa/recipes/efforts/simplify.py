@@ -10,7 +10,7 @@ from lightning_upsa.english.wording import is_trivial
 from lightning_upsa.english.words import stem
 from lightning_upsa.metrics.bleu import sentence_bleu
 from lightning_upsa.objective.constraints import Constraints
-from lightning_upsa.objective.faithfulness import broken_simplification
+from lightning_upsa.objective.faithfulness import broken_simplification, dated_like, facts
 from lightning_upsa.objective.signals import Values
 from lightning_upsa.proposers.pool import Pool
 from lightning_upsa.proposers.steering import Ease
@@ -31,7 +31,10 @@ def simplify(studio: Studio) -> Recipe:
     goal, urgency = (PLAIN, 1) if settings.grade is None else (settings.grade, 3)
 
     def request(source: str) -> Request:
-        return Request(source, steering=Ease(constraints(source), settings.grade))
+        own = constraints(source)
+        needed = own.terms if settings.allow_omissions else facts(own)
+        steering = Ease(own, needed, settings.grade, settings.allow_omissions)
+        return Request(source, ", ".join(steering.hard), steering)
 
     def constrain(source: str, text: str) -> str | None:
         if broken := broken_simplification(constraints(source), text, settings.allow_omissions):
@@ -44,7 +47,7 @@ def simplify(studio: Studio) -> Recipe:
         return {
             "excess": max(grade_of(text) - goal, 0),
             "hard": len(hard_words(text)),
-            "lost_nouns": len(plain_nouns(source) - held),
+            "lost_nouns": sum(stem(noun)[0] not in held for noun in plain_nouns(source)),
             "change": 1 - sentence_bleu(text, [source]) / 100,
         }
 
@@ -57,6 +60,10 @@ def simplify(studio: Studio) -> Recipe:
         return recipe.groups(hard)
 
     choosing = replace(studio.choosing(LEAST), enough=lambda one: settings.grade is None or not one.scores["excess"])
-    desk, signals = studio.desk("simplify", request, typed_like), critic_signals(studio.models, full=True)
+    desk, signals = studio.desk("simplify", request, _tidy), critic_signals(studio.models, full=True)
     recipe: Recipe = studio.recipe(desk, constrain, signals, measure, worth, choosing)
     return replace(recipe, groups=groups)
+
+
+def _tidy(source: str, text: str) -> str:
+    return typed_like(source, dated_like(source, text))

@@ -8,8 +8,7 @@ from functools import lru_cache, partial
 from itertools import islice
 
 from lightning_upsa.english.protected import term_patterns
-from lightning_upsa.english.wording import real_words
-from lightning_upsa.english.words import FUNCTION_WORDS, stem
+from lightning_upsa.english.wording import content_stems
 from lightning_upsa.objective.constraints import Constraints
 from lightning_upsa.objective.faithfulness import broken_summary, length
 from lightning_upsa.objective.signals import Values
@@ -23,7 +22,7 @@ from lightning_upsa.writers.protocol import Request
 
 log = logging.getLogger(__name__)
 
-CLOSENESS = 0.3  # what it gains to be near the whole excerpt
+CLOSENESS, FILLED = 0.5, 0.2  # what it gains to be near the whole excerpt, and to use the words allowed
 
 
 def summarize(studio: Studio) -> Recipe:
@@ -36,13 +35,13 @@ def summarize(studio: Studio) -> Recipe:
         return Request(source, str(sizes[source]), Shorten(constraints(source), sizes[source]))
 
     def tidy(source: str, text: str) -> str:
-        text = as_sentence(text) if style == "sentence" else text.removesuffix(".").strip()
+        text = as_sentence(text) if style == "sentence" else as_sentence(text).removesuffix(".").strip()
         return text.lower() if source.islower() else text
 
     def measure(source: str, text: str) -> Values:
-        old, new = ([stem(w)[0] for w in real_words(one) if w not in FUNCTION_WORDS] for one in (source, text))
+        old, new = content_stems(source), content_stems(text)
         return {
-            "new_words": len({*new} - {*old}),
+            "new_words": len(new - old),
             "filled": length(text) / sizes[source],
             "content": math.log1p(len(new)),
         }
@@ -58,7 +57,9 @@ def summarize(studio: Studio) -> Recipe:
                 shares = list(excerpts(pool.source, size, signals.encoder.embed, kept))
                 sizes.update({text: min(share, sizes.get(text, share)) for text, share in shares})
                 plans.append((pool, [parts.setdefault(t, Pool(t, Hypothesis(t, "excerpt"))) for t, _ in shares]))
-        yield from recipe.groups([part for text, part in parts.items() if length(text) > sizes[text]])
+        yield from recipe.groups(
+            [p for text, p in parts.items() if sizes[text] < length(text) <= config.data.max_words]
+        )
         for pool, own in plans:
             options = [
                 [part.input] if length(part.source) <= sizes[part.source] else [*islice(recipe.select(part), studio.n)]
@@ -66,18 +67,23 @@ def summarize(studio: Studio) -> Recipe:
             ]
             pool.hypotheses += [*_joined(options), *(one for part in own for one in part.hypotheses if one.refusal)]
             if not all(options):
-                log.warning("No faithful summary of %r is so short: raise --words.", own[options.index([])].source[:40])
+                lost = own[options.index([])].source[:40] + "..."
+                log.warning("Found no faithful summary of %r: raise --words, or split its sentences.", lost)
 
     recipe: Recipe = studio.recipe(
         studio.desk(style, request, tidy),
         lambda source, text: broken_summary(constraints(source), text, sizes[source]),
         signals,
         measure,
-        lambda values: -CLOSENESS * math.exp(values["distance"]),
+        lambda values: FILLED * values["filled"] - CLOSENESS * math.exp(values["distance"]),
         studio.choosing(0),
         studio.last_resort(tidy),
     )
-    return replace(recipe, groups=groups, select=lambda pool: [one for one in pool.hypotheses if not one.refusal])
+    return replace(recipe, groups=groups, select=_in_order, max_words=config.summarize.max_words)
+
+
+def _in_order(pool: Pool) -> list[Hypothesis]:
+    return [one for one in pool.hypotheses if not one.refusal]
 
 
 def _joined(options: list[list[Hypothesis]]) -> Iterator[Hypothesis]:

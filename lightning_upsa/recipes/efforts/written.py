@@ -21,7 +21,7 @@ from lightning_upsa.writers.brief import brief
 from lightning_upsa.writers.protocol import Request, Writer
 
 FURTHER = 0.4  # the least confidence of any result but the first
-UNSUPPORTED = -2.0  # log odds of entailment, below which a text says what its source does not
+UNSUPPORTED = -2.9  # log odds of entailment, below which a text says what its source does not
 SHORTLIST = 4  # of a last resort's states
 FORCED = 3.0  # the strain of what the writer did not write
 
