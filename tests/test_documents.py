@@ -76,7 +76,9 @@ def test_a_document_is_corrected_in_place_byte_for_byte(upsa, flags, tmp_path, e
         source, output = tmp_path / f"in.{name}", tmp_path / f"out.{name}"
         source.write_bytes(text.replace("\n", ending).encode(encoding))
         upsa("correct", source, "--output", output, *flags)
-        assert output.read_bytes() == re.sub(places + "recieve", r"\1receive", text).replace("\n", ending).encode(encoding)
+        assert output.read_bytes() == re.sub(places + "recieve", r"\1receive", text).replace("\n", ending).encode(
+            encoding
+        )
 
 
 def test_no_rewrite_changes_a_documents_structure():

@@ -1,10 +1,12 @@
-"""Fit the critic to signals.tsv, and print how well it does on inputs that it was not fitted on: python fit.py
+"""Fit the critics, and print how well they do on inputs that they were not fitted on: python fit.py
 
-signals.tsv comes from measure.py. Its labels are a model's, given blind. docs/paraphrase.md says which pairs they are.
+signals.tsv comes from measure.py, and each other task's table from gather.py. The labels are a model's, given blind.
+docs/paraphrase.md and docs/tasks.md say which pairs they are.
 """
 
 import csv
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,12 @@ WITHOUT = {  # the beginnings of the names of the signals that each critic lacks
     "writer": ("fluency",),
     "full": ("surprise", "shock", "regret"),
     "light": ("surprise", "shock", "regret", "entail"),
+}
+TASKS = {  # with some hundreds of labels each, they can bear only a few signals. None means all.
+    "correct": None,
+    "simplify": "entails entailed strain length lost",
+    "summarize": "entails distance fluency strain doubt new_words filled content",
+    "compose": "fluency strain doubt keywords padding repeats",
 }
 SHRINKAGE = 5.0
 FOLDS = 10
@@ -47,12 +55,23 @@ def held_out(signals: np.ndarray, good: np.ndarray, inputs: np.ndarray) -> np.nd
     return chances
 
 
-def main() -> None:
-    rows = list(csv.DictReader(Path(__file__).with_name("signals.tsv").read_text().splitlines(), delimiter="\t"))
-    good = np.array([row["label"] == "good" for row in rows])
-    inputs, coefficients = np.array([int(row["input"]) for row in rows]), {}
+def critics() -> Iterator[tuple[str, list[dict[str, str]], list[str]]]:
+    """Each one's name, labelled rows and signals."""
+
+    def table(name: str) -> list[dict[str, str]]:
+        return list(csv.DictReader(Path(__file__).with_name(f"{name}.tsv").read_text().splitlines(), delimiter="\t"))
+
+    rows = table("signals")
     for kind, without in WITHOUT.items():
-        names = [name for name in rows[0] if not name.startswith(("input", "label", *without))]
+        yield kind, rows, [name for name in rows[0] if not name.startswith(("input", "label", *without))]
+    for task, names in TASKS.items():
+        yield task, (rows := table(task)), names.split() if names else list(rows[0])[2:]
+
+
+def main() -> None:
+    coefficients = {}
+    for kind, rows, names in critics():
+        good, inputs = np.array([row["label"] == "good" for row in rows]), np.array([int(r["input"]) for r in rows])
         signals = np.array([[float(row[name]) for name in names] for row in rows])
         chances = held_out(signals, good, inputs)
         area = mannwhitneyu(chances[good], chances[~good]).statistic / good.sum() / (~good).sum()

@@ -9,6 +9,7 @@ from lightning_upsa.english.frequencies import frequencies
 from lightning_upsa.english.words import table_lines
 
 _ISE = regex.compile(r"(?<=\w{3}i|\wly)[sz](?=(?:e[sdr]?|ers|ing|able|ations?|ational)$)")
+_DOUBLED = regex.compile(r"(?<=\w{3}l)l(?=e[dr]|ing|ist|or|ous)")
 # Of a word's British frequency to its American one. Outside them, as in "advertise", it has one form.
 _RATIOS = 0.015, 4
 
@@ -22,7 +23,9 @@ def spelled(word: str, dialect: Dialect) -> str:
 
 
 def are_variants(one: str, other: str) -> bool:
-    return one != other and spelled(one, "american") == spelled(other, "american")
+    doubled = _DOUBLED.sub("", one) == _DOUBLED.sub("", other)
+    ratio = frequencies().get(one, 0) / frequencies().get(other, 1)
+    return one != other and (spelled(one, "american") == spelled(other, "american") or (doubled and 0.1 < ratio < 10))
 
 
 @cache

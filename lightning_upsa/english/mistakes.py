@@ -35,6 +35,7 @@ _FORMS = [
     ]
 ]
 _SMALL = FUNCTION_WORDS | word_set("one more very also too then")
+_TASTE = regex.compile(r'(?i)["“”&]|--|\b(?:gonna|wanna|gotta|kinda|whilst|amongst)\b')
 _SPELLED = regex.compile(r"\p{Lu}{1,3}(?!\p{L})|[^\WAEIOUY\d\p{Ll}]+(?!\p{L})")  # read letter by letter
 
 
@@ -116,6 +117,8 @@ def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | N
         return "touches code, a number or a kept term"
     if [code.text for code in after] != [code.text for code in before]:
         return "adds code or a number"
+    if _TASTE.search(source[mend.start : mend.stop]) or regex.search(r'["“”]', mend.new):
+        return "is a matter of taste"
     if mend.kind == "dialect":
         return "changes the dialect"
     if mend.kind == "spelling" and _is_coined(*(" ".join(side).lower() for side in (old, new))):

@@ -23,6 +23,7 @@ _LABEL = regex.compile(
 )
 _OPPOSITE = regex.compile(r"^(?:un|dis|non|im(?=p)|in(?=\w{5}))")
 _BULLET = regex.compile(r"[-*•>#]+ ")
+_GARBLED = regex.compile(r"n['’] t\b|\ufffd")
 _PAUSE = regex.compile(r"[.?!] ")
 _DANGLING = word_set("a an the my your our their its and or but because if than although whether , ; : - (")
 _LISTING = word_set("and or , ; between")
@@ -66,6 +67,8 @@ def whole(source: Text, new: Text) -> str | None:
         return "adds a label"
     if _BULLET.match(new.text) and not _BULLET.match(source.text):
         return "adds a bullet"
+    if _GARBLED.search(new.text) and not _GARBLED.search(source.text):
+        return "is garbled"
     if _is_open(new) and not _is_open(source):
         return "is broken off"
     unbalanced = any(_balance(new.text)) and _balance(new.text) != _balance(source.text)

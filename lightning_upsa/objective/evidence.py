@@ -15,6 +15,7 @@ from lightning_upsa.text.surface import untokenised
 from lightning_upsa.writers.protocol import Surprise
 
 REACH = 2  # how many units past a correction the writer reads
+SLIPS = ("spelling", "confusion", "spacing", "apostrophe", "repetition", "form")  # seldom a matter of taste
 
 
 class Case(NamedTuple):
@@ -40,21 +41,7 @@ class Evidence:
     surprises: Callable[[Sequence[Pair]], Sequence[Sequence[Surprise]]]
 
     def __call__(self, cases: Sequence[Case]) -> list[Values]:
-        margins, gains = self._margins(cases), self._gains(cases)
-        sure = [case for case, margin in zip(cases, margins, strict=True) if (margin or 0) > 3]
-        found = []
-        for case, margin, gain in zip(cases, margins, gains, strict=True):
-            old, new = case.source[case.mend.start : case.mend.stop].strip().lower(), case.mend.new.strip().lower()
-            # Where there are other plain errors, a doubtful one is likelier.
-            company = sum(other.source == case.source and not other.mend.meets(case.mend) for other in sure)
-            values = {case.mend.kind: 1.0, "gain": _squashed(gain), "company": math.log1p(company)}
-            values |= {"undrafted": case.mend not in case.drafted, "removes": not new, "adds": not old}
-            values |= {"margin": _squashed(margin if margin is not None else 4 * (case.mend in case.drafted))}
-            if case.mend.kind == "spelling":
-                values["known"] = math.log10(1 + 1e8 * frequencies().get(old, 0))
-                values["distance"] = OSA.distance(old, new)
-            found.append(values)
-        return found
+        return [*map(_values, cases, self._margins(cases), self._gains(cases))]
 
     def _margins(self, cases: Sequence[Case]) -> list[float | None]:
         """By how many nats the writer prefers each. None from a writer that cannot tell."""
@@ -76,6 +63,20 @@ class Evidence:
             for text, own in self.scorer.scores([text for pair in pairs for text in pair]).items()
         }
         return [scores[made] - scores[left] for made, left in pairs]
+
+
+def _values(case: Case, margin: float | None, gain: float) -> Values:
+    mend = case.mend
+    old, new = case.source[mend.start : mend.stop].strip().lower(), mend.new.strip().lower()
+    sound = {old, new} == {"a", "an"}  # a rule vouches for it, as the writer does for its own
+    vouched = sound or mend in case.drafted
+    values = {mend.kind: 1.0, "gain": _squashed(gain), "margin": _squashed(4 * vouched if margin is None else margin)}
+    values |= {"unvouched": not vouched, "slip": vouched and (sound or mend.kind in SLIPS), "sound": sound}
+    values |= {"removes": not new, "adds": not old, "comma": (old, new) == ("", ",")}
+    if mend.kind == "spelling":
+        values["known"] = (not vouched) * math.log10(1 + 1e8 * frequencies().get(old, 0))
+        values["distance"] = OSA.distance(old, new) - 1
+    return values
 
 
 def _squashed(nats: float) -> float:

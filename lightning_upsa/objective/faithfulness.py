@@ -30,6 +30,14 @@ _CONDITION = regex.compile(
     r"|failing which|otherwise)\b|(?:^|, )should (?:you|the|an?|any)\b"
 )
 _SUPPOSES = regex.compile(_CONDITION.pattern + r"|\b(?:when|only|until|in case|or|but|must|needs?|once|depends?)\b")
+_LIMITED = regex.compile(
+    r"\b(?:than|at least|up to|within|until|exceed(?:s|ing)?|m(?:ax|in)imum of|in excess of) \p{Sc}?(\d[\d.,:]*\d|\w+)"
+)
+_LIMIT = regex.compile(
+    r"\b(?:than|least|most|up to|with?in|in|until|by|before|over|under|above|below|max\w*|min\w*|exce\w+|only|limit|have"
+    r"|or (?:more|less|fewer|\w+er))\b"
+)
+_RANGE = regex.compile(r"(\d[\d.,:]*\d|\d) (?:and|to) (\d[\d.,:]*\d|\d)")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\p{Ll}*"
 _AMOUNT = regex.compile(rf"\b(?:\d[\d.,]*|{'|'.join(sorted(literals.NUMBERS))})[ -](\p{{Ll}}+)\b")
 _DATE = regex.compile(rf"\b\d\d?(?:st|nd|rd|th)? {_MONTH}|\b{_MONTH} \d\d?\b")
@@ -130,7 +138,20 @@ def complete_facts(source: Text, new: Text) -> str | None:
         return "loses a negation"
     if _CONDITION.search(source.plain) and not _SUPPOSES.search(new.plain):
         return "loses a condition"
+    if unbounded := {match[1] for match in _LIMITED.finditer(source.plain)} & {
+        *filter(_is_amount, source.pieces)
+    } - _bounded(new):
+        return f"loses the limit on {min(unbounded)}"
+    if any(match[::-1] in _RANGE.findall(new.plain) for match in _RANGE.findall(source.plain) if len({*match}) > 1):
+        return "turns a range round"
     return numbers(source, new)
+
+
+def _bounded(text: Text) -> set[str]:
+    """The amounts that are a least, a most or a deadline."""
+    words = text.pieces
+    around = ((word, " ".join(words[max(at - 5, 0) : at + 5])) for at, word in enumerate(words) if _is_amount(word))
+    return {word for word, near in around if _LIMIT.search(near)}
 
 
 def length(text: str) -> int:

@@ -19,7 +19,9 @@ class Mending:
     desk: Desk
     evidence: Evidence
     kept: Sequence[regex.Pattern]
-    least: float  # confidence
+    floors: Sequence[
+        float
+    ]  # the confidence that the surest correction needs, then the next, and the last for all others
 
     def __call__(self, pools: Sequence[Pool]) -> Iterator[Offers]:
         cases, weighed = self.cases(pools), {pool.source: list[Mend]() for pool in pools}
@@ -44,7 +46,7 @@ class Mending:
         """All the sure corrections, and then the same with one fewer each time."""
         made: list[Mend] = []
         for mend in sorted(mends, key=lambda mend: -(mend.confidence or 0)):
-            if (mend.confidence or 0) >= self.least and not any(map(mend.meets, made)):
+            if (mend.confidence or 0) >= self.floors[: len(made) + 1][-1] and not any(map(mend.meets, made)):
                 made.append(mend)
             else:
                 refusal = f"is passed over, with a confidence of {mend.confidence:.2f}"

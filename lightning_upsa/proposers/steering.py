@@ -16,7 +16,7 @@ from lightning_upsa.objective.faithfulness import denials, length
 from lightning_upsa.writers.protocol import Steering
 
 PULL = 2.0  # towards a literal that is still missing
-HARD, FOLLOW, FACT = 1.5, 1.0, 2.5  # away from a hard word, towards a plain one of the source, and towards a fact
+HARD, FOLLOW, FACT = 0.8, 1.0, 2.5  # away from a hard word, towards a plain one of the source, and towards a fact
 NOVEL = 1.5  # away from a word that a summary's source lacks
 FULL, EARLY = 0.8, 8.0  # the share of its words that a summary should use, and what using none would cost
 LUCK = 0.7  # how much chance has a say in a composition with a seed

@@ -22,15 +22,15 @@ from lightning_upsa.writers.protocol import Request
 
 log = logging.getLogger(__name__)
 
-LEAST = 0.5  # the confidence that a correction needs
+FLOORS = 0.75, 0.5, 0.25  # a doubtful correction is made only beside sure ones, since most sentences are right
 
 
 def correct(studio: Studio) -> Recipe:
     models, config = studio.models, studio.config
     desk = replace(studio.desk("correct", lambda text: Request(untokenised(text)), lambda _, new: new), drafts=1)
     scorer = CausalScorer(models.pretrained("critic.fluency", "AutoModelForCausalLM", Reader))
-    least = LEAST if config.critic.min_confidence is None else config.critic.min_confidence
-    mending = Mending(desk, Evidence(scorer, desk.surprises), term_patterns(config.keep), least)
+    floors = FLOORS if config.critic.min_confidence is None else [config.critic.min_confidence]
+    mending = Mending(desk, Evidence(scorer, desk.surprises), term_patterns(config.keep), floors)
     return Recipe(no_search(Exact()), [mending], groups=desk.groups)
 
 

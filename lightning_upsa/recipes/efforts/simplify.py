@@ -39,7 +39,7 @@ def simplify(studio: Studio) -> Recipe:
     def constrain(source: str, text: str) -> str | None:
         if broken := broken_simplification(constraints(source), text, settings.allow_omissions):
             return broken
-        easier = grade_of(text) < grade_of(source) or len(hard_words(text)) < len(hard_words(source))
+        easier = grade_of(text) < grade_of(source) - 1 or len(hard_words(text)) < len(hard_words(source))
         return None if easier and not is_trivial(source, text) else "is no simpler"
 
     def measure(source: str, text: str) -> Values:
