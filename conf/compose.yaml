@@ -1,4 +1,4 @@
-# Recipe: a sentence around keywords. docs/tasks.md explains it.
+# Recipe: a sentence around keywords. docs/word-search.md explains it.
 recipe: compose
 objective: {per_word: false}
 edits: {insert: 1, replace: 1, delete: 1, common_words: 4096}

@@ -1,4 +1,4 @@
-"""A blind reading of paraphrases, beside their baselines.
+"""A blind reading of paraphrases beside their baselines, or of any task's outputs.
 
 python experiments/reading.py write FOLDER DATA     # FOLDER/inputs.txt, and each system's outputs; it resumes
 python experiments/reading.py shuffle FOLDER        # FOLDER/unread.tsv, with no sign of who wrote what
@@ -6,6 +6,7 @@ python experiments/reading.py score FOLDER          # the tables and calibration
 
 DATA holds everyday/sentences.tsv, banking77/test.csv, snips/test.tsv and simple/train.txt.gz. A file FOLDER/NAME.out
 with a line for each input is read as one more system. labels.tsv is unread.tsv with a third column, label.
+`shuffle FOLDER all` includes the outputs that equal their input, which can be right for a task such as correcting.
 """
 
 import csv
@@ -104,12 +105,12 @@ def _systems(folder: Path) -> dict[str, Outputs]:
     return found
 
 
-def shuffle(folder: Path) -> None:
+def shuffle(folder: Path, which: str = "changed") -> None:
     systems = _systems(folder).values()
     pairs = sorted({(text, one) for outputs in systems for text, own in outputs.items() for one, _ in own})
     random.Random(0).shuffle(pairs)
     with (folder / "unread.tsv").open("w") as file:
-        rows = [("source", "candidate"), *(pair for pair in pairs if not is_unchanged(*pair))]
+        rows = [("source", "candidate"), *(pair for pair in pairs if which == "all" or not is_unchanged(*pair))]
         csv.writer(file, delimiter="\t").writerows(rows)
 
 
@@ -124,7 +125,7 @@ def score(folder: Path) -> None:
     texts = (folder / "inputs.txt").read_text().splitlines()
 
     def label(text: str, output: str) -> str:
-        return "unchanged" if is_unchanged(text, output) else given[text, output]
+        return given.get((text, output), "unchanged") if is_unchanged(text, output) else given[text, output]
 
     written = "five" in systems  # by `write`, and not by another script
     parts = {"everyday": texts[:EVERYDAY], "fresh": texts[EVERYDAY:]} if written else {}

@@ -34,8 +34,8 @@ _LIMITED = regex.compile(
     r"\b(?:than|at least|up to|within|until|exceed(?:s|ing)?|m(?:ax|in)imum of|in excess of) \p{Sc}?(\d[\d.,:]*\d|\w+)"
 )
 _LIMIT = regex.compile(
-    r"\b(?:than|least|most|up to|with?in|in|until|by|before|over|under|above|below|max\w*|min\w*|exce\w+|only|limit|have"
-    r"|or (?:more|less|fewer|\w+er))\b"
+    r"\b(?:than|least|most|up to|with?in|in|until|by|before|over|under|above|below|max\w*|min\w*|exce\w+|only|limit"
+    r"|have|or (?:more|less|fewer|\w+er))\b"
 )
 _RANGE = regex.compile(r"(\d[\d.,:]*\d|\d) (?:and|to) (\d[\d.,:]*\d|\d)")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\p{Ll}*"

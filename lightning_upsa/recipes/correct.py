@@ -1,4 +1,4 @@
-"""Correction: a small edit is made only if the sentence becomes much more likely. See docs/tasks.md."""
+"""Correction: a small edit is made only if the sentence becomes much more likely. See docs/word-search.md."""
 
 from lightning_upsa.config import Config
 from lightning_upsa.english import slips

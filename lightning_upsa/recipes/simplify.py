@@ -1,4 +1,4 @@
-"""Simplification by edits to a parse (Kumar et al., 2020), with sentence splitting. See docs/tasks.md."""
+"""Simplification by edits to a parse (Kumar et al., 2020), with sentence splitting. See docs/word-search.md."""
 
 import math
 from collections.abc import Callable, Iterable

@@ -1,4 +1,4 @@
-"""Summaries by choosing words (Schumann et al., 2020), with two more terms. See docs/tasks.md."""
+"""Summaries by choosing words (Schumann et al., 2020), with two more terms. See docs/word-search.md."""
 
 from itertools import islice
 
