@@ -36,6 +36,7 @@ _FORMS = [
 ]
 _SMALL = FUNCTION_WORDS | word_set("one more very also too then")
 _TASTE = regex.compile(r'(?i)["“”&]|--|\b(?:gonna|wanna|gotta|kinda|whilst|amongst)\b')
+_SHORTENED = regex.compile(r"(?<=\w)(?:n?['’]t| ?n?not)$")  # "can't" beside "cannot", and "isn't" beside "is not"
 _SPELLED = regex.compile(r"\p{Lu}{1,3}(?!\p{L})|[^\WAEIOUY\d\p{Ll}]+(?!\p{L})")  # read letter by letter
 
 
@@ -104,7 +105,12 @@ def _kind_of_swap(old: str, new: str) -> str | None:
     close = OSA.distance(old, new) <= 1 + (len(old) > 3) and not any(
         {old, new} <= one for one in (ARTICLES, PREPOSITIONS)
     )
-    return "confusion" if close else None
+    return "confusion" if close or (len(old) > 3 and _consonants(old) == _consonants(new)) else None
+
+
+def _consonants(word: str) -> str:
+    """Words that sound alike mostly share them, as "their" and "they're" do, and "passed" and "past"."""
+    return regex.sub(r"(.)\1", r"\1", regex.sub(r"(?<=.)[aeiouy']", "", regex.sub("ed$", "t", word)))
 
 
 def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | None:
@@ -117,7 +123,8 @@ def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | N
         return "touches code, a number or a kept term"
     if [code.text for code in after] != [code.text for code in before]:
         return "adds code or a number"
-    if _TASTE.search(source[mend.start : mend.stop]) or regex.search(r'["“”]', mend.new):
+    contracts = mend.kind != "apostrophe" and _SHORTENED.sub("", " ".join(old)) == _SHORTENED.sub("", " ".join(new))
+    if _TASTE.search(source[mend.start : mend.stop]) or regex.search(r'["“”]', mend.new) or (contracts and old != new):
         return "is a matter of taste"
     if mend.kind == "dialect":
         return "changes the dialect"
@@ -171,8 +178,8 @@ def suspects(source: str) -> Iterator[Mend]:
             yield Mend(before.stop, unit.stop, "")
         if before.text.lower() in ("a", "an") and is_word(unit.text):
             spelled_out = {"an" if unit.text[0] in "AEFHILMNORSX" else "a"} if _SPELLED.match(unit.text) else set()
-            for other in (spelled_out or articles(unit.text)) - {before.text.lower()}:
-                yield Mend(before.start, before.stop, before.text[0] + other[1:])
+            if before.text.lower() not in (fitting := spelled_out or articles(unit.text)):
+                yield Mend(before.start, before.stop, before.text[0] + fitting.pop()[1:])
 
 
 def respellings(source: str, dialect: Dialect, kept: Sequence[regex.Pattern]) -> Iterator[Mend]:
