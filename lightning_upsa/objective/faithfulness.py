@@ -30,13 +30,14 @@ _CONDITION = regex.compile(
     r"|failing which|otherwise)\b|(?:^|, )should (?:you|the|an?|any)\b"
 )
 _SUPPOSES = regex.compile(_CONDITION.pattern + r"|\b(?:when|only|until|in case|or|but|must|needs?|once|depends?)\b")
-_LIMITED = regex.compile(
-    r"\b(?:than|at least|up to|within|until|exceed(?:s|ing)?|m(?:ax|in)imum of|in excess of) \p{Sc}?(\d[\d.,:]*\d|\w+)"
-)
-_LIMIT = regex.compile(
-    r"\b(?:than|least|most|up to|with?in|in|until|by|before|over|under|above|below|max\w*|min\w*|exce\w+|only|limit"
-    r"|have|or (?:more|less|fewer|\w+er))\b"
-)
+_QUALIFIERS = {  # what may stand before an amount, and the words near it that say as much
+    r"at least|not? (?:less|fewer) than|minimum of": r"least|minimum|than|over|or (?:more|\w+er)",
+    r"approximately|roughly|an estimated": r"approximately|roughly|about|around|estimated|nearly|almost|or so",
+    r"than|up to|within|until|exceed(?:s|ing)?|maximum of|in excess of": (
+        r"than|least|most|up to|with?in|in|until|by|before|over|under|above|below|max\w*|min\w*|exce\w+|only|limit|have"
+        r"|or (?:more|less|fewer|\w+er)"
+    ),
+}
 _RANGE = regex.compile(r"(\d[\d.,:]*\d|\d) (?:and|to) (\d[\d.,:]*\d|\d)")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\p{Ll}*"
 _AMOUNT = regex.compile(rf"\b(?:\d[\d.,]*|{'|'.join(sorted(literals.NUMBERS))})[ -](\p{{Ll}}+)\b")
@@ -138,20 +139,21 @@ def complete_facts(source: Text, new: Text) -> str | None:
         return "loses a negation"
     if _CONDITION.search(source.plain) and not _SUPPOSES.search(new.plain):
         return "loses a condition"
-    if unbounded := {match[1] for match in _LIMITED.finditer(source.plain)} & {
-        *filter(_is_amount, source.pieces)
-    } - _bounded(new):
-        return f"loses the limit on {min(unbounded)}"
+    if unqualified := min(_unqualified(source, new), default=None):
+        return f'loses "{unqualified}"'
     if any(match[::-1] in _RANGE.findall(new.plain) for match in _RANGE.findall(source.plain) if len({*match}) > 1):
         return "turns a range round"
     return numbers(source, new)
 
 
-def _bounded(text: Text) -> set[str]:
-    """The amounts that are a least, a most or a deadline."""
-    words = text.pieces
-    around = ((word, " ".join(words[max(at - 5, 0) : at + 5])) for at, word in enumerate(words) if _is_amount(word))
-    return {word for word, near in around if _LIMIT.search(near)}
+def _unqualified(source: Text, new: Text) -> Iterator[str]:
+    """The amounts that were a least, a most, a deadline or a guess, and are no longer."""
+    for qualifier, kept in _QUALIFIERS.items():
+        for match in regex.finditer(rf"\b(?:{qualifier}) \p{{Sc}}?(\d[\d.,:]*\d|\w+)", source.plain):
+            places = [at for at, word in enumerate(new.pieces) if word == match[1] and _is_amount(word)]
+            near = (" ".join(new.pieces[max(at - 5, 0) : at + 5]) for at in places)
+            if places and not any(regex.search(rf"\b(?:{kept})\b", words) for words in near):
+                yield match[0]
 
 
 def length(text: str) -> int:
