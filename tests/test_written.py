@@ -15,7 +15,7 @@ from lightning_upsa.english.languages import is_foreign
 from lightning_upsa.english.mistakes import mends_of
 from lightning_upsa.metrics.bleu import corpus_bleu
 from lightning_upsa.objective.constraints import Constraints
-from lightning_upsa.objective.faithfulness import broken_simplification, broken_summary, dated_like
+from lightning_upsa.objective.faithfulness import broken_simplification, broken_summary, dated_like, qualified_like
 from lightning_upsa.proposers.steering import Cover, Shorten
 from lightning_upsa.runs.configuring import configure
 from lightning_upsa.text.mends import mended, units
@@ -124,6 +124,33 @@ def test_what_a_summary_may_not_do(text, reason):
     assert broken_summary(Constraints(NEWS), text, 7) == reason
 
 
+@pytest.mark.parametrize(
+    ("source", "draft", "mended"),
+    [
+        ("Fast for a minimum of eight hours.", "Do not eat for eight hours.", "Do not eat for at least eight hours."),
+        ("It costs approximately $1,200.", "You pay $1,200.", "You pay about $1,200."),
+        ("It costs approximately $1,200.", "You pay around $1,200.", "You pay around $1,200."),
+    ],
+)
+def test_an_amount_gets_its_qualifier_back(source, draft, mended):
+    assert qualified_like(source, draft) == mended
+
+
+def test_a_limit_or_a_range_is_not_lost():
+    source = Constraints("Claims in excess of $250 are paid between 3 and 5 days later.")
+    assert "$250" in broken_simplification(source, "Claims of $250 are paid between 3 and 5 days later.", False)
+    assert broken_simplification(source, "Claims over $250 are paid between 5 and 3 days later.", False)
+    assert not broken_simplification(source, "Claims over $250 are paid between 3 and 5 days later.", False)
+
+
+def test_a_long_summary_loses_whole_clauses_and_a_false_one_gives_way_to_the_source(given):
+    text = "The bridge will close in May. Engineers found deep cracks in two of its old supports last winter."
+    long = "The bridge will close in May, because engineers found deep cracks in two supports."
+    assert given({text: [long]}).summarize(text, words=9) == ["The bridge will close in May."]
+    [found] = given({text: ["The bridge will not close in June."]}).summarize(text, words=9)
+    assert found == "The bridge will close in May." and found.edits[0].proposer == "excerpt"
+
+
 def test_a_summary_is_a_sentence_or_a_headline(given):
     rewriter = given({NEWS: ["The regulator will approve the merger.", "the regulator will not approve the merger"]})
     assert rewriter.summarize(NEWS, words=7) == ["The regulator will not approve the merger."]
@@ -159,7 +186,7 @@ def test_the_search_over_words_is_the_last_resort(given):
 
 def test_steering_holds_a_summary_to_its_length_and_a_composition_to_its_keywords():
     shorten, cover = Shorten(Constraints(NEWS), 3), Cover(Wanted("ride horse"), 0)
-    assert shorten.bias("Sales rose 5%", "Sales rose 5% and") == -math.inf
+    assert shorten.bias("Sales rose 5%", "Sales rose 5% and") < shorten.bias("Sales rose 5%", "Sales rose 5%.")
     assert shorten.bias("Sales", "Sales soared") < shorten.bias("Sales", "Sales rose") == 0
     assert cover.ending("I ride") == cover.bias("I ride", "I ride.") == -math.inf < cover.ending("I rode a horse.")
     assert cover.bias("I", "I rode") > cover.bias("I", "I saw") == 0

@@ -30,14 +30,20 @@ _CONDITION = regex.compile(
     r"|failing which|otherwise)\b|(?:^|, )should (?:you|the|an?|any)\b"
 )
 _SUPPOSES = regex.compile(_CONDITION.pattern + r"|\b(?:when|only|until|in case|or|but|must|needs?|once|depends?)\b")
-_QUALIFIERS = {  # what may stand before an amount, and the words near it that say as much
-    r"at least|not? (?:less|fewer) than|minimum of": r"least|minimum|than|over|or (?:more|\w+er)",
-    r"approximately|roughly|an estimated": r"approximately|roughly|about|around|estimated|nearly|almost|or so",
-    r"than|up to|within|until|exceed(?:s|ing)?|maximum of|in excess of": (
+_QUALIFIERS = [  # what may stand before an amount, the words near it that say as much, and its one plain form
+    (r"at least|not? (?:less|fewer) than|minimum of", r"least|minimum|than|over|or (?:more|\w+er)", "at least "),
+    (r"approximately|roughly|an estimated", r"approximately|roughly|about|around|estimated|nearly|almost", "about "),
+    (
+        r"than|up to|within|until|exceed(?:s|ing)?|maximum of|in excess of",
         r"than|least|most|up to|with?in|in|until|by|before|over|under|above|below|max\w*|min\w*|exce\w+|only|limit|have"
-        r"|or (?:more|less|fewer|\w+er)"
+        r"|or (?:more|less|fewer|\w+er)",
+        "",
     ),
-}
+]
+_CLAUSE = regex.compile(  # where one begins that can go without changing what came before
+    r"(?<=\p{Ll}{3}|\d)\. (?=\p{Lu})|; |,? because |(?<!,[^.]*), and |, (?:but|so|with|while|after|\w+ing) "
+    r"|, and (?:the|it|they|he|she|we|I|an?|will|has|have|is|are|was|were) "
+)
 _RANGE = regex.compile(r"(\d[\d.,:]*\d|\d) (?:and|to) (\d[\d.,:]*\d|\d)")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\p{Ll}*"
 _AMOUNT = regex.compile(rf"\b(?:\d[\d.,]*|{'|'.join(sorted(literals.NUMBERS))})[ -](\p{{Ll}}+)\b")
@@ -139,21 +145,32 @@ def complete_facts(source: Text, new: Text) -> str | None:
         return "loses a negation"
     if _CONDITION.search(source.plain) and not _SUPPOSES.search(new.plain):
         return "loses a condition"
-    if unqualified := min(_unqualified(source, new), default=None):
-        return f'loses "{unqualified}"'
+    if unqualified := next(_unqualified(source, new), None):
+        return f'loses "{unqualified[0]}"'
     if any(match[::-1] in _RANGE.findall(new.plain) for match in _RANGE.findall(source.plain) if len({*match}) > 1):
         return "turns a range round"
     return numbers(source, new)
 
 
-def _unqualified(source: Text, new: Text) -> Iterator[str]:
-    """The amounts that were a least, a most, a deadline or a guess, and are no longer."""
-    for qualifier, kept in _QUALIFIERS.items():
+def _unqualified(source: Text, new: Text) -> Iterator[tuple[str, str, str]]:
+    """What was a least, a most, a deadline or a guess, and is no longer: the phrase, its amount and its plain form."""
+    for qualifier, kept, plain in _QUALIFIERS:
         for match in regex.finditer(rf"\b(?:{qualifier}) \p{{Sc}}?(\d[\d.,:]*\d|\w+)", source.plain):
             places = [at for at, word in enumerate(new.pieces) if word == match[1] and _is_amount(word)]
             near = (" ".join(new.pieces[max(at - 5, 0) : at + 5]) for at in places)
             if places and not any(regex.search(rf"\b(?:{kept})\b", words) for words in near):
-                yield match[0]
+                yield match[0], match[1], plain
+
+
+def qualified_like(source: str, text: str) -> str:
+    """A writer turns "a minimum of six weeks" into "six weeks". This makes it "at least six weeks"."""
+    for _, amount, plain in _unqualified(Text(source), Text(text)):
+        if (
+            len(places := [*regex.finditer(rf"(?<=\w )(?<!\b(?:the|an?) )\p{{Sc}}?{regex.escape(amount)}\b", text)])
+            == 1
+        ):
+            text = text[: places[0].start()] + plain + text[places[0].start() :]
+    return text
 
 
 def length(text: str) -> int:
@@ -179,3 +196,9 @@ def broken_composition(wanted: Wanted, text: str) -> str | None:
     if missing := wanted.missing(text):
         return f'lacks "{missing[0]}"' + " in its place" * wanted.ordered
     return first_broken([whole], Text(" ".join(wanted.keywords)), text)
+
+
+def trimmed(text: str, size: int) -> str:
+    """A text that runs past `size` words loses its last sentences or clauses, if that is enough."""
+    starts = (text[: match.start()] for match in _CLAUSE.finditer(text))
+    return max((one for one in (text, *starts) if length(one) <= size), key=len, default=text)

@@ -19,6 +19,7 @@ PULL = 2.0  # towards a literal that is still missing
 HARD, FOLLOW, FACT = 0.8, 1.0, 2.5  # away from a hard word, towards a plain one of the source, and towards a fact
 NOVEL = 1.5  # away from a word that a summary's source lacks
 FULL, EARLY = 0.8, 8.0  # the share of its words that a summary should use, and what using none would cost
+OVERRUN = 3.0  # away from the word that is one too many
 LUCK = 0.7  # how much chance has a say in a composition with a seed
 _WORD = regex.compile(r"\w+(?:'t\b)?")
 _NAME = regex.compile(r"\p{Ll},? \p{Lu}\p{Ll}+$")
@@ -104,7 +105,7 @@ class Ease(Steer):
 
 
 class Shorten(Steer):
-    """To at most `size` words, and the source's own."""
+    """Towards at most `size` words, and the source's own."""
 
     def __init__(self, constraints: Constraints, size: int) -> None:
         super().__init__(constraints, push=0)
@@ -113,8 +114,10 @@ class Shorten(Steer):
     def bias(self, text: str, longer: str) -> float:
         if len(longer) <= len(text):
             return 0
-        if length(longer) > self.size or text.endswith("?"):
+        if text.endswith("?"):
             return -math.inf
+        if length(text) <= self.size < length(longer):  # to forbid it would leave a sentence broken off
+            return -OVERRUN
         if longer == text + ".":
             return self.ending(text)
         word = stance.plain(longer[len(text) :]) if not text or longer[len(text)] == " " else ""

@@ -10,7 +10,7 @@ from lightning_upsa.english.wording import is_trivial
 from lightning_upsa.english.words import stem
 from lightning_upsa.metrics.bleu import sentence_bleu
 from lightning_upsa.objective.constraints import Constraints
-from lightning_upsa.objective.faithfulness import broken_simplification, dated_like, facts
+from lightning_upsa.objective.faithfulness import broken_simplification, dated_like, facts, qualified_like
 from lightning_upsa.objective.signals import Values
 from lightning_upsa.proposers.pool import Pool
 from lightning_upsa.proposers.steering import Ease
@@ -66,4 +66,4 @@ def simplify(studio: Studio) -> Recipe:
 
 
 def _tidy(source: str, text: str) -> str:
-    return typed_like(source, dated_like(source, text))
+    return typed_like(source, qualified_like(source, dated_like(source, text)))

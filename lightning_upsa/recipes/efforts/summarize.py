@@ -10,13 +10,14 @@ from itertools import islice
 from lightning_upsa.english.protected import term_patterns
 from lightning_upsa.english.wording import content_stems
 from lightning_upsa.objective.constraints import Constraints
-from lightning_upsa.objective.faithfulness import broken_summary, length
+from lightning_upsa.objective.faithfulness import broken_summary, length, trimmed
 from lightning_upsa.objective.signals import Values
 from lightning_upsa.proposers.excerpts import excerpts
-from lightning_upsa.proposers.pool import Hypothesis, Pool
+from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool
 from lightning_upsa.proposers.steering import Shorten
 from lightning_upsa.recipes.efforts.written import Studio, critic_signals
 from lightning_upsa.recipes.parts import Recipe
+from lightning_upsa.text.layout import split
 from lightning_upsa.text.surface import as_sentence
 from lightning_upsa.writers.protocol import Request
 
@@ -35,7 +36,8 @@ def summarize(studio: Studio) -> Recipe:
         return Request(source, str(sizes[source]), Shorten(constraints(source), sizes[source]))
 
     def tidy(source: str, text: str) -> str:
-        text = as_sentence(text) if style == "sentence" else as_sentence(text).removesuffix(".").strip()
+        text = as_sentence(trimmed(" ".join(text.split()), sizes[source]))
+        text = text if style == "sentence" else text.removesuffix(".").strip()
         return text.lower() if source.islower() else text
 
     def measure(source: str, text: str) -> Values:
@@ -45,6 +47,11 @@ def summarize(studio: Studio) -> Recipe:
             "filled": length(text) / sizes[source],
             "content": math.log1p(len(new)),
         }
+
+    def own_sentences(pools: Sequence[Pool]) -> Iterator[Offers]:
+        """Where every draft was refused."""
+        found = [(pool, piece.text) for pool in pools if not pool.allowed for piece in split(pool.source, kept)]
+        yield [(pool, Hypothesis(tidy(pool.source, text), "excerpt")) for pool, text in found]
 
     def groups(pools: Sequence[Pool]) -> Iterator[Sequence[Pool]]:
         """The excerpts' own pools are filled, and their results then joined."""
@@ -77,6 +84,7 @@ def summarize(studio: Studio) -> Recipe:
         measure,
         lambda values: FILLED * values["filled"] - CLOSENESS * math.exp(values["distance"]),
         studio.choosing(0),
+        own_sentences,
         studio.last_resort(tidy),
     )
     return replace(recipe, groups=groups, select=_in_order, max_words=config.summarize.max_words)
