@@ -12,7 +12,7 @@ import lightning_upsa
 from lightning_upsa.config.efforts import NEW_WORK
 from lightning_upsa.english.keywords import Wanted
 from lightning_upsa.english.languages import is_foreign
-from lightning_upsa.english.mistakes import mends_of
+from lightning_upsa.english.mistakes import mends_of, objection
 from lightning_upsa.metrics.bleu import corpus_bleu
 from lightning_upsa.objective.constraints import Constraints
 from lightning_upsa.objective.faithfulness import broken_simplification, broken_summary, dated_like, qualified_like
@@ -50,6 +50,19 @@ def test_each_correction_stands_on_its_own_evidence(given):
     assert result.confidence == pytest.approx(math.prod(edit.confidence for edit in result.edits))
     assert {"changes a name", "changes the dialect"} <= {rival.reason for rival in result.rivals}
     assert given({}).correct(text, min_confidence=1) == [text]
+
+
+@pytest.mark.parametrize(
+    ("source", "rewrite", "reason"),
+    [
+        ("We will not go if they do not pay.", "We will go if they do not pay.", "changes a negation"),
+        ("I do not know nothing.", "I do not know anything.", None),
+        ("It can't wait.", "It cannot wait.", "is a matter of taste"),
+        ("It cant wait.", "It can't wait.", None),
+    ],
+)
+def test_what_a_correction_may_not_do(source, rewrite, reason):
+    assert [objection(source, mend, []) for mend in mends_of(source, rewrite)] == [reason]
 
 
 def test_a_dialect_is_kept_unless_one_is_asked_for(given):

@@ -3,7 +3,7 @@
 python gather.py draft TASK INPUTS.txt PAIRS.jsonl [KEY=VALUE...]    # adds each input's candidates and their signals
 python gather.py keep TASK PAIRS.jsonl LABELS.txt                    # writes TASK.tsv, which holds numbers alone
 
-LABELS.txt has a line "ID good" or "ID bad" for each pair, from a reader who saw no signals and no references.
+LABELS.txt has a line "ID good" or "ID bad" for each pair, from a reader who saw no references.
 """
 
 import json

@@ -35,7 +35,8 @@ _FORMS = [
     ]
 ]
 _SMALL = FUNCTION_WORDS | word_set("one more very also too then")
-_TASTE = regex.compile(r'(?i)["“”&]|--|\b(?:gonna|wanna|gotta|kinda|whilst|amongst)\b')
+_DOUBLING = word_set("no none nothing nobody nowhere never neither")
+_TASTE = regex.compile(r'(?i)["“”&()\[\]]|--|\b(?:gonna|wanna|gotta|kinda|whilst|amongst)\b')
 _SHORTENED = regex.compile(r"(?<=\w)(?:n?['’]t| ?n?not)$")  # "can't" beside "cannot", and "isn't" beside "is not"
 _SPELLED = regex.compile(r"\p{Lu}{1,3}(?!\p{L})|[^\WAEIOUY\d\p{Ll}]+(?!\p{L})")  # read letter by letter
 
@@ -121,10 +122,17 @@ def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | N
     fixed += [match.span() for pattern in kept for match in pattern.finditer(source)]
     if any(start < mend.stop and mend.start < stop for start, stop in fixed):
         return "touches code, a number or a kept term"
+    if (
+        mend.kind == "article"
+        and not old
+        and any(c.start - mend.stop in (0, 1) and c.text[0].isalpha() for c in before)
+    ):
+        return "gives code an article"
     if [code.text for code in after] != [code.text for code in before]:
         return "adds code or a number"
     contracts = mend.kind != "apostrophe" and _SHORTENED.sub("", " ".join(old)) == _SHORTENED.sub("", " ".join(new))
-    if _TASTE.search(source[mend.start : mend.stop]) or regex.search(r'["“”]', mend.new) or (contracts and old != new):
+    touched = source[mend.start : mend.stop] or regex.search(r"\w*$", source[: mend.start])[0] * bool(new)
+    if _TASTE.search(touched) or regex.search(r'["“”]', mend.new) or (contracts and old != new):
         return "is a matter of taste"
     if mend.kind == "dialect":
         return "changes the dialect"
@@ -137,7 +145,8 @@ def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | N
     if {*filter(literals.is_number, map(str.lower, old))} != {*filter(literals.is_number, map(str.lower, new))}:
         return None if mend.kind == "spelling" else "changes a number"
     was, now = (stance.negations(stance.plain(text))[0] for text in (source, result))
-    if bool(was) != bool(now) and mend.kind not in ("spelling", "apostrophe", "spacing"):
+    doubled = was > now > 0 and {*map(str.lower, old)} & _DOUBLING  # as in "I don't know nothing"
+    if was != now and not doubled and mend.kind not in ("spelling", "apostrophe", "spacing"):
         return "changes a negation"
     opens = not is_word(source[: mend.start])
     named = [w for at, w in enumerate(old) if w[opens and not at :] != w[opens and not at :].lower() and w != "I"]
@@ -176,6 +185,9 @@ def suspects(source: str) -> Iterator[Mend]:
     for before, unit in pairwise(found):
         if before.text.lower() == unit.text and unit.text.isalpha():
             yield Mend(before.stop, unit.stop, "")
+        whole = before.text + unit.text
+        if whole.islower() and len(whole) > 6 and readings(whole) and frequencies().get(whole, 0) > 1e-6:
+            yield Mend(before.start, unit.stop, whole)
         if before.text.lower() in ("a", "an") and is_word(unit.text):
             spelled_out = {"an" if unit.text[0] in "AEFHILMNORSX" else "a"} if _SPELLED.match(unit.text) else set()
             if before.text.lower() not in (fitting := spelled_out or articles(unit.text)):

@@ -55,7 +55,7 @@ def plain_nouns(text: str) -> list[str]:
         nominal = (
             parts == {"NOUN"}
             or (word.isalpha() and not is_ordinary(word))
-            or ("NOUN" in parts and before in DETERMINERS | {"of"})
+            or ("NOUN" in parts and before in DETERMINERS | {"of", "by"})
         )
         if nominal and after != "of" and word not in FUNCTION_WORDS | wordy and not hard_words(word):
             found.append(word)

@@ -8,6 +8,7 @@ import regex
 
 from lightning_upsa.english import literals, stance
 from lightning_upsa.english.keywords import Wanted
+from lightning_upsa.english.plain import plain_nouns
 from lightning_upsa.english.words import FUNCTION_WORDS, PREPOSITIONS, is_negation, stem
 from lightning_upsa.objective.constraints import Constraints, Text, direction, names, numbers, whole
 from lightning_upsa.text.styles import Headline
@@ -44,6 +45,7 @@ _CLAUSE = regex.compile(  # where one begins that can go without changing what c
     r"(?<=\p{Ll}{3}|\d)\. (?=\p{Lu})|; |,? because |(?<!,[^.]*), and |, (?:but|so|with|while|after|\w+ing) "
     r"|, and (?:the|it|they|he|she|we|I|an?|will|has|have|is|are|was|were) "
 )
+_EXCEPTION = regex.compile(r"(?i)\b(?:except|excluding|other than|with the exception of|apart from|save for) ([^,;.]+)")
 _RANGE = regex.compile(r"(\d[\d.,:]*\d|\d) (?:and|to) (\d[\d.,:]*\d|\d)")
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\p{Ll}*"
 _AMOUNT = regex.compile(rf"\b(?:\d[\d.,]*|{'|'.join(sorted(literals.NUMBERS))})[ -](\p{{Ll}}+)\b")
@@ -114,11 +116,12 @@ def unreversed(source: Text, new: Text) -> str | None:
 
 
 def facts(constraints: Constraints) -> list[str]:
-    """What a simplification must hold as it is: code, names, dates, and numbers with their units."""
+    """What a simplification must hold as it is: code, names, dates, amounts, and what an exception is made for."""
     text = constraints.source.text
     amounts = [match[0] for match in _AMOUNT.finditer(text) if stem(match[1])[0] in literals.UNITS]
     named = [one for one in (*constraints.literals, *constraints.needed) if not _is_rare_word(one)]
-    return [*filter(is_word, dict.fromkeys([*amounts, *_DATE.findall(text), *named, *constraints.terms]))]
+    excepted = [noun for clause in _EXCEPTION.findall(text) for noun in plain_nouns(clause) if noun in clause]
+    return [*filter(is_word, dict.fromkeys([*amounts, *_DATE.findall(text), *named, *excepted, *constraints.terms]))]
 
 
 def _is_rare_word(string: str) -> bool:
