@@ -149,7 +149,10 @@ def test_an_amount_gets_its_qualifier_back(source, draft, mended):
     assert qualified_like(source, draft) == mended
 
 
-def test_a_limit_or_a_range_is_not_lost():
+def test_a_limit_a_range_or_an_exception_is_not_lost():
+    closed = Constraints("The road is closed to all vehicles other than the buses.")
+    assert broken_simplification(closed, "The road is shut to all cars.", False) == "loses the exception for buses"
+    assert not broken_simplification(closed, "The road is shut to all but buses.", False)
     source = Constraints("Claims in excess of $250 are paid between 3 and 5 days later.")
     assert "$250" in broken_simplification(source, "Claims of $250 are paid between 3 and 5 days later.", False)
     assert broken_simplification(source, "Claims over $250 are paid between 5 and 3 days later.", False)

@@ -36,7 +36,7 @@ _FORMS = [
 ]
 _SMALL = FUNCTION_WORDS | word_set("one more very also too then")
 _DOUBLING = word_set("no none nothing nobody nowhere never neither")
-_TASTE = regex.compile(r'(?i)["“”&()\[\]]|--|\b(?:gonna|wanna|gotta|kinda|whilst|amongst)\b')
+_TASTE = regex.compile(r'(?i)["“”&()\[\]]|--|\b(?:gonna|wanna|gotta|kinda|whilst|amongst|whom)\b')
 _SHORTENED = regex.compile(r"(?<=\w)(?:n?['’]t| ?n?not)$")  # "can't" beside "cannot", and "isn't" beside "is not"
 _SPELLED = regex.compile(r"\p{Lu}{1,3}(?!\p{L})|[^\WAEIOUY\d\p{Ll}]+(?!\p{L})")  # read letter by letter
 
@@ -132,7 +132,7 @@ def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | N
         return "adds code or a number"
     contracts = mend.kind != "apostrophe" and _SHORTENED.sub("", " ".join(old)) == _SHORTENED.sub("", " ".join(new))
     touched = source[mend.start : mend.stop] or regex.search(r"\w*$", source[: mend.start])[0] * bool(new)
-    if _TASTE.search(touched) or regex.search(r'["“”]', mend.new) or (contracts and old != new):
+    if _TASTE.search(touched) or regex.search(r'["“”()]', mend.new) or (contracts and old != new):
         return "is a matter of taste"
     if mend.kind == "dialect":
         return "changes the dialect"

@@ -73,6 +73,8 @@ def _values(case: Case, margin: float | None, gain: float) -> Values:
     values = {mend.kind: 1.0, "gain": _squashed(gain), "margin": _squashed(4 * vouched if margin is None else margin)}
     values |= {"unvouched": not vouched, "slip": vouched and (sound or mend.kind in SLIPS), "sound": sound}
     values |= {"removes": not new, "adds": not old, "comma": (old, new) == ("", ",")}
+    values["opening"] = mend.kind == "capital" and not mend.start
+    values["ruled_gain"] = values["gain"] * (sound or mend.kind == "spacing")  # where a writer is a poor judge
     if mend.kind == "spelling":
         values["known"] = (not vouched) * math.log10(1 + 1e8 * frequencies().get(old, 0))
         values["distance"] = OSA.distance(old, new) - 1

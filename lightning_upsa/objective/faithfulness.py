@@ -120,8 +120,12 @@ def facts(constraints: Constraints) -> list[str]:
     text = constraints.source.text
     amounts = [match[0] for match in _AMOUNT.finditer(text) if stem(match[1])[0] in literals.UNITS]
     named = [one for one in (*constraints.literals, *constraints.needed) if not _is_rare_word(one)]
-    excepted = [noun for clause in _EXCEPTION.findall(text) for noun in plain_nouns(clause) if noun in clause]
-    return [*filter(is_word, dict.fromkeys([*amounts, *_DATE.findall(text), *named, *excepted, *constraints.terms]))]
+    found = [*amounts, *_DATE.findall(text), *named, *_excepted(text), *constraints.terms]
+    return [*filter(is_word, dict.fromkeys(found))]
+
+
+def _excepted(text: str) -> list[str]:
+    return [noun for clause in _EXCEPTION.findall(text) for noun in plain_nouns(clause) if text.count(noun) == 1]
 
 
 def _is_rare_word(string: str) -> bool:
@@ -148,6 +152,8 @@ def complete_facts(source: Text, new: Text) -> str | None:
         return "loses a negation"
     if _CONDITION.search(source.plain) and not _SUPPOSES.search(new.plain):
         return "loses a condition"
+    if lost := [noun for noun in _excepted(source.text) if stem(noun)[0] not in {*_content(new)}]:
+        return f"loses the exception for {lost[0]}"
     if unqualified := next(_unqualified(source, new), None):
         return f'loses "{unqualified[0]}"'
     if any(match[::-1] in _RANGE.findall(new.plain) for match in _RANGE.findall(source.plain) if len({*match}) > 1):
