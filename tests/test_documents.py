@@ -127,3 +127,39 @@ def test_a_whole_file_gets_one_summary(upsa, flags, endpoint, tmp_path):
     )
     endpoint.drafts["The old bridge will close. Buses will take a longer way."] = ["The bridge will close."]
     assert upsa("summarize", page, "--whole", "--words", 5, *flags) == "The bridge will close.\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "markup", "expected"),
+    [
+        ('+++\ncolor = "gray"\n+++\nText is here.', "markdown", ["Text is here."]),
+        ("<details>\n<summary>One thing</summary>\nAnother.\n</details>", "markdown", ["One thing", "Another."]),
+        ("<table><tr><th>A<tr><td>One</table><p>Two words.", "html", ["One", "Two words."]),
+        ("<p>One <![foo b></p><p>Two</p>", "html", ["One", "Two"]),
+    ],
+)
+def test_prose_in_less_usual_documents(text, markup, expected):
+    assert [text[start:stop] for start, stop, heading in prose(text, markup) if not heading] == expected
+
+
+def test_a_summary_leaves_no_tag_open():
+    page = Document('<p><a href="x">The council approved the new budget.</a></p>', "html", "utf-8")
+    for new, made in (('<a href="x">Budget approved.', page.text), ("Budget approved.", "<p>Budget approved.</p>")):
+        assert spliced(page, "summarize", blocks(page, "summarize"), [[Result(new)]]) == made
+
+
+def test_corrections_across_lines_and_beside_links(upsa, flags, endpoint, tmp_path, capsys):
+    endpoint.otherwise = lambda text: text.replace("the the", "the").replace("recieve", "receive")
+    (page := tmp_path / "in.md").write_text(
+        "It was the end of the\nthe\nroad for us.\n\nI like the colour of [it](color).\n"
+    )
+    found = upsa("correct", page, "--dialect", "american", *flags).split("\n\n")
+    assert [" ".join(one.split()) for one in found] == [
+        "It was the end of the road for us.",
+        "I like the color of [it](color).",
+    ]
+    (lines := tmp_path / "in.txt").write_text(
+        "Of all the parcels that came to the house this winter it is the\nthe best one that we could hope to recieve.\n"
+    )
+    assert cli.run(["correct", str(lines), "--check", *flags]) == 1
+    assert [line.split(": ")[1] for line in capsys.readouterr().out.splitlines()] == ["repetition", "spelling"]

@@ -10,12 +10,13 @@ from conftest import WORDS
 
 import lightning_upsa
 from lightning_upsa.config.efforts import NEW_WORK
+from lightning_upsa.english.amounts import qualified_like
 from lightning_upsa.english.keywords import Wanted
 from lightning_upsa.english.languages import is_foreign
 from lightning_upsa.english.mistakes import mends_of, objection
 from lightning_upsa.metrics.bleu import corpus_bleu
 from lightning_upsa.objective.constraints import Constraints
-from lightning_upsa.objective.faithfulness import broken_simplification, broken_summary, dated_like, qualified_like
+from lightning_upsa.objective.faithfulness import broken_simplification, broken_summary, dated_like, trimmed
 from lightning_upsa.proposers.steering import Cover, Shorten
 from lightning_upsa.runs.configuring import configure
 from lightning_upsa.text.mends import mended, units
@@ -142,7 +143,8 @@ def test_what_a_summary_may_not_do(text, reason):
     [
         ("Fast for a minimum of eight hours.", "Do not eat for eight hours.", "Do not eat for at least eight hours."),
         ("It costs approximately $1,200.", "You pay $1,200.", "You pay about $1,200."),
-        ("It costs approximately $1,200.", "You pay around $1,200.", "You pay around $1,200."),
+        ("It costs approximately $1,200.", "You pay some $1,200.", "You pay some $1,200."),
+        ("You must be at least 18.", "You cannot be under 18.", "You cannot be under 18."),
     ],
 )
 def test_an_amount_gets_its_qualifier_back(source, draft, mended):
@@ -157,6 +159,32 @@ def test_a_limit_a_range_or_an_exception_is_not_lost():
     assert "$250" in broken_simplification(source, "Claims of $250 are paid between 3 and 5 days later.", False)
     assert broken_simplification(source, "Claims over $250 are paid between 5 and 3 days later.", False)
     assert not broken_simplification(source, "Claims over $250 are paid between 3 and 5 days later.", False)
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "reason"),
+    [
+        ("Take no more than 4 tablets.", "Take at least 4 tablets.", "turns the limit of 4 round"),
+        ("Take no more than 4 tablets.", "Take more than 4 tablets.", "turns the limit of 4 round"),
+        ("Take no more than 4 tablets.", "Take up to 4 tablets.", None),
+        ("Do not exceed 4 tablets.", "Do not take more than 4 tablets.", None),
+        ("If you are ill, you must notify us.", "You must tell us.", "loses a condition"),
+        ("Unless you remit payment, we will end it.", "If you pay, we will end it.", "turns a condition round"),
+        ("Unless you remit payment, we will end it.", "If you do not pay, we will end it.", None),
+        ("It did not cure them, and it is not cheap.", "It cured them but is not cheap.", "loses a negation"),
+    ],
+)
+def test_nothing_is_turned_round(source, text, reason):
+    assert broken_simplification(Constraints(source), text, omissions=False) == reason
+
+
+def test_a_summary_is_not_trimmed_to_a_fragment_or_to_half_a_contrast():
+    for text in (
+        "Flights to Paris, Beijing and Rome were cancelled.",
+        "The vote, including abstentions, was held on Monday.",
+        "The board approved the merger, but regulators blocked it.",
+    ):
+        assert trimmed(text, 6) == text
 
 
 def test_a_long_summary_loses_whole_clauses_and_a_false_one_gives_way_to_the_source(given):

@@ -28,7 +28,7 @@ def _mark(opening: str, text: str, closing: str, colour: str) -> str:
 
 def findings(name: str, row: int, text: str, result: Any, lines: bool) -> Iterator[str]:
     """A table's cell is found by its row, whatever `lines` it has."""
-    done = 0
+    done, text = 0, text.replace("\r\n", " \n").replace("\r", "\n")
     for edit in result.edits:
         row, done = row + lines * text.count("\n", done, edit.start), edit.start
         column = edit.start - (text.rfind("\n", 0, edit.start) if lines else -1)

@@ -34,7 +34,8 @@ def read_inputs(
         if in_place:
             return _table([document.text], plain=True), document
         blocks = (document.text[start:stop] for start, stop, heading in prose(document.text, markup) if not heading)
-        texts = [bare(block, markup) for block in blocks]
+        if not (texts := [bare(block, markup) for block in blocks]):
+            raise UpsaError(f"{path} has only headings, code or markup: give a file with at least one paragraph")
     table = _table(texts) if texts is not None else read_table(None if path == Path("-") else path, reading)
     if whole:
         return _table([("\n" if table.plain else "\n\n").join(table.texts)]), None

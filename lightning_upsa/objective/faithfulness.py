@@ -1,12 +1,13 @@
 """The hard constraints of summaries, simplifications and compositions. Each rule says what is wrong, or nothing."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
-from itertools import chain
+from itertools import chain, groupby
 
 import regex
 
 from lightning_upsa.english import literals, stance
+from lightning_upsa.english.amounts import lost_qualifiers, reversed_bounds
 from lightning_upsa.english.keywords import Wanted
 from lightning_upsa.english.plain import plain_nouns
 from lightning_upsa.english.words import FUNCTION_WORDS, PREPOSITIONS, is_negation, stem
@@ -30,20 +31,10 @@ _CONDITION = regex.compile(
     r"\b(?:if|unless|provided|providing that|on condition|in the event|as long as|so long as|except|subject to"
     r"|failing which|otherwise)\b|(?:^|, )should (?:you|the|an?|any)\b"
 )
-_SUPPOSES = regex.compile(_CONDITION.pattern + r"|\b(?:when|only|until|in case|or|but|must|needs?|once|depends?)\b")
-_QUALIFIERS = [  # what may stand before an amount, the words near it that say as much, and its one plain form
-    (r"at least|not? (?:less|fewer) than|minimum of", r"least|minimum|than|over|or (?:more|\w+er)", "at least "),
-    (r"approximately|roughly|an estimated", r"approximately|roughly|about|around|estimated|nearly|almost", "about "),
-    (
-        r"than|up to|within|until|exceed(?:s|ing)?|maximum of|in excess of",
-        r"than|least|most|up to|with?in|in|until|by|before|over|under|above|below|max\w*|min\w*|exce\w+|only|limit|have"
-        r"|or (?:more|less|fewer|\w+er)",
-        "",
-    ),
-]
-_CLAUSE = regex.compile(  # where one begins that can go without changing what came before
-    r"(?<=\p{Ll}{3}|\d)\. (?=\p{Lu})|; |,? because |(?<!,[^.]*), and |, (?:but|so|with|while|after|\w+ing) "
-    r"|, and (?:the|it|they|he|she|we|I|an?|will|has|have|is|are|was|were) "
+_SUPPOSES = regex.compile(r"\b(?:when|only|until|in case|or|but|must|needs?|once|depends?)\b")  # in a condition's place
+_CLAUSE = regex.compile(  # where a last one begins that can go without changing what came before
+    r"(?<=\p{Ll}{3}|\d)\. (?=\p{Lu})|; |,? because |, (?:so|with|while|after|\p{Ll}+ing) (?![^.]*, )"
+    r"|(?<!,[^.]*), and |, and (?:it|they|he|she|we|I|will|has|have|is|are|was|were) "
 )
 _EXCEPTION = regex.compile(r"(?i)\b(?:except|excluding|other than|with the exception of|apart from|save for) ([^,;.]+)")
 _RANGE = regex.compile(r"(\d[\d.,:]*\d|\d) (?:and|to) (\d[\d.,:]*\d|\d)")
@@ -90,7 +81,9 @@ def _counted(text: Text, reach: int) -> dict[tuple[str, int], set[str]]:
 
 
 def moved(source: Text, new: Text) -> str | None:
-    """A word that stood by a number has no other in its place."""
+    """A word that stood by a number has no other in its place, and no least has become a most."""
+    if turned := reversed_bounds(source.text, new.text):
+        return f"turns the limit of {turned[0]} round"
     was = _counted(source, NEAR)
     for (word, side), now in _counted(new, 1).items():
         if was[word, side] and (strangers := now - was[word, side] - was[word, -side]):
@@ -110,7 +103,9 @@ def unreversed(source: Text, new: Text) -> str | None:
     for word in _content(Text(_BOUND.sub("", source.plain)), PREPOSITIONS - {"without", "to"}):
         (denied if left else affirmed).add(word)
         left = SCOPE if is_negation(word) else max(left - 1, 0) if word else 0
-    if (denied - affirmed - {""}) & {*_content(new)} and not any(denials(new)):
+    clauses = [[*words] for is_clause, words in groupby(_content(new), bool) if is_clause]
+    bare = {*chain(*clauses)} - {word for words in clauses if any(map(is_negation, words)) for word in words}
+    if (denied - affirmed) & bare and not denials(new)[1]:
         return "loses a negation"
     return "adds a negation" if denials(new)[0] and not any(source.negations) and not any(denials(source)) else None
 
@@ -150,36 +145,25 @@ def complete_facts(source: Text, new: Text) -> str | None:
         return f"loses {lost[0]}"
     if denials(source)[0] > sum(denials(new)):
         return "loses a negation"
-    if _CONDITION.search(source.plain) and not _SUPPOSES.search(new.plain):
-        return "loses a condition"
+    if broken := _conditions(source, new):
+        return broken
     if lost := [noun for noun in _excepted(source.text) if stem(noun)[0] not in {*_content(new)}]:
         return f"loses the exception for {lost[0]}"
-    if unqualified := next(_unqualified(source, new), None):
-        return f'loses "{unqualified[0]}"'
+    if unqualified := next(lost_qualifiers(source.text, new.text), None):
+        return f'loses "{unqualified.phrase}"'
     if any(match[::-1] in _RANGE.findall(new.plain) for match in _RANGE.findall(source.plain) if len({*match}) > 1):
         return "turns a range round"
     return numbers(source, new)
 
 
-def _unqualified(source: Text, new: Text) -> Iterator[tuple[str, str, str]]:
-    """What was a least, a most, a deadline or a guess, and is no longer: the phrase, its amount and its plain form."""
-    for qualifier, kept, plain in _QUALIFIERS:
-        for match in regex.finditer(rf"\b(?:{qualifier}) \p{{Sc}}?(\d[\d.,:]*\d|\w+)", source.plain):
-            places = [at for at, word in enumerate(new.pieces) if word == match[1] and _is_amount(word)]
-            near = (" ".join(new.pieces[max(at - 5, 0) : at + 5]) for at in places)
-            if places and not any(regex.search(rf"\b(?:{kept})\b", words) for words in near):
-                yield match[0], match[1], plain
-
-
-def qualified_like(source: str, text: str) -> str:
-    """A writer turns "a minimum of six weeks" into "six weeks". This makes it "at least six weeks"."""
-    for _, amount, plain in _unqualified(Text(source), Text(text)):
-        if (
-            len(places := [*regex.finditer(rf"(?<=\w )(?<!\b(?:the|an?) )\p{{Sc}}?{regex.escape(amount)}\b", text)])
-            == 1
-        ):
-            text = text[: places[0].start()] + plain + text[places[0].start() :]
-    return text
+def _conditions(source: Text, new: Text) -> str | None:
+    if not _CONDITION.search(source.plain):
+        return None
+    recast = Counter(_SUPPOSES.findall(new.plain)) - Counter(_SUPPOSES.findall(source.plain))
+    if not recast and not _CONDITION.search(new.plain):
+        return "loses a condition"
+    flipped = "unless" in source.pieces and "if" in new.pieces and not {"unless", "except", "only"} & {*new.pieces}
+    return "turns a condition round" if flipped and denials(new)[0] <= denials(source)[0] else None
 
 
 def length(text: str) -> int:

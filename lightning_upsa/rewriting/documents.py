@@ -8,7 +8,7 @@ from lightning_upsa.files.documents import Document
 from lightning_upsa.proposers.pool import Hypothesis
 from lightning_upsa.rewriting.results import Choice, Result, restored
 from lightning_upsa.text.layout import Piece, piece_of
-from lightning_upsa.text.markup import prose, shape
+from lightning_upsa.text.markup import Markup, prose, shape, unpaired
 from lightning_upsa.text.mends import Mend, mended
 from lightning_upsa.text.tokens import is_word
 
@@ -25,9 +25,9 @@ def spliced(document: Document, task: Task, pieces: Sequence[Piece], results: It
     """The whole document, with the best result for each of its `blocks`."""
     placed, options, harmed = list[Piece](), list[list[Choice]](), list[str]()
     for piece, (result, *_) in zip(pieces, results, strict=True):
-        one = _hypothesis(piece.text, result, task)
+        one = _hypothesis(piece.text, result, task, document.markup)
         was, now = (shape(text, document.markup) for text in (piece.text, one.text))
-        if now - was or (was - now and task != "summarize"):
+        if now - was or (was - now and task != "summarize") or unpaired(was - now):
             one = Hypothesis(piece.text, "input", result.score)
             harmed.append(piece.text)
         shrinks = task == "summarize" and one.text != piece.text  # and would leave empty lines behind
@@ -38,11 +38,12 @@ def spliced(document: Document, task: Task, pieces: Sequence[Piece], results: It
     return restored(document.text, placed, options)[0]
 
 
-def _hypothesis(source: str, result: Result, task: Task) -> Hypothesis:
+def _hypothesis(source: str, result: Result, task: Task, markup: Markup) -> Hypothesis:
     proposer = result.edits[0].proposer if result.edits else "input"
     if task != "correct":
         return Hypothesis(result, proposer, result.score, confidence=result.confidence)
     # A heading, an item or a cell needs no full stop.
     edits = [edit for edit in result.edits if edit.start < len(source) or is_word(edit.new)]
     mends = [Mend(edit.start, edit.stop, edit.new, edit.type or "", edit.confidence) for edit in edits]
+    mends = [mend for mend in mends if shape(mended(source, [mend]), markup) == shape(source, markup)]
     return Hypothesis(mended(source, mends), proposer, result.score, confidence=result.confidence, mends=mends)

@@ -5,10 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import starmap
 from typing import Any, NamedTuple, Self
 
+import regex
+
 from lightning_upsa.proposers.pool import Hypothesis
 from lightning_upsa.text.alignment import changed_spans
 from lightning_upsa.text.layout import Piece
 from lightning_upsa.text.mends import Mend, mended
+
+_BLANK = regex.compile(r"\n[ \t>]*\r?(?=\n)")
 
 
 class Rival(NamedTuple):
@@ -88,6 +92,8 @@ def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice]) -> Re
     parts = [choice.hypothesis for choice in choices]
     for piece, part in zip(pieces, parts, strict=True):
         mends = [*map(piece.place, part.mends)]
+        if len(_BLANK.findall(mended(piece.typed, mends))) > len(_BLANK.findall(piece.typed)):
+            mends = []  # an emptied line would end the paragraph, so the words are wrapped anew
         whole += [text[at : piece.start], new := mended(piece.typed, mends) if mends else piece.fit(part.text)]
         own = _corrections(piece.typed, mends, part.proposer) if mends else _edits(piece.typed, new, part.credit)
         edits += [_shifted(edit, piece.start, piece.start + growth) for edit in own]
@@ -133,8 +139,12 @@ def _line(old: str, new: str, of: Result, start: int, new_start: int) -> Result:
     def credit(span: str) -> str:
         return next((edit for edit in of.edits if edit.new == span), of.edits[0]).proposer
 
+    def typed(edit: Edit) -> Edit:
+        whole = min(of.edits, key=lambda one: max(one.start - start - edit.start, start + edit.start - one.stop, 0))
+        return edit._replace(type=whole.type, confidence=whole.confidence)
+
     edits: Iterable[Edit] = [_shifted(e, -start, -new_start) for e in of.edits if 0 <= e.start - start <= len(old)]
     if any("\n" in edit.old + edit.new for edit in of.edits):
-        edits = _edits(old, new, credit)
+        edits = map(typed, _edits(old, new, credit))
     changed = of.changed and new != old
     return Result(new, of.score, changed, of.confidence if changed else None, edits, () if start else of.rivals)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from html.parser import HTMLParser
-from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 import regex
@@ -20,6 +19,8 @@ _INLINE = regex.compile(
 _NO_PROSE = regex.compile("pre|script|style|textarea|svg|math|template|select")
 _TITLE = regex.compile("h[1-6]|title|th|button|label|nav")
 _LOOSE = regex.compile(r"[|`*<\\]|\[[^\[\]]*\](?!\()")  # marks that may be markup with what stands around the block
+_TOML = regex.compile(r"(?s)\A\+\+\+\s.*?[\r\n]\+\+\+")  # front matter, as some site generators have it
+_TAG = regex.compile(r"(?:^|^html_inline \{\} )<(/?)(\w+)")
 _CHECKBOX = regex.compile(r"(?:\[[ xX]\] +|\[!\w+\]|\[\^\w+\]: +)?")  # or an alert's label, or a footnote's
 
 
@@ -44,6 +45,12 @@ def shape(text: str, markup: Markup) -> Counter[str]:
     return Counter([*marks, *_LOOSE.findall(text)])
 
 
+def unpaired(marks: Counter[str]) -> bool:
+    """Whether part of a `shape` has one tag of an element without the other."""
+    tags = Counter(match.groups() for mark in marks.elements() for match in _TAG.finditer(mark.lower()))
+    return any(tags["", name] != tags["/", name] for _, name in tags if name not in ("img", "wbr", "br"))
+
+
 def bare(text: str, markup: Markup) -> str:
     """The words of one block, on one line."""
     page = _parser().renderInline(regex.sub(r"\n[\s>]*", " ", text)) if markup == "markdown" else text
@@ -66,9 +73,13 @@ def _line_starts(text: str, ending: str) -> list[int]:
 
 def _markdown(text: str) -> Iterator[Block]:
     """The parser gives each block's lines and content, which is then looked up in those lines."""
+    text = _TOML.sub(lambda match: regex.sub(r"[^\r\n]", " ", match[0]), text)
     starts, tokens, done = _line_starts(text, r"\r\n?|\n"), _parser().parse(text), 0
-    for opener, token in pairwise(tokens):
-        if token.type != "inline":
+    for opener, token in zip([None, *tokens], tokens, strict=False):
+        if token.type == "html_block" and not token.level:
+            top, end = (starts[number] for number in token.map)
+            yield from (Block(top + a, top + b, heading) for a, b, heading in _Html(text[top:end]).blocks)
+        if token.type != "inline" or not opener:
             continue
         lines, first = token.content.split("\n"), None
         for number, line in enumerate(lines, token.map[0]):
@@ -107,12 +118,18 @@ class _Html(HTMLParser):
 
     handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
 
+    def parse_marked_section(self, i: int, report: int = 1) -> int:
+        """As a browser does. Some Pythons would raise an error at an unknown one."""
+        return self.parse_bogus_comment(i)
+
     def _tag(self, name: str, typed: str, step: int) -> None:
         self.tags.append(typed)
         if _INLINE.fullmatch(name):
             self._begin()
         else:
             self._end(self._place())
+            if name in ("th", "td", "tr", "table"):  # a cell needs no end tag
+                self.open["th"] = 0
             self.open[name] = max(self.open[name] + step, 0)
 
     def _place(self) -> int:

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
+from lightning_upsa.english.amounts import qualified_like
 from lightning_upsa.english.plain import hard_words, plain_nouns
 from lightning_upsa.english.readability import grade_of
 from lightning_upsa.english.wording import is_trivial
 from lightning_upsa.english.words import stem
 from lightning_upsa.metrics.bleu import sentence_bleu
 from lightning_upsa.objective.constraints import Constraints
-from lightning_upsa.objective.faithfulness import broken_simplification, dated_like, facts, qualified_like
+from lightning_upsa.objective.faithfulness import broken_simplification, dated_like, facts
 from lightning_upsa.objective.signals import Values
 from lightning_upsa.proposers.pool import Pool
 from lightning_upsa.proposers.steering import Ease
