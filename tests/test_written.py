@@ -119,6 +119,7 @@ def test_simplifying_keeps_the_facts_and_aims_at_a_grade(given, endpoint):
     with pytest.raises(lightning_upsa.UpsaError, match="needs a writer"):
         rewriter.simplify(text, grade=5, effort="quick")
     assert dated_like("Pay by 5 May or June 1.", "Pay by May 5th or 1 June.") == "Pay by 5 May or June 1."
+    assert dated_like("From 1 May at 9.30.", "It starts from May at 9:30.") == "It starts from 1 May at 9.30."
 
 
 @pytest.mark.parametrize(
@@ -168,6 +169,9 @@ def test_a_limit_a_range_or_an_exception_is_not_lost():
         ("Take no more than 4 tablets.", "Take more than 4 tablets.", "turns the limit of 4 round"),
         ("Take no more than 4 tablets.", "Take up to 4 tablets.", None),
         ("Do not exceed 4 tablets.", "Do not take more than 4 tablets.", None),
+        ("European sales grew threefold.", "Sales in Europe grew three times.", None),
+        ("Sales grew by sixteen points.", "Sales grew by sixteen or six points.", "adds six"),
+        ("It provided for payment to a third party.", "It let someone else be paid.", None),
         ("If you are ill, you must notify us.", "You must tell us.", "loses a condition"),
         ("Unless you remit payment, we will end it.", "If you pay, we will end it.", "turns a condition round"),
         ("Unless you remit payment, we will end it.", "If you do not pay, we will end it.", None),

@@ -22,7 +22,7 @@ _QUALIFIERS = [  # what may stand before an amount, the words near it that say a
     ),
     (r"approximately|roughly|an estimated", _GUESS, "about "),
     (
-        r"than|up to|within|until|exceed(?:s|ing)?|maximum of|in excess of",
+        r"than|up to|within|(?<!from [^,]*)until|exceed(?:s|ing)?|maximum of|in excess of",
         r"than|least|most|up to|with?in|in|until|by|before|over|under|above|below|max\w*|min\w*|exce\w+|only|limit|have"
         r"|or (?:more|less|fewer|\w+er)",
         "",

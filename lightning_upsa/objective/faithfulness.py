@@ -28,7 +28,7 @@ _FORBIDS = regex.compile(
     r"|preclud|forfeit|irrespective|regardless|contraindicat|suspend|delay|rules? out|block|halt|cancel|oppos|absence)"
 )
 _CONDITION = regex.compile(
-    r"\b(?:if|unless|provided|providing that|on condition|in the event|as long as|so long as|except|subject to"
+    r"\b(?:if|unless|provided(?! (?:for|by|with|to|an?)\b)|providing that|on condition|in the event|as long as|so long as|except|subject to"
     r"|failing which|otherwise)\b|(?:^|, )should (?:you|the|an?|any)\b"
 )
 _SUPPOSES = regex.compile(r"\b(?:when|only|until|in case|or|but|must|needs?|once|depends?)\b")  # in a condition's place
@@ -50,9 +50,18 @@ def first_broken(rules: Iterable[Rule], source: Text, text: str) -> str | None:
 
 def invented(source: Text, new: Text) -> str | None:
     """No code, number or name that the source lacks."""
+    source = Text(" ".join([source.text, *_implied(source, new)]))
     known = {code.text.lower() for code in source.codes} | {*source.pieces}
     added = [code.text for code in new.codes if code.text.lower() not in known] + sorted(new.numbers - source.numbers)
     return f"adds {added[0]}" if added else names(source, new)
+
+
+def _implied(source: Text, new: Text) -> Iterator[str]:
+    """The words that the source has in a longer form: "Europe" in "European", "three" in "threefold", and "ID"."""
+    for word in regex.findall(r"\p{L}{2,}", new.text):
+        ending = r"\p{L}{5}" if word.isupper() else r"(?:i?a?n|ese|fold)\b"
+        if regex.search(rf"\b{word.lower()}{ending}", source.plain):
+            yield word
 
 
 def _content(text: Text, breaks: Container[str] = ()) -> Iterator[str]:
@@ -129,11 +138,15 @@ def _is_rare_word(string: str) -> bool:
 
 
 def dated_like(source: str, text: str) -> str:
-    """A writer turns "5 May" into "May 5". This turns it back."""
+    """A writer turns "5 May" into "May 5", "1 May" into "May" and "9.30" into "9:30". This turns them back."""
+    for time in regex.findall(r"\b\d\d?\.\d\d\b", source):
+        text = text if time.replace(".", ":") in source else text.replace(time.replace(".", ":"), time)
     for date in _DATE.findall(source):
         day, month = sorted(date.split())
         day = rf"{day.rstrip('stndrh')}(?:st|nd|rd|th)?"
         text = regex.sub(rf"\b(?:{day} (?:of )?{month}|{month} {day})\b", date, text)
+        if date not in text and source.count(month) == text.count(month) == 1:
+            text = regex.sub(rf"(?<=\p{{Ll}} )(?<!\b(?:in|of|\d\w+) ){month}\b(?! \d\d?\b)", date, text)
     return text
 
 
@@ -153,7 +166,7 @@ def complete_facts(source: Text, new: Text) -> str | None:
         return f'loses "{unqualified.phrase}"'
     if any(match[::-1] in _RANGE.findall(new.plain) for match in _RANGE.findall(source.plain) if len({*match}) > 1):
         return "turns a range round"
-    return numbers(source, new)
+    return numbers(*(Text(regex.sub(r"(?i)\bthird[ -](?=part)", "", side.text)) for side in (source, new)))
 
 
 def _conditions(source: Text, new: Text) -> str | None:
