@@ -28,8 +28,8 @@ _FORBIDS = regex.compile(
     r"|preclud|forfeit|irrespective|regardless|contraindicat|suspend|delay|rules? out|block|halt|cancel|oppos|absence)"
 )
 _CONDITION = regex.compile(
-    r"\b(?:if|unless|provided(?! (?:for|by|with|to|an?)\b)|providing that|on condition|in the event|as long as|so long as|except|subject to"
-    r"|failing which|otherwise)\b|(?:^|, )should (?:you|the|an?|any)\b"
+    r"\b(?:if|unless|provided(?! (?:for|by|with|to|an?)\b)|providing that|on condition|in the event|as long as"
+    r"|so long as|except|subject to|failing which|otherwise)\b|(?:^|, )should (?:you|the|an?|any)\b"
 )
 _SUPPOSES = regex.compile(r"\b(?:when|only|until|in case|or|but|must|needs?|once|depends?)\b")  # in a condition's place
 _CLAUSE = regex.compile(  # where a last one begins that can go without changing what came before
@@ -50,18 +50,20 @@ def first_broken(rules: Iterable[Rule], source: Text, text: str) -> str | None:
 
 def invented(source: Text, new: Text) -> str | None:
     """No code, number or name that the source lacks."""
-    source = Text(" ".join([source.text, *_implied(source, new)]))
+    source = _spelled_out(source, new)
     known = {code.text.lower() for code in source.codes} | {*source.pieces}
     added = [code.text for code in new.codes if code.text.lower() not in known] + sorted(new.numbers - source.numbers)
     return f"adds {added[0]}" if added else names(source, new)
 
 
-def _implied(source: Text, new: Text) -> Iterator[str]:
-    """The words that the source has in a longer form: "Europe" in "European", "three" in "threefold", and "ID"."""
-    for word in regex.findall(r"\p{L}{2,}", new.text):
+def _spelled_out(source: Text, new: Text) -> Text:
+    """With the new words that it has in a longer form: "Europe" in "European", "three" in "threefold", and "ID"."""
+
+    def is_implied(word: str) -> bool:
         ending = r"\p{L}{5}" if word.isupper() else r"(?:i?a?n|ese|fold)\b"
-        if regex.search(rf"\b{word.lower()}{ending}", source.plain):
-            yield word
+        return bool(regex.search(rf"\b{word.lower()}{ending}", source.plain))
+
+    return Text(" ".join([source.text, *filter(is_implied, regex.findall(r"\p{L}{2,}", new.text))]))
 
 
 def _content(text: Text, breaks: Container[str] = ()) -> Iterator[str]:
@@ -166,7 +168,7 @@ def complete_facts(source: Text, new: Text) -> str | None:
         return f'loses "{unqualified.phrase}"'
     if any(match[::-1] in _RANGE.findall(new.plain) for match in _RANGE.findall(source.plain) if len({*match}) > 1):
         return "turns a range round"
-    return numbers(*(Text(regex.sub(r"(?i)\bthird[ -](?=part)", "", side.text)) for side in (source, new)))
+    return numbers(_spelled_out(source, new), new)
 
 
 def _conditions(source: Text, new: Text) -> str | None:
