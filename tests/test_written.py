@@ -59,6 +59,7 @@ def test_each_correction_stands_on_its_own_evidence(given):
         ("We will not go if they do not pay.", "We will go if they do not pay.", "changes a negation"),
         ("I do not know nothing.", "I do not know anything.", None),
         ("It can't wait.", "It cannot wait.", "is a matter of taste"),
+        ("Zoë is here.", "Zoe is here.", "changes a word with an accent"),
         ("It cant wait.", "It can't wait.", None),
     ],
 )

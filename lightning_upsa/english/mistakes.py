@@ -134,6 +134,8 @@ def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | N
     touched = source[mend.start : mend.stop] or regex.search(r"\w*$", source[: mend.start])[0] * bool(new)
     if _TASTE.search(touched) or regex.search(r'["“”()]', mend.new) or (contracts and old != new):
         return "is a matter of taste"
+    if not "".join(old).isascii() and "".join(new).isascii():
+        return "changes a word with an accent"
     if mend.kind == "dialect":
         return "changes the dialect"
     if mend.kind == "spelling" and _is_coined(*(" ".join(side).lower() for side in (old, new))):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA
 
 from lightning_upsa.english.frequencies import frequencies
+from lightning_upsa.english.mistakes import ARTICLES
 from lightning_upsa.objective.signals import Pair, Values
 from lightning_upsa.scorers.causal import CausalScorer
 from lightning_upsa.text.mends import Mend, mended, units
@@ -69,7 +70,7 @@ def _values(case: Case, margin: float | None, gain: float) -> Values:
     mend = case.mend
     old, new = case.source[mend.start : mend.stop].strip().lower(), mend.new.strip().lower()
     sound = {old, new} == {"a", "an"}  # a rule vouches for it, as the writer does for its own
-    vouched = sound or mend in case.drafted
+    vouched = sound or mend in case.drafted or (mend.kind == "repetition" and old in ARTICLES)
     values = {mend.kind: 1.0, "gain": _squashed(gain), "margin": _squashed(4 * vouched if margin is None else margin)}
     values |= {"unvouched": not vouched, "slip": vouched and (sound or mend.kind in SLIPS), "sound": sound}
     values |= {"removes": not new, "adds": not old, "comma": (old, new) == ("", ",")}

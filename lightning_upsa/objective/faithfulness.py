@@ -35,6 +35,7 @@ _SUPPOSES = regex.compile(r"\b(?:when|only|until|in case|or|but|must|needs?|once
 _CLAUSE = regex.compile(  # where a last one begins that can go without changing what came before
     r"(?<=\p{Ll}{3}|\d)\. (?=\p{Lu})|; |,? because |, (?:so|with|while|after|\p{Ll}+ing) (?![^.]*, )"
     r"|(?<!,[^.]*), and |, and (?:it|they|he|she|we|I|will|has|have|is|are|was|were) "
+    r"|(?<=(?:\S+ ){4}\S+)(?<!look\w*|named) after (?=(?:an?|the) )"
 )
 _EXCEPTION = regex.compile(r"(?i)\b(?:except|excluding|other than|with the exception of|apart from|save for) ([^,;.]+)")
 _RANGE = regex.compile(r"(\d[\d.,:]*\d|\d) (?:and|to) (\d[\d.,:]*\d|\d)")
