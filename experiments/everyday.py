@@ -20,7 +20,7 @@ from lightning_upsa.corpora.loading import load_benchmark
 
 Row = dict[str, Any]
 Verdicts = Iterator[tuple[str, list[Row], Callable[[Row, str], bool]]]  # a title, its rows, and what must hold of each
-TUNED, CLEAN = 100, 300  # the first rows of CWEB fitted the critic; so many clean ones after them are tried
+CLEAN = 250  # the last of the sentences that both references left alone: the critic was fitted on earlier ones
 WORDS = 25
 
 
@@ -36,8 +36,8 @@ def errors(data: Path) -> Verdicts:
 
 def clean(data: Path) -> Verdicts:
     pairs = load_benchmark(str(data / "cweb/valid.tsv.gz"), Config().data, "valid")
-    texts = [text for text, own in [*zip(pairs.sources, pairs.references, strict=True)][TUNED:] if {*own} == {text}]
-    yield "CWEB untouched", [{"verb": "correct", "text": text} for text in texts[:CLEAN]], lambda r, x: x == r["text"]
+    texts = [text for text, own in zip(pairs.sources, pairs.references, strict=True) if {*own} == {text}]
+    yield "CWEB untouched", [{"verb": "correct", "text": text} for text in texts[-CLEAN:]], lambda r, x: x == r["text"]
 
 
 def facts(data: Path) -> Verdicts:

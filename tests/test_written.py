@@ -60,6 +60,8 @@ def test_each_correction_stands_on_its_own_evidence(given):
         ("I do not know nothing.", "I do not know anything.", None),
         ("It can't wait.", "It cannot wait.", "is a matter of taste"),
         ("Zoë is here.", "Zoe is here.", "changes a word with an accent"),
+        ("I wish for the health of my teacher.", "I wish for the health.", "leaves words out"),
+        ("It is here!", "It is here.", "is a matter of taste"),
         ("It cant wait.", "It can't wait.", None),
     ],
 )

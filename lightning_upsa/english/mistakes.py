@@ -36,7 +36,7 @@ _FORMS = [
 ]
 _SMALL = FUNCTION_WORDS | word_set("one more very also too then")
 _DOUBLING = word_set("no none nothing nobody nowhere never neither")
-_TASTE = regex.compile(r'(?i)["“”&()\[\]]|--|\b(?:gonna|wanna|gotta|kinda|whilst|amongst|whom)\b')
+_TASTE = regex.compile(r"""(?i)["“”&()\[\]!]|--|^\s*['‘’]+\s*$|\b(?:gonna|wanna|gotta|kinda|whilst|amongst|whom)\b""")
 _SHORTENED = regex.compile(r"(?<=\w)(?:n?['’]t| ?n?not)$")  # "can't" beside "cannot", and "isn't" beside "is not"
 _SPELLED = regex.compile(r"\p{Lu}{1,3}(?!\p{L})|[^\WAEIOUY\d\p{Ll}]+(?!\p{L})")  # read letter by letter
 
@@ -140,6 +140,8 @@ def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | N
         return "changes the dialect"
     if mend.kind == "spelling" and _is_coined(*(" ".join(side).lower() for side in (old, new))):
         return "changes a rare word"
+    if mend.kind == "wording" and not new and len(old) > 1:
+        return "leaves words out"
     if mend.kind == "wording" and (
         len(old) > 3 or len(new) > 3 or not all(literals.is_ordinary(w.lower()) for w in old)
     ):

@@ -42,7 +42,9 @@ class Evidence:
     surprises: Callable[[Sequence[Pair]], Sequence[Sequence[Surprise]]]
 
     def __call__(self, cases: Sequence[Case]) -> list[Values]:
-        return [*map(_values, cases, self._margins(cases), self._gains(cases))]
+        # Two halves of a rewording each look needed once the other is made, so each is weighed alone as well.
+        gains = self._gains([*cases, *(case._replace(drafted=()) for case in cases)])
+        return [*map(_values, cases, self._margins(cases), gains, gains[len(cases) :])]
 
     def _margins(self, cases: Sequence[Case]) -> list[float | None]:
         """By how many nats the writer prefers each. None from a writer that cannot tell."""
@@ -66,7 +68,7 @@ class Evidence:
         return [scores[made] - scores[left] for made, left in pairs]
 
 
-def _values(case: Case, margin: float | None, gain: float) -> Values:
+def _values(case: Case, margin: float | None, gain: float, alone: float) -> Values:
     mend = case.mend
     old, new = case.source[mend.start : mend.stop].strip().lower(), mend.new.strip().lower()
     sound = {old, new} == {"a", "an"}  # a rule vouches for it, as the writer does for its own
@@ -74,6 +76,7 @@ def _values(case: Case, margin: float | None, gain: float) -> Values:
     values = {mend.kind: 1.0, "gain": _squashed(gain), "margin": _squashed(4 * vouched if margin is None else margin)}
     values |= {"unvouched": not vouched, "slip": vouched and (sound or mend.kind in SLIPS), "sound": sound}
     values |= {"removes": not new, "adds": not old, "comma": (old, new) == ("", ",")}
+    values["alone"] = _squashed(alone)
     values["opening"] = mend.kind == "capital" and not mend.start
     values["ruled_gain"] = values["gain"] * (sound or mend.kind == "spacing")  # where a writer is a poor judge
     if mend.kind == "spelling":
