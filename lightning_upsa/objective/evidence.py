@@ -16,6 +16,7 @@ from lightning_upsa.text.surface import untokenised
 from lightning_upsa.writers.protocol import Surprise
 
 REACH = 2  # how many units past a correction the writer reads
+USUAL = 6  # nats by which a writer prefers its own correction, for one that cannot tell
 SLIPS = ("spelling", "confusion", "spacing", "apostrophe", "repetition", "form")  # seldom a matter of taste
 
 
@@ -73,7 +74,11 @@ def _values(case: Case, margin: float | None, gain: float, alone: float) -> Valu
     old, new = case.source[mend.start : mend.stop].strip().lower(), mend.new.strip().lower()
     sound = {old, new} == {"a", "an"}  # a rule vouches for it, as the writer does for its own
     vouched = sound or mend in case.drafted or (mend.kind == "repetition" and old in ARTICLES)
-    values = {mend.kind: 1.0, "gain": _squashed(gain), "margin": _squashed(4 * vouched if margin is None else margin)}
+    values = {
+        mend.kind: 1.0,
+        "gain": _squashed(gain),
+        "margin": _squashed(USUAL * vouched if margin is None else margin),
+    }
     values |= {"unvouched": not vouched, "slip": vouched and (sound or mend.kind in SLIPS), "sound": sound}
     values |= {"removes": not new, "adds": not old, "comma": (old, new) == ("", ",")}
     values["alone"] = _squashed(alone)
@@ -82,6 +87,7 @@ def _values(case: Case, margin: float | None, gain: float, alone: float) -> Valu
     if mend.kind == "spelling":
         values["known"] = (not vouched) * math.log10(1 + 1e8 * frequencies().get(old, 0))
         values["distance"] = OSA.distance(old, new) - 1
+        values["typo"] = vouched and not values["distance"]
     return values
 
 
