@@ -84,7 +84,7 @@ def bleus(ngrams: Ngrams, candidates: Candidates, smooth: bool) -> Tensor:
         # Most of a shortlist's words are in no reference, and so match alike: each id is worked out once.
         ids = torch.arange(ngrams.width, device=new.device).expand(len(rows), -1)[..., None]
         each = replace(candidates, words=ids + 1, valid=ids[..., 0] >= 0)
-        matches = ngrams.matches(rows, each.splice(old, ids, 0))[torch.arange(len(rows))[:, None], new[..., 0]]
+        matches = ngrams.matches(rows, each.splice(old, ids, 0)).take_along_dim(new[..., None], 1)
     else:
         matches = ngrams.matches(rows, candidates.splice(old, new, 0))
     return bleu(matches, candidates.lengths[..., None], ngrams.lengths[rows, None], smooth)
