@@ -11,7 +11,7 @@ from pathlib import Path
 from lightning_upsa.files import read_table
 from lightning_upsa.training.machine import tune
 
-ROWS = 100
+ROWS = 60
 
 
 def main(run: str, file: str, folder: str, *efforts: str) -> None:
