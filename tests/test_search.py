@@ -186,6 +186,7 @@ def test_statistics_of_a_hand_worked_case():
         "acceptance_delete": 0.5,
         "acceptance_replace": 0,
         "escapes_per_100_steps": 25,
+        "scored_candidates": 0,
         "spearman_bleu": stats.spearmanr([-3, -4, -2], bleus).statistic,
         "spearman_ibleu": stats.spearmanr([-3, -4, -2], ibleus).statistic,
     }

@@ -105,7 +105,7 @@ def test_steering_is_obeyed_and_a_text_with_no_room_gets_no_draft(gpt2):
         def bias(self, text, longer):
             return -math.inf if "I" in longer else 0
 
-    requests = [Request(TEXTS[0]), Request(TEXTS[0], steering=NoPerson()), Request("so long " * 300)]
+    requests = [Request(TEXTS[0]), Request(TEXTS[0], steering=NoPerson()), Request("so long " * 500)]
     free, steered, long = LocalWriter(copy.deepcopy(gpt2[0]), gpt2[1]).open(BRIEF, requests, 0, 0).more([3, 3, 3])
     assert "I" in free[0].text and steered and not any("I" in draft.text for draft in steered) and not long
 

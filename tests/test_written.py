@@ -19,6 +19,7 @@ from lightning_upsa.objective.constraints import Constraints
 from lightning_upsa.objective.faithfulness import broken_simplification, broken_summary, dated_like, trimmed
 from lightning_upsa.proposers.steering import Cover, Shorten
 from lightning_upsa.runs.configuring import configure
+from lightning_upsa.text.layout import split
 from lightning_upsa.text.mends import mended, units
 
 NOTICE = "Unless payment is received by 5 March, Acme will not renew the subscription for a period of 30 days."
@@ -75,6 +76,11 @@ def test_a_dialect_is_kept_unless_one_is_asked_for(given):
     assert rewriter.correct(text) == [text]
     assert rewriter.correct(text, dialect="american") == [text.replace("ised", "ized").replace("lour", "lor")]
     assert rewriter.correct(text, dialect="british") == [text.replace("center", "centre")]
+
+
+def test_a_degree_ends_no_sentence():
+    text = "He holds a Ph.D. in finance."
+    assert [piece.text for piece in split(text)] == [text]
 
 
 def test_another_language_is_left_alone_with_a_warning(given, endpoint, caplog):

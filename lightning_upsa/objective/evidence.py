@@ -73,7 +73,8 @@ def _values(case: Case, margin: float | None, gain: float, alone: float) -> Valu
     mend = case.mend
     old, new = case.source[mend.start : mend.stop].strip().lower(), mend.new.strip().lower()
     sound = {old, new} == {"a", "an"}  # a rule vouches for it, as the writer does for its own
-    vouched = sound or mend in case.drafted or (mend.kind == "repetition" and old in ARTICLES)
+    ruled = (mend.kind == "repetition" and old in ARTICLES) or (old.replace(" ", "") == new != old and gain > 0)
+    vouched = sound or ruled or mend in case.drafted
     values = {
         mend.kind: 1.0,
         "gain": _squashed(gain),
@@ -88,6 +89,8 @@ def _values(case: Case, margin: float | None, gain: float, alone: float) -> Valu
         values["known"] = (not vouched) * math.log10(1 + 1e8 * frequencies().get(old, 0))
         values["distance"] = OSA.distance(old, new) - 1
         values["typo"] = vouched and not values["distance"]
+        if values["typo"]:  # the small model has met a common misspelling so often that it may prefer it
+            values["alone"] = max(values["alone"], 0)
     return values
 
 

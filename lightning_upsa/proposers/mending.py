@@ -46,7 +46,8 @@ class Mending:
         """All the sure corrections, and then the same with one fewer each time."""
         made: list[Mend] = []
         for mend in sorted(mends, key=lambda mend: -(mend.confidence or 0)):
-            if (mend.confidence or 0) >= self.floors[: len(made) + 1][-1] and not any(map(mend.meets, made)):
+            errors = len(made) or mend.kind == "spelling"  # a word that is none shows that the sentence has one
+            if (mend.confidence or 0) >= self.floors[: errors + 1][-1] and not any(map(mend.meets, made)):
                 made.append(mend)
             else:
                 refusal = f"is passed over, with a confidence of {mend.confidence:.2f}"

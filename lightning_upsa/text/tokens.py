@@ -22,6 +22,7 @@ _TOKEN = regex.compile(
     | \$?\{\{?[^{}\n]{1,60}\}\}? | \[[^\s\[\]]{1,60}\]        # {placeholder}, [placeholder]
     | </?[^\s<>]{1,60}> | %(?:\(\w+\))?[sd]\b                 # <tag>, %s
     | (?:\p{L}\.){2,}+(?!\w) | (?:mrs?|ms|dr|prof|vs|etc)\.   # abbreviation
+    | (?-i:\p{Lu}\p{L}\.\p{Lu}\.)(?!\w)                       # a degree, as in Ph.D.
     | \p{L}{1,6}n[ ]?['’][ ]?t\b                              # don't, also as tokenised corpora space it
     | (?<=\w[ ]?)['’][ ]?(?:s|m|d|re|ve|ll)\b(?!['’])         # clitic
     | \#(?=[.,]?\#|-\w)\#*(?:[.,]\#+)*(?:-?\w+)*+              # a number with its digits masked: ##.#

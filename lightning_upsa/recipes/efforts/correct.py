@@ -22,7 +22,7 @@ from lightning_upsa.writers.protocol import Request
 
 log = logging.getLogger(__name__)
 
-FLOORS = 0.78, 0.4, 0.25  # a doubtful correction is made only beside sure ones, since most sentences are right
+FLOORS = 0.78, 0.5, 0.25  # a doubtful correction is made only beside sure ones, since most sentences are right
 
 
 def correct(studio: Studio) -> Recipe:
