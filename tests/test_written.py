@@ -63,6 +63,7 @@ def test_each_correction_stands_on_its_own_evidence(given):
         ("Zoë is here.", "Zoe is here.", "changes a word with an accent"),
         ("I wish for the health of my teacher.", "I wish for the health.", "leaves words out"),
         ("It is here!", "It is here.", "is a matter of taste"),
+        ("It is the harbour's wall.", "It is the harbor's wall.", "changes the dialect"),
         ("It cant wait.", "It can't wait.", None),
     ],
 )

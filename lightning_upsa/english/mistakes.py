@@ -97,7 +97,7 @@ def kind_of(source: str, mend: Mend) -> str:
 
 
 def _kind_of_swap(old: str, new: str) -> str | None:
-    if are_variants(old, new):
+    if are_variants(old, new) or (old[-2:] == new[-2:] == "'s" and are_variants(old[:-2], new[:-2])):
         return "dialect"
     if _are_forms(old, new):
         return "form"
