@@ -64,7 +64,8 @@ def _spelled_out(source: Text, new: Text) -> Text:
         ending = r"\p{L}{5}" if word.isupper() else r"(?:i?a?n|ese|fold)\b"
         return bool(regex.search(rf"\b{word.lower()}{ending}", source.plain))
 
-    return Text(" ".join([source.text, *filter(is_implied, regex.findall(r"\p{L}{2,}", new.text))]))
+    implied = [*filter(is_implied, regex.findall(r"\p{L}{2,}", new.text))]
+    return Text(" ".join([source.text, *implied])) if implied else source
 
 
 def _content(text: Text, breaks: Container[str] = ()) -> Iterator[str]:

@@ -19,9 +19,7 @@ class Mending:
     desk: Desk
     evidence: Evidence
     kept: Sequence[regex.Pattern]
-    floors: Sequence[
-        float
-    ]  # the confidence that the surest correction needs, then the next, and the last for all others
+    floors: Sequence[float]  # the confidence that the surest correction needs, then the next, and so on
 
     def __call__(self, pools: Sequence[Pool]) -> Iterator[Offers]:
         cases, weighed = self.cases(pools), {pool.source: list[Mend]() for pool in pools}

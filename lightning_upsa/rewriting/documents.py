@@ -45,5 +45,6 @@ def _hypothesis(source: str, result: Result, task: Task, markup: Markup) -> Hypo
     # A heading, an item or a cell needs no full stop.
     edits = [edit for edit in result.edits if edit.start < len(source) or is_word(edit.new)]
     mends = [Mend(edit.start, edit.stop, edit.new, edit.type or "", edit.confidence) for edit in edits]
-    mends = [mend for mend in mends if shape(mended(source, [mend]), markup) == shape(source, markup)]
+    was = shape(source, markup)
+    mends = [mend for mend in mends if shape(mended(source, [mend]), markup) == was]
     return Hypothesis(mended(source, mends), proposer, result.score, confidence=result.confidence, mends=mends)

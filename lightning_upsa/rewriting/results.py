@@ -92,7 +92,7 @@ def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice]) -> Re
     parts = [choice.hypothesis for choice in choices]
     for piece, part in zip(pieces, parts, strict=True):
         mends = [*map(piece.place, part.mends)]
-        if len(_BLANK.findall(mended(piece.typed, mends))) > len(_BLANK.findall(piece.typed)):
+        if mends and len(_BLANK.findall(mended(piece.typed, mends))) > len(_BLANK.findall(piece.typed)):
             mends = []  # an emptied line would end the paragraph, so the words are wrapped anew
         whole += [text[at : piece.start], new := mended(piece.typed, mends) if mends else piece.fit(part.text)]
         own = _corrections(piece.typed, mends, part.proposer) if mends else _edits(piece.typed, new, part.credit)
