@@ -6,12 +6,16 @@ import math
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from numbers import Real
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
+from lightning_upsa.augment.containers import unpacked
+from lightning_upsa.augment.drafting import Drafter, Drafts
+from lightning_upsa.augment.formats.records import Columns, Records
+from lightning_upsa.augment.growing import Growth, grow
 from lightning_upsa.config import Config
 from lightning_upsa.config.efforts import Effort
 from lightning_upsa.config.loading import Layer, read_layer
@@ -30,6 +34,7 @@ __all__ = ["Result", "Rewriter", "load"]
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Texts = str | Iterable[str | None]
 
 
@@ -123,6 +128,45 @@ class Rewriter:
         settings = {"compose.ordered": ordered, "compose.exact": exact, "effort": effort}
         return self._rewrite("compose", texts, n, seed, keep, settings)
 
+    def augment(
+        self,
+        data: Any,
+        n: int | None = None,
+        seed: int | None = None,
+        keep: Iterable[str] = (),
+        *,
+        per_label: int | None = None,
+        effort: Effort | None = None,
+        min_confidence: float | None = None,
+        swap_entities: bool = False,
+        noise: bool = False,
+        exclude: Any = (),
+        column: str | None = None,
+        label_column: str | None = None,
+        keep_column: str | None = None,
+    ) -> Any:
+        """A table of the same kind, with each original and then up to `n` new rows: 2, unless `per_label` is given.
+
+        `data` and `exclude` are DataFrames, Datasets, or lists of dicts, of (text, label) pairs or of texts.
+        """
+        (rows, back), excluded = unpacked(data), unpacked(exclude)[0]
+        if not rows:
+            return data
+        records = Records(rows, Columns(column, label_column, keep_column), "the data", "row {}".format)
+        own = column if excluded and column in excluded[0] else None
+        others = excluded and Records(excluded, Columns(own, labelled=False), "exclude", "row {}".format).examples
+        growth = Growth(n, per_label, swap_entities, noise, others)
+        settings = {"seed": seed, "effort": effort, "critic.min_confidence": min_confidence}
+        config = requested(self._config("paraphrase"), 1, [keep] if isinstance(keep, str) else keep, settings)
+        models = Models(self._shelf, config)
+
+        def draft(orders: list[str], most: int) -> list[Drafts]:
+            drafter = self._trained(config, lambda: Drafter(models, most))
+            return [drafts for shard in shards(orders, len(orders), config) for drafts in drafter(shard)]
+
+        with self._turn:
+            return back(list(records.grown(grow(records, growth, models, draft))))
+
     def _rewrite(
         self, task: Task, texts: Texts, n: int, seed: int | None, keep: Iterable[str], settings: dict[str, Any]
     ) -> list[Any]:
@@ -133,16 +177,16 @@ class Rewriter:
         strings, found = _strings(texts), list[Any]()
         config = requested(self._config(task), n, [keep] if isinstance(keep, str) else keep, settings | {"seed": seed})
         with self._turn:
-            pipeline = self._pipeline(config, n)
+            pipeline = self._trained(config, lambda: Pipeline(Models(self._shelf, config), n))
         for shard in shards(strings, len(strings), config):
             with self._turn:  # one search has all the cores, and the models are not for two at once
                 found += pipeline.rewrite(shard)
         return found
 
-    def _pipeline(self, config: Config, n: int) -> Pipeline:
+    def _trained(self, config: Config, make: Callable[[], T]) -> T:
         while True:
             try:
-                return Pipeline(Models(self._shelf, config), n)
+                return make()
             except Untrained as lack:
                 assert self._run is not None
                 _train_apart(self._run, config, lack.part)

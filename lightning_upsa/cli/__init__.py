@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from lightning_upsa.cli import learn, measure, report, rewrite, train
+from lightning_upsa.cli import augment, learn, measure, report, rewrite, train
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.training import machine
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 for _verb in (
     train.fit,
     *rewrite.VERBS,
+    augment.augment,
     learn.distill,
     train.train_lm,
     learn.collect,

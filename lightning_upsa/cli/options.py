@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from lightning_upsa.config import Config
+from lightning_upsa.config.efforts import Effort
 from lightning_upsa.config.loading import Layer, assignments
 from lightning_upsa.config.search import BEAMS, GuideKind
 from lightning_upsa.config.tasks import Task
@@ -32,6 +33,15 @@ Configs = Annotated[
 ]
 Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting. It beats any file.")]
 Seed = Annotated[int | None, Option("--seed", help="The random seed.")]
+Keep = Annotated[list[str] | None, Option("--keep", help="A term to leave as it is. May be repeated.")]
+Efforts = Annotated[Effort | None, Option("--effort", help="How hard to work. quick needs no large model.")]
+Least = Annotated[
+    float | None, Option("--min-confidence", help="Give no result that a reader is less likely to accept.")
+]
+Writer = Annotated[str | None, Option("--writer", help="The model that writes, by name or folder.")]
+Endpoint = Annotated[
+    str | None, Option("--endpoint", metavar="URL", help="Send the text to this OpenAI-compatible writer.")
+]
 Guide = Annotated[GuideKind | None, Option("--guide", help="Which learned guide to use. By default, seq2seq.")]
 K = Annotated[float | None, Option("--k", help="The guide's weight, from 0 to 1. With --guide alone, 0.2.")]
 Direct = Annotated[bool, Option("--direct", help="Decode from the seq2seq guide, with no search.")]

@@ -14,19 +14,23 @@ from lightning_upsa.cli.options import (
     Configs,
     Devices,
     Direct,
+    Efforts,
+    Endpoint,
     Guide,
     K,
+    Keep,
+    Least,
     Nodes,
     Seed,
     Sets,
     Words,
+    Writer,
     guidance,
     layers,
     opened_if_given,
     reads,
 )
 from lightning_upsa.cli.printing import Printing
-from lightning_upsa.config.efforts import Effort
 from lightning_upsa.config.search import MOST_RESULTS
 from lightning_upsa.config.tasks import COLUMNS, LISTS, Dialect, SummaryStyle, Task
 from lightning_upsa.errors import UpsaError
@@ -56,21 +60,15 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
             Path | None, Option("--output", help="A .txt, .csv, .tsv, .jsonl, .md or .html file.")
         ] = None,
         n: Annotated[int, Option("-n", min=1, max=MOST_RESULTS, help="The most results for each input.")] = 1,
-        keep: Annotated[list[str] | None, Option("--keep", help="A term to leave as it is. May be repeated.")] = None,
+        keep: Keep = None,
         variety: Annotated[
             float | None, Option("--variety", help="From 0, the closest, to 1, the most changed.")
         ] = None,
-        effort: Annotated[
-            Effort | None, Option("--effort", help="How hard to work. quick needs no large model.")
-        ] = None,
-        min_confidence: Annotated[
-            float | None, Option("--min-confidence", help="Give no result that a reader is less likely to accept.")
-        ] = None,
+        effort: Efforts = None,
+        min_confidence: Least = None,
         explain: Annotated[bool, Option("--explain", help="Show each change, and why rivals were refused.")] = False,
-        writer: Annotated[str | None, Option("--writer", help="The model that writes, by name or folder.")] = None,
-        endpoint: Annotated[
-            str | None, Option("--endpoint", metavar="URL", help="Send the text to this OpenAI-compatible writer.")
-        ] = None,
+        writer: Writer = None,
+        endpoint: Endpoint = None,
         diff: Annotated[bool, Option("--diff", help="Print what changed, word by word.")] = False,
         words: Words = None,
         style: Annotated[SummaryStyle | None, Option("--style", help="By default, a sentence.")] = None,

@@ -33,6 +33,10 @@ def one_line(text: str) -> str:
     return re.sub(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
 
 
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def read_lines(path: Path, encoding: str | None = None) -> list[str]:
     """The decoded lines of a text file, which may be gzipped."""
     with opened(path) as file:

@@ -20,9 +20,7 @@ NEXT_VALUE = re.compile(r"\S")
 
 def parse_json(lines: Iterator[str], name: str) -> tuple[list[str], Spool[Row]]:
     """One object or string a line, or one array of them. A key that a record lacks is None."""
-    values = Spool(_values(lines, name))
-    if len(values) == 1 and isinstance(array := next(iter(values)), list):
-        values = Spool(array)
+    values = json_records(lines, name)
     columns: dict[str, Any] = {}
     for number, record in enumerate(map(_record, values), 1):
         if not isinstance(record, dict):
@@ -33,6 +31,12 @@ def parse_json(lines: Iterator[str], name: str) -> tuple[list[str], Spool[Row]]:
             raise UpsaError(f"{name}: record {number} has half of a \\u surrogate pair: remove that escape.") from None
         columns |= dict.fromkeys(record)
     return list(columns), Spool(columns | _record(value) for value in values)
+
+
+def json_records(lines: Iterator[str], name: str) -> Spool[Any]:
+    values = Spool(_values(lines, name))
+    array = next(iter(values)) if len(values) == 1 else None
+    return Spool(array) if isinstance(array, list) and [*map(type, array)] != [str, dict] else values
 
 
 def _record(value: Any) -> Any:

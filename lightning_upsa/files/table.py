@@ -10,7 +10,7 @@ from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
 
 from .columns import Row, as_text, choose_column, keyword_columns
-from .decoding import decode, first_bytes, opened
+from .decoding import decode, first_bytes, opened, suffix_of
 from .delimited import parse_delimited
 from .formats import parse_json, parse_parquet, parse_xlsx
 from .formulas import unescape
@@ -74,7 +74,7 @@ def read_table(path: Path | None, reading: Reading | str | None = None) -> Table
 def read_rows(path: Path | None, reading: Reading, literal: bool = False) -> tuple[list[str], Spool[Row], bool]:
     """The columns and rows of a file, and whether the rows are plain lines."""
     name = str(path or "standard input")
-    suffix = "" if path is None else Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = "" if path is None else suffix_of(path)
     with opened(path) as file:
         columns, rows, plain = _parse(file, suffix, reading, literal, name)
     if not rows or not columns:

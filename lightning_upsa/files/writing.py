@@ -7,7 +7,7 @@ import logging
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -27,17 +27,21 @@ EXTENSIONS = (".txt", ".csv", ".tsv", ".jsonl")
 
 
 def check_output(path: Path, input: Path | None = None, document: bool = False) -> None:
-    """Refuse an output path before any time is spent on filling it."""
+    if markup_of(path) and not document:
+        raise UpsaError(f"{path} is a document: that needs an input of its kind and -n 1, or else a .txt output.")
+    check_place(path, [input] if input else [], () if document else EXTENSIONS)
+
+
+def check_place(path: Path, inputs: Iterable[Path], suffixes: Sequence[str]) -> None:
+    """Refuse an output path before any time is spent on filling it. With no `suffixes`, any will do."""
     try:
         if path.is_dir():
             raise UpsaError(f"{path} is a directory: give --output a file name, such as {path / 'results.csv'}.")
         if path.exists() and not path.is_file():
             raise _unwritable(path, "not a regular file")
-        if markup_of(path) and not document:
-            raise UpsaError(f"{path} is a document: that needs an input of its kind and -n 1, or else a .txt output.")
-        if path.suffix.lower() not in EXTENSIONS and not document:
-            raise UpsaError(f"{path} has no known output format: end its name with one of {', '.join(EXTENSIONS)}.")
-        if input is not None and path.exists() and input.exists() and path.samefile(input):
+        if suffixes and path.suffix.lower() not in suffixes:
+            raise UpsaError(f"{path} has no known output format: end its name with one of {', '.join(suffixes)}.")
+        if any(path.exists() and input.exists() and path.samefile(input) for input in inputs):
             raise UpsaError(f"{path} is also the input: give --output another name.")
         folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
     except OSError as error:
@@ -53,7 +57,7 @@ def write_records(path: Path, records: Iterable[Row], text_key: str) -> None:
         case ".txt":
             texts: Iterable[str] = (one_line(as_text(record[text_key])) + "\n" for record in records)
         case ".jsonl":
-            texts = (_json_line(record) + "\n" for record in records)
+            texts = (json_line(record) + "\n" for record in records)
         case suffix:
             texts = _delimited(Spool(records), text_key, "," if suffix == ".csv" else "\t")
     nul = False  # it would make the file binary to most readers
@@ -68,11 +72,34 @@ def write_records(path: Path, records: Iterable[Row], text_key: str) -> None:
         log.warning("%s: wrote each NUL character as U+FFFD.", path)
 
 
+def write_typed(path: Path, records: Sequence[Row]) -> None:
+    """Parquet or xlsx, whose cells keep their types."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+    from openpyxl import Workbook
+    from openpyxl.utils.exceptions import IllegalCharacterError
+
+    columns = {key: [record.get(key) for record in records] for key in {k: None for one in records for k in one}}
+    try:
+        with atomic(path) as scratch:
+            if path.suffix.lower() == ".parquet":
+                pq.write_table(pa.table(columns), scratch)
+                return
+            sheet = (book := Workbook()).active
+            for row in (columns, *zip(*columns.values(), strict=True)):
+                sheet.append([as_text(cell) if isinstance(cell, list | dict) else cell for cell in row])
+            for cell in (cell for row in sheet.iter_rows() for cell in row if isinstance(cell.value, str)):
+                cell.data_type = "s"  # and never a formula
+            book.save(scratch)
+    except (pa.ArrowException, IllegalCharacterError, TypeError):
+        raise _unwritable(path, "it cannot hold some of the values, which .jsonl can") from None
+
+
 def _unwritable(path: Path, cause: str | None) -> UpsaError:
     return UpsaError(f"{path} cannot be written ({cause}): choose another --output.")
 
 
-def _json_line(record: Row) -> str:
+def json_line(record: Any) -> str:
     line = json.dumps(_finite(record), ensure_ascii=False, default=str)
     return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line)  # some readers split at these
 

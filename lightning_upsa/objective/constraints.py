@@ -187,24 +187,15 @@ def mood(source: Text, new: Text) -> str | None:
     return "answers the question" if answered and QUESTION in source.moods and not _PAUSE.search(source.plain) else None
 
 
-RULES: list[Callable[[Text, Text], str | None]] = [
-    complete,
-    codes,
-    numbers,
-    names,
-    negation,
-    direction,
-    roles,
-    person,
-    mood,
-]
+Rule = Callable[[Text, Text], str | None]
+RULES: list[Rule] = [complete, codes, numbers, names, negation, direction, roles, person, mood]
 
 
 class Constraints:
     """What every paraphrase of `source` must keep. `literals` are the strings that it must hold exactly."""
 
-    def __init__(self, source: str, keep: Sequence[str] = ()) -> None:
-        self.source = text = Text(source)
+    def __init__(self, source: str, keep: Sequence[str] = (), rules: Sequence[Rule] = RULES) -> None:
+        self.source, self.rules = (text := Text(source)), rules
         sentence = text.sentence
         self.terms = terms = [match.group() for pattern in term_patterns(keep) for match in pattern.finditer(source)]
         exact = [*terms, *literals.titles(source), *literals.set_phrases(sentence)]
@@ -221,10 +212,10 @@ class Constraints:
         strings = [code.text for code in text.codes] + [string for string in self.needed if not forms[string]]
         self.literals = sorted(dict.fromkeys(strings), key=source.index)
 
-    def broken(self, candidate: str) -> str | None:
+    def broken(self, candidate: str, only: Sequence[str] | None = None) -> str | None:
         """Why the candidate is no paraphrase, in a few words, or None if no rule can tell."""
         new = Text(candidate)
-        return next(filter(None, (rule(self.source, new) for rule in RULES)), None) or self.lost(candidate)
+        return next(filter(None, (rule(self.source, new) for rule in self.rules)), None) or self.lost(candidate, only)
 
     def lost(self, candidate: str, only: Sequence[str] | None = None) -> str | None:
         """Which name, title or term it lacks, of all or of `only` some."""

@@ -1,12 +1,12 @@
 """Guards: terms that forbid a candidate, or say nothing."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import torch
 from torch import Tensor
 
 from lightning_upsa.english.meaning import is_safe
-from lightning_upsa.english.protected import Verbatim, code_spans, kept_spans, protected_spans
+from lightning_upsa.english.protected import Span, Verbatim, code_spans, kept_spans, protected_spans
 from lightning_upsa.objective.term import Term
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
@@ -21,9 +21,13 @@ class Keep(Term):
     def __init__(self, terms: Sequence[str]) -> None:
         super().__init__()
         self.terms = terms
+        self.more: Callable[[str], Sequence[str]] = lambda source: ()  # the terms of one sentence alone
+
+    def kept(self, sentence: Sentence) -> Iterator[Span]:
+        return kept_spans(sentence, [*self.terms, *self.more(sentence.text)])
 
     def verbatim(self, sentence: Sentence) -> Verbatim:
-        return Verbatim(sentence, kept_spans(sentence, self.terms))
+        return Verbatim(sentence, self.kept(sentence))
 
     def prepare(self, sources: Sources) -> None:
         self.sources = sources
@@ -44,7 +48,7 @@ class KeepCode(Keep):
     """So do paths, tags and their like."""
 
     def verbatim(self, sentence: Sentence) -> Verbatim:
-        verbatim = Verbatim(sentence, [*kept_spans(sentence, self.terms), *code_spans(sentence)])
+        verbatim = Verbatim(sentence, [*self.kept(sentence), *code_spans(sentence)])
         verbatim.opener = ""  # it may lack its article
         return verbatim
 
@@ -59,7 +63,7 @@ class TableRules(Keep):
         self.neighbours, self.grammar, self.loose = neighbours, grammar, loose
 
     def verbatim(self, sentence: Sentence) -> Verbatim:
-        return Verbatim(sentence, kept_spans(sentence, self.terms), protected_spans(sentence))
+        return Verbatim(sentence, self.kept(sentence), protected_spans(sentence))
 
     def allows(self, row: int, old: Words, new: Words) -> bool:
         source = self.sources.sentences[row].words

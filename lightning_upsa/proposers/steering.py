@@ -17,6 +17,7 @@ from lightning_upsa.writers.protocol import Steering
 
 PULL = 2.0  # towards a literal that is still missing
 HARD, FOLLOW, FACT = 0.8, 1.0, 2.5  # away from a hard word, towards a plain one of the source, and towards a fact
+AGAIN, TOPIC = 1.5, 1.0  # away from two of an example's words in a row, and towards a word of its label
 NOVEL = 1.5  # away from a word that a summary's source lacks
 FULL, EARLY = 0.8, 8.0  # the share of its words that a summary should use, and what using none would cost
 OVERRUN = 2.0  # away from the word that is one too many
@@ -57,6 +58,27 @@ class Steer(Steering):
         if number or (_NAME.search(text) and not self.titled):
             return True
         return is_negation(word) and word != "no" and not any(self.source.negations)
+
+
+class Vary(Steer):
+    """Away from the source's wording, and towards its terms and the words of its `topic` that it lacks."""
+
+    def __init__(self, constraints: Constraints, topic: str) -> None:
+        super().__init__(constraints, push=AGAIN)
+        self.terms = [term.lower() for term in constraints.terms]
+        self.topic = {word for word in _words(topic) if word not in FUNCTION_WORDS} - {*self.words}
+
+    def bias(self, text: str, longer: str) -> float:
+        word = longer[len(text) :].lower()
+        topical = word[:1] == " " and word[1:] in self.topic and word not in text.lower()
+        due = word[:1] == " " and len(word) > 2 and any(term.startswith(word[1:]) for term in self._missing(text))
+        return super().bias(text, longer) + TOPIC * topical + PULL * (due and word[1:] not in FUNCTION_WORDS)
+
+    def ending(self, text: str) -> float:
+        return -EARLY * bool(self._missing(text))
+
+    def _missing(self, text: str) -> list[str]:
+        return [term for term in self.terms if term not in text.lower()]
 
 
 class Ease(Steer):

@@ -1,7 +1,7 @@
 """The rows of a search whose trajectories were kept."""
 
-from lightning_upsa.reporting.diff import Piece, diff
 from lightning_upsa.reporting.thesis import Result, Table
+from lightning_upsa.text.diff import Piece, diff
 
 
 def examples_table(search: Result) -> Table:

@@ -15,6 +15,7 @@ from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool
 from lightning_upsa.proposers.words import WordSearch
 from lightning_upsa.recipes import build
 from lightning_upsa.recipes.extras import sources
+from lightning_upsa.recipes.parts import Recipe
 from lightning_upsa.rewriting.results import Choice, Result, Rival, restored
 from lightning_upsa.runs.run import code_version, fingerprint
 from lightning_upsa.shelf.models import Models
@@ -34,9 +35,10 @@ Driver = Callable[[list[list[Pool]]], object]
 
 
 class Pipeline:
-    def __init__(self, models: Models, n: int = 1) -> None:
-        """It gives up to `n` results for each text."""
-        self.models, self.config, self.recipe, self.n = models, models.config, build(models, models.config, n), n
+    def __init__(self, models: Models, n: int = 1, recipe: Recipe | None = None) -> None:
+        """It gives up to `n` results for each text, by the config's recipe unless it is given another."""
+        self.models, self.config, self.n = models, models.config, n
+        self.recipe = recipe or build(models, self.config, n)
         self.words = WordSearch(
             self.recipe.search, models.vocabulary, self.config, models.device, self.recipe.shortlist
         )

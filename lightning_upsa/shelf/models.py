@@ -152,6 +152,11 @@ class Models:
         load = TERMS[GUIDES[kind].model].MODEL.load
         return stage.id, self.shelf.get((stage, self.device), lambda: load(stage.path).to(self.device))
 
+    @property
+    def encoder(self) -> Encoder:
+        """The critic's."""
+        return self.pretrained("critic.similarity", "AutoModel", Encoder)
+
     def pretrained(self, setting: str, kind: str, wrap: Callable[..., M], *more: Hashable) -> M:
         """The model that a setting names, as `wrap(model, tokenizer, *more)`."""
         section, key = setting.split(".")

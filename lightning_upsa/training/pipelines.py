@@ -1,5 +1,8 @@
 """A pipeline for a command, which owns its process, and so may first train what the run lacks."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from lightning_upsa.config import Config
 from lightning_upsa.config.search import GuideKind
 from lightning_upsa.errors import Untrained
@@ -8,12 +11,18 @@ from lightning_upsa.runs.run import Run, Stage
 from lightning_upsa.shelf.models import Models
 from lightning_upsa.shelf.shelf import Shelf
 
+T = TypeVar("T")
+
 
 def prepared(run: Run | None, config: Config, guides: dict[GuideKind, Stage] | None = None, n: int = 1) -> Pipeline:
     shelf = Shelf(run)
+    return trained(run, config, lambda: Pipeline(Models(shelf, config, guides), n))
+
+
+def trained(run: Run | None, config: Config, make: Callable[[], T]) -> T:
     while True:
         try:
-            return Pipeline(Models(shelf, config, guides), n)
+            return make()
         except Untrained as lack:
             from lightning_upsa.training.untrained import train_part  # only now is Lightning needed
 

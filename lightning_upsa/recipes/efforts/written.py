@@ -6,7 +6,6 @@ from functools import cache
 
 from lightning_upsa.config import Config
 from lightning_upsa.models.causal import Reader
-from lightning_upsa.models.encoder import Encoder
 from lightning_upsa.models.entailment import Entailment
 from lightning_upsa.objective.critic import chance
 from lightning_upsa.objective.signals import Signals, Values
@@ -28,7 +27,7 @@ FORCED = 3.0  # the strain of what the writer did not write
 
 def critic_signals(models: Models, full: bool) -> Signals:
     return Signals(
-        models.pretrained("critic.similarity", "AutoModel", Encoder),
+        models.encoder,
         CausalScorer(models.pretrained("critic.fluency", "AutoModelForCausalLM", Reader)),
         models.pretrained("critic.entailment", "AutoModelForSequenceClassification", Entailment) if full else None,
     )

@@ -1,0 +1,1 @@
+"""Grow a labelled data set: draft new rows, keep their annotations right, and choose among them."""

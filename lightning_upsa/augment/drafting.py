@@ -1,0 +1,58 @@
+"""The costly step: candidates for each example. They depend on no other example, so they can be made in shards."""
+
+import json
+from collections.abc import Sequence
+
+import regex
+
+from lightning_upsa.augment.examples import Example
+from lightning_upsa.config import resolve
+from lightning_upsa.recipes.efforts.augment import Hint, augment
+from lightning_upsa.rewriting.pipeline import Pipeline
+from lightning_upsa.shelf.models import Models
+from lightning_upsa.text.layout import Piece, piece_of
+
+WHOLE = 45  # words. A message this short is reworded as one, since its label is about all of it.
+CHAINS = 6
+
+Drafts = list[tuple[str, float]]
+"""Texts, and the critic's confidence in each."""
+
+
+def order(example: Example, wanted: int) -> str:
+    """All that an example's drafts depend on."""
+    terms = [*example.keep, *(example.text[span.start : span.stop] for span in example.spans)]
+    return json.dumps([example.text, topic(example.label), sorted(set(terms)), wanted])
+
+
+def topic(label: str) -> str:
+    """The words of a name such as BookTable or faq/opening_hours. A number has none."""
+    return " ".join(regex.findall(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+", label[:80])).lower()
+
+
+class Drafter:
+    def __init__(self, models: Models, most: int) -> None:
+        """`most` is the most rows that any example wants."""
+        chains = 2 if models.config.budget.drafts else min(most + 1, CHAINS)
+        models = Models(models.shelf, resolve(models.config, {"search.chains": chains}))
+        self.hints: dict[str, Hint] = {}
+        self.pipeline = Pipeline(models, 2 * most + 10, augment(models, self.hints, most))
+
+    def __call__(self, orders: Sequence[str]) -> list[Drafts]:
+        self.hints.clear()
+        jobs = [json.loads(one) for one in orders]
+        texts = [text if wanted else "" for text, *_, wanted in jobs]
+        pieces = [self._pieces(text, *job[1:]) for text, job in zip(texts, jobs, strict=True)]
+        found = self.pipeline.results(texts, pieces, self.pipeline.pools([p.text for own in pieces for p in own]))
+        return [[(str(one), one.confidence) for one in own if one.confidence is not None] for own in found]
+
+    def _pieces(self, text: str, about: str, keep: list[str], wanted: int) -> list[Piece]:
+        pieces = self.pipeline.split(text)
+        if len(pieces) > 1 and len(text.split()) <= WHOLE and text.isprintable():
+            pieces = [piece_of(text, pieces[0].start, pieces[-1].stop, pieces[0].kept)]
+        for piece in pieces:
+            own = {term for term in keep if term.casefold() in piece.text.casefold()}
+            met = self.hints.get(piece.text, Hint(about, (), 0))  # a sentence may stand under two labels
+            shared = about if about == met.topic and len(pieces) == 1 else ""
+            self.hints[piece.text] = Hint(shared, tuple(sorted({*met.keep, *own})), max(wanted, met.wanted))
+        return pieces

@@ -1,0 +1,113 @@
+"""Whether new rows help: quick classifiers and a tagger, trained with and without them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from lightning_upsa.augment.examples import Added, Example
+from lightning_upsa.augment.formats.tags import to_tags
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.metrics.intervals import RESAMPLES, bounds
+
+SEEDS = 5
+LOOSENESS = 100  # so little shrinkage that merely repeating the rows gains next to nothing
+Embed = Callable[[Sequence[str]], np.ndarray]
+Counts = np.ndarray
+"""(test rows, 2): a score is the first column's sum, in per cent of the second's."""
+
+
+def counts(
+    train: Sequence[Example], test: Sequence[Example], embed: Embed, weights: np.ndarray | None = None
+) -> dict[str, Counts]:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    found, texts = {}, [[example.text for example in rows] for rows in (train, test)]
+    weights = np.ones(len(train)) if weights is None else weights
+    if len({example.label for example in train}) > 1:
+        words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|[^\w\s]{2,}").fit(texts[0])
+        for name, encode in (("accuracy, bag of words", words.transform), ("accuracy, sentence encoder", embed)):
+            guesses = _fitted(encode(texts[0]), [e.label for e in train], weights).predict(encode(texts[1]))
+            found[name] = np.array([(guess == e.label, 1) for guess, e in zip(guesses, test, strict=True)])
+    if any(example.spans for example in train) and any(example.spans for example in test):
+        found["slot F1"] = _slots(train, test, weights)
+    return found
+
+
+def check(train: Sequence[Example], test: Sequence[Example], name: str) -> None:
+    labels = {example.label for example in train}
+    if len(labels) > 1 and not labels & {example.label for example in test}:
+        raise UpsaError(f"{name} has none of the input's labels: give --evaluate a test set that is labelled alike")
+    if len(labels) < 2 and not all(any(example.spans for example in rows) for rows in (train, test)):
+        raise UpsaError("there is nothing to evaluate: both files need two labels or more, or spans")
+
+
+def gains(
+    examples: Sequence[Example], added: Sequence[Added], test: Sequence[Example], embed: Embed
+) -> list[list[Any]]:
+    """Rows of a table: each score without the new rows, with them, and the gain's interval over seeds and test rows.
+
+    These learners have no chance in them, so a seed gives each original, and its new rows, a weight around 1.
+    """
+    grown, owners = [*examples, *(one.example for one in added)], [*range(len(examples)), *(a.source for a in added)]
+    texts = list({example.text: None for example in (*grown, *test)})
+    vectors, test = dict(zip(texts, embed(texts), strict=True)), [example for example in test if example.text.strip()]
+    runs, rng = [], np.random.default_rng(0)
+    for _ in range(SEEDS):
+        weights = rng.gamma(4, 1 / 4, len(examples))[owners]
+        sets = (examples, grown)
+        runs.append(
+            [counts(s, test, lambda own: np.stack([*map(vectors.__getitem__, own)]), weights[: len(s)]) for s in sets]
+        )
+    rows = []
+    for name in runs[0][0]:
+        table = np.array([[found[name] for found in run] for run in runs], dtype=float)  # (seeds, 2, rows, 2)
+        draws = ((rng.integers(SEEDS, size=SEEDS), rng.integers(len(test), size=len(test))) for _ in range(RESAMPLES))
+        low, high = bounds(np.array([np.diff(score(table[seeds][:, :, own]).mean(0))[0] for seeds, own in draws]))
+        before, after = score(table).mean(0)
+        rows.append([name, before, after, f"{after - before:+.2f} [{low:+.2f}, {high:+.2f}]"])
+    return rows
+
+
+def score(found: Counts) -> np.ndarray:
+    sums = found.sum(-2)
+    return 100 * sums[..., 0] / np.maximum(sums[..., 1], 1)
+
+
+def _fitted(features: Any, targets: Sequence[str], weights: np.ndarray) -> Any:
+    from sklearn.linear_model import LogisticRegression
+
+    return LogisticRegression(C=LOOSENESS, max_iter=1000, tol=1e-3).fit(features, targets, sample_weight=weights)
+
+
+def _slots(train: Sequence[Example], test: Sequence[Example], weights: np.ndarray) -> Counts:
+    """Each token is tagged from its neighbours. F1 is twice the exact matches, of all spans found and wanted."""
+    from sklearn.feature_extraction import DictVectorizer
+
+    known, unseen = ([*map(to_tags, rows)] for rows in (train, test))
+    features, targets = DictVectorizer(), [tag for _, tags in known for tag in tags]
+    inputs = features.fit_transform(one for tokens, _ in known for one in _features(tokens))
+    guesses: Iterator[str] = iter(targets[:1] * sum(len(tokens) for tokens, _ in unseen))
+    if len(set(targets)) > 1:
+        tagger = _fitted(inputs, targets, weights.repeat([len(tags) for _, tags in known]))
+        guesses = iter(tagger.predict(features.transform(one for tokens, _ in unseen for one in _features(tokens))))
+    pairs = [(_spans([next(guesses) for _ in tags]), _spans(tags)) for _, tags in unseen]
+    return np.array([(2 * len(found & wanted), len(found) + len(wanted)) for found, wanted in pairs])
+
+
+def _features(tokens: list[str]) -> Iterator[dict[str, Any]]:
+    words = ["", "", *map(str.lower, tokens), "", ""]
+    for at, token in enumerate(tokens):
+        near = {str(offset): word for offset, word in enumerate(words[at : at + 5], -2)}
+        yield near | {"end": token[-3:].lower(), "capital": token[0].isupper(), "digit": token[0].isdigit()}
+
+
+def _spans(tags: Sequence[str]) -> set[tuple[int, int, str]]:
+    """As conlleval reads them: an I that has nothing to go on from begins a span."""
+    spans: list[tuple[int, int, str]] = []
+    for at, tag in enumerate(tags):
+        if tag[0] == "I" and spans and spans[-1][1:] == (at, tag[2:]):
+            spans[-1] = (spans[-1][0], at + 1, tag[2:])
+        elif tag != "O":
+            spans.append((at, at + 1, tag[2:]))
+    return set(spans)

@@ -1,0 +1,129 @@
+"""A labelled example, whatever file it came from, and how its spans follow a rewrite."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate, combinations, pairwise
+
+import regex
+
+from lightning_upsa.english.words import DETERMINERS, PREPOSITIONS
+
+_WORD = regex.compile(r"\w+")
+_SAME_CUE = {"into": "to", "onto": "to", "towards": "to", "toward": "to"}
+_OPPOSITES = [{"from", "to"}, {"before", "after"}, {"with", "without"}, {"above", "below"}, {"over", "under"}]
+_MARKUP = regex.compile(r"[\[\]{}\t\r\n]")  # would be syntax in some format
+
+
+class Malformed(Exception):
+    """What is wrong with an annotation. Its format adds the line."""
+
+    def __init__(self, message: str, place: int = 0) -> None:
+        super().__init__(message)
+        self.place = place  # which token
+
+
+@dataclass(frozen=True)
+class Span:
+    start: int
+    stop: int
+    kind: str
+    value: str | None = None  # what the text stands for, if the file says so
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    label: str = ""
+    spans: tuple[Span, ...] = ()  # a rewrite has them in the same order, wherever they stand in its text
+    keep: tuple[str, ...] = ()
+
+    def of(self, span: Span) -> str:
+        return self.text[span.start : span.stop]
+
+    @property
+    def key(self) -> str:
+        """Duplicates share it: case, spacing and punctuation make no new example."""
+        return "".join(_WORD.findall(self.text.casefold())) or self.text.strip()
+
+    def stretches(self) -> Iterator[tuple[int, int, bool]]:
+        """The text in parts, and whether spans cover each."""
+        covered = {at for span in self.spans for at in range(span.start, span.stop)}
+        cuts = sorted({0, len(self.text), *(at for span in self.spans for at in (span.start, span.stop))})
+        return ((start, stop, start in covered) for start, stop in pairwise(cuts))
+
+    def with_parts(self, new: Callable[[int, int, bool], str]) -> "Example":
+        """With a new text for each of its `stretches`."""
+        parts = [(start, new(start, stop, covered)) for start, stop, covered in self.stretches()]
+        places = [0, *accumulate(len(text) for _, text in parts)]
+        moved = dict(zip([*(start for start, _ in parts), len(self.text)], places, strict=True))
+        spans = tuple(replace(span, start=moved[span.start], stop=moved[span.stop]) for span in self.spans)
+        return replace(self, text="".join(text for _, text in parts), spans=spans)
+
+
+@dataclass(frozen=True)
+class Added:
+    """A new row."""
+
+    source: int  # the place of its original
+    example: Example
+    confidence: float
+
+
+def carried(old: Example, text: str) -> Example | None:
+    """A rewrite with the example's spans, or None if one is lost, is ambiguous, or may have changed its role."""
+    if {*_MARKUP.findall(text)} - {*old.text}:
+        return None
+    spans = []
+    for span in old.spans:
+        was, now = (_mentions(old, span, within) for within in (old.text, text))
+        if len(was) != len(now):
+            return None
+        start = now[was.index(span.start)]
+        spans.append(moved := replace(span, start=start, stop=start + span.stop - span.start))
+        # Of several mentions, the order alone does not show which is which.
+        if len(was) > 1 and not _neighbours(old.text, span) & _neighbours(text, moved):
+            return None
+    new = replace(old, text=text, spans=tuple(spans))
+    return new if _keeps_roles(old, new) else None
+
+
+def _mentions(example: Example, span: Span, text: str) -> list[int]:
+    """As whole words, on each side where the span is one."""
+    ends = [example.text[max(at - 1, 0) : at + 1] for at in (span.start, span.stop)]
+    left, right = ("" if regex.fullmatch(r"\w\w", end) else r"(?!(?<=\w)\w)" for end in ends)
+    found = regex.finditer(left + regex.escape(example.of(span)) + right, text, overlapped=True)
+    return [match.start() for match in found]
+
+
+def _neighbours(text: str, span: Span) -> set[tuple[str, str]]:
+    before, after = (_WORD.findall(part.casefold()) for part in (text[: span.start], text[span.stop :]))
+    return {*(("before", word) for word in before[-1:]), *(("after", word) for word in after[:1])}
+
+
+def _cue(text: str, span: Span) -> str:
+    """The word that governs a span, as "to" does in "to my savings"."""
+    words = [word for word in _WORD.findall(text[: span.start].casefold()) if word not in DETERMINERS]
+    return _SAME_CUE.get(words[-1], words[-1]) if words else ""
+
+
+def _keeps_roles(old: Example, new: Example) -> bool:
+    spans = [
+        (was, now, _cue(old.text, was), _cue(new.text, now)) for was, now in zip(old.spans, new.spans, strict=True)
+    ]
+    if any({cue, new_cue} in _OPPOSITES for *_, cue, new_cue in spans):
+        return False
+    for (a, new_a, cue_a, new_cue_a), (b, new_b, cue_b, new_cue_b) in combinations(spans, 2):
+        if _overlap(a, b) != _overlap(new_a, new_b):
+            return False
+        same_order, held = (a.start < b.start) == (new_a.start < new_b.start), (cue_a == new_cue_a, cue_b == new_cue_b)
+        if a.kind == b.kind or {cue_a, cue_b} in _OPPOSITES:  # only their places tell such two apart
+            cues = [cue in PREPOSITIONS for cue in (cue_a, cue_b)]
+            if any(cue and not kept for cue, kept in zip(cues, held, strict=True)) or not (same_order or all(cues)):
+                return False
+        elif not same_order and cue_a != cue_b and (new_cue_a, new_cue_b) == (cue_b, cue_a):
+            return False
+    return True
+
+
+def _overlap(a: Span, b: Span) -> bool:
+    return a.start < b.stop and b.start < a.stop

@@ -1,0 +1,53 @@
+"""Labelled files in and out. Each format gives its examples, and writes itself again with new rows among them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from lightning_upsa.augment.examples import Added, Example
+from lightning_upsa.augment.formats.conll import Conll
+from lightning_upsa.augment.formats.rasa import Rasa
+from lightning_upsa.augment.formats.records import Columns
+from lightning_upsa.augment.formats.table import TableFile
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.files import Reading, read_lines
+from lightning_upsa.files.decoding import suffix_of
+
+KINDS: dict[str, type[Rasa | Conll]] = dict.fromkeys(Rasa.suffixes, Rasa) | dict.fromkeys(Conll.suffixes, Conll)
+
+
+class Labelled(Protocol):
+    @property
+    def examples(self) -> list[Example]: ...
+
+    def typed(self, example: Example) -> Example:
+        """A new example as this data set would hold it, such as in its own kind of tokens."""
+
+
+class LabelledFile(Labelled, Protocol):
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        """Of the files that it can be written as."""
+
+    def write(self, path: Path, added: Sequence[Added]) -> None: ...
+
+
+def read_labelled(path: Path, reading: Reading, columns: Columns) -> LabelledFile:
+    kind = KINDS.get(suffix_of(path)) if reading.delimiter is None else None
+    if kind and columns.keep:
+        raise UpsaError(f"{path} has no named columns: leave out --keep-column, or name terms with --keep")
+    data = kind(path, reading) if kind else TableFile(path, reading, columns)
+    if not any(example.text.strip() for example in data.examples):
+        raise UpsaError(f"{path} has no examples: give at least one")
+    return data
+
+
+def read_unlabelled(path: Path, reading: Reading) -> list[Example]:
+    """Rows to exclude. A text file may hold CoNLL or plain lines, and a table needs no label."""
+    if suffix_of(path) != ".txt":
+        return read_labelled(path, reading, Columns(reading.column, labelled=False)).examples
+    lines = [*map(Example, read_lines(path, reading.encoding))]
+    with suppress(UpsaError):
+        lines += Conll(path, reading).examples
+    return lines

@@ -1,0 +1,109 @@
+"""From examples to their new rows: draft, carry the spans over, vary, and choose."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+
+import regex
+import torch
+
+from lightning_upsa.augment.choosing import Candidate, chosen
+from lightning_upsa.augment.drafting import Drafts, order
+from lightning_upsa.augment.examples import Added, Example, carried
+from lightning_upsa.augment.formats import Labelled
+from lightning_upsa.augment.variations import Swapper, noisy
+from lightning_upsa.config.search import MOST_RESULTS
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.shelf.models import Models
+
+log = logging.getLogger(__name__)
+
+USUAL = 2  # new rows for each original
+VARIED = 0.9  # what a variation leaves of a confidence
+LONGEST_ENTITY = 4  # in words, of those that a new wording is searched for
+
+
+@dataclass(frozen=True)
+class Growth:
+    """What a user asks for."""
+
+    n: int | None = None
+    per_label: int | None = None
+    swap_entities: bool = False
+    noise: bool = False
+    exclude: Sequence[Example] = ()
+
+    def __post_init__(self) -> None:
+        if self.n is not None and not 1 <= self.n <= MOST_RESULTS:
+            raise UpsaError(f"n is {self.n}: ask for 1 to {MOST_RESULTS} new rows for each original")
+        if self.per_label is not None and self.per_label < 1:
+            raise UpsaError(f"per_label is {self.per_label}: ask for at least 1 row for each label")
+
+    def plan(self, examples: Sequence[Example]) -> tuple[list[int], dict[str, int]]:
+        """How many rows each example should give, and the most that each label may gain."""
+        sizes = Counter(example.label for example in examples if example.text.strip())
+        if len(sizes) > 1:
+            del sizes[""]  # there is no telling what such a row's rewordings should be near
+        n = self.n or (MOST_RESULTS if self.per_label else USUAL)
+        room = {label: max(self.per_label - size, 0) if self.per_label else n * size for label, size in sizes.items()}
+        shares = {label: min(math.ceil(room[label] / size), n) for label, size in sizes.items()}
+        return [shares.get(example.label, 0) * bool(example.text.strip()) for example in examples], room
+
+
+@torch.inference_mode()
+def grow(
+    data: Labelled, growth: Growth, models: Models, draft: Callable[[list[str], int], Sequence[Drafts]]
+) -> list[Added]:
+    """`draft` fills a list of orders, given the most rows that any of them wants."""
+    examples = [replace(example, keep=(*example.keep, *models.config.keep)) for example in data.examples]
+    wanted, room = growth.plan(examples)
+    if unlabelled := sum(bool(e.text.strip()) and e.label not in room for e in examples):
+        log.warning("%d rows have no label, so they get no new rows.", unlabelled)
+    if not any(wanted):
+        log.warning("Each label has %s rows already, so none are added.", growth.per_label)
+        return []
+    drafts = draft([*map(order, examples, wanted)], max(wanted))
+    candidates = list(_candidates(data, examples, drafts, wanted, growth, models.config.seed))
+    limits = [(growth.n or MOST_RESULTS) if growth.per_label else count for count in wanted]
+    taken = {example.key for example in (*examples, *growth.exclude)}
+    added = chosen(examples, candidates, limits, room, taken, models.encoder.embed)
+    gained = Counter(one.example.label for one in added)
+    if growth.per_label and (short := [label for label in room if gained[label] < room[label]]):
+        log.warning(
+            "%d labels stay under %d rows, such as %r: they need more examples.", len(short), growth.per_label, short[0]
+        )
+    return added
+
+
+def _candidates(
+    data: Labelled, examples: list[Example], drafts: Sequence[Drafts], wanted: list[int], growth: Growth, seed: int
+) -> Iterator[Candidate]:
+    swap, entities = Swapper(examples), _entities(examples)
+    for at, example in enumerate(examples):
+        rng, unmarked = Random(f"{seed} {example.text}"), {*_unmarked(example)}
+        found = [(data.typed(new), good) for text, good in drafts[at] if (new := carried(example, text))]
+        # A new word that the set mostly annotates would be an entity with no annotation.
+        found = [(new, good) for new, good in found if not ({*_unmarked(new)} - unmarked) & entities]
+        if (growth.swap_entities and example.spans) or growth.noise:
+            found += [(example, VARIED)] * wanted[at]
+        for new, good in found:
+            clean = data.typed(swap(new, rng)) if growth.swap_entities else new
+            final = data.typed(noisy(clean, rng)) if growth.noise else clean
+            yield Candidate(Added(at, final, good * (VARIED if clean.text != new.text else 1)), clean.text)
+
+
+def _unmarked(example: Example) -> Iterator[str]:
+    """The phrases outside its spans."""
+    for start, stop, covered in example.stretches():
+        words = [] if covered else regex.findall(r"\w+", example.text[start:stop].casefold())
+        for size in range(1, LONGEST_ENTITY + 1):
+            yield from (" ".join(words[at : at + size]) for at in range(len(words) - size + 1))
+
+
+def _entities(examples: Sequence[Example]) -> set[str]:
+    marked = Counter(" ".join(regex.findall(r"\w+", e.of(span).casefold())) for e in examples for span in e.spans)
+    marked.subtract(phrase for example in examples for phrase in _unmarked(example) if phrase in marked)
+    return set(+marked)

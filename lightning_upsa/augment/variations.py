@@ -1,0 +1,89 @@
+"""Changes that need no model: other entities of the same type, and a careless typist."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+
+import regex
+
+from lightning_upsa.augment.examples import Example, Span
+from lightning_upsa.english.protected import term_patterns
+from lightning_upsa.english.words import article
+
+ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+NEIGHBOURS = {key: row[max(at - 1, 0) : at + 2].replace(key, "") for row in ROWS for at, key in enumerate(row)}
+SLIPS, LOST = 0.1, 0.5  # the chance of a slip in each further word, and of losing the case, or the punctuation
+
+
+class Swapper:
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self.values = defaultdict[tuple[str, str | None], dict[str, str | None]](dict)
+        for example in examples:
+            for span in example.spans:
+                for label in (example.label, None):
+                    self.values[span.kind, label].setdefault(example.of(span), span.value)
+
+    def __call__(self, example: Example, rng: Random) -> Example:
+        """Values come from the example's own label where it has others, since a type's values differ between labels."""
+        kept, chosen, used = _kept(example), dict[tuple[int, int], tuple[str, str | None]](), set[str]()
+        for span in example.spans:
+            place, old = (span.start, span.stop), example.of(span)
+            others = [(one.start, one.stop) for one in (*example.spans, *kept) if one is not span]
+            if any(start < span.stop and span.start < stop for start, stop in others):
+                continue
+            for label in (example.label, None):
+                free = [
+                    x for x in self.values[span.kind, label].items() if x[0].casefold() not in {old.casefold(), *used}
+                ]
+                if free := [x for x in free if x[0] not in map(example.of, example.spans)]:
+                    chosen[place] = rng.choice(free)
+                    used.add(chosen[place][0].casefold())
+                    break
+        following = {start: text for (start, _), (text, _) in chosen.items()}
+
+        def part(start: int, stop: int, covered: bool) -> str:
+            text = chosen[start, stop][0] if (start, stop) in chosen else example.text[start:stop]
+            if not covered and following.get(stop, "0")[0].isalpha():
+                return regex.sub(r"(?<=\b[Aa])n?(?= $)", article(following[stop].lower())[1:], text)
+            return text
+
+        new = example.with_parts(part)
+        values = (chosen.get((span.start, span.stop), (None, span.value))[1] for span in example.spans)
+        return replace(new, spans=tuple(replace(s, value=v) for s, v in zip(new.spans, values, strict=True)))
+
+
+def noisy(example: Example, rng: Random) -> Example:
+    """With at least one typing slip, if there is a word to make it in. Spans and kept terms are spared."""
+    guarded = replace(example, spans=(*example.spans, *_kept(example)))
+    free = [(start, stop) for start, stop, covered in guarded.stretches() if not covered]
+    words = [m.start() for a, b in free for m in regex.finditer(r"[A-Za-z]{3,}", example.text, pos=a, endpos=b)]
+    slipped = {*rng.sample(words, min(len(words), 1)), *(word for word in words if rng.random() < SLIPS)}
+    uncased, unmarked = rng.random() < LOST, rng.random() < LOST
+
+    def part(start: int, stop: int, covered: bool) -> str:
+        if covered:
+            return example.text[start:stop]
+        text = example.text[start:stop]
+        text = regex.sub(r"[A-Za-z]{3,}", lambda m: _slip(m[0], rng) if start + m.start() in slipped else m[0], text)
+        if unmarked:  # one that parts two words, or stands in a number, stays
+            text = regex.sub(r"[.,?!;:]+(?= )" + r"|[.,?!;:]+$" * (stop == len(example.text)), "", text)
+        return text.lower() if uncased else text
+
+    new = guarded.with_parts(part)
+    return replace(new, spans=new.spans[: len(example.spans)])
+
+
+def _slip(word: str, rng: Random) -> str:
+    at = rng.randrange(1, len(word) - 1)
+    left, key, right = word[:at], word[at], word[at + 1 :]
+    slips = [right, key + key + right, right[0] + key + right[1:], rng.choice(NEIGHBOURS[key.lower()]) + right]
+    return left + rng.choice([slip for slip in slips if slip != key + right])
+
+
+def _kept(example: Example) -> list[Span]:
+    return [
+        Span(match.start(), match.end(), "")
+        for term in term_patterns(example.keep)
+        for match in term.finditer(example.text)
+    ]

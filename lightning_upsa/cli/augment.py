@@ -1,0 +1,145 @@
+"""The verb that grows a labelled file."""
+
+import logging
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from lightning_upsa.cli.options import (
+    AnyRun,
+    Configs,
+    Efforts,
+    Endpoint,
+    Keep,
+    Least,
+    Seed,
+    Sets,
+    Writer,
+    layers,
+    opened_if_given,
+    reads,
+)
+from lightning_upsa.config.search import MOST_RESULTS
+from lightning_upsa.files import Reading
+from lightning_upsa.files.atomic import write_json, write_text
+from lightning_upsa.files.writing import check_place
+from lightning_upsa.runs.configuring import requested
+from lightning_upsa.runs.lock import locked
+from lightning_upsa.runs.run import read_json
+from lightning_upsa.training.machine import skip_spacy
+
+if TYPE_CHECKING:
+    from lightning_upsa.augment.drafting import Drafts
+    from lightning_upsa.shelf.models import Models
+
+log = logging.getLogger(__name__)
+
+
+@reads
+def augment(
+    reading: Reading,
+    input: Annotated[Path, Argument(help="Rasa YAML, CoNLL, JSON with spans, or a table with labels or tags.")],
+    output: Annotated[Path, Option("--output", help="A file in the input's format.")],
+    n: Annotated[
+        int | None, Option("-n", min=1, max=MOST_RESULTS, help="The most new rows for each original. By default, 2.")
+    ] = None,
+    per_label: Annotated[int | None, Option("--per-label", min=1, help="Grow each label to so many rows.")] = None,
+    effort: Efforts = None,
+    seed: Seed = None,
+    label: Annotated[str | None, Option("--label-column", help="The column that holds the label.")] = None,
+    keep: Keep = None,
+    terms: Annotated[
+        str | None, Option("--keep-column", help="A column of each row's terms to keep, between commas or semicolons.")
+    ] = None,
+    swap: Annotated[
+        bool, Option("--swap-entities", help="Put in other values of the same type from the data.")
+    ] = False,
+    noise: Annotated[bool, Option("--noise", help="Add typing slips, and lose case and punctuation.")] = False,
+    exclude: Annotated[
+        list[Path] | None, Option("--exclude", help="Add no row that this file has. May be repeated.")
+    ] = None,
+    review: Annotated[
+        Path | None, Option("--review", help="Also write an HTML page to review the new rows on.")
+    ] = None,
+    decisions: Annotated[
+        Path | None, Option("--decisions", help="Write the rows that a review page saved, and draft none.")
+    ] = None,
+    evaluate: Annotated[
+        Path | None, Option("--evaluate", help="Print what the new rows gain on this test set, and exclude it.")
+    ] = None,
+    min_confidence: Least = None,
+    writer: Writer = None,
+    endpoint: Endpoint = None,
+    run: AnyRun = None,
+    configs: Configs = None,
+    sets: Sets = None,
+) -> None:
+    """Grow a labelled data set, and keep its annotations right."""
+    from lightning_upsa.augment import evaluation
+    from lightning_upsa.augment.formats import read_labelled, read_unlabelled
+    from lightning_upsa.augment.formats.records import Columns
+    from lightning_upsa.augment.review import decided, page
+
+    directory, config = opened_if_given(run, layers(configs, sets, {"seed": seed}), "paraphrase")
+    asked = {
+        "effort": effort,
+        "critic.min_confidence": min_confidence,
+        "writer.model": writer,
+        "endpoint.url": endpoint,
+    }
+    config = requested(config, 1, keep or (), asked)
+    data = read_labelled(input, reading, Columns(reading.column, label, terms))
+    for path, suffixes in ((output, data.suffixes), (review, (".html", ".htm"))):
+        if path:
+            check_place(path, filter(None, [input, evaluate, decisions, *(exclude or [])]), suffixes)
+    other = replace(reading, sheet=None)
+    test = read_labelled(evaluate, other, Columns(reading.column, label)).examples if evaluate else []
+    if evaluate:
+        evaluation.check(data.examples, test, str(evaluate))
+    excluded = [*test, *(example for path in exclude or [] for example in read_unlabelled(path, other))]
+    partial = output.with_name(f"{output.name}.upsa-partial")
+
+    def models() -> "Models":
+        skip_spacy()
+        from lightning_upsa.shelf.models import Models
+        from lightning_upsa.shelf.shelf import Shelf
+
+        return Models(Shelf(directory), config)
+
+    added = decided(decisions, data, excluded) if decisions else None
+    with locked(partial):
+        if added is None:
+            own = models()
+            from lightning_upsa.augment.growing import Growth, grow
+
+            growth = Growth(n, per_label, swap, noise, excluded)
+            added = grow(data, growth, own, lambda orders, most: _drafted(own, orders, most, partial))
+        if review:
+            write_text(review, page(input.name, data.examples, added))
+        data.write(output, added)
+    shutil.rmtree(partial, ignore_errors=True)
+    log.info("Wrote %d originals and %d new rows to %s.", len(data.examples), len(added), output)
+    if evaluate:
+        from lightning_upsa.reporting.tables import markdown_table
+
+        encoder = models().encoder
+        rows = evaluation.gains(data.examples, added, test, lambda texts: encoder.embed(texts).cpu().numpy())
+        print(markdown_table(["%", "originals alone", "with the new rows", "gain"], rows))
+        print(f"\n{len(test):,} test rows, {evaluation.SEEDS} seeds, and 95% intervals over both.")
+
+
+def _drafted(models: "Models", orders: list[str], most: int, folder: Path) -> Sequence["Drafts"]:
+    """Finished shards are kept in `folder`, for a command that is run again."""
+    from lightning_upsa.augment.drafting import Drafter
+    from lightning_upsa.rewriting.shards import shards
+    from lightning_upsa.training.pipelines import trained
+    from lightning_upsa.training.shards import stored
+
+    drafter = trained(models.shelf.run, models.config, lambda: Drafter(models, most))
+    parts, settings = shards(orders, len(orders), models.config), [drafter.pipeline.inputs, most]
+    paths = stored(parts, folder / "shard.json", lambda part, _, path: write_json(path, drafter(part)), settings)
+    return [drafts for path in paths for drafts in read_json(path)]
