@@ -1,4 +1,4 @@
-# Recipe: a sentence around keywords. docs/word-search.md explains it.
+# Recipe: a sentence around keywords. It anneals, since sampling gave twice the perplexity on validation rows.
 recipe: compose
 objective: {per_word: false}
 edits: {insert: 1, replace: 1, delete: 1, common_words: 4096}

@@ -1,4 +1,4 @@
-# Recipe: minimal corrections. docs/word-search.md explains it.
+# Recipe: minimal corrections. Each kind of edit must gain the log probability that `correct` sets for it.
 recipe: correct
 models: {fluency: distilbert/distilgpt2}  # with a run too: an LSTM makes as many errors as it mends
 objective: {per_word: false}

@@ -1,4 +1,5 @@
-# Recipe: the default. docs/paraphrase.md explains it.
+# Recipe: the default. docs/engineer.md explains it. The weights were tuned on Quora's validation pairs.
+# Word edits are off, since they did not help there.
 recipe: paraphrase
 vectors: {whiten: true}
 objective: {fluency: 1.5, keywords: 0, sentence: 0, diversity: 0, keyword_share: 0.5, per_word: false}

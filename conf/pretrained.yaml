@@ -1,4 +1,6 @@
-# Models: those used with no run. docs/pretrained.md gives the reasons.
+# Models: those used with no run.
+# No small language model was clearly best in experiments/models.py, and every threshold is tuned with this one.
+# The other two were chosen for their size. MiniLM was trained on paraphrase pairs, Quora's among them.
 models:
   fluency: distilbert/distilgpt2
   proposals: distilbert/distilroberta-base

@@ -1,4 +1,4 @@
-# Recipe: remove, split and reword. docs/word-search.md explains it.
+# Recipe: remove, split and reword. Lower thresholds raise SARI, but by removing words that a sentence needs.
 recipe: simplify
 objective: {fluency: 0.5, idf: true, per_word: false}
 search: {rule: hill-climbing, greedy: true, steps: 24, by_sentence: true, rescore: 50, margin: null}

@@ -1,4 +1,4 @@
-# Recipe: choose a given number of the input's words. docs/word-search.md explains it.
+# Recipe: choose a given number of the input's words. recipes/summarize.py explains it.
 recipe: summarize
 data: {max_words: 400}
 vectors: {whiten: true}

@@ -1,4 +1,7 @@
-# Recipe: the same method, tuned on Quora's validation pairs. docs/upsa.md gives the reasons.
+# Recipe: the same method, tuned on Quora's validation pairs.
+# Whitened vectors, idf and heavier similarity terms keep a content word from drifting to a merely related one.
+# Diversity, temperature and insertions are lower, since most further changes cost more BLEU than they save in self-BLEU.
+# The shortlist comes from the commonest words, for speed.
 recipe: upsa
 vectors: {whiten: true}
 objective: {fluency: 1, keywords: 16, sentence: 30, diversity: 0.5, keyword_share: 0.5, idf: true}

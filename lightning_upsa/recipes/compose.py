@@ -1,4 +1,4 @@
-"""A sentence from locked keywords, with words added around them (Miao et al., 2019). See docs/word-search.md."""
+"""A sentence from locked keywords, with words added around them (Miao et al., 2019)."""
 
 from lightning_upsa.config import Config
 from lightning_upsa.objective.fluency import Fluency

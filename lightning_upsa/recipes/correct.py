@@ -1,4 +1,4 @@
-"""Correction: a small edit is made only if the sentence becomes much more likely. See docs/word-search.md."""
+"""Correction: a small edit is made only if the sentence becomes much more likely."""
 
 from lightning_upsa.config import Config
 from lightning_upsa.english import slips

@@ -1,4 +1,9 @@
-"""A writer that is learned from the corpus alone, and a choice by consensus. See docs/learned.md."""
+"""A writer that is learned from the corpus alone, and a choice by consensus.
+
+A small T5 learns to rebuild each corpus sentence from cues: its content stems and a few other words, shuffled. The
+candidates are its samples, the nearest corpus sentences and the tables' edits. Each gets its expected BLEU against the
+samples, the neighbours and the input, less a charge for copying, and `consensus.caution` rewards safe kinds of change.
+"""
 
 from functools import lru_cache, partial
 

@@ -1,4 +1,9 @@
-"""Guarded phrase edits, ranked by how the corpus words such sentences. See docs/tables.md, and `efforts`."""
+"""Guarded phrase edits, ranked by how the corpus words such sentences. See `efforts`.
+
+Edits come from the tables, from mined differences between near sentences, and from a neighbour's wording. None may
+touch a name, literal, quotation, negation or direction. The objective is in BLEU points: agreement with the input, its
+neighbours and its mined variants, less `variety` times self-BLEU, plus the change in fluency.
+"""
 
 import math
 from collections.abc import Callable, Iterable

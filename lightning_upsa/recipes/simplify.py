@@ -1,4 +1,8 @@
-"""Simplification by edits to a parse (Kumar et al., 2020), with sentence splitting. See docs/word-search.md."""
+"""Simplification by edits to a parse (Kumar et al., 2020), with sentence splitting.
+
+The objective multiplies fluency (SLOR), reading ease, the entities kept and brevity. The search is greedy, and each
+kind of edit must raise the objective by a factor of its own.
+"""
 
 import math
 from collections.abc import Callable, Iterable

@@ -1,4 +1,8 @@
-"""Summaries by choosing words (Schumann et al., 2020), with two more terms. See docs/word-search.md."""
+"""Summaries by choosing words (Schumann et al., 2020), with two more terms.
+
+A move swaps one chosen word for another. The paper's terms are fluency and idf-weighted similarity. Ours charge for
+each gap, and favour salient words.
+"""
 
 from itertools import islice
 

@@ -1,5 +1,6 @@
-"""UPSA: unsupervised paraphrasing by simulated annealing (Liu et al., 2020). docs/upsa.md lists where it departs.
+"""UPSA: unsupervised paraphrasing by simulated annealing (Liu et al., 2020).
 
+docs/researcher.md lists where it departs from the paper.
 With sampling for its rule and no diversity term it is CGMH (Miao et al., 2019), as conf/cgmh.yaml sets it.
 """
 
