@@ -1,12 +1,8 @@
-import re
-
 import pytest
 import yaml
 
 from lightning_upsa.config import conf_folder, resolve
-from lightning_upsa.config.loading import _flat, read_layer
-from lightning_upsa.config.schema import Config
-from lightning_upsa.config.section import Section
+from lightning_upsa.config.loading import read_layer
 from lightning_upsa.runs.run import Run
 
 LSTM = {"models.fluency": "lstm"}
@@ -30,23 +26,6 @@ def test_upsa_has_the_published_settings():
     assert (config.objective.keywords, config.objective.sentence, config.objective.diversity) == (8, 1, 1)
     assert (config.search.steps, config.search.temperature, config.edits.top_k) == (100, 0.03, 50)
     assert (config.lm.layers, config.lm.hidden) == (2, 300)
-
-
-def test_every_setting_is_documented():
-    defaults = Config()
-    for section in [defaults, *(value for _, value in defaults if isinstance(value, Section))]:
-        for name, field in type(section).model_fields.items():
-            assert field.description or isinstance(getattr(section, name), Section), name
-    manual = (conf_folder().parent / "docs" / "settings.md").read_text()
-    tables = re.findall(r"^## ([^\n]*)\n(.*?)(?=^## |\Z)", manual, re.S | re.M)
-    documented = {
-        f"{section}.{key}".lstrip(".")
-        for title, body in tables
-        for section in re.findall(r"`(\w+)`", title) or [""]
-        for key in re.findall(r"^\| `(\w+)` \|", body, re.M)
-    }
-    assert documented - _flat(defaults.model_dump()).keys() == set()
-    assert [key for key in _flat(defaults.model_dump()) if key not in documented] == []
 
 
 def test_a_flag_beats_a_file_wherever_it_stands(upsa, tmp_path):

@@ -1,20 +1,17 @@
 """Pretrained models behind the protocols. Most tests use real tokenizers with small random models."""
 
 import json
-import os
 import random
-import re
-import shlex
 import subprocess
 import sys
 
 import pytest
 import torch
 import transformers
-from conftest import ROOT, states_of
+from conftest import states_of
 
 import lightning_upsa
-from lightning_upsa.config import efforts, resolve
+from lightning_upsa.config import resolve
 from lightning_upsa.english.frequencies import general_vocabulary
 from lightning_upsa.models.causal import Reader
 from lightning_upsa.models.hub import load_pretrained
@@ -169,17 +166,6 @@ def test_statements_are_reordered_and_keep_their_names(rewriter):
     assert any(result.startswith("Green Bay") and result.endswith("in 1932.") for result in results[0])
     for name, found in zip(["Green Bay", "China", "Oyelaran"], results, strict=True):
         assert found[0].changed and all(name in result for result in found)
-
-
-@pytest.mark.skipif(not os.environ.get("UPSA_TEST_WRITER"), reason="it loads the 3.4 GB writer: set UPSA_TEST_WRITER=1")
-def test_the_readmes_first_example(upsa, monkeypatch):
-    monkeypatch.setitem(efforts.NEW_WORK, "effort", "standard")
-    monkeypatch.setattr("lightning_upsa.shelf.writers.WRITERS", efforts.WRITERS)
-    command, printed = re.search(
-        r"upsa (paraphrase .*?)\n```\n\n```text\n(.*?)```", (ROOT / "README.md").read_text(), re.S
-    ).groups()
-    assert "--run" not in command
-    assert upsa(*shlex.split(command)).strip() == printed.strip()
 
 
 def test_upsa_runs_on_pretrained_models_alone(upsa):

@@ -1,0 +1,180 @@
+"""The manual: its length, its links, and that its commands and code work as printed."""
+
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+from typing import get_args
+
+import pytest
+import typer
+import yaml
+from conftest import ROOT, states_of, toy_models
+from markdown_it import MarkdownIt
+from test_small_writer import t5  # noqa: F401
+
+from lightning_upsa import cli
+from lightning_upsa.cli.options import layers
+from lightning_upsa.config import efforts, resolve
+from lightning_upsa.config.loading import _flat
+from lightning_upsa.config.schema import Config
+from lightning_upsa.config.section import Section
+from lightning_upsa.config.tasks import Task
+from lightning_upsa.corpora.loading import load_corpus
+from lightning_upsa.shelf.models import Models
+from lightning_upsa.states.candidates import Candidates
+
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+RUN = ["README.md", "engineer.md", "researcher.md", "reference.md"]  # the others' commands are only parsed
+VERBS = typer.main.get_command(cli.app).commands
+
+FILES = {  # stand-ins for what the pages' commands read
+    "in.csv": "id,text\n1,How do I top up my card?\n2,Why was my payment declined?\n",
+    "questions.csv": "text\n" + "".join(f'"{text}"\n' for text in load_corpus("sample", resolve().data)[:120]),
+    "notes.md": "# Notes\n\nYou will recieve the card on Monday.\n",
+    "pairs.tsv": "source\treference\nHow do I pay?\tHow can I pay?\nWhere is my card?\tWhere has my card gone?\n",
+    "ours.txt": "How can I pay?\nWhere is my card now?\n",
+    "theirs.txt": "How do I pay?\nWhere is it?\n",
+}
+FEWER = {"--rows": "2", "--sentences": "8"}  # flags whose values are replaced
+
+
+def blocks(page, language):
+    tokens = MarkdownIt().parse(PAGES[page].read_text())
+    return [token.content for token in tokens if token.type == "fence" and token.info == language]
+
+
+def commands(block):
+    """The words of each command in a shell block."""
+    lines = re.split(r"\n|&&", block.replace("\\\n", " "))
+    return [words for line in lines if (words := shlex.split(line, comments=True))]
+
+
+def upsa_arguments(words):
+    """What a command passes to `upsa`, even through a launcher. None for another program."""
+    start = next((at for at, word in enumerate(words) if word in ("upsa", "lightning_upsa")), None)
+    return None if start is None else words[start + 1 :]
+
+
+def can_run(words):
+    """Further processes would be copies of pytest."""
+    return words[0] == "upsa" and "--devices" not in words
+
+
+def anchors(path):
+    tokens = MarkdownIt().parse(path.read_text())
+    titles = [tokens[at + 1].content for at, token in enumerate(tokens) if token.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def test_the_manual_is_short():
+    assert sum(len(path.read_text().split()) for name, path in PAGES.items() if name != "settings.md") < 9000
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_resolve(page):
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", PAGES[page].read_text()):
+        name, _, anchor = link.partition("#")
+        target = PAGES[page].parent / name if name else PAGES[page]
+        assert target.exists() and (not anchor or anchor in anchors(target)), link
+
+
+def test_every_setting_is_documented():
+    defaults = Config()
+    for section in [defaults, *(value for _, value in defaults if isinstance(value, Section))]:
+        for name, field in type(section).model_fields.items():
+            assert field.description or isinstance(getattr(section, name), Section), name
+    tables = re.findall(r"^## ([^\n]*)\n(.*?)(?=^## |\Z)", PAGES["settings.md"].read_text(), re.S | re.M)
+    documented = {
+        f"{section}.{key}".lstrip(".")
+        for title, body in tables
+        for section in re.findall(r"`(\w+)`", title) or [""]
+        for key in re.findall(r"^\| `(\w+)` \|", body, re.M)
+    }
+    assert documented - _flat(defaults.model_dump()).keys() == set()
+    assert [key for key in _flat(defaults.model_dump()) if key not in documented] == []
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_commands_name_real_verbs_flags_settings_and_scripts(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    for words in (words for block in blocks(page, "sh") for words in commands(block)):
+        if words[0] == "make":
+            assert re.search(rf"(?m)^{words[1]}:", Path("Makefile").read_text()), words
+        elif arguments := upsa_arguments(words):
+            given = VERBS[arguments[0]].make_context(arguments[0], arguments[1:]).params
+            resolve(*layers(given.get("configs"), given.get("sets")))
+        assert all(Path(word).exists() for word in words if word.startswith("experiments/")), words
+    flags = {flag for verb in VERBS.values() for one in verb.params for flag in (*one.opts, *one.secondary_opts)}
+    assert set(re.findall(r"`(--[a-z][a-z-]*)", PAGES[page].read_text())) <= flags
+
+
+@pytest.fixture(scope="module")
+def pretrained():
+    """So that each pretrained model is loaded once, and not for every command."""
+    return {}
+
+
+@pytest.fixture
+def stand_ins(tmp_path, monkeypatch, quora_stand_in, small, endpoint, t5, pretrained):  # noqa: F811
+    """Work in a folder with FILES. Returns the flags that give a verb tiny sizes, and a mock as its writer."""
+    monkeypatch.chdir(tmp_path)
+    for name, text in FILES.items():
+        Path(name).write_text(text)
+    shutil.copytree(ROOT / "experiments", "experiments", ignore=shutil.ignore_patterns("critic"))
+    monkeypatch.setitem(efforts.NEW_WORK, "effort", "standard")
+
+    def once(models, setting, *how, load=Models.pretrained):
+        if (setting, how) not in pretrained:
+            pretrained[setting, how] = load(models, setting, *how), models.parts[setting]
+        model, models.parts[setting] = pretrained[setting, how]
+        return model
+
+    monkeypatch.setattr(Models, "pretrained", once)
+    settings = _flat(yaml.safe_load(quora_stand_in.read_text())) | _flat(yaml.safe_load(small.read_text()))
+    settings |= {"trainer.wandb": "disabled", "collect.sentences": 40, "lm.epochs": 1, "search.steps": 3}
+    settings |= {"distill.model": t5, "distill.least_confidence": 0.5, "distill.epochs": 1}
+    writing = {"endpoint.url": endpoint.url, "writer.model": "mock", "writer.drafts": 1, "critic.steps": 1}
+    Path("tiny.yaml").write_text(yaml.safe_dump(settings))
+    Path("mock.yaml").write_text(yaml.safe_dump(writing))
+
+    def flags(verb):
+        if not any("--config" in one.opts for one in VERBS[verb].params):
+            return []
+        # A task whose search is tuned would leave its default effort.
+        return ["--config", "mock.yaml", *([] if verb in get_args(Task) else ["--config", "tiny.yaml"])]
+
+    return flags
+
+
+@pytest.mark.parametrize("page", RUN)
+def test_a_page_runs_from_top_to_bottom(page, upsa, stand_ins):
+    names = {}
+    for token in MarkdownIt().parse(PAGES[page].read_text()):
+        if token.info == "python":
+            exec(token.content, names)
+        for _, verb, *rest in filter(can_run, commands(token.content) if token.info == "sh" else []):
+            rest = [FEWER.get(before, word) for before, word in zip(["", *rest], rest, strict=False)]
+            upsa(verb, *rest, *stand_ins(verb))
+
+
+@pytest.mark.skipif(not os.environ.get("UPSA_TEST_WRITER"), reason="it loads the 3.4 GB writer: set UPSA_TEST_WRITER=1")
+def test_the_readmes_first_example(upsa, monkeypatch):
+    monkeypatch.setitem(efforts.NEW_WORK, "effort", "standard")
+    monkeypatch.setattr("lightning_upsa.shelf.writers.WRITERS", efforts.WRITERS)
+    [command] = commands(blocks("README.md", "sh")[0])
+    assert "--run" not in command
+    assert upsa(*command[1:]).strip() == blocks("README.md", "text")[0].strip()
+
+
+def test_the_manuals_term_avoids_a_word_outside_the_vocabulary():
+    names, vocabulary = {}, toy_models().vocabulary
+    exec(blocks("researcher.md", "python")[0], names)
+    assert not {"zorp", "quux"} & vocabulary.ids.keys()
+
+    # Here zorp has other ids in other rows, and quux in the last row has the id of zorp in the first.
+    states = states_of(["zorp is fast", "how is zorp zorp", "quux is fast"], vocabulary)
+    term = names["Avoid"](["Zorp", "how"])
+    term.prepare(states.sources)
+    assert term(Candidates.staying(states)).tolist() == [[-1], [-3], [0]]
