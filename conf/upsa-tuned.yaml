@@ -6,5 +6,5 @@ recipe: upsa
 vectors: {whiten: true}
 objective: {fluency: 1, keywords: 16, sentence: 30, diversity: 0.5, keyword_share: 0.5, idf: true}
 edits: {insert: 0.3, replace: 1, delete: 1, top_k: 50, common_words: 4096, positions: uniform, keep_first: false}
-search: {steps: 100, temperature: 0.01, chains: 1, result: last, by_sentence: false, rescore: 3, margin: 3}
+search: {steps: 100, temperature: 0.01, chains: 1, result: last, by_sentence: false, rescore: 3, margin: 3, int8: true}
 guide: {mix: product}

@@ -156,7 +156,7 @@ def test_bench_times_a_rival_beside_the_default_recipe(upsa, run, tmp_path, monk
 @pytest.fixture
 def examples(tmp_path, monkeypatch):
     """The manual's code as a module, and its three configs as files."""
-    page = (ROOT / "docs" / "extending.md").read_text()
+    page = (ROOT / "docs" / "researcher.md").read_text()
     (tmp_path / "my_terms.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)))
     monkeypatch.syspath_prepend(tmp_path)
     return [*map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.S))]

@@ -1,7 +1,7 @@
 """Fit the critics, and print how well they do on inputs that they were not fitted on: python fit.py
 
 signals.tsv comes from measure.py, and each other task's table from gather.py. The labels are a model's.
-docs/paraphrase.md and docs/tasks.md say which pairs they are.
+docs/results.md says which pairs they are.
 """
 
 import csv

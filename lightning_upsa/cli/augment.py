@@ -140,6 +140,7 @@ def _drafted(models: "Models", orders: list[str], most: int, folder: Path) -> Se
     from lightning_upsa.training.shards import stored
 
     drafter = trained(models.shelf.run, models.config, lambda: Drafter(models, most))
+    drafter.pipeline.forks = True
     parts, settings = shards(orders, len(orders), models.config), [drafter.pipeline.inputs, most]
     paths = stored(parts, folder / "shard.json", lambda part, _, path: write_json(path, drafter(part)), settings)
     return [drafts for path in paths for drafts in read_json(path)]

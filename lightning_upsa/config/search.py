@@ -110,6 +110,8 @@ class SearchConfig(Section):
     """In fast mode, how many of a step's best-ranked candidates get the costly terms."""
     margin: NonNegativeFloat | None = 3.0
     """In fast mode, skip a step whose estimates of ln f miss acceptance by more than this. Null skips none."""
+    int8: bool = False
+    """In fast mode on an x86 CPU, an LSTM of 128 units or more multiplies in 8 bits."""
     batch_size: PositiveInt = 512
     """Chains searched at once. It is halved when a GPU runs out of memory."""
     shard: PositiveInt | None = None

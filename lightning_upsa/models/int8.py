@@ -1,12 +1,14 @@
-"""Linear layers in 8 bits, for a writer on an x86 CPU: a quarter of the memory, and two to four times the speed."""
+"""Linear layers in 8 bits, for an x86 CPU: a quarter of the memory, and two to four times the speed."""
 
 import ctypes
 import mmap
 import platform
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -40,20 +42,37 @@ def _peaks(rows: Tensor) -> Tensor:
     return torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-8)
 
 
+def _packed(weight: Tensor, bias: Tensor | None, prepare: Callable[[Tensor], Tensor]) -> Any:
+    levels, scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight))
+    for rows, into, scale in zip(*(whole.split(128) for whole in (weight, levels, scales)), strict=True):
+        rows = prepare(rows.float())
+        scale.copy_(_peaks(rows)[:, 0] / 127)
+        into.copy_(rows.div_(scale[:, None]).round_())
+    zeros = torch.zeros(len(weight), dtype=torch.long)
+    return torch.ops.quantized.linear_prepack(
+        torch._make_per_channel_quantized_tensor(levels, scales.double(), zeros, 0), bias
+    )
+
+
+class BoundedLinear(nn.Module):
+    """For inputs from -1 to 1, such as an LSTM's outputs. They need no scale of their own, so it is one operation."""
+
+    def __init__(self, layer: Any) -> None:
+        super().__init__()
+        with warnings.catch_warnings(action="ignore"):
+            self.packed = _packed(layer.weight.detach(), layer.bias, torch.clone)
+        self.multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.multiply(inputs, 1 / LEVELS, LEVELS + 1, self.packed)
+
+
 class Int8Linear(nn.Module):
     """Each row has its own scale and the sums are exact, so no row's result depends on its batch."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        levels, scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight))
-        for rows, into, scale in zip(*(whole.split(128) for whole in (weight, levels, scales)), strict=True):
-            rows = _rotated(rows.float())
-            scale.copy_(_peaks(rows)[:, 0] / 127)
-            into.copy_(rows.div_(scale[:, None]).round_())
-        zeros = torch.zeros(len(weight), dtype=torch.long)
-        self.packed = torch.ops.quantized.linear_prepack(
-            torch._make_per_channel_quantized_tensor(levels, scales.double(), zeros, 0), None
-        )
+        self.packed = _packed(weight, None, _rotated)
         self.weight = torch.empty(0, dtype=torch.int8)  # some models ask for its type
         self.bias = None if bias is None else bias.float()
 

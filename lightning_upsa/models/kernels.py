@@ -1,11 +1,19 @@
 """Faster matrix products for the frozen models of a search."""
 
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, pad
+
+WORTHWHILE = 24  # chains. A smaller search would not earn back the half second in which compiled loops load.
+
+
+def compiled(batch: Tensor) -> Any:
+    """The module `loops`, if they suit a batch of this size on its device, and else None."""
+    return import_module("lightning_upsa.models.loops") if batch.is_cpu and len(batch) >= WORTHWHILE else None
 
 
 class HalfLinear(nn.Module):

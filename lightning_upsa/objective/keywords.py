@@ -3,6 +3,7 @@
 from torch import Tensor
 
 from lightning_upsa.models.embeddings import WordVectors
+from lightning_upsa.models.kernels import compiled
 from lightning_upsa.objective.term import Term
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
@@ -23,15 +24,13 @@ class KeywordSimilarity(Term):
 
     def forward(self, candidates: Candidates) -> Tensor:
         wanted = self.keywords[candidates.rows]  # (R, K)
-        directions = self.vectors(wanted).mT
+        directions = self.vectors(wanted)
+        counts, loops = (wanted != PAD).sum(1), compiled(self.keywords)
 
         def cosines(tokens: Tensor) -> Tensor:
             """(R, N) -> (R, N, K). A word matches itself even if it has no vector."""
-            return (
-                (self.vectors(tokens) @ directions)
-                .clamp_(FLOOR, 1)
-                .masked_fill_(tokens[..., None] == wanted[:, None], 1)
-            )
+            found = self.vectors.dots(tokens, directions, counts, loops)
+            return found.clamp_(FLOOR, 1).masked_fill_(tokens[..., None] == wanted[:, None], 1)
 
         new = cosines(candidates.words.flatten(1)).unflatten(1, candidates.words.shape[1:])
         best = candidates.max(cosines(candidates.states.tokens[candidates.rows]), new)

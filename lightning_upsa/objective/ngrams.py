@@ -1,11 +1,14 @@
 """Clipped n-gram matches against fixed references, on tensors."""
 
 from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding, pad
 
+from lightning_upsa.models.kernels import compiled
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.text.vocabulary import PAD
 
@@ -44,6 +47,16 @@ class Ngrams:
             found.append(allowed.div_(self._count(ids).gather(2, ids)[..., None]).clamp_(max=1).sum(2))
         return torch.stack(found, 3).round_()
 
+    def compiled_matches(self, candidates: Candidates, loops: Any) -> Tensor:
+        rows, spans = candidates.rows, (end.expand_as(candidates.valid) for end in (candidates.start, candidates.stop))
+        given = (rows, candidates.states.tokens[rows], *spans, candidates.words, *self._stacked)
+        return torch.from_numpy(loops.ngram_matches(*(one.contiguous().numpy() for one in given), self.width))
+
+    @cached_property
+    def _stacked(self) -> tuple[Tensor, Tensor]:
+        keys = [pad(own, (0, self.width - own.shape[1]), value=self.width**2) for own in self.keys]
+        return torch.stack(keys, 1), torch.stack(self.counts, 1)
+
     def _edges(self, ids: Tensor, following: Tensor) -> Tensor:
         return (ids[..., :-1] * self.width + following) * (following > 0) * (ids[..., :-1] > 0)
 
@@ -77,6 +90,12 @@ def bleu(matches: Tensor, lengths: Tensor, reference_lengths: Tensor, smooth: bo
 
 def bleus(ngrams: Ngrams, candidates: Candidates, smooth: bool) -> Tensor:
     """Each candidate's against each reference of its row. (R, C, N)"""
+    loops = compiled(ngrams.lengths)
+    matches = ngrams.compiled_matches(candidates, loops) if loops else _matches(ngrams, candidates)
+    return bleu(matches, candidates.lengths[..., None], ngrams.lengths[candidates.rows, None], smooth)
+
+
+def _matches(ngrams: Ngrams, candidates: Candidates) -> Tensor:
     rows = candidates.rows
     old, new = ngrams.local(rows, candidates.states.tokens[rows]), ngrams.local(rows, candidates.words)
     one_gap = new.shape[2] == candidates.start.shape[1] == candidates.stop.shape[1] == 1
@@ -84,7 +103,5 @@ def bleus(ngrams: Ngrams, candidates: Candidates, smooth: bool) -> Tensor:
         # Most of a shortlist's words are in no reference, and so match alike: each id is worked out once.
         ids = torch.arange(ngrams.width, device=new.device).expand(len(rows), -1)[..., None]
         each = replace(candidates, words=ids + 1, valid=ids[..., 0] >= 0)
-        matches = ngrams.matches(rows, each.splice(old, ids, 0)).take_along_dim(new[..., None], 1)
-    else:
-        matches = ngrams.matches(rows, candidates.splice(old, new, 0))
-    return bleu(matches, candidates.lengths[..., None], ngrams.lengths[rows, None], smooth)
+        return ngrams.matches(rows, each.splice(old, ids, 0)).take_along_dim(new[..., None], 1)
+    return ngrams.matches(rows, candidates.splice(old, new, 0))

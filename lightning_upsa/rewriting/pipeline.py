@@ -16,6 +16,7 @@ from lightning_upsa.proposers.words import WordSearch
 from lightning_upsa.recipes import build
 from lightning_upsa.recipes.extras import sources
 from lightning_upsa.recipes.parts import Recipe
+from lightning_upsa.rewriting.cores import spread
 from lightning_upsa.rewriting.results import Choice, Result, Rival, restored
 from lightning_upsa.runs.run import code_version, fingerprint
 from lightning_upsa.shelf.models import Models
@@ -35,6 +36,8 @@ Driver = Callable[[list[list[Pool]]], object]
 
 
 class Pipeline:
+    forks = False  # a command allows it, since it owns its process
+
     def __init__(self, models: Models, n: int = 1, recipe: Recipe | None = None) -> None:
         """It gives up to `n` results for each text, by the config's recipe unless it is given another."""
         self.models, self.config, self.n = models, models.config, n
@@ -79,8 +82,12 @@ class Pipeline:
                 self.fill(batch)
         return pools
 
-    @torch.inference_mode()
     def fill(self, pools: Sequence[Pool]) -> None:
+        alone = not self.forks or self.models.device.type != "cpu" or self.config.endpoint.url
+        self._fill(pools) if alone else spread(self._fill, pools)
+
+    @torch.inference_mode()
+    def _fill(self, pools: Sequence[Pool]) -> None:
         while part := pools[: self.most]:
             try:
                 for group in self.recipe.groups(part):

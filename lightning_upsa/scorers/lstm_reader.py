@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pack_padded_sequence
 
+from lightning_upsa.models.kernels import compiled
 from lightning_upsa.models.lstm_steps import LstmStep
 from lightning_upsa.states.states import resized
 from lightning_upsa.text.vocabulary import PAD, START
@@ -49,7 +50,5 @@ class LstmReader:
         grid = torch.stack([lines[:, None].expand_as(at), at], 2)
         packed = pack_padded_sequence(grid, left[lines].cpu(), batch_first=True, enforce_sorted=False)
         (lines, at), sizes = packed.data.unbind(1), packed.batch_sizes.tolist()
-        steps = [self.memory[rows[lines[: sizes[0]]], at[: sizes[0]]]]
-        for words in tokens[lines, at].split(sizes):
-            steps.append(self.step(words, steps[-1][: len(words)]))
-        return lines, at + 1, torch.cat(steps[1:])
+        first = self.memory[rows[lines[: sizes[0]]], at[: sizes[0]]]
+        return lines, at + 1, self.step.unrolled(tokens[lines, at], sizes, first, compiled(self.tokens))

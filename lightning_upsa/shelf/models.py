@@ -112,7 +112,8 @@ class Models:
 
     @cached_property
     def lstm(self) -> LstmScorer:
-        model = self._placed(LSTM, lambda: SteppedLm(self.language_model(), self.vocabulary))
+        int8 = self.config.search.int8 and self.config.search.mode != "exact" and has_int8(self.device)
+        model = self._placed((LSTM, int8), lambda: SteppedLm(self.language_model(), self.vocabulary, int8))
         return LstmScorer(model, self.config.edits.common_words)
 
     def language_model(self) -> LanguageModel:

@@ -110,7 +110,7 @@ class Candidates:
 
     def sum(self, old: Tensor, new: Tensor) -> Tensor:
         """Add up features of each candidate's tokens. They are 0 at padding. (R, L, F), (R, C, W, F) -> (R, C, F)"""
-        return self._kept.to(old.dtype) @ old + (new.sum(2) if new.shape[2] > 1 else new[:, :, 0])
+        return self.kept.to(old.dtype) @ old + (new.sum(2) if new.shape[2] > 1 else new[:, :, 0])
 
     def max(self, old: Tensor, new: Tensor) -> Tensor:
         """Like `sum`, for the largest of features that are never negative."""
@@ -120,7 +120,8 @@ class Candidates:
         return torch.maximum(before[r, self.start], after[r, self.stop]).maximum(new.amax(2))
 
     @cached_property
-    def _kept(self) -> Tensor:
+    def kept(self) -> Tensor:
+        """(R, C or 1, L): which of the state's places stay."""
         at = self._range(self.states.tokens.shape[1])
         return (at < self.start[..., None]) | (at >= self.stop[..., None])
 

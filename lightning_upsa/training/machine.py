@@ -4,13 +4,11 @@ import ctypes
 import gc
 import os
 import platform
-import signal
 import sys
 from importlib import import_module
 from types import SimpleNamespace
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_PR_SET_PDEATHSIG = 1
 
 
 def tune() -> None:
@@ -19,17 +17,12 @@ def tune() -> None:
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):  # each kernel kept takes about 1 MB
         os.environ.setdefault(name, "384")
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # its threads would not survive a fork
     gc.set_threshold(1_000_000)  # or the collector walks torch's million objects again and again
     if platform.libc_ver()[0] == "glibc":
         # By default each large tensor goes back to the kernel, and is faulted in again a step later.
         for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(option, 1 << 29)
-
-
-def die_with_parent() -> None:
-    """Or a helper would go on writing to a run after `kill -9` had freed its lock."""
-    if platform.system() == "Linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def skip_spacy() -> None:

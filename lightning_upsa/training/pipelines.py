@@ -16,7 +16,9 @@ T = TypeVar("T")
 
 def prepared(run: Run | None, config: Config, guides: dict[GuideKind, Stage] | None = None, n: int = 1) -> Pipeline:
     shelf = Shelf(run)
-    return trained(run, config, lambda: Pipeline(Models(shelf, config, guides), n))
+    pipeline = trained(run, config, lambda: Pipeline(Models(shelf, config, guides), n))
+    pipeline.forks = True
+    return pipeline
 
 
 def trained(run: Run | None, config: Config, make: Callable[[], T]) -> T:

@@ -10,7 +10,7 @@ from typing import Any
 
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.runs.lock import locked
-from lightning_upsa.training import machine
+from lightning_upsa.runs.processes import die_with_parent
 
 PATIENCE = timedelta(days=7)  # one process may wait for hours while another works
 
@@ -68,7 +68,7 @@ class Ranks:
         self.fabric, self.devices, self.nodes = fabric, devices, nodes
         self.index, self.local = fabric.global_rank, fabric.local_rank
         if self.local:
-            machine.die_with_parent()
+            die_with_parent()
         if not self.leads:
             logging.getLogger("lightning_upsa").setLevel(logging.WARNING)
 

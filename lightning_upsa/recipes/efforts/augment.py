@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+import regex
+
 from lightning_upsa.config import resolve
 from lightning_upsa.english.courtesies import courteous
 from lightning_upsa.english.wording import is_trivial
@@ -27,6 +29,7 @@ from lightning_upsa.writers.protocol import Request
 # A question may become a statement, since a label tells what is wanted and not how it is put.
 RULES = [rule for rule in rules.RULES if rule not in (rules.mood, rules.person)]
 LEAST = 0.0  # confidence
+_BREAK = regex.compile(r"[.?!;:] ")
 
 
 class Hint(NamedTuple):
@@ -80,6 +83,8 @@ def augment(models: Models, hints: Mapping[str, Hint], n: int) -> Recipe:
             yield replace(one, score=good, confidence=good, scores=values)
 
     def constrain(source: str, text: str) -> str | None:
+        if hints[source].keep and len(_BREAK.findall(text)) > len(_BREAK.findall(source)):
+            return "adds a sentence"  # a writer that has missed a term tacks it on
         own = constraints(source, hints[source].keep)
         # A rare word in lower case may be a name, but the set's annotations would say so.
         return own.broken(text, [*own.terms, *(name for name in own.needed if not name.islower() and name != source)])

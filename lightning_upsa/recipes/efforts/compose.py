@@ -1,4 +1,4 @@
-"""A natural sentence that holds every keyword, in any form and order. See docs/tasks.md."""
+"""A natural sentence that holds every keyword, in any form and order. See docs/engineer.md."""
 
 import math
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Corrections that change as little as they can. See docs/tasks.md."""
+"""Corrections that change as little as they can. See docs/engineer.md."""
 
 import logging
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Plain words and short sentences, with every fact kept. See docs/tasks.md."""
+"""Plain words and short sentences, with every fact kept. See docs/engineer.md."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Summaries of a sentence or a document: sentences are selected, and then compressed. See docs/tasks.md."""
+"""Summaries of a sentence or a document: sentences are selected, and then compressed. See docs/engineer.md."""
 
 import logging
 import math

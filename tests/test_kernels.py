@@ -1,0 +1,92 @@
+"""The compiled loops against the torch code that they stand in for, and a search on several cores against one."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from conftest import random_texts, states_of, toy_models
+
+from lightning_upsa.config import resolve
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.models import kernels, loops
+from lightning_upsa.objective.ngrams import Ngrams, bleus
+from lightning_upsa.proposers.pool import Hypothesis, Pool
+from lightning_upsa.recipes import build
+from lightning_upsa.rewriting import cores
+from lightning_upsa.search.chains import Chains
+from lightning_upsa.search.trajectory import record
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.noise import Noise
+
+
+def both_ways(monkeypatch, work):
+    for least in (1, 10**9):
+        monkeypatch.setattr(kernels, "WORTHWHILE", least)
+        with torch.inference_mode():
+            yield work()
+
+
+def test_tanh():
+    values = np.r_[np.linspace(-12, 12, 4001), 1e30, -1e30].astype(np.float32)
+    assert np.abs([loops._tanh(x) for x in values] - np.tanh(values.astype(float))).max() < 3e-7
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ngram_matches(monkeypatch, seed):
+    states = states_of(random_texts(30, seed), toy_models().vocabulary)
+    torch.manual_seed(seed)
+    references = torch.stack([states.tokens, states.tokens.roll(1, 0), states.tokens.roll(2, 0)], 1)
+    rows = torch.randint(30, (40,))
+    ends = (torch.rand(2, 40, 12) * (states.lengths[rows, None] + 1)).long().sort(0).values
+    words = torch.randint(4, 30, (40, 12, 3)) * (torch.arange(3) < torch.randint(4, (40, 12, 1)))
+    candidates = Candidates(states, rows, *ends, words, words * 0 - 1, torch.ones(40, 12, dtype=torch.bool))
+    for one in (candidates, replace(candidates, start=ends[0, :, :1], stop=ends[1, :, :1])):
+        fast, plain = both_ways(monkeypatch, lambda one=one: bleus(Ngrams(references), one, smooth=True))
+        assert torch.equal(fast, plain) and plain.max() > 0.5
+
+
+@pytest.mark.parametrize("layers", [1, 2])
+def test_a_search_is_the_same_with_them(monkeypatch, layers):
+    texts, config = random_texts(30), resolve("upsa-tuned", {"search.steps": 12, "edits.top_k": 6})
+
+    def search():
+        models = toy_models(layers)
+        noise = Noise.seeded(0, texts, 1, torch.device("cpu"))
+        found = record(Chains(states_of(texts, models.vocabulary), build(models, config).search, noise))
+        return [visit for trajectory in found for visit in trajectory.visits]
+
+    fast, plain = both_ways(monkeypatch, search)
+    assert [visit.text for visit in fast] == [visit.text for visit in plain] and len(plain) > 40
+    assert [visit.total for visit in fast] == pytest.approx([visit.total for visit in plain], abs=1e-3)
+
+
+@pytest.fixture
+def pools():
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    yield [Pool(str(number), Hypothesis("", "input")) for number in range(3 * cores.LEAST + 1)]
+    assert torch.get_num_threads() == 3
+    torch.set_num_threads(before)
+
+
+def test_each_core_fills_its_share(pools):
+    def fill(own):
+        for pool in own:
+            pool.hypotheses.append(Hypothesis(pool.source, str(os.getpid()), float(torch.ones(9, 9).sum())))
+
+    cores.spread(fill, pools)
+    assert all([(one.text, one.score) for one in pool.hypotheses] == [(pool.source, 81)] for pool in pools)
+    assert len({pool.hypotheses[0].proposer for pool in pools}) == 3
+
+
+@pytest.mark.parametrize(("fault", "message"), [(lambda: os._exit(9), "a process died"), (None, "its own words")])
+def test_a_helper_that_fails_is_reported(pools, fault, message):
+    def fill(own):
+        if own[0].source == "1":
+            fault and fault()
+            raise UpsaError("its own words")
+
+    with pytest.raises(UpsaError, match=message):
+        cores.spread(fill, pools)
