@@ -152,9 +152,9 @@ class Rewriter:
         (rows, back), excluded = unpacked(data), unpacked(exclude)[0]
         if not rows:
             return data
-        records = Records(rows, Columns(column, label_column, keep_column), "the data", "row {}".format)
+        records = Records(rows, Columns(column, label_column, keep_column), "the data", "index {}".format)
         own = column if excluded and column in excluded[0] else None
-        others = excluded and Records(excluded, Columns(own, labelled=False), "exclude", "row {}".format).examples
+        others = excluded and Records(excluded, Columns(own, labelled=False), "exclude", "index {}".format).examples
         growth = Growth(n, per_label, swap_entities, noise, others)
         settings = {"seed": seed, "effort": effort, "critic.min_confidence": min_confidence}
         config = requested(self._config("paraphrase"), 1, [keep] if isinstance(keep, str) else keep, settings)

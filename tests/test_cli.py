@@ -19,6 +19,13 @@ from lightning_upsa.runs.corpus import load_vocabulary
 from lightning_upsa.search.statistics import Statistics
 
 
+def test_help_sets_research_apart(upsa):
+    everyday, research = upsa("--help").split("Research verbs:")
+    assert "  augment " in everyday and "  sweep " in research
+    everyday, research = upsa("paraphrase", "--help").split("Options for research:")
+    assert "--keep" in everyday and "--guide" not in everyday and "--guide" in research
+
+
 def test_help_does_not_import_torch():
     code = "import sys; from lightning_upsa import cli; cli.run(['--help']); sys.exit('torch' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

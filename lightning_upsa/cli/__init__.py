@@ -8,36 +8,27 @@ import sys
 
 import typer
 
-from lightning_upsa.cli import augment, learn, measure, report, rewrite, train
+from lightning_upsa.cli import augment, learn, measure, report, rewrite, serve, train
+from lightning_upsa.cli.help import Verb, Verbs
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.training import machine
 
 app = typer.Typer(
+    cls=Verbs,
     help="Rewrite sentences by local search, with no parallel data.",
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _verb in (
-    train.fit,
-    *rewrite.VERBS,
-    augment.augment,
-    learn.distill,
-    train.train_lm,
-    learn.collect,
-    learn.train_guide,
-    measure.search,
-    learn.sweep,
-    learn.rounds,
-    report.report,
-    report.dashboard,
-    measure.evaluate,
-    measure.compare,
-    measure.bench,
-    train.config,
-):
-    app.command()(_verb)
+EVERYDAY = (*rewrite.VERBS, augment.augment, serve.serve, train.fit, learn.distill)
+RESEARCH = (
+    *(train.train_lm, learn.collect, learn.train_guide, measure.search, learn.sweep, learn.rounds),
+    *(report.report, report.dashboard, measure.evaluate, measure.compare, measure.bench, train.config),
+)
+for _title, _verbs in (("Everyday verbs", EVERYDAY), ("Research verbs", RESEARCH)):
+    for _verb in _verbs:
+        app.command(cls=Verb, rich_help_panel=_title)(_verb)
 
 
 def run(arguments: list[str]) -> int:

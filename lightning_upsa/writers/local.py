@@ -22,7 +22,7 @@ from lightning_upsa.writers.tree import Path, TreeReader
 PASS = 256  # the most pieces of questions that are read at once
 LEAST_ROOM = 700  # in pieces, for a brief, a question and its answer
 SHORTEST = 64  # the room that an answer needs, unless its text is shorter
-BRIEFS = 2  # how many stay read, at some 200 MB each
+BRIEFS = 6  # how many stay read, at some 200 MB each. A server needs one for each task.
 
 
 class LocalWriter:

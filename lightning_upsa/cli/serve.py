@@ -1,0 +1,51 @@
+"""The verb that keeps the models loaded."""
+
+import ipaddress
+import logging
+import socket
+from importlib.util import find_spec
+from typing import Annotated
+
+from typer import Option
+
+from lightning_upsa.cli.options import AnyRun, Configs, Efforts, Endpoint, Sets, Writer, layers
+from lightning_upsa.errors import UpsaError
+
+log = logging.getLogger(__name__)
+
+
+def serve(
+    host: Annotated[str, Option("--host", help="The address to listen on. There is no authentication.")] = "127.0.0.1",
+    port: Annotated[int, Option("--port", min=0, max=65535, help="0 takes any free port.")] = 8000,
+    most_bytes: Annotated[int, Option("--max-bytes", min=1, help="The largest request body.")] = 100_000,
+    most_waiting: Annotated[int, Option("--max-queue", min=1, help="The most requests that may wait.")] = 128,
+    effort: Efforts = None,
+    writer: Writer = None,
+    endpoint: Endpoint = None,
+    run: AnyRun = None,
+    configs: Configs = None,
+    sets: Sets = None,
+) -> None:
+    """Answer the five tasks over HTTP, with the models kept loaded."""
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise UpsaError("serving needs the extra `serve`: run `pip install fastapi uvicorn`")
+    try:  # before the wait for the models
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise UpsaError(f"cannot listen on {host}, port {port} ({error.strerror}): change --host or --port") from None
+    with listener:
+        import uvicorn
+
+        from lightning_upsa.api import load
+        from lightning_upsa.serving.app import application
+
+        flags = {"effort": effort, "writer.model": writer, "endpoint.url": endpoint, "trainer.progress": False}
+        rewriter = load(run, layers(configs, sets, flags))
+        rewriter.paraphrase("Are the models ready?")
+        address, port = listener.getsockname()[:2]
+        name, local = f"[{address}]" if ":" in address else address, ipaddress.ip_address(address).is_loopback
+        if not local:
+            log.warning("Anyone who can reach %s may use this server.", name)
+        app = application(rewriter, most_bytes, most_waiting, ["localhost", host, name] if local else None)
+        log.info("Serving on http://%s:%d. Ctrl+C stops it.", name, port)
+        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

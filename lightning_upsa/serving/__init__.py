@@ -1,0 +1,1 @@
+"""The five tasks behind a small JSON API."""
