@@ -1,77 +1,145 @@
-"""Does adding paraphrases help an intent classifier that has five examples of each intent?
+"""Does `upsa augment` help a classifier and a tagger that have 5 or 10 examples of each intent?
 
-    python experiments/augmentation.py RUN FOLDER
+    python experiments/augmentation.py TRAIN TEST CACHE [POOL]
 
-FOLDER has train.csv and test.csv, with the columns text and category. It needs scikit-learn.
+Each seed takes its own stretch of POOL examples of each intent: 25, unless fewer are asked for, to save drafting.
+CACHE is a JSON file that keeps the drafts. It needs nlpaug, and NLTK's WordNet and tagger.
 """
 
+import json
 import random
 import sys
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from scipy import stats
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
 
-import lightning_upsa
-from lightning_upsa.files import read_table
+from lightning_upsa.augment import evaluation
+from lightning_upsa.augment.drafting import Drafter, Drafts
+from lightning_upsa.augment.examples import Example, carried
+from lightning_upsa.augment.formats import Labelled, read_labelled
+from lightning_upsa.augment.formats.records import Columns
+from lightning_upsa.augment.growing import Growth, grow
+from lightning_upsa.files import Reading, chunks
+from lightning_upsa.files.atomic import write_json
 from lightning_upsa.reporting.tables import markdown_table
+from lightning_upsa.runs.configuring import configure
+from lightning_upsa.shelf.models import Models
+from lightning_upsa.shelf.shelf import Shelf
+from lightning_upsa.text.stopwords import STOPWORDS
 
-SHOTS, COPIES, SEEDS = 5, 3, 8
-
-
-def random_edit(text: str, words: list[str], rng: random.Random) -> str:
-    """Insert, replace, delete or swap one word."""
-    tokens = text.split()
-    at, other, kind = rng.randrange(len(tokens)), rng.randrange(len(tokens)), rng.randrange(4)
-    if kind == 3:
-        tokens[at], tokens[other] = tokens[other], tokens[at]
-    else:
-        tokens[at : at + (kind > 0)] = [rng.choice(words)] * (kind < 2)
-    return " ".join(tokens)
+SHOTS, COPIES, SEEDS, POOL = (5, 10), 4, 5, 25
+ALPHA = 0.1  # the share of words that EDA changes
 
 
-def accuracy(groups: list[list[str]], labels: list[str], test: list[dict[str, str]]) -> float:
-    """Each group weighs the same, so that more copies do not act as less regularisation."""
-    model = make_pipeline(
-        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LogisticRegression(C=30, max_iter=300)
-    )
-    rows = [(text, label, 1 / len(group)) for group, label in zip(groups, labels, strict=True) for text in group]
-    texts, targets, weights = zip(*rows, strict=True)
-    model.fit(texts, targets, logisticregression__sample_weight=weights)
-    return 100 * model.score([row["text"] for row in test], [row["category"] for row in test])
+@dataclass
+class Draw:
+    examples: list[Example]
+    typed: Callable[[Example], Example]
 
 
-def interval(values: np.ndarray) -> str:
-    half = stats.sem(values) * stats.t.ppf(0.975, len(values) - 1)
-    return f"{values.mean():.2f} [{values.mean() - half:.2f}, {values.mean() + half:.2f}]"
-
-
-def main(run: str, folder: str) -> None:
-    train, test = (read_table(Path(folder, name), "text").rows for name in ("train.csv", "test.csv"))
-    by_intent, rewriter, scores = defaultdict(list), lightning_upsa.load(run, {"effort": None}), defaultdict(list)
-    for row in train:
-        by_intent[row["category"]].append(row["text"])
-    words = [word for row in train for word in row["text"].split()]
+def draws(train: Labelled, shots: int, pool: int) -> Iterator[Draw]:
+    by_label, rng = defaultdict[str, dict[str, Example]](dict), random.Random(0)
+    for example in train.examples:
+        by_label[example.label].setdefault(example.key, example)
+    pools = [rng.sample([*own.values()], POOL)[:pool] for own in by_label.values()]
     for seed in range(SEEDS):
-        rng = random.Random(seed)
-        texts = [text for examples in by_intent.values() for text in rng.sample(examples, SHOTS)]
-        labels = [intent for intent in by_intent for _ in range(SHOTS)]
-        extras = {
-            "none": [[] for _ in texts],
-            "random word edits": [[random_edit(text, words, rng) for _ in range(COPIES)] for text in texts],
-            "paraphrases": [[p for p in found if p.changed] for found in rewriter.paraphrase(texts, COPIES, seed)],
-        }
-        for name, added in extras.items():
-            scores[name].append(
-                accuracy([[text, *more] for text, more in zip(texts, added, strict=True)], labels, test)
+        yield Draw([own[(seed * pool // SEEDS + at) % pool] for own in pools for at in range(shots)], train.typed)
+
+
+@cache
+def synonyms(word: str) -> list[str]:
+    from nltk.corpus import wordnet
+
+    senses = [] if word in STOPWORDS else wordnet.synsets(word)
+    return sorted({name.replace("_", " ").lower() for sense in senses for name in sense.lemma_names()} - {word})
+
+
+def eda(example: Example, kind: int) -> str:
+    """Wei and Zou (2019): put in a synonym, insert one, swap or delete. Spans are spared."""
+    parts = [(example.text[start:stop], covered) for start, stop, covered in example.stretches()]
+    words = [(word, covered) for text, covered in parts for word in ([text] if covered else text.split())]
+    for _ in range(max(int(ALPHA * len(example.text.split())), 1)):
+        free = [at for at, (word, covered) in enumerate(words) if not covered and (kind > 1 or synonyms(word.lower()))]
+        if not free or len(words) < 2:
+            break
+        at, other = random.choices(free, k=2)
+        if kind < 2:
+            place = random.randrange(len(words)) if kind else at
+            words[place : place + 1 - kind] = [(random.choice(synonyms(words[at][0].lower())), False)]
+        elif kind == 2:
+            words[at], words[other] = words[other], words[at]
+        else:
+            del words[at]
+    return " ".join(word for word, _ in words)
+
+
+def nlpaug(example: Example, _: int) -> str:
+    """Its WordNet augmenter, at its defaults. Spans are spared."""
+    from nlpaug.augmenter.word import SynonymAug
+
+    spared = [word for span in example.spans for word in example.of(span).split()]
+    return SynonymAug(stopwords=spared).augment(example.text)[0]
+
+
+def edited(draw: Draw, edit: Callable[[Example, int], str]) -> list[Example]:
+    return [new for old in draw.examples for kind in range(COPIES) if (new := carried(old, edit(old, kind)))]
+
+
+def interval(values: np.ndarray, sign: str = "") -> str:
+    half = stats.sem(values) * stats.t.ppf(0.975, len(values) - 1)
+    return f"{values.mean():{sign}.1f} ± {half:.1f}"
+
+
+def main(train_file: str, test_file: str, cache_file: str, pool: str = str(POOL)) -> None:
+    train, test = (read_labelled(Path(name), Reading(), Columns()) for name in (train_file, test_file))
+    models, path = Models(Shelf(None), configure(None, [])), Path(cache_file)
+    drafts, drafter = json.loads(path.read_text()) if path.exists() else {}, cache(lambda: Drafter(models, COPIES))
+    vectors: dict[str, np.ndarray] = {}
+
+    def draft(orders: list[str], _: int) -> list[Drafts]:
+        for shard in chunks([one for one in orders if one not in drafts], 128):
+            drafts.update(zip(shard, drafter()(shard), strict=True))
+            write_json(path, drafts)
+        return [drafts[one] for one in orders]
+
+    def ours(draw: Draw, swap: bool) -> list[Example]:
+        growth = Growth(COPIES, swap_entities=swap, exclude=test.examples)
+        return [one.example for one in grow(draw, growth, models, draft)]
+
+    def embed(texts: list[str]) -> np.ndarray:
+        if new := list({text: None for text in texts if text not in vectors}):
+            vectors.update(zip(new, models.encoder.embed(new).numpy(), strict=True))
+        return np.stack([vectors[text] for text in texts])
+
+    systems: dict[str, Callable[[Draw], list[Example]]] = {
+        "none": lambda draw: [],
+        "repeating": lambda draw: draw.examples * COPIES,
+        "EDA": lambda draw: edited(draw, eda),
+        "nlpaug": lambda draw: edited(draw, nlpaug),
+        "ours": lambda draw: ours(draw, False),
+    }
+    if any(example.spans for example in train.examples):
+        systems["ours, with --swap-entities"] = lambda draw: ours(draw, True)
+    for shots in SHOTS:
+        scores = defaultdict[str, list[list[float]]](list)
+        for seed, draw in enumerate(draws(train, shots, int(pool))):
+            for name, system in systems.items():
+                random.seed(seed)
+                np.random.seed(seed)  # nlpaug draws from both
+                found = evaluation.counts([*draw.examples, *system(draw)], test.examples, embed)
+                scores[name].append([evaluation.score(own) for own in found.values()])
+        rows = [[name, *map(interval, np.transpose(own))] for name, own in scores.items()]
+        for name in list(systems)[:4]:
+            rows.append(
+                [f"ours minus {name}", *(interval(x, "+") for x in np.subtract(scores["ours"], scores[name]).T)]
             )
-    rows = [[name, interval(np.array(x)), interval(np.subtract(x, scores["none"]))] for name, x in scores.items()]
-    print(markdown_table(["augmentation", "accuracy %", "paired gain"], rows))
-    print(f"\n{len(test):,} test rows, {SEEDS} seeds, 95% intervals over seeds.")
+        print(markdown_table([f"{shots} examples", *found], rows), end="\n\n", flush=True)
+    print(f"{len(test.examples):,} test rows, and 95% intervals over {SEEDS} seeds.")
 
 
 if __name__ == "__main__":

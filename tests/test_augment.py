@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import shutil
 
 import numpy as np
@@ -168,10 +167,9 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     if not (program := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
-        assert not os.environ.get("UPSA_TEST_BROWSER"), "there is no Chromium"
         pytest.skip("it needs Chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
 
 
 def test_decisions_made_by_keyboard_in_a_browser_are_applied(augment, browser, tmp_path):

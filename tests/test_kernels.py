@@ -10,11 +10,14 @@ from conftest import random_texts, states_of, toy_models
 
 from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.models import kernels, loops
+from lightning_upsa.experiments import probes
+from lightning_upsa.models import int8, kernels, loops
+from lightning_upsa.models.lstm_steps import SteppedLm
 from lightning_upsa.objective.ngrams import Ngrams, bleus
 from lightning_upsa.proposers.pool import Hypothesis, Pool
 from lightning_upsa.recipes import build
 from lightning_upsa.rewriting import cores
+from lightning_upsa.scorers.lstm import LstmScorer
 from lightning_upsa.search.chains import Chains
 from lightning_upsa.search.trajectory import record
 from lightning_upsa.states.candidates import Candidates
@@ -60,6 +63,20 @@ def test_a_search_is_the_same_with_them(monkeypatch, layers):
     fast, plain = both_ways(monkeypatch, search)
     assert [visit.text for visit in fast] == [visit.text for visit in plain] and len(plain) > 40
     assert [visit.total for visit in fast] == pytest.approx([visit.total for visit in plain], abs=1e-3)
+
+
+@pytest.mark.skipif(not int8.has_int8(torch.device("cpu")), reason="this CPU has no 8-bit kernels")
+def test_an_lstm_in_8_bits_scores_nearly_alike_and_its_arithmetic_is_counted(monkeypatch):
+    monkeypatch.setattr("lightning_upsa.models.lstm_steps.WIDE", 0)
+    plain, other = toy_models(), toy_models()
+    small, states = (
+        LstmScorer(SteppedLm(other.steps.lm, other.vocabulary, True)),
+        states_of(random_texts(30), other.vocabulary),
+    )
+    was, now = (probes.operations(lambda scorer=scorer: scorer.current(states)) for scorer in (plain.scorer, small))
+    assert was["int8"] == 0 < now["int8"] and sum(was.values()) == sum(now.values())
+    expected, scores = plain.scorer.current(states), small.current(states)
+    assert torch.allclose(scores, expected, rtol=0.03) and not torch.equal(scores, expected)
 
 
 @pytest.fixture

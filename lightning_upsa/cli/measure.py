@@ -142,7 +142,9 @@ def bench(
     benchmark: Annotated[
         str | None, Option("--benchmark", help="Pairs to search, so that quality is compared too.")
     ] = None,
-    rows: Annotated[int, Option("--rows", min=1, help="How many sentences to search.")] = 256,
+    rows: Annotated[
+        int | None, Option("--rows", min=1, help="How many sentences. By default, 256 for a run and 64 for efforts.")
+    ] = None,
     rival: Annotated[
         str | None,
         Option("--rival", help=f"Also time the paraphrase recipe's tables and a model such as {RIVAL}."),
@@ -159,19 +161,18 @@ def bench(
     """Time a run's search against a plain implementation, and the efforts against a prompted model."""
     settings, result, tables = layers(configs, sets), dict[str, Any](), []
     directory, config = opened_if_given(run, ["paraphrase", *settings])
-    asked = [
-        resolve({"effort": effort}).effort or "standard" for effort in efforts or ["standard"] * bool(texts or not run)
-    ]
+    efforts = efforts or ["quick", "standard", "best"] * bool(texts or not run)
+    asked = [resolve({"effort": effort}).effort or "standard" for effort in efforts]
     pairs = load_benchmark(benchmark, config.data, "valid", reading) if benchmark else None
     if asked:
         from lightning_upsa.experiments.efforts import bench_efforts
 
         inputs = pairs.sources if pairs and not texts else load_corpus(texts or "sample", config.data, reading)
-        result |= bench_efforts(directory, config, inputs[:rows], asked, rival or RIVAL)
+        result |= bench_efforts(directory, config, inputs[: rows or 64], asked, rival or RIVAL)
         tables.append(efforts_table(result))
     if run:
         from lightning_upsa.experiments.bench import bench
 
-        result |= bench(*opened(run, ["upsa-tuned", *settings]), pairs, rows, rival, devices)
+        result |= bench(*opened(run, ["upsa-tuned", *settings]), pairs, rows or 256, rival, devices)
         tables.append(bench_table(result))
     show(result, "\n\n".join(tables), json)

@@ -39,9 +39,7 @@ def bench(
     else:
         benchmark = benchmark.head(rows)
         texts = benchmark.sources
-    # The baselines are too slow for every row, so they get a few with the same spread of lengths.
-    stride = max(len(texts) // PLAIN_ROWS, 1)
-    few = sorted(texts, key=lambda text: len(text.split()))[stride // 2 :: stride]
+    few = probes.sample(texts, PLAIN_ROWS)  # the baselines are too slow for every row
     exact = resolve(config, {"search.mode": "exact"})
     plain = resolve(exact, {"search.batch_size": 1})
     default = prepared(run, config)
@@ -60,7 +58,9 @@ def bench(
     if processes > 1:
         name = f"default, as {processes} processes"
         speeds[name], counts[name] = _together(run, config, texts, processes), processes * len(texts)
-    search = partial(default.outputs, texts)
+    search, default.forks = partial(default.outputs, texts), False  # the probes see only their own process
+    work, peaks = probes.operations(search), probes.peaks(device, is_mixed(config.trainer))
+    rate, least = speeds["default"] / len(texts), probes.least_seconds(work, peaks)
     result = {
         "speedup": speeds["default"] / speeds["plain"],
         "sentences_per_second": speeds,
@@ -70,8 +70,8 @@ def bench(
         "peak_memory_gb": probes.peak_memory(),
         "hardware": probes.hardware(device),
         "profile": probes.profile(search),
-        "gflops": probes.flops(search) / len(texts) * speeds["default"] / 1e9,
-        "peak_gflops": probes.peak_flops(device, is_mixed(config.trainer)) / 1e9,
+        "gflops": sum(work.values()) * rate / 1e9,
+        "peak_gflops": (sum(work.values()) / least if least else peaks["float"]) / 1e9,
         "training_tokens_per_second": probes.training_rate(run, config),
         "cold_start_seconds": probes.cold_start(run, config, texts[0]),
     }

@@ -8,8 +8,9 @@ import subprocess
 import sys
 import threading
 import time
+import timeit
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from lightning_upsa.config import Config
+from lightning_upsa.models.int8 import BoundedLinear, has_int8
 from lightning_upsa.models.kernels import speed_up
 from lightning_upsa.runs.corpus import load_sentences
 from lightning_upsa.runs.run import Run
@@ -26,6 +28,12 @@ PACKAGE = Path(__file__).parent.parent
 
 
 log = logging.getLogger(__name__)
+
+
+def sample(texts: Sequence[str], count: int) -> list[str]:
+    """About so many, with the same spread of lengths."""
+    stride = max(len(texts) // count, 1)
+    return sorted(texts, key=lambda text: len(text.split()))[stride // 2 :: stride]
 
 
 def timing(name: str, system: Any, texts: Sequence[str]) -> tuple[float, list[str]]:
@@ -57,33 +65,35 @@ def profile(work: Callable[[], object]) -> dict[str, float]:
     return {name: count / seen.total() for name, count in seen.most_common(8)}
 
 
-def flops(work: Callable[[], object]) -> int:
-    """Those of matrix products."""
-    packed = {getattr(torch.ops.mkldnn, "_linear_pointwise", None): lambda x, w, *_, **__: 2 * math.prod(x) * w[0]}
-    with FlopCounterMode(display=False, custom_mapping=packed) as counter:
+def operations(work: Callable[[], object]) -> dict[str, int]:
+    """Those of matrix products, in floating point and in 8 bits."""
+    packed = getattr(torch.ops.mkldnn, "_linear_pointwise", None)
+    small = getattr(torch.ops.quantized, "linear_with_input_q_dq_qweight_dq_output_fp32", None)
+    formulas = dict.fromkeys((packed, small), lambda x, *_, out_shape, **__: 2 * math.prod(x) * out_shape[-1])
+    with FlopCounterMode(display=False, custom_mapping=formulas) as counter:
         work()
-    return counter.get_total_flops()
+    int8 = counter.get_flop_counts().get("Global", {}).get(small, 0)
+    return {"float": counter.get_total_flops() - int8, "int8": int8}
 
 
-def peak_flops(device: torch.device, mixed: bool) -> float:
-    """A second, in the best of some large products, by the kernel that the search uses."""
+def peaks(device: torch.device, mixed: bool) -> dict[str, float]:
+    """Operations a second, in the best of some large products, by the kernels that the search uses."""
     size = 1024 if device.type == "cpu" else 8192
-    matrix, times, layers = (
-        torch.ones(size, size, device=device),
-        [],
-        nn.Sequential(nn.Linear(size, size, device=device)),
-    )
+    matrix, layers = torch.ones(size, size, device=device), nn.Sequential(nn.Linear(size, size, device=device))
+    kernels: dict[str, nn.Module] = {"float": layers} | ({"int8": BoundedLinear(layers[0])} if has_int8(device) else {})
     speed_up(layers.requires_grad_(False), device, mixed)
-    for _ in range(20):
-        started = time.perf_counter()
-        layers(matrix)[0, 0].item()
-        times.append(time.perf_counter() - started)
-    return 2 * size**3 / min(times)
+    work = {kind: lambda kernel=kernel: kernel(matrix)[0, 0].item() for kind, kernel in kernels.items()}
+    return {kind: 2 * size**3 / min(timeit.repeat(product, number=1, repeat=20)) for kind, product in work.items()}
+
+
+def least_seconds(counts: Mapping[str, float], rates: Mapping[str, float]) -> float:
+    """What some `operations` would take at the machine's `peaks`."""
+    return sum(counts[kind] / rate for kind, rate in rates.items())
 
 
 def training_rate(run: Run, config: Config, batches: int = 30) -> float:
     """Tokens a second, each read in both directions, for a copy of the run's language model."""
-    # Imported late, so that they are no part of an effort's memory.
+    # Imported late, so that they are no part of an effort's memory or start.
     from datasets import Dataset
 
     from lightning_upsa.training.datamodule import DataModule

@@ -31,6 +31,14 @@ def is_mixed(config: TrainerConfig, training: bool = False) -> bool:
     return has_bfloat16(device) and (asked == "mixed" or (asked == "auto" and (training or device.type != "cpu")))
 
 
+def affordable(device: torch.device, each: float, otherwise: int) -> int:
+    """How many things of `each` bytes fit in half of a CUDA device's free memory."""
+    if device.type != "cuda":
+        return otherwise
+    spare = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return max(int((torch.cuda.mem_get_info(device)[0] + spare) / 2 / each), 1)
+
+
 def ran_out_of_memory(error: RuntimeError) -> bool:
     """Only CUDA has an exception of its own for it."""
     return isinstance(error, torch.OutOfMemoryError) or "backend out of memory" in str(error)

@@ -81,10 +81,14 @@ def bench_table(result: Mapping[str, Any]) -> str:
 
 
 def efforts_table(result: Mapping[str, Any]) -> str:
-    keys = ("seconds", "times_rival", "loading_seconds", "peak_memory_gb")
-    rows = [[name, *(own[key] for key in keys)] for name, own in result["efforts"].items()]
-    header = [f"{result['texts']} texts", "seconds", "times the rival's", "seconds to load", "peak GB so far"]
-    return f"{markdown_table(header, rows)}\n\n{result['hardware']}."
+    keys = ("times_rival", "cold_start_seconds", "peak_memory_gb")
+    rows = [
+        [name, own["rows"], round(1000 * own["seconds_each"]), *map(own.get, keys), f"{own['share_of_peak']:.0%}"]
+        for name, own in result["efforts"].items()
+    ]
+    header = ["system", "rows", "ms a text", "times the rival's", "cold start, s", "peak GB", "of peak arithmetic"]
+    peaks = " and ".join(f"{rate / 1e9:.0f} billion {kind}" for kind, rate in result["peaks"].items())
+    return f"{markdown_table(header, rows)}\n\n{result['hardware']}, with a peak of {peaks} operations a second."
 
 
 def _cell(value: object) -> str:

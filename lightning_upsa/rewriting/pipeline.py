@@ -10,7 +10,7 @@ import torch
 
 from lightning_upsa.english.protected import term_patterns
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.models.devices import ran_out_of_memory
+from lightning_upsa.models.devices import affordable, ran_out_of_memory
 from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool
 from lightning_upsa.proposers.words import WordSearch
 from lightning_upsa.recipes import build
@@ -27,6 +27,7 @@ from lightning_upsa.text.tokens import is_word
 log = logging.getLogger(__name__)
 
 TYPICAL_WORDS = 16  # a batch of longer sentences holds fewer, so that its memory stays bounded
+CHAIN_BYTES = 8e6  # an estimate for exact search: a thousand words of candidates, at 8 kB each
 # Sections that have no say in what a search gives, or whose say is in the models' own ids
 UNSEEN = {"allow", "collect", "guide", "lm", "mining", "models", "regressor", "rounds", "seq2seq", "trainer", "vectors"}
 UNSEEN |= {"distill", "learned", "vae"}
@@ -45,7 +46,8 @@ class Pipeline:
         self.words = WordSearch(
             self.recipe.search, models.vocabulary, self.config, models.device, self.recipe.shortlist
         )
-        self.most = max(self.config.search.batch_size // self.config.search.chains, 1)  # sentences at once
+        chains = min(size := self.config.search.batch_size, affordable(models.device, CHAIN_BYTES, size))
+        self.most = max(chains // self.config.search.chains, 1)  # sentences at once
 
     @property
     def inputs(self) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.models.devices import affordable
 from lightning_upsa.models.pieces import longest_input
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.text.batches import by_length
@@ -20,6 +21,7 @@ from lightning_upsa.writers.protocol import Draft, Request, Surprise
 from lightning_upsa.writers.tree import Path, TreeReader
 
 PASS = 256  # the most pieces of questions that are read at once
+PIECE_BYTES = 1e6  # the default writer's keys and values for one piece of a text, with its share of the drafts
 LEAST_ROOM = 700  # in pieces, for a brief, a question and its answer
 SHORTEST = 64  # the room that an answer needs, unless its text is shorter
 BRIEFS = 6  # how many stay read, at some 200 MB each. A server needs one for each task.
@@ -31,7 +33,7 @@ class LocalWriter:
     @torch.inference_mode()
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.tokenizer, self.causal = tokenizer, not model.config.is_encoder_decoder
-        self.pieces = 640 if model.device.type == "cpu" else 4096
+        self.pieces = affordable(model.device, PIECE_BYTES, 640 if model.device.type == "cpu" else 4096)
         self.ends = {tokenizer.eos_token_id, *tokenizer.all_special_ids} - {tokenizer.unk_token_id}
         self.ends -= {tokenizer.bos_token_id} - {tokenizer.eos_token_id}
         self.model, self.room = model, longest_input(model, tokenizer)
