@@ -15,6 +15,7 @@ from conftest import ROOT
 
 import lightning_upsa
 from lightning_upsa.experiments import bench
+from lightning_upsa.reporting.tables import efforts_table
 from lightning_upsa.runs.corpus import load_vocabulary
 from lightning_upsa.search.statistics import Statistics
 
@@ -157,7 +158,9 @@ def test_bench_times_a_rival_beside_the_default_recipe(upsa, run, tmp_path, monk
     result = upsa("bench", "--rival", tmp_path, "--effort", "quick", *flags)
     assert list(result["sentences_per_second"])[3:] == ["paraphrase", str(tmp_path)]
     quick, rival = result["efforts"]["quick"], result["efforts"][str(tmp_path)]
-    assert quick["times_rival"] == quick["seconds"] / rival["seconds"] and result["texts"] == 2
+    assert quick["times_rival"] == pytest.approx(quick["seconds"] / rival["seconds"]) and result["texts"] == 2
+    assert all(own["cold_start_seconds"] > 0 and own["peak_memory_gb"] > 0.1 for own in (quick, rival))
+    assert 0 < rival["share_of_peak"] < quick["share_of_peak"] and "cold start" in efforts_table(result)
 
 
 @pytest.fixture

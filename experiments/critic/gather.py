@@ -1,9 +1,10 @@
-"""Gather what the critics of summarize, simplify, correct and compose are fitted to.
+"""Gather what the critics of summarize, simplify, correct, compose and augment are fitted to.
 
 python gather.py draft TASK INPUTS.txt PAIRS.jsonl [KEY=VALUE...]    # adds each input's candidates and their signals
 python gather.py keep TASK PAIRS.jsonl LABELS.txt                    # writes TASK.tsv, which holds numbers alone
 
-LABELS.txt has a line "ID good" or "ID bad" for each pair, from a reader who saw no references.
+For augment, INPUTS is a labelled file, and its reader is shown the labels. LABELS.txt has a line "ID good" or
+"ID bad" for each pair, from a reader who saw no references.
 """
 
 import json
@@ -13,14 +14,22 @@ from pathlib import Path
 
 import torch
 
+from lightning_upsa.augment.drafting import Drafter, topic
+from lightning_upsa.augment.examples import carried
+from lightning_upsa.augment.formats import read_labelled
+from lightning_upsa.augment.formats.records import Columns
 from lightning_upsa.config.loading import assignments
+from lightning_upsa.files import Reading
 from lightning_upsa.objective.signals import Values
 from lightning_upsa.proposers.pool import Hypothesis, Pool
+from lightning_upsa.recipes.efforts.augment import Hint
 from lightning_upsa.rewriting.pipeline import Pipeline
 from lightning_upsa.runs.configuring import configure
 from lightning_upsa.shelf.models import Models
 from lightning_upsa.shelf.shelf import Shelf
 from lightning_upsa.text.mends import mended
+
+WANTED = 4  # new rows for each example
 
 
 @torch.inference_mode()
@@ -38,9 +47,24 @@ def candidates(pipeline: Pipeline, texts: list[str]) -> Iterator[tuple[str, str,
             yield from ((pool.source, one.text, one.scores) for pool in group for one in pool.allowed)
 
 
+@torch.inference_mode()
+def rewordings(models: Models, path: Path) -> Iterator[tuple[str, str, Values]]:
+    drafter = Drafter(models, WANTED)
+    for example in read_labelled(path, Reading(), Columns()).examples:
+        drafter.hints[text := example.text] = Hint(topic(example.label), tuple(map(example.of, example.spans)), WANTED)
+        pool = drafter.pipeline.pools([text])[text]
+        yield from (
+            (f"{example.label}: {text}", one.text, one.scores) for one in pool.allowed if carried(example, one.text)
+        )
+
+
 def draft(task: str, inputs: str, pairs: str, *settings: str) -> None:
-    config = configure(None, [{"effort": "standard", "critic.sure": 1}, assignments(settings)], task)
-    found = candidates(Pipeline(Models(Shelf(None), config)), Path(inputs).read_text().splitlines())
+    layers = [{"effort": "standard", "critic.sure": 1}, assignments(settings)]
+    models = Models(Shelf(None), configure(None, layers, task.replace("augment", "paraphrase")))
+    if task == "augment":
+        found = rewordings(models, Path(inputs))
+    else:
+        found = candidates(Pipeline(models), Path(inputs).read_text().splitlines())
     with Path(pairs).open("a") as file:
         file.writelines(json.dumps(row) + "\n" for row in found)
 

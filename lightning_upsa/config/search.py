@@ -113,7 +113,7 @@ class SearchConfig(Section):
     int8: bool = False
     """In fast mode on an x86 CPU, an LSTM of 128 units or more multiplies in 8 bits."""
     batch_size: PositiveInt = 512
-    """Chains searched at once. It is halved when a GPU runs out of memory."""
+    """Chains searched at once. A GPU takes fewer if its free memory is short, and halves them if it runs out."""
     shard: PositiveInt | None = None
     """Texts between two saves, and in one process's share. Null means 512, or 128 with a pretrained model."""
 

@@ -66,12 +66,16 @@ class Vary(Steer):
     def __init__(self, constraints: Constraints, topic: str) -> None:
         super().__init__(constraints, push=AGAIN)
         self.terms = [term.lower() for term in constraints.terms]
+        self.cues = {term: _words(self.source.text.lower().partition(term)[0])[-1:] for term in self.terms}
+        if self.terms:  # the small words around terms have no alternatives, and would only be left out
+            self.pairs = {pair for pair in self.pairs if pair[1] not in FUNCTION_WORDS}
         self.topic = {word for word in _words(topic) if word not in FUNCTION_WORDS} - {*self.words}
 
     def bias(self, text: str, longer: str) -> float:
         word = longer[len(text) :].lower()
         topical = word[:1] == " " and word[1:] in self.topic and word not in text.lower()
-        due = word[:1] == " " and len(word) > 2 and any(term.startswith(word[1:]) for term in self._missing(text))
+        cued = (term for term in self._missing(text) if self.cues[term] == _words(text)[-1:])
+        due = word[:1] == " " and len(word) > 2 and any(term.startswith(word[1:]) for term in cued)
         return super().bias(text, longer) + TOPIC * topical + PULL * (due and word[1:] not in FUNCTION_WORDS)
 
     def ending(self, text: str) -> float:

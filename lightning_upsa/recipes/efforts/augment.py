@@ -14,6 +14,7 @@ from lightning_upsa.objective import constraints as rules
 from lightning_upsa.objective.constraints import Constraints
 from lightning_upsa.objective.critic import chance
 from lightning_upsa.objective.guard import Keep
+from lightning_upsa.objective.labelled import labelled_signals
 from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool, Proposer
 from lightning_upsa.proposers.steering import Vary
 from lightning_upsa.proposers.writing import Desk
@@ -77,8 +78,9 @@ def augment(models: Models, hints: Mapping[str, Hint], n: int) -> Recipe:
         recipe = Recipe(replace(search, strategy=stay), proposers, shortlist=2, groups=desk.groups)
 
     def rescore(offers: Offers) -> Iterator[Hypothesis]:
-        for (_, one), values in zip(offers, signals([(pool.source, one.text) for pool, one in offers]), strict=True):
-            values |= one.origin
+        for (pool, one), values in zip(offers, signals([(p.source, one.text) for p, one in offers]), strict=True):
+            topic, keep, _ = hints[pool.source]
+            values |= {**one.origin, **labelled_signals(constraints(pool.source, keep), topic, one.text)}
             good = chance("light", values)
             yield replace(one, score=good, confidence=good, scores=values)
 
