@@ -34,6 +34,9 @@ FILES = {  # stand-ins for what the pages' commands read
     "questions.csv": "text\n" + "".join(f'"{text}"\n' for text in load_corpus("sample", resolve().data)[:120]),
     "notes.md": "# Notes\n\nYou will recieve the card on Monday.\n",
     "pairs.tsv": "source\treference\nHow do I pay?\tHow can I pay?\nWhere is my card?\tWhere has my card gone?\n",
+    "nlu.yml": "nlu:\n- intent: pay  # by card\n  examples: |\n    - I want to pay [Ada](name) today\n",
+    "intents.csv": "text,intent\nI want to top up my card,top_up\nI want to close my account,close\n",
+    "held-out.csv": "text,intent\nHow do I top up?,top_up\nClose it,close\n",
     "ours.txt": "How can I pay?\nWhere is my card now?\n",
     "theirs.txt": "How do I pay?\nWhere is it?\n",
 }
@@ -58,8 +61,8 @@ def upsa_arguments(words):
 
 
 def can_run(words):
-    """Further processes would be copies of pytest."""
-    return words[0] == "upsa" and "--devices" not in words
+    """Further processes would be copies of pytest, and test_serving.py starts the server, which never returns."""
+    return words[0] == "upsa" and not {"--devices", "serve"} & {*words}
 
 
 def anchors(path):
@@ -143,7 +146,7 @@ def stand_ins(tmp_path, monkeypatch, quora_stand_in, small, endpoint, t5, pretra
         if not any("--config" in one.opts for one in VERBS[verb].params):
             return []
         # A task whose search is tuned would leave its default effort.
-        return ["--config", "mock.yaml", *([] if verb in get_args(Task) else ["--config", "tiny.yaml"])]
+        return ["--config", "mock.yaml", *([] if verb in (*get_args(Task), "augment") else ["--config", "tiny.yaml"])]
 
     return flags
 
@@ -157,6 +160,14 @@ def test_a_page_runs_from_top_to_bottom(page, upsa, stand_ins):
         for _, verb, *rest in filter(can_run, commands(token.content) if token.info == "sh" else []):
             rest = [FEWER.get(before, word) for before, word in zip(["", *rest], rest, strict=False)]
             upsa(verb, *rest, *stand_ins(verb))
+
+
+def test_the_readme_grows_a_rasa_file(upsa, stand_ins):
+    [[_, verb, *rest]] = next(commands(block) for block in blocks("README.md", "sh") if "nlu.yml" in block)
+    upsa(verb, *rest, *stand_ins(verb))
+    old, new = (Path(name).read_text().splitlines() for name in ("nlu.yml", "augmented.yml"))
+    assert new[: len(old)] == old and 1 <= len(new) - len(old) <= 2
+    assert all(line.startswith("    - ") and "[Ada](name)" in line for line in new[len(old) :])
 
 
 @pytest.mark.skipif(not os.environ.get("UPSA_TEST_WRITER"), reason="it loads the 3.4 GB writer: set UPSA_TEST_WRITER=1")
