@@ -29,7 +29,7 @@ from lightning_upsa.writers.protocol import Request
 
 # A question may become a statement, since a label tells what is wanted and not how it is put.
 RULES = [rule for rule in rules.RULES if rule not in (rules.mood, rules.person)]
-LEAST = 0.0  # confidence
+LEAST = 0.6  # confidence
 _BREAK = regex.compile(r"[.?!;:] ")
 
 
@@ -81,7 +81,7 @@ def augment(models: Models, hints: Mapping[str, Hint], n: int) -> Recipe:
         for (pool, one), values in zip(offers, signals([(p.source, one.text) for p, one in offers]), strict=True):
             topic, keep, _ = hints[pool.source]
             values |= {**one.origin, **labelled_signals(constraints(pool.source, keep), topic, one.text)}
-            good = chance("light", values)
+            good = chance("augment", values)
             yield replace(one, score=good, confidence=good, scores=values)
 
     def constrain(source: str, text: str) -> str | None:
