@@ -79,7 +79,7 @@ async def _read(request: Request, kind: type[Message], most_bytes: int) -> Messa
 
 async def _unless_gone(request: Request, answer: asyncio.Future[list[Any]]) -> list[Any]:
     """No time is spent on a client that has hung up."""
-    gone = asyncio.ensure_future(request.receive())
+    gone: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
     await asyncio.wait([answer, gone], return_when=asyncio.FIRST_COMPLETED)
     gone.cancel()
     if answer.cancel():
