@@ -155,6 +155,7 @@ def test_conll_and_tables_of_tags(tmp_path):
     [
         lambda text, a, b: {"text": text, "spans": [{"start": a, "end": b, "label": "city"}], "meta": {"id": "07"}},
         lambda text, a, b: {"text": text, "label": [[a, b, "city"]]},
+        lambda text, a, b: {"text": text, "entity": [{"start": a, "end": b, "labels": ["city"]}], "size": [3, 4, "px"]},
         lambda text, a, b: [text, {"entities": [[a, b, "city"]]}],
         lambda text, a, b: {"text": text, "ents": [{"start": a, "end": b, "label": "city"}], "cats": {"go": 1.0}},
         lambda text, a, b: {
@@ -168,6 +169,37 @@ def test_character_offsets_are_recomputed_in_their_own_place(tmp_path, record):
     about = new if isinstance(new, dict) else new[1]
     assert (about.pop("source_row"), about.pop("confidence")) == (1, 0.5)
     assert new == record("well 😀 to Oslo", 10, 14)
+
+
+def test_a_reversal_is_refused_where_the_original_has_no_from():
+    assert not carried(marked("flights leaving [Oslo](origin) for [Rome](goal)"), "Rome to Oslo flights")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "spans"),
+    [
+        ("a.csv", "text,labels\nfly to Oslo,O O B-city\n", [("Oslo", "city")]),
+        ("a.csv", "tokens,tags\n['to' 'Oslo'],['O' 'B-city']\n", [("Oslo", "city")]),
+        ("a.csv", 'text,places\nto Oslo,"[[3, 7, ""city""]]"\n', [("Oslo", "city")]),
+        ("a.jsonl", '{"tokens": ["to", "Oslo"], "labels": ["O", "B-city"]}', [("Oslo", "city")]),
+        ("a.conll", "to\tO\nNew York\tB-city\n", [("New York", "city")]),
+        ("a.csv", "text,intent,tags\nfly to Oslo,go,\n", []),
+        ("a.csv", "text,label\nhi,greet the user\n", []),
+    ],
+)
+def test_annotations_are_known_by_their_shape(tmp_path, name, content, spans):
+    grown(tmp_path, name, content)
+    assert [*map(values, read_labelled(tmp_path / f"out-{name}", Reading(), Columns()).examples)] == [spans] * 2
+
+
+def test_a_swapped_span_takes_its_own_value(tmp_path):
+    def record(word, value, **more):
+        return {"text": f"book {word}", "entities": [{"start": 5, "end": 8, "entity": "n", "value": value, **more}]}
+
+    (path := tmp_path / "a.json").write_text(json.dumps([record("two", 2, kb_id="Q200"), record("six", 6)]))
+    data = read_labelled(path, Reading(), Columns())
+    _, new, _ = data.grown([Added(0, Swapper(data.examples)(data.examples[0], random.Random(0)), 1)])
+    assert new == record("six", 6, kb_id="") | {"source_row": 1, "confidence": 1}
 
 
 def test_a_table_keeps_its_cells_and_its_own_names(tmp_path):
@@ -187,6 +219,9 @@ def test_a_table_keeps_its_cells_and_its_own_names(tmp_path):
         ("a.yml", RASA.replace("-   move", "move"), "line 8 is no example"),
         ("a.yml", RASA.replace("- synonym", " - synonym"), "line 9 is not valid YAML"),
         ("a.conll", "to O\nOslo B-city\n\nto O\nRome I-city\n", "line 5 has I-city"),
+        ("a.csv", 'text,label\nfly to Oslo,"[[7,11,city]]"\n', "line 2 has spans that cannot be read"),
+        ("a.jsonl", '{"text": "to Oslo", "entities": [["city", 3, 7]]}', "line 1 has spans that cannot be read"),
+        ("a.jsonl", '{"tokens": ["Oslo"], "tags": ["B-city"], "ents": [[0, 4, "city"]]}', "line 1 has both"),
         ("a.conll", "to O\nOslo\n", "line 2 has too few"),
         ("a.tsv", "tokens\ttags\nto Oslo\tO B-city\n\nto New York\tO B-city\n", "line 4 has 3 tokens and 2 tags"),
         ("a.jsonl", '{"text": "hi", "spans": []}\n{"text": "Oslo", "spans": [[0, 9, "city"]]}', "line 2 has a span"),

@@ -103,6 +103,8 @@ def test_a_gain_is_found_only_where_there_is_one():
     train, test = [Example("aa", "A"), Example("bb", "B")], [Example("xx", "A"), Example("yy", "B")] * 20
     useful = [Added(at, example, 1) for at, example in enumerate(test[:2])]
     assert evaluation.gains(train, useful, test, embed)[0][1:3] == [50, 100]
+    unlabelled = [Example("zz")]
+    assert evaluation.gains(train, useful, test + unlabelled, embed)[0][2] == 100
     assert evaluation.gains(train, [], test, embed)[0][3] == "+0.00 [+0.00, +0.00]"
 
 
@@ -139,6 +141,10 @@ def test_lists_data_frames_and_datasets_come_back_as_they_came(settings):
     data = rewriter.augment(datasets.Dataset.from_dict(frame[::2][["text", "label"]]).class_encode_column("label"), 1)
     assert list(data["text"]) == list(frame.text) and list(data["label"]) == [0, 0, 0, 0, 1, 1]
     assert data.features["label"].names == ["pin", "refund"]
+    unnamed = rewriter.augment(pd.DataFrame(ROWS, dtype="category"), 1)
+    assert list(zip(unnamed[0], unnamed[1], strict=True)) == pairs
+    hidden = datasets.Dataset.from_list([data[0] | {"label": -1}, *map(data.__getitem__, (2, 4))], data.features)
+    assert rewriter.augment(hidden, 1)[0]["label"] == -1
     with pytest.raises(lightning_upsa.UpsaError, match="index 1 has 1 tokens and 2 tags"):
         rewriter.augment([{"tokens": ["a"], "tags": ["O"]}, {"tokens": ["a"], "tags": ["O", "O"]}])
 

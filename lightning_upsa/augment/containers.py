@@ -12,9 +12,7 @@ Back = Callable[[list[Any]], Any]
 def unpacked(data: Any) -> tuple[list[Any], Back]:
     """The records, and what makes a table of the same kind from such records."""
     if hasattr(data, "iloc") and hasattr(data, "columns"):
-        cells = data.astype(object).where(data.notna(), None)
-        rows = [{key: _plain(value) for key, value in row.items()} for row in cells.to_dict("records")]
-        return rows, lambda grown: type(data)(grown).astype(data.dtypes.to_dict())
+        return _from_frame(data)
     if hasattr(data, "features") and hasattr(data, "to_list"):
         return _from_dataset(data)
     if isinstance(data, str | Mapping) or not hasattr(data, "__iter__"):
@@ -32,10 +30,21 @@ def unpacked(data: Any) -> tuple[list[Any], Back]:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {key: _plain(inner) for key, inner in value.items()}
+        return {str(key): _plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [*map(_plain, value)]
     return _plain(value.tolist()) if type(value).__module__ == "numpy" else value
+
+
+def _from_frame(data: Any) -> tuple[list[Row], Back]:
+    def back(grown: list[Row]) -> Any:
+        frame = type(data)(grown).rename(columns={str(name): name for name in data.columns})
+        for name, kind in data.dtypes.items():
+            lacks = kind == "category" and not frame[name].dropna().isin(kind.categories).all()
+            frame[name] = frame[name].astype("category" if lacks else kind)
+        return frame
+
+    return _plain(data.astype(object).where(data.notna(), None).to_dict("records")), back
 
 
 def _from_dataset(data: Any) -> tuple[list[Row], Back]:
@@ -50,11 +59,14 @@ def _from_dataset(data: Any) -> tuple[list[Row], Back]:
         return row | {column: each(names, row[column]) for column, names in classes.items()}
 
     def back(grown: list[Row]) -> Any:
-        rows = [translated(row, lambda names, name: names.index(name) if name in names else name) for row in grown]
+        rows = [translated(row, number) for row in grown]
         more = type(data).from_dict({key: [row[key] for row in rows] for key in rows[0] if key not in data.features})
         return type(data).from_list(rows, features=type(data.features)(data.features | more.features))
 
     def name(names: list[str], number: int | None) -> str | None:
-        return None if number is None or number < 0 else names[number]
+        return None if number is None else "" if number < 0 else names[number]
+
+    def number(names: list[str], name: str | None) -> Any:
+        return names.index(name) if name in names else -1 if name == "" else name
 
     return [translated(row, name) for row in data.to_list()], back

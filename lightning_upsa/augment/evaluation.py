@@ -1,5 +1,6 @@
 """Whether new rows help: quick classifiers and a tagger, trained with and without them."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -9,6 +10,8 @@ from lightning_upsa.augment.examples import Added, Example
 from lightning_upsa.augment.formats.tags import to_tags
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.metrics.intervals import RESAMPLES, bounds
+
+log = logging.getLogger(__name__)
 
 SEEDS = 5
 LOOSENESS = 100  # so little shrinkage that merely repeating the rows gains next to nothing
@@ -22,24 +25,29 @@ def counts(
 ) -> dict[str, Counts]:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    found, texts = {}, [[example.text for example in rows] for rows in (train, test)]
+    found, known = {}, [at for at, example in enumerate(train) if example.label]
+    texts, labels = [[train[at].text for at in known], [e.text for e in test]], [train[at].label for at in known]
     weights = np.ones(len(train)) if weights is None else weights
-    if len({example.label for example in train}) > 1:
+    if len({*labels}) > 1:
         words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|[^\w\s]{2,}").fit(texts[0])
         for name, encode in (("accuracy, bag of words", words.transform), ("accuracy, sentence encoder", embed)):
-            guesses = _fitted(encode(texts[0]), [e.label for e in train], weights).predict(encode(texts[1]))
-            found[name] = np.array([(guess == e.label, 1) for guess, e in zip(guesses, test, strict=True)])
+            guesses = _fitted(encode(texts[0]), labels, weights[known]).predict(encode(texts[1]))
+            found[name] = np.array([(guess == e.label, e.label != "") for guess, e in zip(guesses, test, strict=True)])
     if any(example.spans for example in train) and any(example.spans for example in test):
         found["slot F1"] = _slots(train, test, weights)
     return found
 
 
 def check(train: Sequence[Example], test: Sequence[Example], name: str) -> None:
-    labels = {example.label for example in train}
+    labels = {example.label for example in train} - {""}
     if len(labels) > 1 and not labels & {example.label for example in test}:
         raise UpsaError(f"{name} has none of the input's labels: give --evaluate a test set that is labelled alike")
     if len(labels) < 2 and not all(any(example.spans for example in rows) for rows in (train, test)):
         raise UpsaError("there is nothing to evaluate: both files need two labels or more, or spans")
+    if len(labels) > 1 and (unknown := [example.label for example in test if example.label not in {*labels, ""}]):
+        log.warning(
+            "%d test rows count as errors, since the input lacks their label, such as %r.", len(unknown), unknown[0]
+        )
 
 
 def gains(

@@ -27,7 +27,7 @@ class Span:
     start: int
     stop: int
     kind: str
-    value: str | None = None  # what the text stands for, if the file says so
+    value: str | None = None  # what the text stands for, as JSON, if the file says so
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,11 @@ class Added:
 
 def carried(old: Example, text: str) -> Example | None:
     """A rewrite with the example's spans, or None if one is lost, is ambiguous, or may have changed its role."""
+    return new if (new := located(old, text)) and _keeps_roles(old, new) else None
+
+
+def located(old: Example, text: str) -> Example | None:
+    """As `carried`, for a text whose roles a person vouches for."""
     if {*_MARKUP.findall(text)} - {*old.text}:
         return None
     spans = []
@@ -83,8 +88,7 @@ def carried(old: Example, text: str) -> Example | None:
         # Of several mentions, the order alone does not show which is which.
         if len(was) > 1 and not _neighbours(old.text, span) & _neighbours(text, moved):
             return None
-    new = replace(old, text=text, spans=tuple(spans))
-    return new if _keeps_roles(old, new) else None
+    return replace(old, text=text, spans=tuple(spans))
 
 
 def _mentions(example: Example, span: Span, text: str) -> list[int]:
@@ -116,6 +120,8 @@ def _keeps_roles(old: Example, new: Example) -> bool:
         if _overlap(a, b) != _overlap(new_a, new_b):
             return False
         same_order, held = (a.start < b.start) == (new_a.start < new_b.start), (cue_a == new_cue_a, cue_b == new_cue_b)
+        if not same_order and {"from", "to"} & ({new_cue_a} - {cue_a} | {new_cue_b} - {cue_b}):
+            return False
         if a.kind == b.kind or {cue_a, cue_b} in _OPPOSITES:  # only their places tell such two apart
             cues = [cue in PREPOSITIONS for cue in (cue_a, cue_b)]
             if any(cue and not kept for cue, kept in zip(cues, held, strict=True)) or not (same_order or all(cues)):

@@ -13,7 +13,7 @@ from typing import Literal
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
-from lightning_upsa.augment.examples import Added, Example, Span, carried
+from lightning_upsa.augment.examples import Added, Example, Span, located
 from lightning_upsa.augment.formats import Labelled
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files import read_lines
@@ -71,11 +71,9 @@ def decided(path: Path, data: Labelled, exclude: Sequence[Example]) -> list[Adde
             raise UpsaError(f"{path} has a damaged row, {row.text!r}: save it again from the review page")
         new = replace(examples[row.source], text=row.text, spans=spans)
         if row.edited is not None:
-            if not (row.edited.strip() and (edited := carried(new, row.edited.strip()))):
-                raise UpsaError(
-                    f"{path}: the edit {row.edited!r} must keep each annotated span in its role, and add no "
-                    "brackets: change it or reject it, and save again"
-                )
+            if not (row.edited.strip() and (edited := located(new, row.edited.strip()))):
+                log.warning("Left out the edit %r: it must hold each span once, and add no brackets.", row.edited)
+                continue
             new = data.typed(edited)
         if new.key in taken:
             log.warning("Left out %r, since the set or the excluded file has it already.", new.text)

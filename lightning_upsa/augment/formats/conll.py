@@ -24,7 +24,7 @@ class Conll:
             comments, rows = self._parts(block := list(group))
             if not (filled and rows):
                 continue
-            grid = [lines[at].split() for at in rows]
+            grid = self._grid(rows)
             label = next((m["value"] for m in comments if (m["key"] or "").lower() in ("intent", "label")), "")
             try:
                 if short := [at for at, cells in enumerate(grid) if len(cells) < max(2, *map(len, grid))]:
@@ -45,13 +45,17 @@ class Conll:
             comments.append(match)
         return comments, block[len(comments) :]
 
+    def _grid(self, rows: list[int]) -> list[list[str]]:
+        """Between tabs, a token may hold a space."""
+        return [re.split(r"\s*\t\s*" if "\t" in self.lines[at] else r"\s+", self.lines[at]) for at in rows]
+
     def _block(self, new: Added) -> Iterator[str]:
         """A column that differs from token to token, such as the part of speech, is not known for new words."""
         comments, rows = self._parts(self.blocks[new.source])
         for comment in comments:
             if (key := (comment["key"] or "").lower()) in ("intent", "label", "text"):
                 yield comment[0][: comment.start("value")] + (new.example.text if key == "text" else comment["value"])
-        grid, separator = [self.lines[at].split() for at in rows], "\t" if "\t" in self.lines[rows[0]] else " "
+        grid, separator = self._grid(rows), "\t" if "\t" in self.lines[rows[0]] else " "
         same = [cells[0] if len({*cells}) == 1 < len(cells) else "_" for cells in zip(*grid, strict=True)]
         for number, (token, tag) in enumerate(zip(*to_tags(new.example), strict=True), 1):
             first = [str(number), token] if _numbered(grid) else [token]

@@ -102,7 +102,7 @@ def parsed(marked: str, label: str) -> tuple[Example, list[str]]:
     for match in _ANNOTATION.finditer(marked):
         text += marked[done : match.start()]
         first = {"entity": match["kind"], "value": match["value"]} if match["kind"] else _entities(match["note"])[0]
-        value = None if first.get("value") is None else str(first["value"])
+        value = None if first.get("value") is None else json.dumps(first["value"])
         spans.append(Span(len(text), len(text) + len(match["text"]), first["entity"], value))
         notes.append(match["note"])
         text, done = text + match["text"], match.end()
@@ -126,7 +126,7 @@ def marked_up(example: Example, source: Example, notes: Sequence[str]) -> str:
             entities = [{"entity": was.kind}] if note[0] == "(" else _entities(note)
             for one in entities:
                 one.pop("value", None)
-                one |= {} if span.value is None else {"value": span.value}
+                one |= {} if span.value is None else {"value": json.loads(span.value)}
             note = json.dumps(entities if note[0] == "[" else entities[0], ensure_ascii=False)
         text = f"{text[: span.start]}[{example.of(span)}]{note}{text[span.stop :]}"
     return text

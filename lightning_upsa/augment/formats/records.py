@@ -10,14 +10,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lightning_upsa.augment.examples import Added, Example, Malformed
-from lightning_upsa.augment.formats.offsets import HOLDERS, found, read_spans, with_spans
+from lightning_upsa.augment.formats.offsets import HOLDERS, UNREADABLE, found, read_spans, with_spans
 from lightning_upsa.augment.formats.tags import Tokenizer, from_tags, to_tags
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files.columns import Row, as_text, choose_column, same_name
+from lightning_upsa.files.columns import CONVENTIONAL, Row, as_text, choose_column, same_name
 
 LABELS = ("intent", "label", "category", "class", "labels", "cats", "sentiment", "topic", "target", "tag", "y")
 TOKENS, TAGS = ("tokens", "words"), ("tags", "ner_tags", "slots", "slot_tags", "bio")
+_NESTED = re.compile(r"\s*\[\s*[\[({]")
+_STRING = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(\s+(?=['"]))?""")
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,11 @@ class Records:
                 raise UpsaError(f'{name}: {where(at)} is no record: write each as {{"text": "...", "label": "..."}}')
             self.views.append(_view(record))
         self.columns = list(dict.fromkeys(key for view in self.views for key in view))
-        self.tokens, self.tags = self._named(TOKENS), self._named(TAGS)
-        if self.tags and not self.tokens and all(_is_tagging(view.get(self.tags)) for view in self.views[:20]):
-            self.tokens = self._text(columns.text)
-        self.tagged = bool(self.tokens and self.tags)
-        self.text = self.tokens if self.tokens and self.tagged else self._text(columns.text)
+        tokens, named = self._named(TOKENS), self._named(TAGS)
+        tagging = [key for key in self.columns if _is_tagging([view.get(key) for view in self.views[:20]])]
+        self.tags = named if named in tagging or (tokens and not tagging) else next(reversed(tagging), None)
+        self.tagged = bool(self.tags)
+        self.text = tokens if tokens and self.tagged else self._text(columns.text)
         self.keep = columns.keep and self._asked(columns.keep, "--keep-column")
         self.label = columns.label and self._asked(columns.label, "--label-column")
         self.label = self.label or (self._label() if columns.labelled else None)
@@ -77,13 +79,17 @@ class Records:
         return column
 
     def _text(self, wanted: str | None) -> str:
-        return choose_column(self.columns, [dict.fromkeys(self.columns) | v for v in self.views], wanted, self.name)
+        others = [column for column in self.columns if column != self.tags]
+        if not wanted and any(CONVENTIONAL.fullmatch(column) for column in others):  # a label may be the wordier
+            others = [column for column in others if column != self._named(LABELS)]
+        return choose_column(
+            others or self.columns, [dict.fromkeys(self.columns) | v for v in self.views], wanted, self.name
+        )
 
     def _label(self) -> str | None:
         """Spans or tags need none."""
         spanned = {key for view in self.views for key in view if found({key: view[key]})}
-        others = [column for column in self.columns if column not in (self.text, self.keep, *spanned)]
-        others = [column for column in others if not (self.tagged and column == self.tags)]
+        others = [column for column in self.columns if column not in (self.text, self.keep, self.tags, *spanned)]
         named = (column for name in LABELS for column in others if same_name(column, name))
         if (label := next(named, None)) or self.tagged or spanned or not others:
             return label
@@ -96,13 +102,16 @@ class Records:
     def _example(self, view: Row) -> Example:
         label = _label(view.get(self.label) if self.label else [*_choices(view.get("annotations"))])
         if self.tagged:
+            if found(view):
+                raise Malformed("has both tags and spans with offsets: remove one of the two columns")
             example = from_tags(_items(view.get(self.text)), _items(view.get(self.tags or "")), label)
         elif isinstance(view.get(self.text), list | dict):
             raise Malformed(f"has a list in {self.text!r}: give text there, or a column of tags beside its tokens")
         else:
             text = as_text(view.get(self.text))
-            if any(isinstance(view.get(key), str) and view[key].strip()[:1] == "[" for key in HOLDERS - {"label"}):
-                raise Malformed('has spans that cannot be read: write them as [[start, end, "TYPE"]]')
+            cells = {key.lower(): cell.strip() for key, cell in view.items() if isinstance(cell, str)}
+            if any(_NESTED.match(cells[k]) if k == "label" else cells[k][:1] == "[" for k in HOLDERS & {*cells}):
+                raise Malformed(UNREADABLE)
             example = Example(text, label, tuple(read_spans(view, text)))
         if len(example.text) > LONGEST_TEXT or re.search("[\ud800-\udfff]", example.text):
             raise Malformed(f"has over {LONGEST_TEXT:,} characters, or half of a \\u pair: mend its text")
@@ -113,7 +122,8 @@ class Records:
     def _changes(self, at: int, new: Example) -> Row:
         view = self.views[at]
         if not self.tagged:
-            return {key: v for key, v in with_spans(view, new).items() if v != view[key]} | {self.text: new.text}
+            changed = with_spans(view, self.examples[at], new)
+            return {key: value for key, value in changed.items() if value != view[key]} | {self.text: new.text}
         # Another value for each token, such as its part of speech, is not known for new words.
         count = len(_items(view[self.text]))
         stale: Row = {key: None for key, value in view.items() if isinstance(value, list) and len(value) == count}
@@ -129,7 +139,8 @@ def _view(record: Any) -> Row:
     """Flat, with Label Studio's `data` on top, and with spans that a CSV holds as text decoded."""
     if isinstance(record, list):
         return {"text": record[0]} | record[1]
-    flat = {key: _decoded(value) if str(key).lower() in HOLDERS else value for key, value in record.items()}
+    decoded = {key: _decoded(value) for key, value in record.items()}
+    flat = record | {key: value for key, value in decoded.items() if key.lower() in HOLDERS or found({key: value})}
     inner = flat.pop("data") if isinstance(record.get("data"), dict) else {}
     return flat | inner
 
@@ -144,11 +155,12 @@ def _updated(record: Any, changes: Row, more: Row) -> Any:
 
 
 def _decoded(cell: Any) -> Any:
-    """A list that was saved as text, by JSON or by pandas."""
+    """A list that was saved as text, by JSON, Python or NumPy. The last puts no commas between strings."""
     if isinstance(cell, str) and cell.strip()[:1] == "[":
-        for parse in (json.loads, ast.literal_eval):
+        spaced = _STRING.sub(lambda match: match[1] + "," * bool(match[2]), cell)
+        for parse, text in ((json.loads, cell), (ast.literal_eval, spaced)):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return [list(item) if isinstance(item, tuple) else item for item in parse(cell.strip())]
+                return [list(item) if isinstance(item, tuple) else item for item in parse(text.strip())]
     return cell
 
 
@@ -156,8 +168,9 @@ def _items(cell: Any) -> list[str]:
     return [*map(as_text, items)] if isinstance(items := _decoded(cell), list) else as_text(cell).split()
 
 
-def _is_tagging(cell: Any) -> bool:
-    return all(re.fullmatch(r"O|[BI]-.+", tag) for tag in _items(cell)[:1])
+def _is_tagging(cells: list[Any]) -> bool:
+    rows = [[bool(re.fullmatch(r"O|[BI]-.+", tag)) for tag in _items(cell)] for cell in cells]
+    return any(len(row) > 1 and all(row) for row in rows) and all(row[0] for row in rows if row)
 
 
 def _label(cell: Any) -> str:
