@@ -26,6 +26,7 @@ TASKS = {  # with some hundreds of labels each, they can bear only a few signals
     "simplify": "entails entailed strain length lost",
     "summarize": "entails distance fluency strain doubt new_words filled content",
     "compose": "fluency strain doubt keywords padding repeats",
+    "augment": None,
 }
 SHRINKAGE = 5.0
 FOLDS = 10
