@@ -15,6 +15,8 @@ import lightning_upsa
 from lightning_upsa.config import resolve
 from lightning_upsa.proposers.pool import Hypothesis
 from lightning_upsa.proposers.words import WordSearch
+from lightning_upsa.rewriting.pipeline import Pipeline
+from lightning_upsa.shelf.models import Models
 from lightning_upsa.training.pipelines import prepared
 
 HOST = """
@@ -91,7 +93,7 @@ def test_missing_values_and_tables(run):
 
 def test_tasks_share_their_models(run):
     rewriter = lightning_upsa.load(run.path)
-    one, other = (rewriter._pipeline(rewriter._config(task), 1).models.scorer for task in ("summarize", "compose"))
+    one, other = (Models(rewriter._shelf, rewriter._config(task)).scorer for task in ("summarize", "compose"))
     assert one is not other and one.lm is other.lm
 
 
@@ -100,7 +102,7 @@ def test_a_long_string_is_not_read_whole_and_an_endless_one_not_at_all(caplog):
     text, endless = f"I recieved the link {url} today.", "I recieved " + "x7" * 400_000
     assert rewriter.correct([text, endless]) == [[text.replace("recieved", "received")], [endless]]
     assert "5000 characters" in caplog.text
-    pipeline = rewriter._pipeline(rewriter._config("correct"), 1)
+    pipeline = Pipeline(Models(rewriter._shelf, rewriter._config("correct")))
     pipeline.rewrite([text])
     assert 0 < max(map(len, pipeline.models.scorer.known)) < 200
 

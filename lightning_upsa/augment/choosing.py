@@ -15,6 +15,7 @@ from lightning_upsa.english.words import FUNCTION_WORDS
 # What a candidate is worth beside the critic's confidence: for words that its label lacks, and for its distance
 WORDS, DISTANCE = 0.3, 1.0
 SMALL_WORD = 0.2  # of a content word's worth
+TRUST = 3  # the power of the confidence, which varies little
 
 
 class Candidate(NamedTuple):
@@ -78,7 +79,7 @@ def _best_first(
         new = sorted({*real_words(candidates[at].clean)} - known)
         words = sum((SMALL_WORD if word in FUNCTION_WORDS else 1) / (1 + spread[word]) ** 0.5 for word in new)
         confidence = candidates[at].added.confidence
-        return confidence * (1 + WORDS * min(words, 3) + DISTANCE * (1 - float(nearest[at])))
+        return confidence**TRUST * (1 + WORDS * min(words, 3) + DISTANCE * (1 - float(nearest[at])))
 
     for turn in range(max(limits)):
         for source in sorted(left, key=lambda source: -max(map(worth, left[source]), default=0)):

@@ -65,7 +65,7 @@ def augment(models: Models, hints: Mapping[str, Hint], n: int) -> Recipe:
         return max(2 * hints[pool.source].wanted - changed, 0)  # the critic and the set's own filters refuse half
 
     def courtesies(pools: Sequence[Pool]) -> Iterator[Offers]:
-        short = [pool for pool in pools if lacking(pool) >= hints[pool.source].wanted]
+        short = [p for p in pools if lacking(p) >= hints[p.source].wanted and not _BREAK.search(p.source)]
         yield [(p, Hypothesis(text, "courtesy", origin={"courtesy": 1})) for p in short for text in courteous(p.source)]
 
     found = writer(models) if config.budget.drafts else None
