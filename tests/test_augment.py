@@ -119,7 +119,7 @@ def test_what_adds_most_to_its_label_is_chosen():
     vectors["freeze"] = [1, 2, 0]
 
     def embed(texts):
-        return normalize(torch.tensor([vectors[text] for text in texts], dtype=torch.float), dim=1)
+        return normalize(torch.tensor([vectors.get(text, [0, 0, 0]) for text in texts], dtype=torch.float), dim=1)
 
     examples = [Example("pay a bill", "pay"), Example("lock", "lock")]
     candidates = [Candidate(Added(0, Example(text, "pay"), 0.9), text) for text in list(vectors)[2:]]
@@ -127,6 +127,17 @@ def test_what_adds_most_to_its_label_is_chosen():
         [one.example.text for one in chosen(examples, candidates, [n, n], {"pay": n}, set(), embed)] for n in (1, 3)
     ]
     assert found == [["settle an invoice"], ["settle an invoice", "pay the bill"]]
+
+
+@pytest.mark.parametrize(("label", "first"), [("Loans", "credit"), ("tax", "levy")])
+def test_the_name_of_a_label_draws_its_rows(label, first):
+    vectors = {"owe": [1, 0], "credit": [1, 1], "loans": [0, 1], "levy": [1, -1], "tax": [0, -1]}
+
+    def embed(texts):
+        return normalize(torch.tensor([vectors[text] for text in texts], dtype=torch.float), dim=1)
+
+    candidates = [Candidate(Added(0, Example(text, label), 0.9), text) for text in ("credit", "levy")]
+    assert chosen([Example("owe", label)], candidates, [1], {label: 1}, set(), embed)[0].example.text == first
 
 
 def test_lists_data_frames_and_datasets_come_back_as_they_came(settings):

@@ -1,5 +1,6 @@
 """Which candidates join the set: those that are new, nearest to their own label, and add most to it."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -8,14 +9,16 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from lightning_upsa.augment.drafting import topic
 from lightning_upsa.augment.examples import Added, Example
 from lightning_upsa.english.wording import real_words
 from lightning_upsa.english.words import FUNCTION_WORDS
 
 # What a candidate is worth beside the critic's confidence: for words that its label lacks, and for its distance
-WORDS, DISTANCE = 0.3, 1.0
+WORDS, DISTANCE = 0.5, 1.0
 SMALL_WORD = 0.2  # of a content word's worth
-TRUST = 3  # the power of the confidence, which varies little
+TRUST = 6  # the power of the confidence, which varies little
+TOPIC = 2.0  # towards the name of the label, which says what its few examples may not
 
 
 class Candidate(NamedTuple):
@@ -47,7 +50,12 @@ def chosen(
     for label, rows in own.items():
         known = {word for at in labels[label] for word in real_words(examples[at].text)}
         nearest = (vectors[rows] @ originals[labels[label]].T).amax(1)
-        best = _best_first([candidates[at] for at in rows], vectors[rows], nearest, known, spread, limits, taken)
+        ours, name = [candidates[at] for at in rows], topic(label)
+        about = vectors[rows] @ embed([name])[0].cpu() if name else torch.zeros(len(rows))
+        merits = [
+            one.added.confidence**TRUST * math.exp(TOPIC * s) for one, s in zip(ours, about.tolist(), strict=True)
+        ]
+        best = _best_first(ours, merits, vectors[rows], nearest, known, spread, limits, taken)
         found += (one for _, one in zip(range(room[label]), best, strict=False))
     return sorted(found, key=lambda one: (one.source, -one.confidence))
 
@@ -63,6 +71,7 @@ def _is_nearest(originals: Tensor, labels: dict[str, list[int]], vectors: Tensor
 
 def _best_first(
     candidates: list[Candidate],
+    merits: list[float],
     vectors: Tensor,
     nearest: Tensor,
     known: set[str],
@@ -78,8 +87,7 @@ def _best_first(
     def worth(at: int) -> float:
         new = sorted({*real_words(candidates[at].clean)} - known)
         words = sum((SMALL_WORD if word in FUNCTION_WORDS else 1) / (1 + spread[word]) ** 0.5 for word in new)
-        confidence = candidates[at].added.confidence
-        return confidence**TRUST * (1 + WORDS * min(words, 3) + DISTANCE * (1 - float(nearest[at])))
+        return merits[at] * (1 + WORDS * min(words, 3) + DISTANCE * (1 - float(nearest[at])))
 
     for turn in range(max(limits)):
         for source in sorted(left, key=lambda source: -max(map(worth, left[source]), default=0)):

@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 SEEDS = 5
 LOOSENESS = 100  # so little shrinkage that merely repeating the rows gains next to nothing
+TOLERANCE = 1e-5  # a fit that stops sooner is points worse, and the more so the more rows it has
 Embed = Callable[[Sequence[str]], np.ndarray]
 Counts = np.ndarray
 """(test rows, 2): a score is the first column's sum, in per cent of the second's."""
@@ -85,7 +86,7 @@ def score(found: Counts) -> np.ndarray:
 def _fitted(features: Any, targets: Sequence[str], weights: np.ndarray) -> Any:
     from sklearn.linear_model import LogisticRegression
 
-    return LogisticRegression(C=LOOSENESS, max_iter=1000, tol=1e-3).fit(features, targets, sample_weight=weights)
+    return LogisticRegression(C=LOOSENESS, max_iter=1000, tol=TOLERANCE).fit(features, targets, sample_weight=weights)
 
 
 def _slots(train: Sequence[Example], test: Sequence[Example], weights: np.ndarray) -> Counts:

@@ -29,7 +29,7 @@ from lightning_upsa.writers.protocol import Request
 
 # A question may become a statement, since a label tells what is wanted and not how it is put.
 RULES = [rule for rule in rules.RULES if rule not in (rules.mood, rules.person)]
-LEAST = 0.6  # confidence
+LEAST = 0.75  # confidence
 _BREAK = regex.compile(r"[.?!;:] ")
 
 
