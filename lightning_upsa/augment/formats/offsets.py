@@ -61,7 +61,7 @@ def read_spans(record: dict[str, Any], text: str) -> Iterator[Span]:
         fields = _fields(own)
         start, stop = fields.get(first), fields.get(last)
         if not (type(start) is type(stop) is int and 0 <= start < stop <= len(text) and text[start:stop].strip()):
-            raise Malformed(f"has a span from {start} to {stop}: give offsets within its {len(text)} characters")
+            raise Malformed(f"has a span from {start!r} to {stop!r}: give integers within its {len(text)} characters")
         if fields.get("text") not in (None, text[start:stop]):
             raise Malformed(f"has the span {fields['text']!r}, but its offsets give {text[start:stop]!r}: mend them")
         if not (kind := next((fields[key] for key in _KINDS if fields.get(key) not in (None, "", [])), None)):
