@@ -36,6 +36,21 @@ def test_tanh():
     assert np.abs([loops._tanh(x) for x in values] - np.tanh(values.astype(float))).max() < 3e-7
 
 
+@pytest.mark.parametrize("spread", [0.1, 3, 100])
+def test_log_sums(spread):
+    logits = torch.randn(20, 5000, generator=torch.Generator().manual_seed(0)) * spread
+    assert loops.log_sums(logits.numpy()) == pytest.approx(logits.double().logsumexp(1).numpy(), abs=5e-5)
+
+
+@pytest.mark.parametrize("count", [1, 7, 40])
+def test_best_sums(count):
+    one, other = torch.randn(2, 20, 30, generator=torch.Generator().manual_seed(0))
+    bias = torch.zeros(30).index_fill(0, torch.tensor([0, 1, 9]), -torch.inf)
+    found = loops.best_sums(one.numpy(), other.numpy(), bias.numpy(), count)
+    assert found[:, :27].tolist() == (one + other + bias).topk(min(count, 27)).indices.tolist()
+    assert not found[:, 27:].any()
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_ngram_matches(monkeypatch, seed):
     states = states_of(random_texts(30, seed), toy_models().vocabulary)

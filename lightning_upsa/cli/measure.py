@@ -143,7 +143,7 @@ def bench(
         str | None, Option("--benchmark", help="Pairs to search, so that quality is compared too.")
     ] = None,
     rows: Annotated[
-        int | None, Option("--rows", min=1, help="How many sentences. By default, 256 for a run and 64 for efforts.")
+        int | None, Option("--rows", min=1, help="How many sentences. By default, 1,024 for a run and 64 for efforts.")
     ] = None,
     rival: Annotated[
         str | None,
@@ -173,6 +173,6 @@ def bench(
     if run:
         from lightning_upsa.experiments.bench import bench
 
-        result |= bench(*opened(run, ["upsa-tuned", *settings]), pairs, rows or 256, rival, devices)
+        result |= bench(*opened(run, ["upsa-tuned", *settings]), pairs, rows or 1024, rival, devices)
         tables.append(bench_table(result))
     show(result, "\n\n".join(tables), json)

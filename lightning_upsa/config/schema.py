@@ -124,7 +124,7 @@ class Config(Section):
 
     @property
     def shard(self) -> int:
-        return self.search.shard or (512 if self.models.fluency == LSTM and not self.judged else 128)
+        return self.search.shard or (1024 if self.models.fluency == LSTM and not self.judged else 128)
 
     @property
     def code(self) -> set[str]:

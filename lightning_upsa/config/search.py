@@ -113,9 +113,9 @@ class SearchConfig(Section):
     int8: bool = False
     """In fast mode on an x86 CPU, an LSTM of 128 units or more multiplies in 8 bits."""
     batch_size: PositiveInt = 512
-    """Chains searched at once. A GPU takes fewer if its free memory is short, and halves them if it runs out."""
+    """Chains at once in each process. A GPU takes fewer if its memory is short, and halves them if it runs out."""
     shard: PositiveInt | None = None
-    """Texts between two saves, and in one process's share. Null means 512, or 128 with a pretrained model."""
+    """Texts between two saves, and in one process's share. Null means 1,024, or 128 with a pretrained model."""
 
 
 class TreeConfig(Section):

@@ -25,7 +25,7 @@ from lightning_upsa.training import machine
 from lightning_upsa.training.datamodule import held_out
 from lightning_upsa.training.pipelines import prepared
 
-PLAIN_ROWS = 30
+PLAIN_ROWS, EXACT_ROWS = 30, 256  # the baselines are too slow for every row
 
 
 def bench(
@@ -39,13 +39,13 @@ def bench(
     else:
         benchmark = benchmark.head(rows)
         texts = benchmark.sources
-    few = probes.sample(texts, PLAIN_ROWS)  # the baselines are too slow for every row
+    few, some = probes.sample(texts, PLAIN_ROWS), texts[:EXACT_ROWS]
     exact = resolve(config, {"search.mode": "exact"})
     plain = resolve(exact, {"search.batch_size": 1})
     default = prepared(run, config)
     modes: dict[str, tuple[Pipeline | Prompted, Sequence[str]]] = {
         "plain": (Pipeline(PlainModels(Shelf(run), plain)), few),
-        "exact": (prepared(run, exact), texts),
+        "exact": (prepared(run, exact), some),
         "default": (default, texts),
     }
     device = device_of(config.trainer)
@@ -58,9 +58,9 @@ def bench(
     if processes > 1:
         name = f"default, as {processes} processes"
         speeds[name], counts[name] = _together(run, config, texts, processes), processes * len(texts)
-    search, default.forks = partial(default.outputs, texts), False  # the probes see only their own process
+    search, default.forks = partial(default.outputs, some), False  # the probes see only their own process
     work, peaks = probes.operations(search), probes.peaks(device, is_mixed(config.trainer))
-    rate, least = speeds["default"] / len(texts), probes.least_seconds(work, peaks)
+    rate, least = speeds["default"] / len(some), probes.least_seconds(work, peaks)
     result = {
         "speedup": speeds["default"] / speeds["plain"],
         "sentences_per_second": speeds,
@@ -76,7 +76,8 @@ def bench(
         "cold_start_seconds": probes.cold_start(run, config, texts[0]),
     }
     if benchmark is not None:
-        result["quality"] = evaluate(benchmark, timed["default"][1], against=timed["exact"][1])
+        ours = timed["default"][1][:EXACT_ROWS]
+        result["quality"] = evaluate(benchmark.head(EXACT_ROWS), ours, against=timed["exact"][1])
     return result
 
 

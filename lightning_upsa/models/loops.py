@@ -53,6 +53,49 @@ def lstm_gates(products: Array, table: Array, words: Array, before: Array, after
 
 
 @_jit
+def _log_sum(logits: Array) -> Any:
+    """Of their exponentials. Each is a short series for a 32nd of its argument, squared five times."""
+    most, total = logits[0], float32(0)
+    for i in range(len(logits)):
+        most = logits[i] if logits[i] > most else most
+    for i in range(len(logits)):
+        x = max(logits[i] - most, float32(-32)) * float32(1 / 32)
+        y = float32(1 / 6) + x * (float32(1 / 24) + x * (float32(1 / 120) + x * float32(1 / 720)))
+        y = float32(1) + x * (float32(1) + x * (float32(0.5) + x * y))
+        for _ in range(5):
+            y *= y
+        total += y
+    return most + np.log(total)
+
+
+@_jit
+def log_sums(logits: Array) -> Array:
+    """(N, V) -> (N,)"""
+    found = np.empty(len(logits), np.float32)
+    for n in range(len(logits)):
+        found[n] = _log_sum(logits[n])
+    return found
+
+
+@_jit
+def best_sums(one: Array, other: Array, bias: Array, count: int) -> Array:
+    """Where each row's sum is largest, or PAD where too few are finite. (R, V), (R, V), (V,) -> (R, count)"""
+    found, sums = np.full((len(one), count), PAD), np.empty(len(bias), np.float32)
+    for r in range(len(one)):
+        best, own, a, b = np.full(count, float32(-1e30)), found[r], one[r], other[r]
+        for word in range(len(bias)):
+            sums[word] = a[word] + b[word] + bias[word]
+        for word in range(len(bias)):
+            if sums[word] > best[-1]:  # seldom, since the common words come first
+                at = count - 1
+                while at and best[at - 1] < sums[word]:
+                    best[at], own[at] = best[at - 1], own[at - 1]
+                    at -= 1
+                best[at], own[at] = sums[word], word
+    return found
+
+
+@_jit
 def dots(table: Array, tokens: Array, directions: Array, counts: Array) -> Array:
     """Of each token's vector with its row's first `counts` directions. (V, D), (R, N), (R, K, D), (R,) -> (R, N, K)"""
     found = np.zeros((tokens.shape[0], tokens.shape[1], directions.shape[1]), np.float32)

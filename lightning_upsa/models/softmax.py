@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -24,22 +25,33 @@ class WordSoftmax(nn.Module):
             width = max(hidden >> index, 8)
             self.tails.append(nn.Sequential(nn.Linear(hidden, width, bias=False), nn.Linear(width, high - low)))
 
-    def forward(self, hidden: Tensor, targets: Tensor) -> Tensor:
-        """The log probability of each target. (N, H), (N,) -> (N,)"""
+    def forward(self, hidden: Tensor, targets: Tensor, loops: Any = None) -> Tensor:
+        """The log probability of each target, by the compiled `loops` if they are given. (N, H), (N,) -> (N,)"""
         cluster = torch.bucketize(targets, targets.new_tensor(self.bounds), right=True)
         in_head = torch.where(cluster == 0, targets, self.bounds[0] + cluster - 1)
-        loss = cross_entropy(self.head(hidden), in_head, reduction="none")
+        loss = _loss(self.head(hidden), in_head, loops)
         for index, tail in enumerate(self.tails):
             rows = (cluster == index + 1).nonzero().squeeze(1)
-            within = cross_entropy(tail(hidden[rows]), targets[rows] - self.bounds[index], reduction="none")
+            within = _loss(tail(hidden[rows]), targets[rows] - self.bounds[index], loops)
             loss = loss.index_add(0, rows, within)
         return -loss
 
-    def distribution(self, hidden: Tensor, words: int | None = None) -> Tensor:
+    def distribution(self, hidden: Tensor, words: int | None = None, loops: Any = None) -> Tensor:
         """The log probabilities of the first `words` words. (N, H) -> (N, words)"""
         head = self.head(hidden).log_softmax(-1)
         parts = [head[:, : self.bounds[0]]]
         for index, tail in enumerate(self.tails):
             if words is None or self.bounds[index] < words:
-                parts.append(tail(hidden).log_softmax(-1) + head[:, self.bounds[0] + index, None])
+                logits, share = tail(hidden), head[:, self.bounds[0] + index, None]
+                parts.append(logits.add_(share - _log_sums(logits, loops)) if loops else logits.log_softmax(-1) + share)
         return torch.cat(parts, -1)[:, :words]
+
+
+def _log_sums(logits: Tensor, loops: Any) -> Tensor:
+    return torch.from_numpy(loops.log_sums(logits.numpy()))[:, None]
+
+
+def _loss(logits: Tensor, targets: Tensor, loops: Any) -> Tensor:
+    if loops is None:
+        return cross_entropy(logits, targets, reduction="none")
+    return (_log_sums(logits, loops) - logits.gather(1, targets[:, None]))[:, 0]

@@ -18,10 +18,13 @@ LEAST = 32  # sentences for each process. With fewer, threads do as well.
 Fill = Callable[[Sequence[Pool]], None]
 
 
+def processes() -> int:
+    return torch.get_num_threads() if sys.platform == "linux" else 1
+
+
 def spread(fill: Fill, pools: Sequence[Pool]) -> None:
     """Forked processes share the loaded models. No result depends on its batch, so none depends on this."""
-    count = torch.get_num_threads()
-    if sys.platform != "linux" or count == 1 or len(pools) < LEAST * count:
+    if (count := processes()) == 1 or len(pools) < LEAST * count:
         return fill(pools)
     context, helpers = multiprocessing.get_context("fork"), []
     with ExitStack() as stack:

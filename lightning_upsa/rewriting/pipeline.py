@@ -16,7 +16,7 @@ from lightning_upsa.proposers.words import WordSearch
 from lightning_upsa.recipes import build
 from lightning_upsa.recipes.extras import sources
 from lightning_upsa.recipes.parts import Recipe
-from lightning_upsa.rewriting.cores import spread
+from lightning_upsa.rewriting.cores import processes, spread
 from lightning_upsa.rewriting.results import Choice, Result, Rival, restored
 from lightning_upsa.runs.run import code_version, fingerprint
 from lightning_upsa.shelf.models import Models
@@ -85,8 +85,11 @@ class Pipeline:
         return pools
 
     def fill(self, pools: Sequence[Pool]) -> None:
-        alone = not self.forks or self.models.device.type != "cpu" or self.config.endpoint.url
-        self._fill(pools) if alone else spread(self._fill, pools)
+        spread(self._fill, pools) if self._processes > 1 else self._fill(pools)
+
+    @property
+    def _processes(self) -> int:
+        return processes() if self.forks and self.models.device.type == "cpu" and not self.config.endpoint.url else 1
 
     @torch.inference_mode()
     def _fill(self, pools: Sequence[Pool]) -> None:
@@ -160,5 +163,6 @@ class Pipeline:
                 *(len(long), limits.max_words, limits.max_characters, long[0][:40] + "..."),
             )
         pools = [pool for pool in wordy if 0 < lengths.get(pool.source, 0) <= limits.max_words]
-        for batch in by_length([lengths[pool.source] for pool in pools], self.most, self.most * TYPICAL_WORDS):
+        most = self.most * self._processes
+        for batch in by_length([lengths[pool.source] for pool in pools], most, most * TYPICAL_WORDS):
             yield [pools[index] for index in batch]

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from lightning_upsa.models.kernels import compiled
 from lightning_upsa.models.lm import reverse, with_end
 from lightning_upsa.models.lstm_steps import SteppedLm
 from lightning_upsa.scorers.lstm_reader import LstmReader
@@ -61,10 +62,14 @@ class LstmScorer:
         self, states: States, rows: Tensor, start: Tensor, stop: Tensor, count: int, extra: Tensor
     ) -> tuple[Tensor, Tensor]:
         common, (left, right) = len(self.banned), self._sides(states, rows, start, stop)
-        forward = self.lm.forwards.softmax.distribution(left, common)
-        backward = self.lm.backwards.softmax.distribution(right, common)
-        best = (forward + backward).add_(self.banned).topk(min(count, common), sorted=False)
-        words = torch.cat([resized(best.indices.masked_fill(best.values.isinf(), PAD), count), extra], 1)
+        forward = self.lm.forwards.softmax.distribution(left, common, loops := compiled(states.tokens))
+        backward = self.lm.backwards.softmax.distribution(right, common, loops)
+        if loops:
+            words = torch.from_numpy(loops.best_sums(forward.numpy(), backward.numpy(), self.banned.numpy(), count))
+        else:
+            best = (forward + backward).add_(self.banned).topk(min(count, common), sorted=False)
+            words = resized(best.indices.masked_fill(best.values.isinf(), PAD), count)
+        words = torch.cat([words, extra], 1)
 
         def lift(distribution: Tensor, tokens: Tensor) -> Tensor:
             """How much likelier one side makes a word. A rare word is taken to behave like an unknown one."""
@@ -99,7 +104,10 @@ class LstmScorer:
         hidden = torch.cat([self.forwards.output(rows, start), memory[:, -1, 0]])
         prefix = pad(self.scores.cumsum(1), (1, 0))[rows, start]
         prefix = prefix - self._surcharge(singles.tokens[:, 0], singles.states.sources.lengths[rows])
-        return prefix.index_add(0, lines, self.lm.forwards.softmax(hidden, with_end(tokens)[lines, at]))
+        return prefix.index_add(0, lines, self._scores(hidden, with_end(tokens)[lines, at]))
+
+    def _scores(self, hidden: Tensor, targets: Tensor) -> Tensor:
+        return self.lm.forwards.softmax(hidden, targets, compiled(self.scores))
 
     def _follow(self, states: States) -> None:
         if states is self.seen:
@@ -119,4 +127,4 @@ class LstmScorer:
         stale = torch.arange(targets.shape[1], device=kept.device) >= kept[:, None]
         rows, at = (stale & (targets != PAD)).nonzero(as_tuple=True)
         self.scores.masked_fill_(stale, 0)
-        self.scores[rows, at] = self.lm.forwards.softmax(self.forwards.output(rows, at), targets[rows, at])
+        self.scores[rows, at] = self._scores(self.forwards.output(rows, at), targets[rows, at])
