@@ -155,8 +155,8 @@ def test_bench_times_a_rival_beside_the_default_recipe(upsa, run, tmp_path, monk
     T5ForConditionalGeneration(T5Config(vocab_size=384, **sizes)).save_pretrained(tmp_path)
     ByT5Tokenizer().save_pretrained(tmp_path)
     flags = ["--run", run.path, "--rows", 2, "--set", "search.steps=1", "--json"]
+    assert list(upsa("bench", "--rival", tmp_path, *flags)["sentences_per_second"])[3:] == ["paraphrase", str(tmp_path)]
     result = upsa("bench", "--rival", tmp_path, "--effort", "quick", *flags)
-    assert list(result["sentences_per_second"])[3:] == ["paraphrase", str(tmp_path)]
     quick, rival = result["efforts"]["quick"], result["efforts"][str(tmp_path)]
     assert quick["times_rival"] == pytest.approx(quick["seconds"] / rival["seconds"]) and result["texts"] == 2
     assert all(own["cold_start_seconds"] > 0 and own["peak_memory_gb"] > 0.1 for own in (quick, rival))

@@ -157,6 +157,10 @@ def test_a_full_queue_refuses_and_neither_a_bad_text_nor_a_lost_client_harms_the
     assert not any({"gone", "late"} & {*texts} for texts in held.calls)
 
 
+def test_the_command_refuses_a_flag_that_would_do_nothing(upsa):
+    assert "nothing to do" in upsa("serve", "--port", 0, "--effort", "quick", "--writer", "mine", fails=True)
+
+
 def test_the_command_listens_on_loopback_and_stops_on_ctrl_c(run, upsa):
     command = [sys.executable, "-m", "lightning_upsa", "serve", "--port", "0", "--run", run.path]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process, requests.Session() as session:

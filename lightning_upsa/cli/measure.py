@@ -1,7 +1,7 @@
 """The verbs that measure quality and speed."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -158,8 +158,8 @@ def bench(
     sets: Sets = None,
     json: Json = False,
 ) -> None:
-    """Time a run's search against a plain implementation, and the efforts against a prompted model."""
-    settings, result, tables = layers(configs, sets), dict[str, Any](), []
+    """Time a run's search against a plain implementation, or the efforts against a prompted model."""
+    settings = layers(configs, sets)
     directory, config = opened_if_given(run, ["paraphrase", *settings])
     efforts = efforts or ["quick", "standard", "best"] * bool(texts or not run)
     asked = [resolve({"effort": effort}).effort or "standard" for effort in efforts]
@@ -168,11 +168,11 @@ def bench(
         from lightning_upsa.experiments.efforts import bench_efforts
 
         inputs = pairs.sources if pairs and not texts else load_corpus(texts or "sample", config.data, reading)
-        result |= bench_efforts(directory, config, inputs[: rows or 64], asked, rival or RIVAL)
-        tables.append(efforts_table(result))
-    if run:
+        result = bench_efforts(directory, config, inputs[: rows or 64], asked, rival or RIVAL)
+        show(result, efforts_table(result), json)
+    else:
+        assert run
         from lightning_upsa.experiments.bench import bench
 
-        result |= bench(*opened(run, ["upsa-tuned", *settings]), pairs, rows or 1024, rival, devices)
-        tables.append(bench_table(result))
-    show(result, "\n\n".join(tables), json)
+        result = bench(*opened(run, ["upsa-tuned", *settings]), pairs, rows or 1024, rival, devices)
+        show(result, bench_table(result), json)

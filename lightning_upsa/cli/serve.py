@@ -8,8 +8,9 @@ from typing import Annotated
 
 from typer import Option
 
-from lightning_upsa.cli.options import AnyRun, Configs, Efforts, Endpoint, Sets, Writer, layers
+from lightning_upsa.cli.options import AnyRun, Configs, Efforts, Endpoint, Sets, Writer, layers, opened_if_given
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.runs.configuring import requested
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,8 @@ def serve(
     """Answer the five tasks over HTTP, with the models kept loaded."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise UpsaError("serving needs the extra `serve`: run `pip install fastapi uvicorn`")
+    flags = {"effort": effort, "writer.model": writer, "endpoint.url": endpoint, "trainer.progress": False}
+    requested(opened_if_given(run, layers(configs, sets), "paraphrase")[1], 1, (), flags)  # refuses a flag with no use
     try:  # before the wait for the models
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -39,7 +42,6 @@ def serve(
         from lightning_upsa.api import load
         from lightning_upsa.serving.app import application
 
-        flags = {"effort": effort, "writer.model": writer, "endpoint.url": endpoint, "trainer.progress": False}
         rewriter = load(run, layers(configs, sets, flags))
         rewriter.paraphrase("Are the models ready?")
         address, port = listener.getsockname()[:2]
