@@ -8,7 +8,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from lightning_upsa.english.frequencies import frequencies
-from lightning_upsa.english.words import FUNCTION_WORDS, is_negation, readings
+from lightning_upsa.english.words import FUNCTION_WORDS, is_listed, is_negation, readings
 from lightning_upsa.text.tokens import Words
 
 KNOWN = 60_000  # how many of the most frequent words a misspelling is compared with
@@ -57,5 +57,5 @@ def _known() -> list[str]:
     return [
         word
         for word in words
-        if word in FUNCTION_WORDS or is_negation(word) or frequencies()[word] > 2e-5 or readings(word)
+        if word in FUNCTION_WORDS or is_negation(word) or frequencies()[word] > 2e-5 or is_listed(word)
     ]

@@ -32,6 +32,7 @@ class CausalScorer:
         self.seen: States | None = None
         self.texts: list[str] = []  # of the states
         self.known: dict[str, float] = {}  # every text that this batch has scored
+        self.each: dict[str, Tensor] = {}  # the same, piece by piece, which the critic asks for
         self.readings: dict[int, tuple[str, Reading]] = {}  # each row's last state that was read
         self.recent: dict[str, Reading] = {}  # of the last candidates, since a chain may move to one
 
@@ -43,10 +44,11 @@ class CausalScorer:
 
     def scores(self, texts: Sequence[str]) -> dict[str, Tensor]:
         """The log probability of each piece of each text, as far as the model's window reaches."""
-        distinct = list(dict.fromkeys(texts))
+        distinct = [text for text in dict.fromkeys(texts) if text not in self.each]
         lines = [line[: self.limit] for line in self.pieces(distinct)]
         readings = self.reader.read(lines, [None] * len(lines), keep=False)
-        return {text: reading.scores for text, reading in zip(distinct, readings, strict=True)}
+        new = {text: reading.scores for text, reading in zip(distinct, readings, strict=True)}
+        return {text: new[text] if text in new else self.each[text] for text in texts}
 
     def current(self, states: States) -> Tensor:
         self._follow(states)
@@ -100,7 +102,7 @@ class CausalScorer:
         if states is not self.seen:
             sources = states.sources
             if self.seen is None or self.seen.sources is not sources:
-                self.known, self.readings = {}, {}
+                self.known, self.each, self.readings = {}, {}, {}
             self.seen = states
             self.texts = all_prose(
                 sources, torch.arange(len(states.tokens), device="cpu"), states.tokens, states.origin
@@ -129,6 +131,7 @@ class CausalScorer:
             totals[text] += total
             firsts.setdefault(text, reading)
         self.known |= {text: total for text, total in totals.items() if text not in self.known}
+        self.each |= {text: reading.scores for text, reading in firsts.items()}
         return list(firsts.values())
 
 

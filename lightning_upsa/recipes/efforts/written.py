@@ -26,9 +26,11 @@ FORCED = 3.0  # the strain of what the writer did not write
 
 
 def critic_signals(models: Models, full: bool) -> Signals:
+    reader = models.pretrained("critic.fluency", "AutoModelForCausalLM", Reader)
+    searching = models.scorer if models.config.models.fluency == models.config.critic.fluency else None
     return Signals(
         models.encoder,
-        CausalScorer(models.pretrained("critic.fluency", "AutoModelForCausalLM", Reader)),
+        searching if isinstance(searching, CausalScorer) else CausalScorer(reader),  # so that no text is read twice
         models.pretrained("critic.entailment", "AutoModelForSequenceClassification", Entailment) if full else None,
     )
 
