@@ -7,7 +7,7 @@ from lightning_upsa.text.tokens import tokenize
 
 ORDERS = ("Please {}", "Can you {}?", "Could you please {}?", "I'd like you to {}", "I need you to {}")
 QUESTIONS = ("Quick question, {}", "I was wondering, {}", "Tell me, {}", "Just to check, {}")
-ANSWERS = ("Okay, {}", "Well, {}", "Oh, {}", "I mean {}")
+ANSWERS = ("Okay, {}", "Well, {}", "Oh, {}")
 STATEMENTS = ("Well, {}", "So, {}", "By the way, {}")
 SHORT = 5  # words, below which a statement is taken for an answer
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from lightning_upsa.config import resolve
-from lightning_upsa.english.courtesies import courteous
+from lightning_upsa.english.courtesies import SHORT, courteous
 from lightning_upsa.english.wording import is_trivial
 from lightning_upsa.objective import constraints as rules
 from lightning_upsa.objective.constraints import Constraints
@@ -65,7 +65,9 @@ def augment(models: Models, hints: Mapping[str, Hint], n: int) -> Recipe:
         return max(2 * hints[pool.source].wanted - changed, 0)  # the critic and the set's own filters refuse half
 
     def courtesies(pools: Sequence[Pool]) -> Iterator[Offers]:
-        short = [p for p in pools if lacking(p) >= hints[p.source].wanted and not _BREAK.search(p.source)]
+        # The drafts of a very short message are mostly in its set already.
+        short = [p for p in pools if lacking(p) >= hints[p.source].wanted or len(p.source.split()) < SHORT]
+        short = [pool for pool in short if not _BREAK.search(pool.source)]
         yield [(p, Hypothesis(text, "courtesy", origin={"courtesy": 1})) for p in short for text in courteous(p.source)]
 
     found = writer(models) if config.budget.drafts else None
