@@ -8,6 +8,7 @@ from typing import Any
 import regex
 import torch
 
+from lightning_upsa.config.search import LSTM
 from lightning_upsa.english.protected import term_patterns
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.devices import affordable, ran_out_of_memory
@@ -27,6 +28,7 @@ from lightning_upsa.text.tokens import is_word
 log = logging.getLogger(__name__)
 
 TYPICAL_WORDS = 16  # a batch of longer sentences holds fewer, so that its memory stays bounded
+LIGHT_WORDS = 48  # the same for pruned word edits on an LSTM, where each further batch costs more than its padding
 CHAIN_BYTES = 8e6  # an estimate for exact search: a thousand words of candidates, at 8 kB each
 # Sections that have no say in what a search gives, or whose say is in the models' own ids
 UNSEEN = {"allow", "collect", "guide", "lm", "mining", "models", "regressor", "rounds", "seq2seq", "trainer", "vectors"}
@@ -164,5 +166,7 @@ class Pipeline:
             )
         pools = [pool for pool in wordy if 0 < lengths.get(pool.source, 0) <= limits.max_words]
         most = self.most * self._processes
-        for batch in by_length([lengths[pool.source] for pool in pools], most, most * TYPICAL_WORDS):
+        light = self.words.pruning and self.config.recipe == "upsa" and self.config.models.fluency == LSTM
+        words = most * (LIGHT_WORDS if light else TYPICAL_WORDS)
+        for batch in by_length([lengths[pool.source] for pool in pools], most, words):
             yield [pools[index] for index in batch]
