@@ -37,8 +37,9 @@ HOSTILE = '</script><img src=x onerror="document.title=1"> {{ 7*7 }} & "pay"'
 @pytest.fixture
 def settings(endpoint, shelf, monkeypatch):
     endpoint.drafts |= DRAFTS
-    monkeypatch.setattr("lightning_upsa.shelf.shelf.Shelf", lambda run: shelf)
-    monkeypatch.setattr("lightning_upsa.api.Shelf", lambda run: shelf)
+    # A module that is first imported meanwhile keeps the stand-in, so it must still serve a run.
+    for module in ("api", "shelf.shelf"):
+        monkeypatch.setattr(f"lightning_upsa.{module}.Shelf", lambda run: type(shelf)(run) if run else shelf)
     return {"effort": "standard", "endpoint.url": endpoint.url, "writer.model": "mock", "search.shard": 2}
 
 
