@@ -45,7 +45,7 @@ def check(train: Sequence[Example], test: Sequence[Example], name: str) -> None:
         raise UpsaError(f"{name} has none of the input's labels: give --evaluate a test set that is labelled alike")
     if len(labels) < 2 and not all(any(example.spans for example in rows) for rows in (train, test)):
         raise UpsaError("there is nothing to evaluate: both files need two labels or more, or spans")
-    if len(labels) > 1 and (unknown := [example.label for example in test if example.label not in {*labels, ""}]):
+    if len(labels) > 1 and (unknown := [e.label for e in test if e.label and e.label not in labels]):
         log.warning(
             "%d test rows count as errors, since the input lacks their label, such as %r.", len(unknown), unknown[0]
         )

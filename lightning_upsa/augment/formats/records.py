@@ -18,7 +18,7 @@ from lightning_upsa.files.columns import CONVENTIONAL, Row, as_text, choose_colu
 
 LABELS = ("intent", "label", "category", "class", "labels", "cats", "sentiment", "topic", "target", "tag", "y")
 TOKENS, TAGS = ("tokens", "words"), ("tags", "ner_tags", "slots", "slot_tags", "bio")
-_NESTED = re.compile(r"\s*\[\s*[\[({]")
+_NESTED = re.compile(r"\[\s*[\[({]")
 _STRING = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(\s+(?=['"]))?""")
 
 
@@ -44,8 +44,7 @@ class Records:
         tokens, named = self._named(TOKENS), self._named(TAGS)
         tagging = [key for key in self.columns if _is_tagging([view.get(key) for view in self.views[:20]])]
         self.tags = named if named in tagging or (tokens and not tagging) else next(reversed(tagging), None)
-        self.tagged = bool(self.tags)
-        self.text = tokens if tokens and self.tagged else self._text(columns.text)
+        self.text = tokens if tokens and self.tags else self._text(columns.text)
         self.keep = columns.keep and self._asked(columns.keep, "--keep-column")
         self.label = columns.label and self._asked(columns.label, "--label-column")
         self.label = self.label or (self._label() if columns.labelled else None)
@@ -55,7 +54,7 @@ class Records:
                 self.examples.append(self._example(view))
             except Malformed as error:
                 raise UpsaError(f"{name}: {where(at)} {error}") from None
-        self.typed: Callable[[Example], Example] = Tokenizer(self.examples) if self.tagged else lambda example: example
+        self.typed: Callable[[Example], Example] = Tokenizer(self.examples) if self.tags else lambda example: example
 
     def grown(self, added: Sequence[Added]) -> Iterator[Any]:
         """Each original, and then its new rows."""
@@ -91,7 +90,7 @@ class Records:
         spanned = {key for view in self.views for key in view if found({key: view[key]})}
         others = [column for column in self.columns if column not in (self.text, self.keep, self.tags, *spanned)]
         named = (column for name in LABELS for column in others if same_name(column, name))
-        if (label := next(named, None)) or self.tagged or spanned or not others:
+        if (label := next(named, None)) or self.tags or spanned or not others:
             return label
         if any("annotations" in view for view in self.views):
             return None
@@ -101,10 +100,10 @@ class Records:
 
     def _example(self, view: Row) -> Example:
         label = _label(view.get(self.label) if self.label else [*_choices(view.get("annotations"))])
-        if self.tagged:
+        if self.tags:
             if found(view):
                 raise Malformed("has both tags and spans with offsets: remove one of the two columns")
-            example = from_tags(_items(view.get(self.text)), _items(view.get(self.tags or "")), label)
+            example = from_tags(_items(view.get(self.text)), _items(view.get(self.tags)), label)
         elif isinstance(view.get(self.text), list | dict):
             raise Malformed(f"has a list in {self.text!r}: give text there, or a column of tags beside its tokens")
         else:
@@ -121,7 +120,7 @@ class Records:
 
     def _changes(self, at: int, new: Example) -> Row:
         view = self.views[at]
-        if not self.tagged:
+        if not self.tags:
             changed = with_spans(view, self.examples[at], new)
             return {key: value for key, value in changed.items() if value != view[key]} | {self.text: new.text}
         # Another value for each token, such as its part of speech, is not known for new words.
@@ -129,7 +128,7 @@ class Records:
         stale: Row = {key: None for key, value in view.items() if isinstance(value, list) and len(value) == count}
         stale = {key: None for key in stale if key not in (self.label, self.keep)}
         stale |= {column: new.text for column in [self._named(("text", "sentence", "utterance"))] if column}
-        for column, items in zip((self.text, self.tags or ""), to_tags(new), strict=True):
+        for column, items in zip((self.text, self.tags), to_tags(new), strict=True):
             old = view[column]
             stale[column] = items if isinstance(old, list) else str(items) if _decoded(old) != old else " ".join(items)
         return stale
