@@ -6,6 +6,8 @@ import pytest
 import torch
 from conftest import random_texts, states_of, toy_models
 from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 import lightning_upsa
 from lightning_upsa.config import resolve
@@ -16,8 +18,10 @@ from lightning_upsa.models.kernels import speed_up
 from lightning_upsa.proposers import words
 from lightning_upsa.recipes import build
 from lightning_upsa.runs.run import Run
+from lightning_upsa.scorers.static import StaticScorer
 from lightning_upsa.search.chains import Chains
 from lightning_upsa.search.pruning import Pruning
+from lightning_upsa.search.static import STRETCH, StaticWalk
 from lightning_upsa.search.trajectory import record
 from lightning_upsa.states.noise import Noise
 
@@ -71,6 +75,71 @@ def test_the_host_waits_for_a_step_and_not_for_each_sentence(name):
         return mode.count.total()
 
     assert 0 < waits(1) == waits(4)  # a text's copies take the same steps, so any more waits would be for rows
+
+
+def walking(mode, texts, settings=None):
+    models = toy_models(scorer=StaticScorer) if mode == "static" else toy_models()
+    search = build(models, resolve("upsa", {"search.steps": 25, "search.mode": mode}, settings or {})).search
+    noise = Noise.seeded(0, texts, 1, torch.device("cpu"))
+    return Chains(states_of(texts, models.vocabulary), search, noise, Pruning(3, 3.0))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"search.rule": "hill-climbing", "edits.positions": "sweep"},
+        {"edits.delete": 0, "edits.replace": 0, "search.temperature": 1000},  # rows outgrow their room
+    ],
+)
+def test_static_mode_takes_the_steps_of_fast_mode(settings):
+    fast, static = (record(walking(mode, random_texts(12), settings)) for mode in ("fast", "static"))
+    assert sum(len(one.visits) for one in fast) > 24
+    for ours, theirs in zip(static, fast, strict=True):
+        assert [(v.step, v.edit, v.text) for v in ours.visits] == [(v.step, v.edit, v.text) for v in theirs.visits]
+        assert [v.score for v in ours.visits] == pytest.approx([v.score for v in theirs.visits], abs=1e-4)
+        assert (ours.tried, ours.idle, ours.scored) == (theirs.tried, theirs.idle, theirs.scored)
+
+
+class Kernels(TorchDispatchMode):
+    """What a CUDA graph would record."""
+
+    def __init__(self):
+        super().__init__()
+        self.calls = []
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        found = function(*args, **kwargs or {})
+        self.calls.append((str(function), [one.shape for one in tree_leaves((args, found)) if torch.is_tensor(one)]))
+        return found
+
+
+def test_a_static_step_never_waits_and_repeats_the_kernels_and_shapes_of_the_last(monkeypatch):
+    steps, step = [], StaticWalk.step
+
+    def watched(*given):
+        with Waits() as waits, Kernels() as kernels:
+            found = step(*given)
+        assert not waits.count.total()
+        steps.append(kernels.calls)
+        return found
+
+    monkeypatch.setattr(StaticWalk, "step", watched)
+    visits = [v for one in record(walking("static", random_texts(12))) for v in one.visits]
+    assert len({visit.step for visit in visits if 1 < visit.step < STRETCH}) > 3
+    assert len(steps) == 25 and all(calls == steps[1] for calls in steps[2:STRETCH])  # the first fills caches
+    waiting = ("_local_scalar_dense", "nonzero", "masked_select", "unique", "lift_fresh")  # the last is an upload
+    assert not [name for calls in steps for name, _ in calls if any(word in name for word in waiting)]
+
+
+def test_static_mode_serves_a_run_and_refuses_other_searches(run, questions):
+    def found(*layers):
+        return lightning_upsa.load(run.path, layers).paraphrase(questions[:4])
+
+    assert found("upsa-tuned", {"search.mode": "static"}) == found("upsa-tuned", {"search.int8": False})
+    for name in ("cgmh", "paraphrase"):
+        with pytest.raises(lightning_upsa.UpsaError, match="static mode anneals or climbs by single words"):
+            found(name, {"search.mode": "static"})
 
 
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory (MPS allocated")])

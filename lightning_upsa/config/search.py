@@ -104,8 +104,9 @@ class SearchConfig(Section):
     """A chain's result: its last state, the best that differs from the input, or the first with self-BLEU under 55."""
     by_sentence: bool = False
     """Split each text into sentences, and search them one by one."""
-    mode: Literal["auto", "exact", "fast"] = "auto"
-    """`exact` scores every candidate and `fast` only the likely ones. `auto` is exact on a GPU and fast on a CPU."""
+    mode: Literal["auto", "exact", "fast", "static"] = "auto"
+    """`exact` scores every candidate and `fast` only the likely ones. `auto` is exact on a GPU and fast on a CPU.
+    `static` is `fast` with fixed shapes, so that no step waits for a GPU."""
     rescore: PositiveInt = 3
     """In fast mode, how many of a step's best-ranked candidates get the costly terms."""
     margin: NonNegativeFloat | None = 3.0

@@ -36,6 +36,15 @@ class WordSoftmax(nn.Module):
             loss = loss.index_add(0, rows, within)
         return -loss
 
+    def everywhere(self, hidden: Tensor, targets: Tensor) -> Tensor:
+        """Like `forward`, but every row goes through every cluster, so that no shape depends on the targets."""
+        in_head, loss = targets, hidden.new_zeros(len(targets))
+        for index, (tail, (low, high)) in enumerate(zip(self.tails, pairwise(self.bounds), strict=True)):
+            inside = (low <= targets) & (targets < high)
+            in_head = in_head.masked_fill(inside, self.bounds[0] + index)
+            loss += _loss(tail(hidden), (targets - low) * inside, None) * inside
+        return -loss - _loss(self.head(hidden), in_head, None)
+
     def distribution(self, hidden: Tensor, words: int | None = None, loops: Any = None) -> Tensor:
         """The log probabilities of the first `words` words. (N, H) -> (N, words)"""
         head = self.head(hidden).log_softmax(-1)

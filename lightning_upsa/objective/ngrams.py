@@ -99,7 +99,8 @@ def _matches(ngrams: Ngrams, candidates: Candidates) -> Tensor:
     rows = candidates.rows
     old, new = ngrams.local(rows, candidates.states.tokens[rows]), ngrams.local(rows, candidates.words)
     one_gap = new.shape[2] == candidates.start.shape[1] == candidates.stop.shape[1] == 1
-    if one_gap and new.shape[1] > ngrams.width and candidates.size.masked_fill(~candidates.valid, 1).all():
+    worthwhile = one_gap and new.shape[1] > ngrams.width and not candidates.states.roomy  # to check means to wait
+    if worthwhile and candidates.size.masked_fill(~candidates.valid, 1).all():
         # Most of a shortlist's words are in no reference, and so match alike: each id is worked out once.
         ids = torch.arange(ngrams.width, device=new.device).expand(len(rows), -1)[..., None]
         each = replace(candidates, words=ids + 1, valid=ids[..., 0] >= 0)

@@ -28,7 +28,7 @@ class WordSearch:
     @property
     def pruning(self) -> Pruning | None:
         settings = self.config.search
-        fast = settings.mode == "fast" or (settings.mode == "auto" and self.device.type == "cpu")
+        fast = settings.mode in ("fast", "static") or (settings.mode == "auto" and self.device.type == "cpu")
         # The estimates are of the recipe's own objective, which has no say in acceptance at k = 1.
         return Pruning(settings.rescore, None if self.config.guide.k == 1 else settings.margin) if fast else None
 

@@ -19,6 +19,7 @@ from lightning_upsa.search.latent import LatentSearch
 from lightning_upsa.search.phrases import Phrases, Rewrite
 from lightning_upsa.search.sampling import Sampler
 from lightning_upsa.search.starts import Start
+from lightning_upsa.search.static import StaticWalk
 from lightning_upsa.search.tree import TreeSearch
 from lightning_upsa.search.walk import Walk
 from lightning_upsa.shelf.models import Models
@@ -85,20 +86,31 @@ def assemble(
     if not objective.terms or not odds:
         raise UpsaError("there is nothing to search with: give at least one term a weight, and at least one edit odds")
     gains = [(thresholds or {}).get(edit.kind, 0) for edit in odds]
+    walk = StaticWalk if search.mode == "static" else Walk
     strategies: dict[str, Callable[[], Strategy]] = {
-        "annealing": lambda: Walk(Annealing(search.temperature), search.steps, search.greedy),
-        "hill-climbing": lambda: Walk(HillClimbing(gains), search.steps, search.greedy),
+        "annealing": lambda: walk(Annealing(search.temperature), search.steps, search.greedy),
+        "hill-climbing": lambda: walk(HillClimbing(gains), search.steps, search.greedy),
         "sampling": lambda: Sampler(Metropolis(search.temperature), search.steps),
         "tree": lambda: TreeSearch(search.steps, config.tree.widening, config.tree.exploration),
         "latent": lambda: LatentSearch(models.vae, Annealing(search.temperature), search.steps, config.latent.stride),
     }
     if search.rule == "sampling":
         _check_reversible(list(odds), config)
+    if search.mode == "static":
+        _check_static(list(odds), config)
     if search.rule == "latent" and config.recipe != "upsa":
         raise UpsaError(
             f"a VAE's sentences ignore the rules of {config.recipe}: use --config latent, or another search.rule"
         )
     return Recipe(Search(objective, list(odds), list(odds.values()), strategies[search.rule](), start, style))
+
+
+def _check_static(edits: list[Edit], config: Config) -> None:
+    walks = config.search.rule in ("annealing", "hill-climbing")
+    if not walks or not all(isinstance(edit, Replace | Delete) for edit in edits):
+        raise UpsaError(
+            "static mode anneals or climbs by single words, as the upsa recipe does: set search.mode=fast for others"
+        )
 
 
 def _check_reversible(edits: list[Edit], config: Config) -> None:

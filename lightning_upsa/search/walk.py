@@ -36,13 +36,7 @@ class Walk:
         """Score every edit's likely candidates as one batch, and draw one a row in proportion to the objective."""
         objective, singles, cheap = chains.search.objective, [], []
         for _, candidates in offers(chains, step, kinds, draws):
-            scores, guessed = objective.estimate(candidates)
-            estimates = objective.total(scores).masked_fill(~candidates.valid, -torch.inf)
-            kept = estimates.isfinite()
-            if chains.pruning is not None:
-                needed = (chains.fitness + least)[candidates.rows, None] * objective.scale(candidates)
-                luck = self._luck(candidates, draws)
-                kept = chains.pruning.keep(candidates, estimates, luck, needed if guessed else needed - torch.inf)
+            scores, kept = self.likely(chains, candidates, draws, least)
             r, c = kept.nonzero(as_tuple=True)
             singles.append(candidates.take(r, c))
             cheap.append(scores[r, c, None])
@@ -54,6 +48,17 @@ class Walk:
         rows, places = pool.rows[order].sort(stable=True)
         winners = order[places[rows.diff(prepend=rows[:1] - 1) > 0]]  # each row's first
         return pool.take(winners), scores[winners], least
+
+    def likely(self, chains: Chains, candidates: Candidates, draws: Noise, least: Tensor) -> tuple[Tensor, Tensor]:
+        """Each term's estimate, and which candidates are worth scoring in full. -> (R, C, terms), (R, C)"""
+        objective = chains.search.objective
+        scores, guessed = objective.estimate(candidates)
+        estimates = objective.total(scores).masked_fill(~candidates.valid, -torch.inf)
+        if chains.pruning is None:
+            return scores, estimates.isfinite()
+        needed = (chains.fitness + least)[candidates.rows, None] * objective.scale(candidates)
+        luck = self._luck(candidates, draws)
+        return scores, chains.pruning.keep(candidates, estimates, luck, needed if guessed else needed - torch.inf)
 
     def _luck(self, candidates: Candidates, draws: Noise) -> Tensor:
         return draws[candidates.rows].gumbel("candidate", candidates.keys) * (not self.greedy)

@@ -34,6 +34,7 @@ from lightning_upsa.scorers.lstm import LstmScorer
 from lightning_upsa.scorers.masked import MaskedProposer
 from lightning_upsa.scorers.protocols import Comparer, Scorer, WordProposer
 from lightning_upsa.scorers.similarity import SentenceEncoder
+from lightning_upsa.scorers.static import StaticScorer
 from lightning_upsa.scorers.vectors import MeanVectors
 from lightning_upsa.shelf.shelf import Shelf
 from lightning_upsa.shelf.vectors import fit_vectors, load_vectors, make_vectors
@@ -112,9 +113,11 @@ class Models:
 
     @cached_property
     def lstm(self) -> LstmScorer:
-        int8 = self.config.search.int8 and self.config.search.mode != "exact" and has_int8(self.device)
+        int8 = self.config.search.int8 and self.config.search.mode in ("auto", "fast") and has_int8(self.device)
         model = self._placed((LSTM, int8), lambda: SteppedLm(self.language_model(), self.vocabulary, int8))
-        return LstmScorer(model, self.config.edits.common_words)
+        return (StaticScorer if self.config.search.mode == "static" else LstmScorer)(
+            model, self.config.edits.common_words
+        )
 
     def language_model(self) -> LanguageModel:
         self._run(f"the {LSTM} model")

@@ -129,7 +129,7 @@ class Candidates:
     def _layout(self) -> Tensor:
         """Each token's index in (the new words, then the state's tokens, then one filler)."""
         width, room = self.states.tokens.shape[1], self.words.shape[2]
-        at = self._range(max(int(self.lengths.max()), 1))
+        at = self._range(width if self.states.roomy else max(int(self.lengths.max()), 1))
         offset, size = at - self.start[..., None], self.size[..., None]
         after = (room + self.stop[..., None] + offset - size).clamp(max=room + width)
         return torch.where(offset < 0, room + at, torch.where(offset < size, offset, after))

@@ -1,6 +1,6 @@
 """Where each chain of a batch stands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -25,6 +25,7 @@ class States:
     sources: Sources
     tokens: Tensor  # (B, L)
     origin: Tensor  # (B, L): each token's position in the source, or NEW
+    roomy: bool = False  # whether every candidate fits in L, so that none need be measured
 
     @classmethod
     def initial(cls, sources: Sources) -> Self:
@@ -34,6 +35,16 @@ class States:
     @cached_property
     def lengths(self) -> Tensor:
         return (self.tokens != PAD).sum(1)
+
+    def with_room(self, words: int) -> Self:
+        """For so many more words in each row."""
+        width = int(self.lengths.max()) + words
+        return type(self)(self.sources, resized(self.tokens, width), resized(self.origin, width, NEW), roomy=True)
+
+    def where(self, moves: Tensor, tokens: Tensor, origin: Tensor) -> Self:
+        """Like `moved`, for roomy states and a mask. (B,), (B, L), (B, L)"""
+        moves = moves[:, None]
+        return replace(self, tokens=tokens.where(moves, self.tokens), origin=origin.where(moves, self.origin))
 
     def moved(self, rows: Tensor, tokens: Tensor, origin: Tensor) -> Self:
         width = max(self.tokens.shape[1], int((tokens != PAD).sum(1).max()))
