@@ -1,6 +1,7 @@
 """The compiled loops against the torch code that they stand in for, and a search on several cores against one."""
 
 import os
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.experiments import probes
 from lightning_upsa.models import int8, kernels, loops
+from lightning_upsa.models.entailment import VERDICTS, Entailment
 from lightning_upsa.models.lstm_steps import SteppedLm
 from lightning_upsa.objective.ngrams import Ngrams, bleus
 from lightning_upsa.proposers.pool import Hypothesis, Pool
@@ -122,3 +124,27 @@ def test_a_helper_that_fails_is_reported(pools, fault, message):
 
     with pytest.raises(UpsaError, match=message):
         cores.spread(fill, pools)
+
+
+@pytest.mark.parametrize("length", [1, 3, 7, 8, 9, 30])
+def test_deberta_gives_its_own_verdicts_from_the_distances_in_reach(length):
+    from transformers import DebertaV2Config, DebertaV2ForSequenceClassification
+
+    torch.manual_seed(length)
+    sizes = {"vocab_size": 20, "hidden_size": 16, "pooler_hidden_size": 16, "intermediate_size": 8}
+    layers = {"num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.5}
+    places = {"relative_attention": True, "position_buckets": 8, "pos_att_type": ["p2c", "c2p"], "share_att_key": True}
+    config = DebertaV2Config(**sizes, **layers, **places, id2label=dict(enumerate(VERDICTS)))
+    plain, pieces = DebertaV2ForSequenceClassification(config).eval(), torch.randint(1, 20, (2, length))
+
+    def tokenizer(*_, **__):
+        return {"input_ids": pieces.tolist()}
+
+    tokenizer.model_max_length, rows = 99, []
+    ours = Entailment(deepcopy(plain), tokenizer)
+    ours.model.deberta.encoder.layer[0].attention.self.key_proj.register_forward_pre_hook(
+        lambda _, given: rows.append(given[0].shape[1])
+    )
+    with torch.inference_mode():
+        assert torch.allclose(ours([("a", "b")] * 2), plain(pieces).logits.log_softmax(1), atol=1e-5)
+    assert rows == [length, 2 * min(length, 8)]

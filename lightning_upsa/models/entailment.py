@@ -1,6 +1,8 @@
 """Whether one sentence follows from another, by a pretrained classifier."""
 
 from collections.abc import Sequence
+from copy import copy
+from functools import partial
 from typing import Any
 
 import torch
@@ -21,6 +23,9 @@ class Entailment(nn.Module):
         if not classes.keys() >= set(VERDICTS):
             raise UpsaError(f"{model.name_or_path} is no entailment model: give critic.entailment another")
         self.order = [classes[verdict] for verdict in VERDICTS]
+        for layer in model.modules():
+            if model.config.model_type == "deberta-v2" and hasattr(layer, "pos_ebd_size"):
+                layer.disentangled_attention_bias = partial(_near_bias, layer)
 
     def forward(self, pairs: Sequence[tuple[str, str]]) -> Tensor:
         """The log probabilities of `VERDICTS`. A pair that is too long to read gets even odds. -> (N, 3)"""
@@ -32,3 +37,11 @@ class Entailment(nn.Module):
             output = self.model(input_ids=pieces.clamp(min=0), attention_mask=(pieces >= 0).long())
             logits[batch] = output.logits[:, self.order].float().cpu()
         return logits.log_softmax(1)
+
+
+def _near_bias(layer: Any, queries: Tensor, keys: Tensor, distances: Tensor, table: Tensor, scale: int) -> Tensor:
+    """DeBERTa projects all 512 distances in every pass, half of its work on sentences. These are the ones in reach."""
+    near, middle = copy(layer), layer.pos_ebd_size  # a copy, since threads share the layer
+    near.pos_ebd_size = reach = min(queries.shape[-2], middle)
+    within = table[middle - reach : middle + reach]
+    return type(layer).disentangled_attention_bias(near, queries, keys, distances, within, scale)
