@@ -19,10 +19,12 @@ help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
 
 install: $(VENV)/installed ## Create .venv and install the package
+# Python compiles the few modules that are used when it first imports them, which is quicker than compiling all.
+unexport PYTHONDONTWRITEBYTECODE
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install -q -c constraints.txt $(addprefix --index-url ,$(TORCH_INDEX)) torch
-	$(BIN)/pip install -q -c constraints.txt -e ".[dev]"
+	$(BIN)/pip install -q --no-compile -c constraints.txt $(addprefix --index-url ,$(TORCH_INDEX)) torch
+	$(BIN)/pip install -q --no-compile -c constraints.txt -e ".[dev]"
 	touch $@
 
 # conda-forge's build of the parser, where there is micromamba; otherwise spaCy's own download

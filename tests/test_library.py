@@ -38,7 +38,7 @@ def state():
 
 mine = wandb.init(mode="offline", dir=sys.argv[2], settings=wandb.Settings(silent=True, console="off"))
 before = state()
-lightning_upsa.load().correct("I lost my crad.")
+lightning_upsa.load(config={"writer.model": "distilbert/distilgpt2"}).correct("I lost my crad.")
 assert lightning_upsa.load(sys.argv[1], [sys.argv[3], {"guide.k": 0.2}]).paraphrase("How do I pay?")[0].score
 after = state()
 assert after == before, {key: (before[key], after[key]) for key in before if before[key] != after[key]}
