@@ -16,6 +16,10 @@ from lightning_upsa.augment.choosing import Candidate, chosen
 from lightning_upsa.augment.drafting import Drafter
 from lightning_upsa.augment.examples import Added, Example, Span
 from lightning_upsa.augment.review import page
+from lightning_upsa.objective.critic import chance
+from lightning_upsa.recipes.efforts.augment import Hint
+from lightning_upsa.runs.configuring import configure
+from lightning_upsa.shelf.models import Models
 
 ROWS = [
     ("How do I change my PIN?", "pin"),
@@ -67,6 +71,18 @@ def test_new_rows_are_new_and_stay_with_their_label(augment, tmp_path):
     )
     (tmp_path / "test.txt").write_text("when will i get my REFUND\n")
     assert "When will I get my refund?" not in [row["text"] for row in augment("-n", 3, "--exclude", "test.txt")]
+
+
+@pytest.mark.parametrize("critic", ["augment", "augment-writer"])
+def test_the_critic_hears_a_local_writer_and_does_without_an_endpoint(critic, settings, shelf):
+    local = {"effort": "standard", "writer.model": "distilbert/distilgpt2", "writer.drafts": 1}
+    drafter = Drafter(Models(shelf, configure(None, [settings if critic == "augment" else local])), 1)
+    drafter.hints[text := ROWS[0][0]] = Hint("pin", (), 1)
+    found = drafter.pipeline.pools([text])[text].allowed
+    assert found
+    for one in found:
+        assert ("surprise" in one.scores) == (critic == "augment-writer") != ("fluency" in one.scores)
+        assert one.confidence == chance(critic, one.scores)
 
 
 def test_per_label_balances_the_classes(augment):

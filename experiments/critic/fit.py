@@ -27,6 +27,7 @@ TASKS = {  # with some hundreds of labels each, they can bear only a few signals
     "summarize": "entails distance fluency strain doubt new_words filled content",
     "compose": "fluency strain doubt keywords padding repeats",
     "augment": None,
+    "augment-writer": None,
 }
 SHRINKAGE = 5.0
 FOLDS = 10

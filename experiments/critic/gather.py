@@ -3,8 +3,9 @@
 python gather.py draft TASK INPUTS.txt PAIRS.jsonl [KEY=VALUE...]    # adds each input's candidates and their signals
 python gather.py keep TASK PAIRS.jsonl LABELS.txt                    # writes TASK.tsv, which holds numbers alone
 
-For augment, INPUTS is a labelled file, and its reader is shown the labels. LABELS.txt has a line "ID good" or
-"ID bad" for each pair, from a reader who saw no references.
+For augment, INPUTS is a labelled file, and its reader is shown the labels. Keep its pairs as augment-writer
+if they have a local writer's signals. LABELS.txt has a line "ID good" or "ID bad" for each pair, from a reader who saw
+no references.
 """
 
 import json

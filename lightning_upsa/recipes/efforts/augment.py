@@ -29,7 +29,8 @@ from lightning_upsa.writers.protocol import Request
 
 # A question may become a statement, since a label tells what is wanted and not how it is put.
 RULES = [rule for rule in rules.RULES if rule not in (rules.mood, rules.person)]
-LEAST = 0.75  # confidence
+# The least confidence, by critic. The one that a local writer informs tells rows apart, so its ranking does the work.
+LEAST = {"augment": 0.75, "augment-writer": 0.4}
 _BREAK = regex.compile(r"[.?!;:] ")
 
 
@@ -44,7 +45,7 @@ class Hint(NamedTuple):
 def augment(models: Models, hints: Mapping[str, Hint], n: int) -> Recipe:
     """`hints` is filled by the caller, before each sentence is proposed for. `n` is the most that any wants."""
     config = models.config
-    least = LEAST if config.critic.min_confidence is None else config.critic.min_confidence
+    least = LEAST if config.critic.min_confidence is None else dict.fromkeys(LEAST, config.critic.min_confidence)
     search = paraphrase(models, resolve(config, {"paraphrase.variety": 1})).search
     for term in search.objective.terms:
         if isinstance(term, Keep):
@@ -58,7 +59,7 @@ def augment(models: Models, hints: Mapping[str, Hint], n: int) -> Recipe:
         return Request(source, "".join(f"{k}: {v}\n" for k, v in notes.items() if v), Vary(own, topic))
 
     def select(pool: Pool) -> list[Hypothesis]:
-        return [one for one in pool.allowed if (one.confidence or 0) >= least]
+        return [one for one in pool.allowed if (one.confidence or 0) >= least[_critic(one.scores)]]
 
     def lacking(pool: Pool) -> int:
         changed = sum(not is_trivial(pool.source, one.text) for one in pool.allowed)
@@ -78,12 +79,13 @@ def augment(models: Models, hints: Mapping[str, Hint], n: int) -> Recipe:
         desk = Desk(found, brief("augment"), request, drafts, config.seed, config.writer.temperature, _tidy)
         proposers: list[Proposer] = [lambda pools: desk.propose(pools, lacking), courtesies]
         recipe = Recipe(replace(search, strategy=stay), proposers, shortlist=2, groups=desk.groups)
+        signals = replace(signals, surprises=desk.surprises)
 
     def rescore(offers: Offers) -> Iterator[Hypothesis]:
         for (pool, one), values in zip(offers, signals([(p.source, one.text) for p, one in offers]), strict=True):
             topic, keep, _ = hints[pool.source]
             values |= {**one.origin, **labelled_signals(constraints(pool.source, keep), topic, one.text)}
-            good = chance("augment", values)
+            good = chance(_critic(values), values)
             yield replace(one, score=good, confidence=good, scores=values)
 
     def constrain(source: str, text: str) -> str | None:
@@ -94,6 +96,10 @@ def augment(models: Models, hints: Mapping[str, Hint], n: int) -> Recipe:
         return own.broken(text, [*own.terms, *(name for name in own.needed if not name.islower() and name != source)])
 
     return replace(recipe, constrain=constrain, rescore=lambda offers: [*rescore(offers)], select=select)
+
+
+def _critic(values: Mapping[str, float]) -> str:
+    return "augment-writer" if "surprise" in values else "augment"
 
 
 def _tidy(source: str, text: str) -> str:

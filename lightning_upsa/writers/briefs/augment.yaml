@@ -1,6 +1,7 @@
 # Model-written. The critic is calibrated for these very words.
 instruction: >-
-  Each message is said again by someone else, who wants the same thing but uses other words, in natural English.
+  Each message is said again by someone else, who wants the same thing but uses other words, in natural and
+  correct English.
   Names, numbers and the words after "Keep" stay exactly as they are.
 question: "{note}Original: {text}\nReworded:"
 order: "Paraphrase this sentence: {text}"
@@ -11,7 +12,7 @@ examples:
   - text: get us in at the golden heron on friday
     note: "Topic: reserve table\nKeep: the golden heron; friday\n"
     answer: i'd like to reserve a table for friday at the golden heron
-  - text: It's been a week and my parcel still hasn't come.
+  - text: Its been a week and my parcel still not come
     note: "Topic: late delivery\n"
     answer: Why is the delivery of my package a week late?
   - text: sure thing
@@ -28,6 +29,9 @@ examples:
   - text: stick paper lanterns in my slow burn n chill mix
     note: "Topic: save track\nKeep: paper lanterns; my; slow burn n chill\n"
     answer: can you save paper lanterns to my slow burn n chill collection
-  - text: Do you take anything off if I send the shoes back?
+  - text: Do you takes anything of if I send shoes back?
     note: "Topic: return cost\n"
     answer: How much does it cost to return the shoes?
+  - text: Coupon not accepted
+    note: "Topic: coupon not accepted\n"
+    answer: Why was my coupon not accepted?
