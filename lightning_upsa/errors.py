@@ -5,6 +5,10 @@ class UpsaError(Exception):
     """Bad input. The message is one line that names the cause and the fix."""
 
 
+class Unavailable(UpsaError):
+    """The work could not be done, through no fault of the input: a model did not load, or an endpoint refused."""
+
+
 class Untrained(UpsaError):
     """The run lacks a model that the config asks for. Rewriting never trains: its caller decides."""
 
