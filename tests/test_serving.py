@@ -1,5 +1,6 @@
-"""The server, on loopback: its answers, its batching and its refusals."""
+"""The server, on loopback: its answers, its turns and its refusals."""
 
+import json
 import signal
 import socket
 import subprocess
@@ -12,11 +13,15 @@ from types import SimpleNamespace
 
 import pytest
 import requests
-import uvicorn
 
 import lightning_upsa
+from lightning_upsa.config import resolve
+from lightning_upsa.errors import Unavailable
 from lightning_upsa.serving.app import application
+from lightning_upsa.serving.costs import Limits
 from lightning_upsa.serving.messages import record
+from lightning_upsa.serving.server import Server
+from lightning_upsa.serving.turns import Turns
 
 JSON = {"Content-Type": "application/json"}
 
@@ -29,17 +34,16 @@ def wait_for(condition):
 
 
 @contextmanager
-def serving(rewriter, most_waiting=128):
+def serving(rewriter, effort="quick", **limits):
     with socket.create_server(("127.0.0.1", 0)) as listener, requests.Session() as session:
-        app = application(rewriter, 10_000, most_waiting, ["127.0.0.1"])
-        server, url = (
-            uvicorn.Server(uvicorn.Config(app, log_config=None)),
-            "http://{}:{}".format(*listener.getsockname()),
-        )
+        config, most = resolve({"effort": effort}), limits.pop("most", "best")
+        server = Server(application(rewriter, config, Limits(10_000, effort=most, **limits), ["127.0.0.1"]))
+        url = "http://{}:{}".format(*listener.getsockname())
         (thread := threading.Thread(target=server.run, args=[[listener]])).start()
         session.trust_env = False
         try:
             yield SimpleNamespace(
+                address=listener.getsockname(),
                 post=lambda task, body=None, **how: session.post(f"{url}/{task}", json=body, **{"timeout": 120} | how),
                 get=lambda path: session.get(f"{url}/{path}", timeout=60).json(),
             )
@@ -60,6 +64,8 @@ class Held:
         if "bad" in texts:
             raise lightning_upsa.UpsaError("that is a bad text")
         return self.work(texts, **options)
+
+    summarize = paraphrase
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +88,7 @@ def test_32_clients_are_searched_together_and_get_what_single_calls_do(rewriter,
         wait_for(lambda: server.get("health")["waiting"] + sum(map(len, held.calls)) == 32)
         held.go.set()
         answers = list(answers)
-    assert len(held.calls) <= 3 and sum(found["changed"] for [found] in answers) > 4
+    assert len(held.calls) <= 4 and sum(found["changed"] for [found] in answers) > 4
     for body, [found] in zip(bodies, answers, strict=True):
         [alone] = map(record, rewriter.paraphrase(body["text"], seed=body["seed"]))
         assert found == alone | {key: pytest.approx(alone[key], abs=1e-3) for key in ("score", "confidence")}
@@ -137,7 +143,7 @@ def test_it_answers_only_under_its_own_name_and_routes(server):
 
 
 def test_a_full_queue_refuses_and_neither_a_bad_text_nor_a_lost_client_harms_the_others():
-    with serving(held := Held(), most_waiting=2) as server, ThreadPoolExecutor(3) as clients:
+    with serving(held := Held(), waiting=2) as server, ThreadPoolExecutor(3) as clients:
 
         def ask(text):
             return clients.submit(server.post, "paraphrase", {"text": text})
@@ -157,7 +163,131 @@ def test_a_full_queue_refuses_and_neither_a_bad_text_nor_a_lost_client_harms_the
     assert not any({"gone", "late"} & {*texts} for texts in held.calls)
 
 
+@pytest.mark.parametrize(
+    ("task", "body", "status", "cause"),
+    [
+        ("paraphrase", {"text": "I lost it. " * 31}, 413, "--max-text-work"),
+        ("paraphrase", {"text": "word " * 1000}, 413, "--max-text-work"),
+        ("paraphrase", {"text": "I lost it. " * 6, "n": 10}, 413, "33 sentences"),
+        ("paraphrase", {"texts": ["I lost it. " * 2] * 200}, 413, "--max-work"),
+        ("paraphrase", {"text": "Hi", "effort": "best"}, 422, "--max-effort"),
+        ("summarize", {"text": "word " * 1000, "words": "90%"}, 413, "--max-text-work"),
+        *(("summarize", {"text": "Hi", "words": words}, 422, "words") for words in (1e30, 10**30, "9" * 400, 0)),
+    ],
+)
+def test_too_much_work_is_refused_before_any_is_done(task, body, status, cause):
+    with serving(held := Held(), "standard", most="standard") as server:
+        answer = server.post(task, body)
+    assert answer.status_code == status and cause in answer.json()["error"] and not held.calls
+
+
+def test_less_effort_or_a_short_summary_allows_a_longer_text():
+    with serving(held := Held(), "standard") as server:
+        held.go.set()
+        assert server.post("paraphrase", {"text": "I lost it. " * 100, "effort": "quick"}).ok
+        assert server.post("summarize", {"text": "I lost it. " * 800, "words": 30}).ok
+        assert server.post("paraphrase", {"texts": []}).json() == {"results": []}
+
+
+def test_a_short_request_passes_a_long_one():
+    long = [f"text {at}" for at in range(40)]
+    with serving(held := Held(), "standard") as server, ThreadPoolExecutor(2) as clients:
+        first = clients.submit(server.post, "paraphrase", {"texts": long})
+        wait_for(lambda: held.calls)
+        short = clients.submit(server.post, "paraphrase", {"text": "short", "seed": 1})
+        wait_for(lambda: server.get("health")["waiting"] == 1)
+        held.go.set()
+        assert short.result().ok and held.calls[:2] == [long[:4], ["short"]]
+        assert [own[0]["text"] for own in first.result().json()["results"]] == [*map(str.upper, long)]
+
+
+def test_the_rest_of_a_request_is_dropped_when_its_client_leaves(monkeypatch):
+    futures, submit = [], Turns.submit
+    monkeypatch.setattr(Turns, "submit", lambda *given: futures.append(submit(*given)) or futures[-1])
+    with serving(held := Held(), "standard") as server:
+        with socket.create_connection(server.address) as client:
+            body = json.dumps({"texts": ["long"] * 40})
+            head = f"Host: 127.0.0.1\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+            client.sendall(f"POST /paraphrase HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
+            wait_for(lambda: held.calls and futures)
+        wait_for(futures[0].cancelled)
+        held.go.set()
+        assert server.post("paraphrase", {"text": "next"}).ok
+    assert held.calls == [["long"] * 4, ["next"]]
+
+
+def test_no_stream_of_short_requests_starves_a_long_text():
+    calls = []
+
+    def work(texts):
+        calls.extend(texts)
+        if calls == ["first"]:
+            turns.submit({}, ["long"], [30])
+        if len(calls) < 100:
+            turns.submit({}, ["short"], [1])
+        return texts
+
+    (turns := Turns(work, 128)).submit({}, ["first"], [1])
+    wait_for(lambda: "long" in calls)
+    assert 1 < calls.index("long") < 40
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "cause"),
+    [
+        (Unavailable("the model cannot be\nloaded: check it"), 503, "the model cannot be loaded: check it"),
+        (OSError(28, "No space left on device"), 500, "OSError"),
+        (RuntimeError("a bug"), 500, "RuntimeError"),
+    ],
+)
+def test_a_failure_of_its_own_is_a_5xx_and_the_server_goes_on(error, status, cause):
+    def work(texts, **_):
+        if texts == ["fails"]:
+            raise error
+        return [[lightning_upsa.Result(text)] for text in texts]
+
+    with serving(SimpleNamespace(paraphrase=work)) as server:
+        answer = server.post("paraphrase", {"text": "fails"})
+        assert answer.status_code == status and cause in answer.json()["error"]
+        assert server.post("paraphrase", {"text": "Hi"}).ok
+
+
+ENDLESS = """
+import sys, threading, types
+from lightning_upsa import cli
+class Rewriter:
+    def paraphrase(self, texts, **options):
+        if isinstance(texts, list):
+            print("Working", file=sys.stderr)
+            threading.Event().wait()
+    summarize = simplify = correct = compose = paraphrase
+def load(run, layers):
+    print("Effort", layers[-1]["effort"], file=sys.stderr)
+    return Rewriter()
+sys.modules["lightning_upsa.api"] = types.SimpleNamespace(Rewriter=Rewriter, Result=str, load=load)
+cli.main()
+"""
+
+
+@pytest.mark.parametrize("by", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_ends_the_command_in_the_middle_of_a_call(by):
+    command = [sys.executable, "-c", ENDLESS, "serve", "--port", "0", "--max-effort", "quick"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process, requests.Session() as session:
+        session.trust_env = False
+        try:
+            assert process.stderr.readline() == "Effort quick\n"
+            url = process.stderr.readline().split()[2].rstrip(".")
+            answer = ThreadPoolExecutor(1).submit(session.post, f"{url}/paraphrase", json={"text": "Hi"}, timeout=60)
+            assert process.stderr.readline() == "Working\n"
+            process.send_signal(by)
+            assert answer.result().status_code == 503 and "stopping" in answer.result().json()["error"]
+            assert process.wait(60) == -by and process.stderr.read() == ""
+        finally:
+            process.kill()
+
+
 def test_the_command_refuses_a_flag_that_would_do_nothing(upsa):
+    assert "above --max-effort" in upsa("serve", "--port", 0, "--effort", "best", "--max-effort", "quick", fails=True)
     assert "nothing to do" in upsa("serve", "--port", 0, "--effort", "quick", "--writer", "mine", fails=True)
 
 

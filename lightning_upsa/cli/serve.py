@@ -2,15 +2,17 @@
 
 import ipaddress
 import logging
+import signal
 import socket
 from importlib.util import find_spec
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
 from lightning_upsa.cli.options import AnyRun, Configs, Efforts, Endpoint, Sets, Writer, layers, opened_if_given
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.runs.configuring import requested
+from lightning_upsa.serving.costs import Limits
 
 log = logging.getLogger(__name__)
 
@@ -18,8 +20,17 @@ log = logging.getLogger(__name__)
 def serve(
     host: Annotated[str, Option("--host", help="The address to listen on. There is no authentication.")] = "127.0.0.1",
     port: Annotated[int, Option("--port", min=0, max=65535, help="0 takes any free port.")] = 8000,
-    most_bytes: Annotated[int, Option("--max-bytes", min=1, help="The largest request body.")] = 100_000,
-    most_waiting: Annotated[int, Option("--max-queue", min=1, help="The most requests that may wait.")] = 128,
+    most_bytes: Annotated[int, Option("--max-bytes", min=1, help="The largest request body.")] = Limits.bytes,
+    most_waiting: Annotated[
+        int, Option("--max-queue", min=1, help="The most requests that may wait.")
+    ] = Limits.waiting,
+    most_work: Annotated[
+        int, Option("--max-work", min=1, help="The most work in a request, in sentences.")
+    ] = Limits.work,
+    most_text_work: Annotated[int, Option("--max-text-work", min=1, help="The most in one text.")] = Limits.text_work,
+    most_effort: Annotated[
+        Literal["quick", "standard", "best"], Option("--max-effort", help="The highest that a request may ask for.")
+    ] = "best",
     effort: Efforts = None,
     writer: Writer = None,
     endpoint: Endpoint = None,
@@ -31,16 +42,21 @@ def serve(
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise UpsaError("serving needs the extra `serve`: run `pip install fastapi uvicorn`")
     flags = {"effort": effort, "writer.model": writer, "endpoint.url": endpoint, "trainer.progress": False}
-    requested(opened_if_given(run, layers(configs, sets), "paraphrase")[1], 1, (), flags)  # refuses a flag with no use
+    limits = Limits(most_bytes, most_waiting, most_work, most_text_work, most_effort)
+    if effort and not limits.allows(effort):
+        raise UpsaError(f"--effort {effort} is above --max-effort {most_effort}: change one of them")
+    config = opened_if_given(run, layers(configs, sets), "paraphrase")[1]
+    if not limits.allows(effort or config.effort):
+        flags["effort"] = most_effort
+    config = requested(config, 1, (), flags)  # refuses a flag with no use
     try:  # before the wait for the models
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise UpsaError(f"cannot listen on {host}, port {port} ({error.strerror}): change --host or --port") from None
     with listener:
-        import uvicorn
-
         from lightning_upsa.api import load
         from lightning_upsa.serving.app import application
+        from lightning_upsa.serving.server import Server
 
         rewriter = load(run, layers(configs, sets, flags))
         rewriter.paraphrase("Are the models ready?")
@@ -48,6 +64,9 @@ def serve(
         name, local = f"[{address}]" if ":" in address else address, ipaddress.ip_address(address).is_loopback
         if not local:
             log.warning("Anyone who can reach %s may use this server.", name)
-        app = application(rewriter, most_bytes, most_waiting, ["localhost", host, name] if local else None)
+        app = application(rewriter, config, limits, ["localhost", host, name] if local else None)
+        # The server passes a signal on once it has answered. The process must then end without waiting for a model.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_DFL)
         log.info("Serving on http://%s:%d. Ctrl+C stops it.", name, port)
-        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+        Server(app).run([listener])

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.config.section import Section, Share
 
 Task = Literal["paraphrase", "summarize", "simplify", "correct", "compose"]
@@ -23,8 +24,8 @@ LISTS = {"compose"}  # the tasks whose input is a list, which may stand in sever
 def _length(value: object) -> int | str:
     text = str(value).strip()
     number = text.removesuffix("%")
-    if not (number.isdecimal() and 0 < int(number) <= (math.inf if number == text else 100)):
-        raise ValueError("give a number of words, such as 10, or a share of the input, such as 50%")
+    if not (number.isdecimal() and len(number) < 20 and 0 < int(number) <= (LONGEST_TEXT if number == text else 100)):
+        raise ValueError(f"give 1 to {LONGEST_TEXT:,} words, or a share of the input, such as 50%")
     return int(text) if number == text else text
 
 
