@@ -14,6 +14,7 @@ import yaml
 from conftest import ROOT
 
 import lightning_upsa
+from lightning_upsa import cli
 from lightning_upsa.experiments import bench
 from lightning_upsa.reporting.tables import efforts_table
 from lightning_upsa.runs.corpus import load_vocabulary
@@ -40,11 +41,11 @@ def test_the_language_model_beats_word_frequencies(run):
     assert list(run.path.glob("wandb/offline-run-*/*.wandb"))
 
 
-def test_a_search_stops_when_it_is_terminated(upsa, fresh, monkeypatch):
+def test_a_search_stops_when_it_is_terminated(fresh, monkeypatch):
     original = Statistics.add
     monkeypatch.setattr(Statistics, "add", lambda *given: (signal.raise_signal(signal.SIGTERM), original(*given)))
-    with pytest.raises(SystemExit, match="143"):
-        upsa("search", "sample", "--rows", 3, "--run", fresh.path, "--set", "search.batch_size=1")
+    command = ["search", "sample", "--rows", "3", "--run", str(fresh.path), "--set", "search.batch_size=1"]
+    assert cli.run(command) == 143
 
 
 def test_one_line_out_for_each_line_in(upsa, run, questions, monkeypatch, caplog):

@@ -1,10 +1,13 @@
 """The `upsa` command. Verbs import their work late, so that help and usage errors come at once."""
 
+import errno
 import gc
 import io
 import logging
 import os
+import signal
 import sys
+from contextlib import suppress
 
 import typer
 
@@ -12,6 +15,8 @@ from lightning_upsa.cli import augment, learn, measure, report, rewrite, serve, 
 from lightning_upsa.cli.help import Verb, Verbs
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.training import machine
+
+TERMINATED = 128 + signal.SIGTERM
 
 app = typer.Typer(
     cls=Verbs,
@@ -34,20 +39,42 @@ for _title, _verbs in (("Everyday verbs", EVERYDAY), ("Research verbs", RESEARCH
 def run(arguments: list[str]) -> int:
     """Returns the exit status. Bad input is one line on standard error."""
     try:
-        return app(arguments or ["--help"], prog_name="upsa", standalone_mode=False) or 0
+        status = app(arguments or ["--help"], prog_name="upsa", standalone_mode=False) or 0
+        sys.stdout.flush()  # a full disk may show only now
+        return status
     except UpsaError as error:
         message, status = str(error), 1
     except typer.TyperException as error:
         message, status = f"{error.format_message()} See `upsa --help`.", 2
     except (typer.Abort, KeyboardInterrupt):
         return 130
+    except SystemExit as stop:
+        if stop.code != TERMINATED:
+            raise
+        message, status = "stopped by SIGTERM before the work was done: run the same command again", TERMINATED
+    except BrokenPipeError:  # the reader, such as `head`, has what it wanted
+        return 1
     except OSError as error:
-        message, status = f"{error}: check the path, its permissions and the free space", 1
+        message, status = _explain(error), 1
     print("upsa: error:", " ".join(message.splitlines()), file=sys.stderr)
     return status
 
 
+def _explain(error: OSError) -> str:
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"{error}: check the path, its permissions and the free space"
+    place = error.filename or "the output, the run or a file in TMPDIR"
+    return f"{place} cannot be written ({error.strerror}): free some space, and run the same command again"
+
+
+def _terminate(*_: object) -> None:
+    """Unwind, so that no scratch file is left. A second signal ends the process at once."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    raise SystemExit(TERMINATED)
+
+
 def main() -> None:
+    signal.signal(signal.SIGTERM, _terminate)
     machine.tune()
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -57,5 +84,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     status = run(sys.argv[1:])
+    with suppress(OSError):  # `run` has reported it, and Python would again
+        sys.stdout.close()
     gc.freeze()  # or leaving would take a second, to collect what is about to go anyway
     sys.exit(status)

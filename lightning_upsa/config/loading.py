@@ -6,11 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 
+from lightning_upsa.config.limits import DEEPEST, TOO_DEEP
 from lightning_upsa.config.schema import Config
 from lightning_upsa.config.search import LSTM
+from lightning_upsa.config.yamls import parse_yaml, read_yaml
 from lightning_upsa.errors import UpsaError
 
 Layer = str | Path | Mapping[str, Any] | Config
@@ -81,7 +82,7 @@ def assignments(pairs: Iterable[str]) -> dict[str, Any]:
         key, equals, value = pair.partition("=")
         if not equals:
             raise UpsaError(f"--set {pair} has no value: write it like --set search.steps=50")
-        layer[key] = _parse(value, f"--set {pair}")
+        layer[key] = parse_yaml(value, f"--set {_cut(' '.join(pair.splitlines()))}")
     return layer
 
 
@@ -105,7 +106,7 @@ def _read(name: str) -> Mapping[str, Any]:
     path = Path(name)
     if not path.is_file():
         raise UpsaError(f"no config named {name}: give a YAML file or one of {', '.join(_shipped())}")
-    settings = _parse(path.read_bytes(), name) or {}
+    settings = read_yaml(path) or {}
     if not isinstance(settings, dict):
         raise UpsaError(f"{name} holds no settings: write lines like `search: {{steps: 50}}`")
     return settings
@@ -114,7 +115,7 @@ def _read(name: str) -> Mapping[str, Any]:
 @cache
 def _shipped() -> dict[str, dict[str, Any]]:
     """So that one recipe can replace another, each first resets every key that any of them sets, but the models."""
-    files = {path.stem: _parse(path.read_bytes(), path.name) for path in sorted(conf_folder().glob("*.yaml"))}
+    files = {path.stem: read_yaml(path) for path in sorted(conf_folder().glob("*.yaml"))}
     defaults = Config().model_dump()
     blank = {
         f"{section}.{key}": defaults[section][key]
@@ -138,14 +139,13 @@ def _joined(*layers: Mapping[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def _parse(text: str | bytes, origin: str) -> Any:
-    try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError as error:
-        raise UpsaError(f"{origin} is not valid YAML; correct it: {' '.join(str(error).split())}") from None
+def _cut(text: str) -> str:
+    return text if len(text) <= 80 else f"{text[:77]}..."
 
 
-def _merge(settings: dict[str, Any], layer: Mapping[str, Any]) -> None:
+def _merge(settings: dict[str, Any], layer: Mapping[str, Any], depth: int = 1) -> None:
+    if depth > DEEPEST:  # each dot in a key is a level
+        raise UpsaError(f"a config key {TOO_DEEP}")
     for dotted, value in layer.items():
         key, _, rest = str(dotted).partition(".")
         if rest:
@@ -153,7 +153,7 @@ def _merge(settings: dict[str, Any], layer: Mapping[str, Any]) -> None:
         if isinstance(value, Mapping):
             if not isinstance(settings.get(key), dict):
                 settings[key] = {}
-            _merge(settings[key], value)
+            _merge(settings[key], value, depth + 1)
         else:
             settings[key] = value
 
@@ -161,7 +161,7 @@ def _merge(settings: dict[str, Any], layer: Mapping[str, Any]) -> None:
 def _explain(problem: Mapping[str, Any]) -> str:
     key = ".".join(map(str, problem["loc"])) or "the settings"
     if problem["type"] != "extra_forbidden":
-        value = "as given" if isinstance(problem["input"], dict) else repr(problem["input"])
+        value = "as given" if isinstance(problem["input"], dict) else _cut(repr(problem["input"]))
         return f"{key} cannot be {value}: {problem['msg'].removeprefix('Value error, ').lower()}"
     close = get_close_matches(key, [*Config.model_fields, *_flat(Config().model_dump())], n=1, cutoff=0.5)
     return f"unknown config key {key}: " + (f"did you mean {close[0]}?" if close else "`upsa config` lists the keys")

@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
+from lightning_upsa.config.limits import Room
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
 
@@ -46,27 +47,36 @@ def read_lines(path: Path, encoding: str | None = None) -> list[str]:
 @contextmanager
 def opened(path: Path | None) -> Iterator[IO[bytes]]:
     """A file or standard input, unpacked if it is gzipped, in a form that can be read twice."""
+    with measured(path) as (file, _):
+        yield file
+
+
+@contextmanager
+def measured(path: Path | None) -> Iterator[tuple[IO[bytes], Room]]:
+    """What `opened` gives, and how far it may expand, by its size before any unpacking."""
     if path is not None and path.is_dir():
         raise UpsaError(f"{path} is a directory: name a file inside it.")
+    name = str(path or "standard input")
     with ExitStack() as stack:
-
-        def copied(source: IO[bytes] | gzip.GzipFile) -> IO[bytes]:
-            copy = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(source, copy)
-            return copy
-
         try:
             file = sys.stdin.buffer if path is None else stack.enter_context(path.open("rb"))
-            file = file if path and file.seekable() else copied(file)
-            if first_bytes(file, 2) == b"\x1f\x8b":
-                file = copied(gzip.GzipFile(fileobj=file, mode="rb"))
         except FileNotFoundError:
             raise UpsaError(f"{path} does not exist: check the path.") from None
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise UpsaError(f"{path or 'standard input'} is a damaged gzip file: compress it again.") from None
         except OSError as error:
             raise UpsaError(f"{path} cannot be read ({error.strerror}): check the path and its permissions.") from None
-        yield file
+        if not (path and file.seekable()):
+            shutil.copyfileobj(file, copy := stack.enter_context(tempfile.TemporaryFile()))
+            file = copy
+        room = Room(file.seek(0, io.SEEK_END), name)
+        if first_bytes(file, 2) == b"\x1f\x8b":
+            packed, file = gzip.GzipFile(fileobj=file, mode="rb"), stack.enter_context(tempfile.TemporaryFile())
+            try:
+                while block := packed.read(SAMPLE):
+                    room.check(packed.tell())
+                    file.write(block)
+            except (gzip.BadGzipFile, EOFError, zlib.error):
+                raise UpsaError(f"{name} is a damaged gzip file: compress it again.") from None
+        yield file, room
 
 
 def first_bytes(file: IO[bytes], count: int) -> bytes:

@@ -4,8 +4,9 @@ import pickle
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
-from typing import Generic, TypeVar
+from typing import IO, Generic, TypeVar
 
 T = TypeVar("T")
 IN_MEMORY = 1 << 22  # bytes
@@ -16,12 +17,17 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
     return iter(lambda: list(islice(rest, size)), [])
 
 
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # on a full disk, the write that failed is tried again
+        file.close()
+
+
 class Spool(Generic[T]):
     """It unpickles only what it wrote itself, to a file that has no name."""
 
     def __init__(self, items: Iterable[T], together: int = 256) -> None:
         self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, _discard, self._file)
         self._starts, self._count = [], 0
         for chunk in chunks(items, together):
             self._starts.append(self._file.tell())

@@ -6,17 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from lightning_upsa.config.limits import Room
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
 
 from .columns import Row, as_text, choose_column, keyword_columns
-from .decoding import decode, first_bytes, opened, suffix_of
+from .decoding import decode, first_bytes, measured, suffix_of
 from .delimited import parse_delimited
-from .formats import parse_json, parse_parquet, parse_xlsx
 from .formulas import unescape
 from .header import name_rows
+from .jsons import parse_json
+from .parquet import parse_parquet
 from .reading import Reading
 from .spool import Spool
+from .workbooks import parse_xlsx
 
 log = logging.getLogger(__name__)
 
@@ -75,8 +78,8 @@ def read_rows(path: Path | None, reading: Reading, literal: bool = False) -> tup
     """The columns and rows of a file, and whether the rows are plain lines."""
     name = str(path or "standard input")
     suffix = "" if path is None else suffix_of(path)
-    with opened(path) as file:
-        columns, rows, plain = _parse(file, suffix, reading, literal, name)
+    with measured(path) as (file, room):
+        columns, rows, plain = _parse(file, room, suffix, reading, literal, name)
     if not rows or not columns:
         cause = "has a header but no rows" if columns not in ([], ["text"]) else "is empty"
         raise UpsaError(f"{name} {cause}: give at least one sentence.")
@@ -84,7 +87,7 @@ def read_rows(path: Path | None, reading: Reading, literal: bool = False) -> tup
 
 
 def _parse(
-    file: IO[bytes], suffix: str, reading: Reading, literal: bool, name: str
+    file: IO[bytes], room: Room, suffix: str, reading: Reading, literal: bool, name: str
 ) -> tuple[list[str], Spool[Row], bool]:
     start = first_bytes(file, 5)
     if STRUCTURED.fullmatch(suffix) or start in (b"%PDF-", b"{\\rtf"):
@@ -94,15 +97,15 @@ def _parse(
     if not start:
         return [], Spool([]), False
     if suffix == ".xlsx" or start.startswith(b"PK\x03\x04"):
-        return *name_rows(parse_xlsx(file, reading.sheet, name), reading, name), False
+        return *name_rows(parse_xlsx(file, reading.sheet, room, name), reading, name), False
     if reading.sheet is not None:
         raise UpsaError(f"{name} is not an xlsx workbook: leave out --sheet.")
     if suffix == ".parquet" or start == b"PAR1\x15":
-        return *parse_parquet(file, name), False
+        return *parse_parquet(file, room, name), False
     lines = Spool(decode(file, reading, name, 1 << 30 if suffix == ".json" else LONGEST_TEXT))  # an array may be a line
     body = (line for i, line in enumerate(lines, 1) if i not in (1, len(lines)) or not FENCE.fullmatch(line))
     if suffix in (".jsonl", ".ndjson", ".json"):
-        return *parse_json(body, name), False
+        return *parse_json(body, room, name), False
     if suffix in DELIMITERS or reading.delimiter is not None or reading.header:
         grid = parse_delimited(Spool(body), DELIMITERS.get(suffix, ","), reading, literal, name)
         return *name_rows(unescape(grid, name), reading, name), False

@@ -14,8 +14,10 @@ from typing import Any
 import yaml
 
 from lightning_upsa.config import Config
+from lightning_upsa.config.limits import is_too_deep
 from lightning_upsa.config.loading import Layer, known, read_layer
-from lightning_upsa.errors import UpsaError
+from lightning_upsa.config.yamls import read_yaml
+from lightning_upsa.errors import Unavailable, UpsaError
 from lightning_upsa.files.atomic import write_json, write_text
 from lightning_upsa.runs.lock import locked
 
@@ -47,12 +49,14 @@ def reading(path: Path) -> Iterator[None]:
     except (UpsaError, MemoryError):
         raise
     except Exception:
-        raise UpsaError(f"{path} is missing or damaged: restore it, or delete its folder and make it again") from None
+        raise Unavailable(f"{path} is missing or damaged: restore it, or delete its folder and make it again") from None
 
 
 def read_json(path: Path) -> Any:
     with reading(path):
-        return json.loads(path.read_bytes())
+        if is_too_deep(value := json.loads(path.read_bytes())):
+            raise ValueError
+        return value
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,10 @@ class Run:
     def settings(self) -> list[Layer]:
         """The config that the run was fitted with, as a layer."""
         with reading(path := self.path / "config.yaml"):
-            stored = yaml.safe_load(path.read_bytes())
+            try:
+                stored = read_yaml(path)
+            except UpsaError as error:  # the program wrote it, so it is no user's slip
+                raise ValueError from error
             _ = stored["recipe"]
         settings, unknown = known(stored, ASKED_EACH_TIME)
         if unknown:

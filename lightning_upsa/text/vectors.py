@@ -1,13 +1,16 @@
 """Word vectors for a vocabulary: fitted on the corpus, or from a file or a hub model. A word with none gets zeros."""
 
 import gzip
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import torch
 
+from lightning_upsa.config.limits import Room
+from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.text.tokens import fold
 from lightning_upsa.text.vocabulary import PAD, SPECIALS, Vocabulary
@@ -43,9 +46,9 @@ def from_file(path: Path, vocabulary: Vocabulary) -> np.ndarray:
     try:
         with path.open("rb") as file:
             zipped = file.read(2) == b"\x1f\x8b"
-        with (gzip.open if zipped else open)(path, "rt", encoding="utf-8-sig") as lines:
+        with (gzip.open if zipped else open)(path, "rt", encoding="utf-8-sig") as text:
             size = 0
-            for fields in map(str.split, lines):
+            for fields in map(str.split, _lines(text, path)):
                 if not size and len(fields) <= 2:  # word2vec's header
                     continue
                 size = size or len(fields) - 1
@@ -54,7 +57,7 @@ def from_file(path: Path, vocabulary: Vocabulary) -> np.ndarray:
                 index = vocabulary.ids.get(fold(fields[0])) if len(fields) == size + 1 else None
                 if index is not None and index not in found:
                     found[index] = np.array(fields[1:], np.float32)
-    except (OSError, EOFError, ValueError) as error:
+    except (OSError, EOFError, ValueError, zlib.error) as error:
         raise UpsaError(
             f"cannot read vectors from {path} ({error}): give a GloVe or word2vec file in text format"
         ) from None
@@ -63,6 +66,15 @@ def from_file(path: Path, vocabulary: Vocabulary) -> np.ndarray:
     table = np.zeros((len(vocabulary), size), np.float32)
     table[list(found)] = list(found.values())
     return table
+
+
+def _lines(text: IO[str], path: Path) -> Iterator[str]:
+    room, size = Room(path.stat().st_size, str(path)), 0
+    while line := text.readline(LONGEST_TEXT + 1):
+        if len(line) > LONGEST_TEXT:
+            raise ValueError(f"a line has over {LONGEST_TEXT:,} characters")
+        room.check(size := size + len(line))
+        yield line
 
 
 def from_model(model: Any, tokenizer: Any, vocabulary: Vocabulary) -> np.ndarray:

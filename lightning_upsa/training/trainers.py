@@ -95,8 +95,12 @@ def wandb_logger(run: Run, config: Config, job: str, name: str) -> Iterator[Wand
         )
     except wandb.Error as error:
         raise UpsaError(f"W&B did not start ({error}): run `wandb login`, or set trainer.wandb=offline") from None
-    with experiment:
+    status = 1
+    try:  # the experiment's own `with` prints a traceback for whatever ends it
         yield WandbLogger(experiment=experiment, save_dir=run.path)
+        status = 0
+    finally:
+        experiment.finish(status)
 
 
 @contextmanager

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from lightning_upsa.augment.examples import Added, Example, Malformed, Span
 from lightning_upsa.augment.formats.lines import Lines
+from lightning_upsa.config.limits import TOO_DEEP, is_too_deep
+from lightning_upsa.config.yamls import check_events
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files import Reading
 
@@ -33,7 +35,8 @@ class Rasa:
         self.path, self.file = path, Lines(path, reading)
         self.examples, self.places, self.notes = list[Example](), list[Place](), list[list[str]]()
         try:
-            root = YAML().compose("".join(self.file.lines))
+            check_events(YAML().parse(text := "".join(self.file.lines)), str(path))
+            root = YAML().compose(text)
         except YAMLError as error:
             line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
             raise UpsaError(f"{path}: line {line} is not valid YAML: check its indentation and quotes") from None
@@ -112,6 +115,10 @@ def parsed(marked: str, label: str) -> tuple[Example, list[str]]:
 def _entities(note: str) -> list[dict[str, Any]]:
     try:
         found = json.loads(note if note[0] == "[" else f"[{note}]")
+        if is_too_deep(found):
+            raise RecursionError
+    except RecursionError:
+        raise Malformed(f"has an annotation that {TOO_DEEP}") from None
     except ValueError:
         raise Malformed(f"has the annotation {note}, which is not JSON: {_ADVICE}") from None
     if not all(isinstance(one, dict) and isinstance(one.get("entity"), str) for one in found):

@@ -12,6 +12,7 @@ from typing import Any
 from lightning_upsa.augment.examples import Added, Example, Malformed
 from lightning_upsa.augment.formats.offsets import HOLDERS, UNREADABLE, found, read_spans, with_spans
 from lightning_upsa.augment.formats.tags import Tokenizer, from_tags, to_tags
+from lightning_upsa.config.limits import TOO_DEEP, is_too_deep
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files.columns import CONVENTIONAL, Row, as_text, choose_column, same_name
@@ -39,6 +40,8 @@ class Records:
         for at, record in enumerate(records):
             if not (isinstance(record, dict) or (type(record) is list and [*map(type, record)] == [str, dict])):
                 raise UpsaError(f'{name}: {where(at)} is no record: write each as {{"text": "...", "label": "..."}}')
+            if is_too_deep(record):
+                raise UpsaError(f"{name}: record {at + 1} {TOO_DEEP}")
             self.views.append(_view(record))
         self.columns = list(dict.fromkeys(key for view in self.views for key in view))
         tokens, named = self._named(TOKENS), self._named(TAGS)
@@ -159,7 +162,8 @@ def _decoded(cell: Any) -> Any:
         spaced = _STRING.sub(lambda match: match[1] + "," * bool(match[2]), cell)
         for parse, text in ((json.loads, cell), (ast.literal_eval, spaced)):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return [list(item) if isinstance(item, tuple) else item for item in parse(text.strip())]
+                items = [list(item) if isinstance(item, tuple) else item for item in parse(text.strip())]
+                return cell if is_too_deep(items) else items
     return cell
 
 

@@ -12,7 +12,7 @@ from lightning_upsa.errors import UpsaError
 from lightning_upsa.files import Reading, write_records
 from lightning_upsa.files.atomic import write_text
 from lightning_upsa.files.decoding import decode, opened, suffix_of
-from lightning_upsa.files.formats import json_records
+from lightning_upsa.files.jsons import json_records
 from lightning_upsa.files.table import read_rows
 from lightning_upsa.files.writing import json_line, write_typed
 
