@@ -105,7 +105,9 @@ def test_32_clients_are_searched_together_and_get_what_single_calls_do(rewriter,
     ],
 )
 def test_each_task_takes_the_options_of_its_method(server, rewriter, task, text, options):
-    found = server.post(task, {"texts": [text, ""], **options}).json()["results"]
+    answer = server.post(task, {"texts": [text, ""], **options})
+    assert answer.ok, answer.text
+    found = answer.json()["results"]
     assert [[one["text"] for one in own] for own in found] == getattr(rewriter, task)([text, ""], **options)
     schema = server.get("openapi.json")["paths"][f"/{task}"]["post"]["requestBody"]["content"]["application/json"]
     assert options.keys() <= schema["schema"]["properties"].keys()

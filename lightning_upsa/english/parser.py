@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from typing import Any
 
-from lightning_upsa.errors import UpsaError
+from lightning_upsa.errors import Unavailable
 from lightning_upsa.text.tokens import Sentence, Words
 
 INSTALL = 'pip install "spacy>=3.8" && python -m spacy download en_core_web_sm'
@@ -16,11 +16,11 @@ class Parser:
 
             self.pipeline = spacy.load(name, exclude=["lemmatizer"])
         except (ImportError, OSError):
-            raise UpsaError(
+            raise Unavailable(
                 f"simplifying needs spaCy and the parser {name}: run `{INSTALL}`, or correct simplify.parser"
             ) from None
         if "parser" not in self.pipeline.pipe_names:
-            raise UpsaError(f"{name} does not parse: set simplify.parser to a model such as en_core_web_sm")
+            raise Unavailable(f"{name} does not parse: set simplify.parser to a model such as en_core_web_sm")
         self._parsed = lru_cache(1 << 11)(self._parse)
 
     def __call__(self, words: Words, source: Sentence) -> Any:
