@@ -4,9 +4,17 @@
 class UpsaError(Exception):
     """Bad input. The message is one line that names the cause and the fix."""
 
+    status = 1  # with which the command exits
+
 
 class Unavailable(UpsaError):
     """The work could not be done, through no fault of the input: a model did not load, or an endpoint refused."""
+
+
+class NotChecked(UpsaError):
+    """`correct --check` could not read all of its input."""
+
+    status = 2
 
 
 class Untrained(UpsaError):

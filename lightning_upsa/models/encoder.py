@@ -1,7 +1,6 @@
 """Vectors of sentences and of their pieces, made as the model's sentence-transformers files say."""
 
 import json
-import logging
 import re
 import warnings
 from collections import OrderedDict
@@ -14,12 +13,10 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from lightning_upsa.errors import UpsaError
-from lightning_upsa.models.hub import brief, model_file
+from lightning_upsa.errors import Unavailable, UpsaError
+from lightning_upsa.models.hub import first_line, model_file
 from lightning_upsa.models.pieces import by_length, longest_input
 from lightning_upsa.states.sources import pad
-
-log = logging.getLogger(__name__)
 
 SETTING = "models.similarity"
 # (L, H) -> (H,), under each mode's name and its older flag, in the order in which flagged modes are joined.
@@ -41,19 +38,19 @@ class Encoder(nn.Module):
         self.model, self.tokenizer, name = model, tokenizer, model.name_or_path
         try:
             modules = _modules(name)
-            settings = _settings(name, "sentence_bert_config.json", fetch=bool(modules))
+            settings = _settings(name, "sentence_bert_config.json")
             self.limit = settings.get("max_seq_length") or longest_input(model, tokenizer)
             self.lower = settings.get("do_lower_case", False)
             kinds = [kind for kind, _ in modules]
             if modules and kinds[:2] != ["Transformer", "Pooling"]:
                 raise ValueError(f"its modules are {', '.join(kinds)}")
             pooling = modules[1][1] if modules else "1_Pooling"
-            self.modes = _modes(_settings(name, f"{pooling}/config.json", fetch=bool(modules), needed=bool(modules)))
+            self.modes = _modes(_settings(name, f"{pooling}/config.json", needed=bool(modules)))
             self.head = nn.Sequential(*(_layer(name, *module) for module in modules[2:]))
         except (UpsaError, MemoryError):
             raise
         except Exception as error:  # each file format raises types of its own
-            raise UpsaError(f"cannot run the encoder {name} ({brief(error)}): give {SETTING} another") from None
+            raise Unavailable(f"cannot run the encoder {name} ({first_line(error)}): give {SETTING} another") from None
         self.head.to(model.device, torch.float32).eval().requires_grad_(False)
 
     def forward(self, texts: Sequence[str]) -> tuple[Tensor, list[Tensor]]:
@@ -96,8 +93,8 @@ class Normalize(nn.Module):
     forward = staticmethod(partial(normalize, dim=1))
 
 
-def _settings(name: str, file: str, fetch: bool = True, needed: bool = False) -> Any:
-    path = model_file(name, file, SETTING, fetch)
+def _settings(name: str, file: str, needed: bool = False) -> Any:
+    path = model_file(name, file, SETTING)
     if needed and not path:
         raise ValueError(f"it lacks {file}")
     return json.loads(path.read_bytes()) if path else {}
@@ -105,11 +102,7 @@ def _settings(name: str, file: str, fetch: bool = True, needed: bool = False) ->
 
 def _modules(name: str) -> list[tuple[str, str]]:
     """Each module's class and folder. A class from another library keeps its whole name, and so is refused."""
-    try:
-        modules = _settings(name, "modules.json")
-    except UpsaError as error:  # the model was cached without it
-        log.warning("The encoder runs without any Dense layers that it may have: %s.", error)
-        return []
+    modules = _settings(name, "modules.json")
     return [(re.sub(r"^sentence_transformers\..*\.", "", module["type"]), module["path"]) for module in modules]
 
 
@@ -132,13 +125,9 @@ def _layer(name: str, kind: str, folder: str) -> nn.Module:
     ends = {settings.get(f"module_{end}_name") for end in ("input", "output")} - {None, "sentence_embedding"}
     if ends or settings.get("use_residual") or not activation.startswith("torch.nn."):
         raise ValueError(f"{folder} is more than a linear layer and one of torch's activations")
-    if path := model_file(name, f"{folder}/model.safetensors", SETTING):
-        weights = load_file(path)
-    elif path := model_file(name, f"{folder}/pytorch_model.bin", SETTING):
-        weights = torch.load(path, map_location="cpu", weights_only=True)
-    else:
-        raise ValueError(f"{folder} has no weights")
+    if not (path := model_file(name, f"{folder}/model.safetensors", SETTING)):
+        raise ValueError(f"{folder} has no safetensors")
     linear = nn.Linear(settings["in_features"], settings["out_features"], settings.get("bias", True), device="meta")
     layer = nn.Sequential(OrderedDict(linear=linear, activation_function=getattr(nn, activation.split(".")[-1])()))
-    layer.load_state_dict(weights, assign=True)
+    layer.load_state_dict(load_file(path), assign=True)
     return layer
