@@ -3,13 +3,13 @@
 import torch
 from torch import Tensor
 
-from lightning_upsa.models.seq2seq import Seq2Seq
+from lightning_upsa.models.seq2seq import WordTransformer
 from lightning_upsa.text.vocabulary import END, PAD
 
 EXTRA_WORDS = 8  # how much longer than its input an output may be
 
 
-def beam_search(model: Seq2Seq, source: Tensor, width: int) -> tuple[Tensor, Tensor]:
+def beam_search(model: WordTransformer, source: Tensor, width: int) -> tuple[Tensor, Tensor]:
     """Each input's likeliest outputs, best first, and their log probabilities. (B, S) -> (B, width, L), (B, width)"""
     size = len(source)
     limit = ((source != PAD).sum(1) + EXTRA_WORDS).repeat_interleave(width)

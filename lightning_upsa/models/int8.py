@@ -39,7 +39,7 @@ def _rotated(rows: Tensor) -> Tensor:
 
 
 def _peaks(rows: Tensor) -> Tensor:
-    return torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-8)
+    return torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-20)
 
 
 def _packed(weight: Tensor, bias: Tensor | None, prepare: Callable[[Tensor], Tensor]) -> Any:
@@ -84,19 +84,42 @@ class Int8Linear(nn.Module):
         return (outputs if self.bias is None else outputs.add_(self.bias)).unflatten(0, inputs.shape[:-1])
 
 
-def quantize(model: nn.Module) -> None:
-    """What is no linear layer ends in 32 bits."""
+class FrozenInt8Linear(Int8Linear):
+    """Passes gradients back in 8 bits too, so that an adapter can be trained around it."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__(weight, bias)
+        self.transposed = Int8Linear(weight.T, None)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return _Product.apply(inputs, super().forward, self.transposed)
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, layer: Callable[[Tensor], Tensor], transposed: nn.Module) -> Tensor:
+        context.transposed = transposed
+        return layer(inputs)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        return context.transposed(gradients[0]), None, None
+
+
+def quantize(model: nn.Module, kind: type[Int8Linear] = Int8Linear) -> None:
+    """Put a `kind` in the place of each frozen linear layer. All else ends in 32 bits."""
     users = Counter(weight.data_ptr() for _, weight in model.named_parameters(remove_duplicate=False))
 
     def replace(layer: tuple[nn.Module, str, Tensor, Tensor | None]) -> None:
         parent, name, weight, bias = layer
-        setattr(parent, name, Int8Linear(weight, bias))
+        setattr(parent, name, kind(weight, bias))
         if users[weight.data_ptr()] == 1:
             _discard(weight)
 
     # Packing a layer takes one core.
     with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(min(torch.get_num_threads(), 8)) as pool:
-        list(pool.map(replace, linear_layers(model)))
+        frozen = [layer for layer in linear_layers(model) if not getattr(*layer[:2]).weight.requires_grad]
+        list(pool.map(replace, frozen))
     model.float()
 
 

@@ -15,7 +15,7 @@ from lightning_upsa.text.vocabulary import PAD, UNKNOWN
 NEVER = -1e4  # a log probability of minus infinity would make gradients NaN
 
 
-class Seq2Seq(Stored):
+class WordTransformer(Stored):
     """It generates the `words` most frequent words. With `copy` it can also point at the input's (See et al., 2017).
 
     Its token ids are the search's, so an unknown word of the input is copied under its own id.

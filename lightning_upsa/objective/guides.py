@@ -9,7 +9,7 @@ from torch import Tensor
 
 from lightning_upsa.config.search import GuideConfig
 from lightning_upsa.models.regressor import Regressor
-from lightning_upsa.models.seq2seq import Seq2Seq
+from lightning_upsa.models.seq2seq import WordTransformer
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.objective.term import Term
 from lightning_upsa.states.candidates import Candidates
@@ -55,9 +55,9 @@ class RegressorGuide(Term):
 class Seq2SeqGuide(Term):
     """ln g. In a sum, g is `scale` times the sentence's probability. In a product, it is the mean for a token."""
 
-    MODEL = Seq2Seq
+    MODEL = WordTransformer
 
-    def __init__(self, model: Seq2Seq, config: GuideConfig) -> None:
+    def __init__(self, model: WordTransformer, config: GuideConfig) -> None:
         super().__init__()
         self.model, self.config = model, config
 

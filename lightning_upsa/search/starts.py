@@ -7,7 +7,7 @@ from typing import Protocol
 import torch
 
 from lightning_upsa.models.beams import beam_search
-from lightning_upsa.models.seq2seq import Seq2Seq
+from lightning_upsa.models.seq2seq import WordTransformer
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.search.phrases import Phrases, rewriting
 from lightning_upsa.states.candidates import Candidates
@@ -24,7 +24,7 @@ class Start(Protocol):
 class Beams:
     """Chain i starts at the seq2seq's i-th likeliest output."""
 
-    model: Seq2Seq
+    model: WordTransformer
     width: int
     chains: int
 

@@ -24,6 +24,8 @@ def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | Non
 
     # Imported late, so that a bad file is reported without the wait for torch.
     from lightning_upsa.models.devices import device_of
+    from lightning_upsa.shelf.models import Models
+    from lightning_upsa.shelf.shelf import Shelf
     from lightning_upsa.shelf.vectors import check_source
     from lightning_upsa.training.lm import store_corpus, train_lm
     from lightning_upsa.training.pipelines import prepared
@@ -45,5 +47,7 @@ def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | Non
             )
         run.remember(config)
         stage.make_current()
-        # This makes or fetches all else that it uses, but for the writer and the critic, which learn nothing from it.
-        prepared(run, resolve(config, {"guide": {"k": 0, "beams": 0}, "effort": None}))
+        if config.judged:  # the writer and the critic learn nothing from a fit, and only a paraphrase uses the corpus
+            _ = config.task == "paraphrase" and Models(Shelf(run), config).memory
+        else:  # this makes or fetches all else that the recipe uses
+            prepared(run, resolve(config, {"guide": {"k": 0, "beams": 0}}))

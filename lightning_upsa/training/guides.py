@@ -12,13 +12,13 @@ from lightning_upsa.config.search import GUIDES, GuideKind
 from lightning_upsa.runs.run import Run, Stage
 from lightning_upsa.training.datamodule import DataModule
 from lightning_upsa.training.regressor import RegressorTraining
-from lightning_upsa.training.seq2seq import Seq2SeqTraining
+from lightning_upsa.training.seq2seq import WordTransformerTraining
 from lightning_upsa.training.trainers import train
 from lightning_upsa.training.trajectories import read_view
 
 log = logging.getLogger(__name__)
 
-TRAININGS: dict[str, Any] = {"regressor": RegressorTraining, "seq2seq": Seq2SeqTraining}  # by config section
+TRAININGS: dict[str, Any] = {"regressor": RegressorTraining, "seq2seq": WordTransformerTraining}  # by config section
 
 
 def train_guide(run: Run, config: Config, kind: GuideKind, trajectories: Stage, parent: Stage | None = None) -> Stage:

@@ -24,8 +24,9 @@ class Training(Stored, pl.LightningModule):
     schedule = Schedule()
 
     def configure_optimizers(self) -> Any:
+        learning = [weight for weight in self.parameters() if weight.requires_grad]
         optimizer = torch.optim.AdamW(
-            self.parameters(), self.schedule.learning_rate, weight_decay=self.schedule.weight_decay, fused=True
+            learning, self.schedule.learning_rate, weight_decay=self.schedule.weight_decay, fused=True
         )
         steps = int(self.trainer.estimated_stepping_batches)
         warmup = int(steps * self.schedule.warmup)

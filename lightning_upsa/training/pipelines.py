@@ -1,10 +1,9 @@
 """A pipeline for a command, which owns its process, and so may first train what the run lacks."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from lightning_upsa.config import Config
-from lightning_upsa.config.search import GuideKind
 from lightning_upsa.errors import Untrained
 from lightning_upsa.rewriting.pipeline import Pipeline
 from lightning_upsa.runs.run import Run, Stage
@@ -14,9 +13,9 @@ from lightning_upsa.shelf.shelf import Shelf
 T = TypeVar("T")
 
 
-def prepared(run: Run | None, config: Config, guides: dict[GuideKind, Stage] | None = None, n: int = 1) -> Pipeline:
+def prepared(run: Run | None, config: Config, stages: Mapping[Any, Stage] | None = None, n: int = 1) -> Pipeline:
     shelf = Shelf(run)
-    pipeline = trained(run, config, lambda: Pipeline(Models(shelf, config, guides), n))
+    pipeline = trained(run, config, lambda: Pipeline(Models(shelf, config, stages), n))
     pipeline.forks = True
     return pipeline
 

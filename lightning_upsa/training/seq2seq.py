@@ -1,4 +1,4 @@
-"""How the seq2seq guide learns."""
+"""How a model learns to write an output from an input: the thesis's seq2seq guide, and the writers."""
 
 from typing import Any, Self
 
@@ -10,7 +10,8 @@ from torchmetrics import MeanMetric
 
 from lightning_upsa.config import Config
 from lightning_upsa.config.search import DECODER
-from lightning_upsa.models.seq2seq import Seq2Seq
+from lightning_upsa.models.seq2seq import WordTransformer
+from lightning_upsa.models.writer import Writer
 from lightning_upsa.runs.corpus import load_vocabulary
 from lightning_upsa.runs.run import Run, Stage
 from lightning_upsa.states.sources import pad
@@ -21,14 +22,45 @@ from lightning_upsa.training.modules import Training, drain
 MARGIN = 1.0
 
 
-class Seq2SeqTraining(Seq2Seq, Training):
-    name = DECODER
-    vocabulary: Vocabulary
+class Seq2Seq(Training):
+    """Mixed into a model, which says how rows become a batch and what its losses are."""
+
     margin_weight = 0.0
 
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments)
         self.valid_loss = MeanMetric()
+
+    def losses(self, batch: Any) -> tuple[Tensor, Tensor | float, Tensor | int]:
+        """Return the cross-entropy and the margin loss, each for a token, and the number of tokens."""
+        raise NotImplementedError
+
+    def training_step(self, batch: Any) -> Tensor:
+        entropy, margin, _ = self.losses(batch)
+        self.log(f"{self.name}/train_loss", entropy, prog_bar=True)
+        return entropy + self.margin_weight * margin
+
+    def validation_step(self, batch: Any) -> None:
+        entropy, _, count = self.losses(batch)
+        self.valid_loss(entropy, count)
+
+    def on_validation_epoch_end(self) -> None:
+        loss = drain(self.valid_loss)
+        self.log_dict({f"{self.name}/valid_loss": loss, f"{self.name}/valid_perplexity": loss.exp()})
+
+
+class WriterTraining(Writer, Seq2Seq):
+    def collate(self, rows: dict[str, list[Any]]) -> dict[str, Tensor]:
+        return self.encode(rows["source"], rows["text"])
+
+    def losses(self, batch: dict[str, Tensor]) -> tuple[Tensor, float, int]:
+        each = self(**batch)
+        return each.mean(), 0.0, len(each)
+
+
+class WordTransformerTraining(WordTransformer, Seq2Seq):
+    name = DECODER
+    vocabulary: Vocabulary
 
     @classmethod
     def start(cls, run: Run, config: Config, kind: str, rows: Dataset, parent: Stage | None) -> Self:
@@ -53,22 +85,8 @@ class Seq2SeqTraining(Seq2Seq, Training):
         }
 
     def losses(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-        """Cross-entropy and the margin loss, each for a token, and the number of tokens."""
         size, owners = len(batch["source"]), batch["owners"]
         source, memory = self.encode(batch["source"])
         scores = self(source[owners], memory[owners], batch["outputs"])
         count = (batch["outputs"][:size] != PAD).sum() + size
         return -scores[:size].sum() / count, relu(MARGIN - scores[owners[size:]] + scores[size:]).sum() / count, count
-
-    def training_step(self, batch: dict[str, Tensor]) -> Tensor:
-        entropy, margin, _ = self.losses(batch)
-        self.log(f"{self.name}/train_loss", entropy, prog_bar=True)
-        return entropy + self.margin_weight * margin
-
-    def validation_step(self, batch: dict[str, Tensor]) -> None:
-        entropy, _, count = self.losses(batch)
-        self.valid_loss(entropy, count)
-
-    def on_validation_epoch_end(self) -> None:
-        loss = drain(self.valid_loss)
-        self.log_dict({f"{self.name}/valid_loss": loss, f"{self.name}/valid_perplexity": loss.exp()})

@@ -7,13 +7,12 @@ import pytorch_lightning as pl
 from datasets import Dataset
 from pytorch_lightning.utilities.seed import isolate_rng
 from torch import Tensor
-from torchmetrics import MeanMetric
 
 from lightning_upsa.config import Config
 from lightning_upsa.models.small_writer import SmallWriter
 from lightning_upsa.runs.run import Run, Stage
 from lightning_upsa.training.datamodule import DataModule, held_out
-from lightning_upsa.training.modules import Training, drain
+from lightning_upsa.training.seq2seq import Seq2Seq
 from lightning_upsa.training.trainers import train
 
 log = logging.getLogger(__name__)
@@ -22,26 +21,17 @@ Examples = list[list[tuple[str, str]]]
 """For each sentence, inputs and the outputs to learn for them. A sentence's are all on one side of the split."""
 
 
-class WriterTraining(SmallWriter, Training):
+class SmallWriterTraining(SmallWriter, Seq2Seq):
     def __init__(self, *arguments: Any, **named: Any) -> None:
         super().__init__(*arguments, **named)
-        self.valid_loss = MeanMetric()
         self.network.encoder.requires_grad_(False)  # and so the embeddings
 
     def collate(self, rows: dict[str, list[Any]]) -> tuple[Tensor, Tensor]:
         return self.pieces(rows["input"]), self.pieces(rows["output"])
 
-    def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
-        loss = self(*batch).mean()
-        self.log(f"{self.name}/train_loss", loss, prog_bar=True)
-        return loss
-
-    def validation_step(self, batch: tuple[Tensor, Tensor]) -> None:
-        self.valid_loss(self(*batch))
-
-    def on_validation_epoch_end(self) -> None:
-        loss = drain(self.valid_loss)
-        self.log_dict({f"{self.name}/valid_loss": loss, f"{self.name}/valid_perplexity": loss.exp()})
+    def losses(self, batch: tuple[Tensor, Tensor]) -> tuple[Tensor, float, int]:
+        each = self(*batch)
+        return each.mean(), 0.0, len(each)
 
 
 def train_writer(run: Run, stage: Stage, config: Config, section: str, examples: Examples, **summary: Any) -> None:
@@ -50,7 +40,9 @@ def train_writer(run: Run, stage: Stage, config: Config, section: str, examples:
     with isolate_rng():
         pl.seed_everything(config.seed, verbose=False)
         outputs = (output for own in examples[:50_000] for _, output in own)
-        model = WriterTraining.pretrained(settings.model, f"{section}.model", settings.layers, settings.pieces, outputs)
+        model = SmallWriterTraining.pretrained(
+            settings.model, f"{section}.model", settings.layers, settings.pieces, outputs
+        )
         model.name, splits = section, {}
         for split, wanted in (("train", ~valid), ("valid", valid)):
             inputs, targets = zip(*(pair for at in wanted.nonzero()[0] for pair in examples[at]), strict=True)

@@ -40,6 +40,7 @@ for _advice in (
     "does not have many workers",
     "exists and is not empty",
     "LeafSpec",
+    "in eval mode at the start of training",
     "ended before the epoch ended",
     "sync_dist=True",
     "`srun` command",
@@ -90,8 +91,8 @@ def wandb_logger(run: Run, config: Config, job: str, name: str) -> Iterator[Wand
             name=name,
             dir=run.path,
             mode=config.trainer.wandb,
-            config=config.model_dump(),
-            settings=wandb.Settings(console="off"),
+            config=config.model_dump(exclude={"endpoint"}),  # its URL may hold a secret, as may the command line
+            settings=wandb.Settings(console="off", x_disable_meta=True),
         )
     except wandb.Error as error:
         raise UpsaError(f"W&B did not start ({error}): run `wandb login`, or set trainer.wandb=offline") from None

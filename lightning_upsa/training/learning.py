@@ -1,0 +1,98 @@
+"""Search and learn on a user's text: the search's winners teach the writer, and a reviewer's decisions the critic."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from lightning_upsa.config import Config
+from lightning_upsa.english.stand_ins import StandIns
+from lightning_upsa.english.wording import is_minor
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.files.atomic import write_json
+from lightning_upsa.rewriting.pipeline import Pipeline
+from lightning_upsa.rewriting.shards import shards
+from lightning_upsa.runs.default import CRITIC, QUICK_WRITER, SHIPPED, WRITER, base_of, learned
+from lightning_upsa.runs.lessons import ACCEPTED, Lesson
+from lightning_upsa.runs.run import Run, Stage, read_json
+from lightning_upsa.training.collect import some_sentences
+from lightning_upsa.training.pipelines import prepared
+from lightning_upsa.training.ranks import ranks
+from lightning_upsa.training.searcher import Searcher
+from lightning_upsa.training.shards import stored
+from lightning_upsa.training.teaching import teach_critic, teach_writer
+
+log = logging.getLogger(__name__)
+
+
+def learn(run: Run, config: Config, rounds: int, decided: Sequence[Lesson]) -> None:
+    """Make the run's own writer current, and with `decided` lessons its own critic.
+
+    Both start from the shipped ones, so that a command that is run again finds its finished stages.
+    """
+    settings, decided = config.learn, [_hidden(one) for one in decided]
+    stages = {kind: learned(None, kind) for kind in (WRITER, CRITIC)}
+    if decided:
+        stages[CRITIC] = teach_critic(run, config, settings, decided, (), stages[CRITIC])
+    accepted = [one._replace(label="") for one in decided if one.label == ACCEPTED]
+    for index in range(rounds):
+        log.info("Round %d of %d.", index + 1, rounds)
+        found = winners(run, config, settings.sentences, settings.least_confidence, index, stages)
+        stages[WRITER] = teach_writer(run, WRITER, config, settings, [*found, *accepted], stages[WRITER])
+    for stage in stages.values():
+        if not stage.path.is_relative_to(SHIPPED):
+            stage.make_current()
+
+
+def distill(run: Run, config: Config) -> None:
+    """Make a small writer current that has learned the winners of a large one."""
+    settings, quick = config.distill, learned(None, QUICK_WRITER)
+    found = winners(run, config, settings.sentences, settings.least_confidence)
+    start = quick if settings.model == base_of(quick) else settings.model
+    own = config.model_copy(update={"writer": config.writer.model_copy(update={"base": None})})  # that is the teacher's
+    teach_writer(run, "distill", own, settings, found, start).make_current()
+
+
+def winners(
+    run: Run, config: Config, count: int, least: float, skipped_rounds: int = 0, stages: dict[str, Stage] | None = None
+) -> list[Lesson]:
+    """Return the best result of each search that the critic is sure of. The teacher is then dropped, for its memory."""
+    teacher = prepared(run, config, stages)
+    sentences = some_sentences(run, teacher, count, skipped_rounds * count)
+    # Not by their number, so that asking for more sentences goes on from those that are done.
+    stage = run.stage("lessons", **teacher.inputs)
+    parts = shards(sentences, len(sentences), config, ranks.leads)
+    rows = [
+        row for path in stored(parts, stage.path / "shard.json", partial(_shard, teacher)) for row in read_json(path)
+    ]
+    best = [(row["source"], row["candidates"][0]) for row in rows if row["candidates"]]
+    found = [
+        _hidden(Lesson(config.task, _style(config), source, one["text"]))
+        for source, one in best
+        # A writer that learns timid paraphrases writes only those.
+        if one["confidence"] >= least and not (config.task == "paraphrase" and is_minor(source, one["text"]))
+    ]
+    if len(found) < 2:
+        raise UpsaError("the critic accepted too few results to learn from: raise --sentences")
+    log.info("The critic accepted the results for %d of %d sentences.", len(found), len(rows))
+    return found
+
+
+def _shard(teacher: Pipeline, sentences: list[str], first: int, path: Path) -> None:
+    pools = teacher.pools(sentences, Searcher(teacher)).values()
+    results = ([{"text": one.text, "confidence": one.confidence} for one in teacher.recipe.select(p)] for p in pools)
+    write_json(path, [{"source": pool.source, "candidates": own} for pool, own in zip(pools, results, strict=True)])
+
+
+def _style(config: Config) -> str:
+    styles = {
+        "paraphrase": config.paraphrase.tone or config.paraphrase.length,
+        "summarize": config.summarize.style == "headline" and "headline",
+        "compose": config.compose.ordered and "ordered",
+    }
+    return str(styles.get(config.task) or "")
+
+
+def _hidden(lesson: Lesson) -> Lesson:
+    hide = StandIns(lesson.source, lesson.task != "correct").hide
+    return lesson._replace(source=hide(lesson.source), output=hide(lesson.output))
