@@ -1,1 +1,1 @@
-"""Pretrained models that write whole sentences, on this machine or behind an endpoint."""
+"""Where drafts come from: a model on this machine, or an endpoint."""

@@ -1,26 +1,25 @@
-"""A writer behind an OpenAI-compatible endpoint. It is the only code that sends a user's text anywhere."""
+"""Drafts from an OpenAI-compatible endpoint. It is the only code that sends a user's text anywhere."""
 
+import base64
 import logging
 import os
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
 
-import requests
-from requests.adapters import HTTPAdapter
-from urllib3 import Retry
+import openai
 
 from lightning_upsa.config.efforts import EndpointConfig
-from lightning_upsa.errors import UpsaError
-from lightning_upsa.writers.brief import Brief
-from lightning_upsa.writers.protocol import Draft, Request, Surprise
-
-log = logging.getLogger(__name__)
+from lightning_upsa.errors import Unavailable
+from lightning_upsa.models.writer import chat
+from lightning_upsa.writers.protocol import NoDraft, Request
+from lightning_upsa.writers.replies import answer
 
 KEY = "UPSA_API_KEY"  # its own variable, so that no other service's key goes to a server that it was not meant for
 LATER = 0.9  # the temperature of all drafts but the first
-RETRIED = (408, 409, 429, 500, 502, 503, 504)
 REFUSED = (400, 413, 422)  # may be about one text alone
 ADVICE = {
     401: f"set {KEY} to a key that it accepts",
@@ -28,85 +27,92 @@ ADVICE = {
     404: "check the URL, which often ends in /v1, and the model's name",
     429: "lower endpoint.concurrency, or try again later",
 }
+CUT = {"length": "cut its answer off: raise endpoint.spare_tokens", "content_filter": "filtered its answer"}
+CLIENT_LOGS = ("httpx", "httpx2", "openai", "openai._base_client")
 
 
-class NoDraft(UpsaError):
-    """For one request. Others may still get one."""
+class EndpointDrafter:
+    def __init__(self, config: EndpointConfig, model: str, seed: int) -> None:
+        self.config, self.model, self.seed, self.url = config, model, seed, urlsplit(config.url or "")
+        self.key, self.host = os.environ.get(KEY, "").strip(), self.url.netloc.rpartition("@")[2]
+        if not (self.key.isascii() and self.key.isprintable()):
+            raise Unavailable(f"{KEY} holds a character that no key has: set it again")
+        self.name = f"the endpoint at {self.host}"  # any other part of a URL may be a secret
+        self.rejected: set[str] = set()  # optional parameters that this model does not take
+        self.answered = False
 
+    def __call__(self, requests: Sequence[Request]) -> list[str | NoDraft]:
+        with self._client() as client, ThreadPoolExecutor(self.config.concurrency) as pool:
+            drafts = list(pool.map(partial(self._draft, client), requests))
+        self.answered |= any(isinstance(draft, str) for draft in drafts)
+        if not self.answered and isinstance(first := drafts[0], NoDraft):
+            raise Unavailable(f"no text got a draft, since {first.reason}")
+        return drafts
 
-@dataclass(frozen=True)
-class EndpointWriter:
-    """A `Writer`. It cannot be steered, so its drafts meet the constraints only when they are finished."""
+    @contextmanager
+    def _client(self) -> Iterator[openai.OpenAI]:
+        """Yield a client that takes none of OpenAI's own variables, and logs no URL."""
+        login = base64.b64encode(unquote(self.url.netloc.rpartition("@")[0]).encode()).decode()
+        proof = f"Bearer {self.key}" if self.key else f"Basic {login}" if login else openai.omit
+        self.headers: Any = {"Authorization": proof, "OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
 
-    config: EndpointConfig
-    model: str
-    pieces: int = 4096
+        def is_safe(record: logging.LogRecord) -> bool:
+            return record.levelno > logging.INFO
 
-    def open(self, brief: Brief, requests: Sequence[Request], seed: int, temperature: float) -> "EndpointSitting":
-        return EndpointSitting(self, brief, requests, seed)
+        with ExitStack() as stack:
+            for logger in map(logging.getLogger, CLIENT_LOGS):
+                logger.addFilter(is_safe)
+                stack.callback(logger.removeFilter, is_safe)
+            yield stack.enter_context(
+                openai.OpenAI(
+                    api_key="unused",
+                    base_url=f"{self.url.scheme}://{self.host}{self.url.path}",
+                    default_query=dict(parse_qsl(self.url.query, keep_blank_values=True)),
+                    timeout=self.config.timeout,
+                    max_retries=self.config.retries,
+                    http_client=openai.DefaultHttpxClient(follow_redirects=False),
+                )
+            )
 
-    def draft(self, brief: Brief, request: Request, seed: int, attempt: int) -> Draft:
-        most = self.config.spare_tokens + len(request.text)
-        body = {"model": self.model, "messages": brief.chat(request.text, request.note), "max_tokens": most}
-        reply = self._post(body | {"temperature": LATER if attempt else 0, "seed": seed * 1000 + attempt})
-        label = brief.ask("", request.note).rpartition("\n")[2]
+    def _draft(self, client: openai.OpenAI, request: Request) -> str | NoDraft:
+        wishes = {
+            "max_completion_tokens": self.config.spare_tokens + len(request.text),
+            "temperature": LATER if request.attempt else 0,
+            "seed": self.seed * 1000 + request.attempt,
+        }
+        sent: Any = {name: value for name, value in wishes.items() if name not in self.rejected}
+        messages: Any = chat(request.prompt)
         try:
-            choice = reply.json()["choices"][0]
-            text = (choice["message"]["content"] or "").strip().removeprefix(label).strip()
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise UpsaError(f"{self.config.url} does not answer as an OpenAI-compatible endpoint: check it") from None
-        if not text or choice.get("finish_reason") == "length":
-            raise NoDraft(f"{self.config.url} gives an empty or cut-off answer: raise endpoint.spare_tokens")
-        return Draft(text)
+            reply = client.chat.completions.create(
+                model=self.model, messages=messages, extra_headers=self.headers, **sent
+            )
+            choice = reply.choices[0]
+            text = answer(choice.message.content or "", request.text)
+        except openai.APIStatusError as error:
+            status, said = error.status_code, error.response.text
+            if status in REFUSED and (named := {name for name in sent if name in said}):
+                self.rejected |= named  # a reasoning model takes no temperature
+                return self._draft(client, request)
+            advice = ADVICE.get(status, "check the URL and the model's name, or try again later")
+            reason = f"{self.name} answers HTTP {status} ({self._without_secrets(said)}): {advice}"
+            if status in REFUSED:
+                return NoDraft(reason)
+            raise Unavailable(reason) from None
+        except openai.APIConnectionError as error:
+            kind = type(error.__cause__ or error).__name__
+            raise Unavailable(
+                f"{self.name} gives no answer ({kind}): check the URL, or raise endpoint.timeout"
+            ) from None
+        except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError):
+            raise Unavailable(f"{self.name} does not answer as an OpenAI-compatible one: check the URL") from None
+        if choice.finish_reason in CUT or not text:
+            return NoDraft(f"{self.name} {CUT.get(choice.finish_reason, 'gave an empty answer: check the model')}")
+        return text
 
-    def _post(self, body: dict[str, object]) -> requests.Response:
-        config, url = self.config, f"{str(self.config.url).rstrip('/')}/chat/completions"
-        retry = Retry(
-            config.retries, allowed_methods=None, status_forcelist=RETRIED, backoff_factor=0.5, raise_on_status=False
-        )
-        headers = {"Authorization": f"Bearer {key}"} if (key := os.environ.get(KEY, "").strip()) else {}
-        with requests.Session() as session:
-            session.mount(url, HTTPAdapter(max_retries=retry.new(retry_after_max=120)))
-            try:
-                reply = session.post(url, json=body, headers=headers, timeout=config.timeout, allow_redirects=False)
-            except (requests.RequestException, UnicodeError) as error:
-                raise UpsaError(
-                    f"{config.url} gives no answer ({type(error).__name__}): check the URL, or raise endpoint.timeout"
-                ) from None
-        if reply.status_code != 200:
-            said = " ".join((reply.text.replace(key, "...") if key else reply.text)[:160].split())
-            advice = ADVICE.get(reply.status_code, "check the URL and the model's name, or try again later")
-            kind = NoDraft if reply.status_code in REFUSED else UpsaError
-            raise kind(f"{config.url} answers HTTP {reply.status_code} ({said}): {advice}")
-        return reply
-
-
-@dataclass(frozen=True)
-class EndpointSitting:
-    writer: EndpointWriter
-    brief: Brief
-    requests: Sequence[Request]
-    seed: int
-    asked: Counter[int] = field(default_factory=Counter)
-
-    def more(self, counts: Sequence[int]) -> list[list[Draft]]:
-        jobs = [(row, self.asked[row] + extra) for row, count in enumerate(counts) for extra in range(count)]
-        self.asked.update(row for row, _ in jobs)
-        found = [list[Draft]() for _ in counts]
-        with ThreadPoolExecutor(self.writer.config.concurrency) as pool:
-            answers = list(pool.map(self._answer, jobs))
-        for (row, attempt), answer in zip(jobs, answers, strict=True):
-            if isinstance(answer, Draft):
-                found[row].append(answer)
-            elif not attempt:
-                log.warning("No draft for %r, since %s.", self.requests[row].text[:40], answer)
-        return found
-
-    def _answer(self, job: tuple[int, int]) -> Draft | NoDraft:
-        try:
-            return self.writer.draft(self.brief, self.requests[job[0]], self.seed, job[1])
-        except NoDraft as lack:
-            return lack
-
-    def surprises(self, answers: Sequence[tuple[int, str]]) -> list[list[Surprise]]:
-        return [[] for _ in answers]
+    def _without_secrets(self, said: str) -> str:
+        url = self.url
+        parts = [self.key, url.username, url.password, *url.path.split("/"), *url.query.replace("&", "=").split("=")]
+        secrets = {form for part in parts if part and len(part) > 3 for form in (part, unquote(part))}
+        for secret in sorted(secrets | {str(self.headers["Authorization"]).rpartition(" ")[2]}, key=len, reverse=True):
+            said = said.replace(secret, "...")
+        return " ".join(said.split())[:160]

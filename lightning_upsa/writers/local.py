@@ -1,155 +1,98 @@
-"""A writer on this machine: any causal or sequence-to-sequence model."""
+"""Drafts from a writer on this machine."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
 
 import torch
+from torch import Tensor
 
-from lightning_upsa.errors import UpsaError
-from lightning_upsa.models.devices import affordable
 from lightning_upsa.models.pieces import longest_input
+from lightning_upsa.models.writer import Writer
 from lightning_upsa.states.noise import Noise
+from lightning_upsa.states.sources import pad
 from lightning_upsa.text.batches import by_length
-from lightning_upsa.writers.brief import Brief
-from lightning_upsa.writers.forks import KEPT, Forks, Lane
-from lightning_upsa.writers.plain import PlainReader, Seq2SeqReader
-from lightning_upsa.writers.protocol import Draft, Request, Surprise
-from lightning_upsa.writers.tree import Path, TreeReader
+from lightning_upsa.writers.protocol import NoDraft, Request
+from lightning_upsa.writers.replies import answer
 
-PASS = 256  # the most pieces of questions that are read at once
-PIECE_BYTES = 1e6  # the default writer's keys and values for one piece of a text, with its share of the drafts
-LEAST_ROOM = 700  # in pieces, for a brief, a question and its answer
-SHORTEST = 64  # the room that an answer needs, unless its text is shorter
-BRIEFS = 6  # how many stay read, at some 200 MB each. A server needs one for each task.
-
-
-class LocalWriter:
-    """A `Writer`."""
-
-    @torch.inference_mode()
-    def __init__(self, model: Any, tokenizer: Any) -> None:
-        self.tokenizer, self.causal = tokenizer, not model.config.is_encoder_decoder
-        self.pieces = affordable(model.device, PIECE_BYTES, 640 if model.device.type == "cpu" else 4096)
-        self.ends = {tokenizer.eos_token_id, *tokenizer.all_special_ids} - {tokenizer.unk_token_id}
-        self.ends -= {tokenizer.bos_token_id} - {tokenizer.eos_token_id}
-        self.model, self.room = model, longest_input(model, tokenizer)
-        if self.causal and self.room < LEAST_ROOM:
-            raise UpsaError(f"it reads too few pieces at once: it needs {LEAST_ROOM} or more")
-        self._kind = _causal_kind(model, self.encode("One, two, three, four, five.")) if self.causal else None
-        self.reader = lru_cache(BRIEFS)(self._reader)
-
-    @torch.inference_mode()
-    def open(self, brief: Brief, requests: Sequence[Request], seed: int, temperature: float) -> "LocalSitting":
-        noise = Noise.seeded(seed, [request.text for request in requests], 1, torch.device("cpu"))
-        trees = [self._forks(brief, one, noise[torch.tensor([row])], temperature) for row, one in enumerate(requests)]
-        return LocalSitting(self, self.reader(brief)[0], trees)
-
-    def encode(self, text: str) -> Path:
-        return tuple(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
-
-    def answer(self, text: str) -> Path:
-        """The pieces with which the model would write a text, and end it."""
-        if not self.causal:
-            return (*self.encode(text), self.tokenizer.eos_token_id)
-        pieces = self.encode(f"Answer: {text}\n\nOriginal")[len(self.encode("Answer:")) :]
-        return next((pieces[:stop] for stop in range(1, len(pieces)) if self._spell(pieces[:stop])[1]), pieces)
-
-    def _reader(self, brief: Brief) -> tuple[Any, int]:
-        """One that has read the brief, and how many pieces that was."""
-        if not self._kind:
-            return Seq2SeqReader(self.model), 0
-        # A tokenizer may read the last line breaks differently when nothing follows them.
-        prefix = self.tokenizer(brief.prefix + "Original", verbose=False)["input_ids"][:-1]
-        return self._kind(self.model, prefix), len(prefix)
-
-    def _forks(self, brief: Brief, request: Request, noise: Noise, temperature: float) -> Forks | None:
-        """None if the model has no room for the request and an answer."""
-        (reader, read), text, note = self.reader(brief), request.text, request.note
-        whole = brief.prefix + brief.ask(text, note) if self.causal else brief.order.format(text=text, note=note)
-        question = tuple(self.tokenizer(whole, verbose=False)["input_ids"][read:])
-        longest = min(brief.spare + 3 * (size := len(self.encode(text))) // 2, self.room - read - len(question))
-        if longest < min(size, SHORTEST):
-            return None
-        return Forks(request, question, reader.open(question), self._spell, noise, temperature, longest)
-
-    def _spell(self, pieces: Path) -> tuple[str, bool]:
-        text = self.tokenizer.decode(pieces, skip_special_tokens=True, clean_up_tokenization_spaces=False)
-        line, broken, _ = text.partition("\n")
-        return line.strip(), bool(broken) or pieces[-1] in self.ends
+PIECES = 1600  # of the prompts in one batch
+SPARE = 20  # a draft may have this many pieces, and half as many again as its prompt
+WIDTH = 8  # the likeliest pieces, among which chance may choose
+REPEAT = 1.0  # the nats that it costs to go on as one earlier text did
 
 
 @dataclass(frozen=True)
-class LocalSitting:
-    writer: LocalWriter
-    reader: Any
-    trees: list[Forks | None]
+class LocalDrafter:
+    writer: Writer
+    seed: int
+    temperature: float
 
-    @torch.inference_mode()
-    def more(self, counts: Sequence[int]) -> list[list[Draft]]:
-        found = [list[Draft]() for _ in counts]
-        jobs = {row: _drafting(tree, counts[row], found[row]) for row, tree in enumerate(self.trees) if tree}
-        while wanted := {row: paths for row, job in jobs.items() if (paths := next(job, None))}:
-            self._read(wanted)
-        return [sorted(drafts, key=lambda draft: (draft.doubt, draft.text)) for drafts in found]
+    def __call__(self, requests: Sequence[Request]) -> list[str | NoDraft]:
+        prompts = self.writer.pieces([one.prompt for one in requests])
+        found: list[str | NoDraft] = [NoDraft("it is too long for the writer")] * len(requests)
+        room = longest_input(self.writer.network, self.writer.tokenizer)
+        fitting = [at for at, ids in enumerate(prompts) if len(ids) + self.writer.causal * _limit(ids) <= room]
+        for places in by_length([len(prompts[at]) for at in fitting], tokens=PIECES):
+            rows = [fitting[place] for place in places]
+            for at, draft in zip(
+                rows, self._batch([requests[r] for r in rows], [prompts[r] for r in rows]), strict=True
+            ):
+                found[at] = draft
+        return found
 
-    @torch.inference_mode()
-    def surprises(self, answers: Sequence[tuple[int, str]]) -> list[list[Surprise]]:
-        """A draft has been read already, and any other text as far as it follows one."""
-        steps, wanted = list[list[Path]](), defaultdict[int, list[Path]](list)
-        for row, text in answers:
-            pieces = self.writer.answer(text)[: tree.longest] if (tree := self.trees[row]) else ()
-            steps.append([tree.question + pieces[: at + 1] for at in range(len(pieces))] if tree else [])
-            wanted[row] += [step[:-1] for step in steps[-1]]
-        self._read(wanted)
-        decode, trees = self.writer.tokenizer.decode, [self.trees[row] for row, _ in answers]
-        return [
-            [Surprise(decode(step[-1:], skip_special_tokens=True), *tree.surprise(step)) for step in own if tree]
-            for tree, own in zip(trees, steps, strict=True)
-        ]
+    def _batch(self, requests: list[Request], prompts: list[list[int]]) -> list[str | NoDraft]:
+        from transformers import GenerationConfig, LogitsProcessorList
 
-    def _read(self, wanted: Mapping[int, list[Path]]) -> None:
-        """What follows each path of each request, where that is not yet known."""
-        jobs = [
-            (tree, new)
-            for row, paths in wanted.items()
-            if (tree := self.trees[row]) and (new := [p for p in dict.fromkeys(paths) if p not in tree.likeliest])
-        ]
-        sizes = [len(paths) + (0 if tree.likeliest else len(tree.question)) for tree, paths in jobs]
-        for batch in by_length(sizes, tokens=PASS):
-            logits = self.reader.read([(jobs[job][0].state, jobs[job][1]) for job in batch])
-            best = logits.float().log_softmax(1).topk(min(KEPT, logits.shape[1]))
-            rows = map(zip, best.indices.tolist(), best.values.tolist())
-            for tree, paths in (jobs[job] for job in batch):
-                tree.likeliest |= {path: dict(next(rows)) for path in paths}
+        writer, tokenizer, ends = self.writer, self.writer.tokenizer, self.writer.ends
+        # A causal model goes on from its prompt, so the padding comes first.
+        ids = pad([own[::-1] for own in prompts], -1).flip(1) if writer.causal else pad(prompts, -1)
+        ids, start = ids.to(writer.network.device), ids.shape[1] if writer.causal else 1
+        greedy = {"do_sample": False, "num_beams": 1, "eos_token_id": ends, "pad_token_id": ends[0]}
+        written = writer.network.generate(
+            input_ids=ids.clamp(min=0),
+            attention_mask=(ids >= 0).long(),
+            generation_config=GenerationConfig(max_new_tokens=max(map(_limit, prompts)), **greedy),
+            logits_processor=LogitsProcessorList([self._variation(requests, start, ids.device)]),
+        )
+        drafts: list[str | NoDraft] = []
+        for request, prompt, pieces in zip(requests, prompts, written[:, start:].tolist(), strict=True):
+            stop = next((at for at, piece in enumerate(pieces[: _limit(prompt)]) if piece in ends), None)
+            text = tokenizer.decode(
+                pieces[: _limit(prompt) if stop is None else stop], skip_special_tokens=True
+            ).strip()
+            if writer.causal and not writer.chats and "\n" in text:  # such a model writes on after its answer
+                drafts.append(text.partition("\n")[0])
+            elif stop is None:
+                drafts.append(NoDraft("the writer did not finish"))
+            else:
+                drafts.append(answer(text, request.text) if writer.chats else text)
+        return drafts
 
-
-def _drafting(tree: Forks, wanted: int, found: list[Draft]) -> Iterator[list[Path]]:
-    """Adds drafts to `found`, and pauses with the paths that must be read before it can go on."""
-    # The first draft is finished before any other starts, so that all its forks are known.
-    while lanes := [lane for _ in range(wanted) if (lane := tree.fork())]:
-        wanted -= len(lanes)
-        while lanes:
-            steps = [tree.follow(lane) for lane in reversed(lanes)]
-            found += [step for step in steps if isinstance(step, Draft)]
-            if lanes := [step for step in steps if isinstance(step, Lane)]:
-                yield [lane.path for lane in lanes]
+    def _variation(self, requests: list[Request], start: int, device: torch.device) -> "Variation":
+        most = max(1, *(len(one.earlier) for one in requests))
+        texts = [text for one in requests for text in (*one.earlier, *[""] * (most - len(one.earlier)))]
+        earlier = pad([ids[:-1] for ids in self.writer.output_pieces(texts)], -1).unflatten(0, (len(requests), most))
+        noise = Noise.seeded(self.seed, [f"{one.attempt} {one.prompt}" for one in requests], 1, device)
+        temperatures = torch.tensor([self.temperature * bool(one.attempt) for one in requests], device=device)
+        return Variation(start, earlier.to(device), noise, temperatures)
 
 
-def _causal_kind(model: Any, trial: Path) -> type[TreeReader | PlainReader]:
-    """A tree serves any model whose attention is the usual one, which a trial shows."""
-    config, own = model.config.get_text_config(), model.config._attn_implementation
-    unusual = ("sliding_window", "attention_chunk_size", "attn_logit_softcapping")
-    if not any(getattr(config, name, None) for name in unusual):
-        start, paths = trial[:3], [trial[3:5], (trial[3], trial[6])]
-        plain = PlainReader(model, start).read([(None, paths)]).float().softmax(1)
-        with suppress(AttributeError, IndexError, RuntimeError, TypeError, ValueError):
-            reader = TreeReader(model, start)
-            found = reader.read([(reader.open(()), paths)]).float().softmax(1)
-            if reader.prefix and (found - plain).abs().sum(1).max() < 0.5:
-                return TreeReader
-        model.config._attn_implementation = own
-    return PlainReader
+@dataclass(frozen=True)
+class Variation:
+    """A logits processor that moves later drafts off the earlier ones, with draws that do not depend on the batch."""
+
+    start: int  # where the written pieces begin
+    earlier: Tensor  # (N, texts, L), padded with -1
+    noise: Noise
+    temperatures: Tensor  # (N,)
+
+    def __call__(self, ids: Tensor, scores: Tensor) -> Tensor:
+        step, (values, pieces) = ids.shape[1] - self.start, scores.topk(WIDTH)
+        if step < self.earlier.shape[2]:
+            follows = (self.earlier[..., :step] == ids[:, None, self.start :]).all(2, keepdim=True)
+            values = values - REPEAT * (follows & (self.earlier[..., step, None] == pieces[:, None])).sum(1)
+        values = values + self.temperatures[:, None] * self.noise.at(step).gumbel("piece", pieces)
+        return torch.full_like(scores, -torch.inf).scatter(1, pieces, values)
+
+
+def _limit(prompt: Sequence[int]) -> int:
+    return SPARE + 3 * len(prompt) // 2

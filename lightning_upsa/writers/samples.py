@@ -1,6 +1,7 @@
 """Many samples from the small writer at the cost of few: those that begin alike share their beginning."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
@@ -8,6 +9,7 @@ from torch.nn.functional import linear, pad
 
 from lightning_upsa.models.small_writer import BLANK, END, UNKNOWN, SmallWriter
 from lightning_upsa.states.noise import Noise, scramble
+from lightning_upsa.writers.protocol import NoDraft, Request
 
 RARE = 0.03  # a piece is not drawn if it has under this share of the likeliest one's chance
 
@@ -60,3 +62,23 @@ def samples(
         cache.reorder_cache(parents[going])
         memory = memory[:1].expand(len(rows), -1, -1)  # only its shape counts, now that it is in the cache
     return found
+
+
+@dataclass(frozen=True)
+class SampleDrafter:
+    """Drafts from the small writer that `distill` stored in a run before writers were adapters."""
+
+    writer: SmallWriter
+    seed: int
+
+    def __call__(self, requests: Sequence[Request]) -> list[str | NoDraft]:
+        """Each attempt takes the next likeliest sample."""
+        prompts, texts = [one.prompt for one in requests], [one.text for one in requests]
+        noise = Noise.seeded(self.seed, texts, 1, self.writer.head.device)
+        drawn = (
+            sorted(own, key=lambda one: -one.log_chance) for own in samples(self.writer, prompts, texts, 6, noise, 0.8)
+        )
+        return [
+            own[request.attempt].text if request.attempt < len(own) else NoDraft("the writer has no further draft")
+            for request, own in zip(requests, drawn, strict=True)
+        ]
