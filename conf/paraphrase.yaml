@@ -1,5 +1,5 @@
-# Recipe: the default. docs/engineer.md explains it. The weights were tuned on Quora's validation pairs.
-# Word edits are off, since they did not help there.
+# Recipe: the default. docs/engineer.md explains it.
+# These settings are of its search over a corpus's phrases, which runs with no effort. They were tuned on Quora.
 recipe: paraphrase
 vectors: {whiten: true}
 objective: {fluency: 1.5, keywords: 0, sentence: 0, diversity: 0, keyword_share: 0.5, per_word: false}
@@ -7,5 +7,4 @@ edits: {insert: 0, replace: 0, delete: 0, top_k: 24, common_words: 4096, positio
 search: {steps: 8, temperature: 0.5, chains: 1, result: best, by_sentence: true, rescore: 6, margin: null, batch_size: 192}
 guide: {mix: product}
 if_pretrained:
-  paraphrase: {loose: 2, loose_slack: 5, phrase_slack: 10}
-  search: {steps: 40, rescore: 2, margin: 1}
+  search: {rescore: 2, margin: 1}

@@ -20,12 +20,13 @@ from lightning_upsa.config import Config
 from lightning_upsa.config.efforts import Effort
 from lightning_upsa.config.loading import Layer, read_layer
 from lightning_upsa.config.search import LONGEST_TEXT, MOST_RESULTS, GuideKind
-from lightning_upsa.config.tasks import Dialect, SummaryStyle, Task
-from lightning_upsa.errors import Untrained, UpsaError
+from lightning_upsa.config.tasks import Dialect, Length, SummaryStyle, Task, Tone
+from lightning_upsa.errors import Unavailable, Untrained, UpsaError
 from lightning_upsa.rewriting.pipeline import Pipeline
 from lightning_upsa.rewriting.results import Result
 from lightning_upsa.rewriting.shards import shards
 from lightning_upsa.runs.configuring import configure, requested
+from lightning_upsa.runs.default import CRITIC, WRITER
 from lightning_upsa.runs.run import Run
 from lightning_upsa.shelf.models import Models
 from lightning_upsa.shelf.shelf import Shelf
@@ -42,8 +43,8 @@ class Rewriter:
     """A run or the pretrained models, ready to use. `load` makes one.
 
     Each method gives a list of up to `n` distinct `Result`s, best first, for one string, and a list of such lists for
-    several. With nothing to offer, the text itself comes back. The terms in `keep` stay as they are, and a missing
-    text, None or NaN, counts as an empty one. Threads may share it.
+    several. With nothing to offer, the text itself comes back, and `skipped` says why. The terms in `keep` stay as they
+    are, and a missing text, None or NaN, counts as an empty one. Threads may share it.
     """
 
     def __init__(self, run: Run | None, layers: Sequence[Layer]) -> None:
@@ -63,10 +64,13 @@ class Rewriter:
         *,
         effort: Effort | None = None,
         min_confidence: float | None = None,
+        tone: Tone | None = None,
+        length: Length | None = None,
     ) -> list[Any]:
         """`variety` runs from 0, the closest, to 1, the most changed."""
         settings = {"paraphrase.variety": variety, "effort": effort, "critic.min_confidence": min_confidence}
-        return self._rewrite("paraphrase", texts, n, seed, keep, settings)
+        steering = {"paraphrase.tone": tone, "paraphrase.length": length}
+        return self._rewrite("paraphrase", texts, n, seed, keep, settings | steering)
 
     def summarize(
         self,
@@ -195,7 +199,7 @@ class Rewriter:
         run = self._run
         if run is None:
             return []
-        kinds = (*get_args(GuideKind), "learned", "distill", "vae")
+        kinds = (*get_args(GuideKind), "learned", "distill", "vae", WRITER, CRITIC)
         return [run.settings, run.lm.id, *((stage := run.current(kind)) and stage.id for kind in kinds)]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -203,14 +207,15 @@ class Rewriter:
         return _reload, (self._run and self._run.path.resolve(), self._layers, self._fitted)
 
 
-def load(run: str | Path | None = None, config: Layer | Sequence[Layer] = ()) -> Rewriter:
+def load(run: str | Path | None = None, config: Layer | Sequence[Layer] = (), progress: bool | None = None) -> Rewriter:
     """Open a run, or with none, use pretrained models.
 
     `config` changes the settings: shipped names, YAML files or dicts such as {"search.steps": 50}.
+    `progress` says whether long work shows a bar on standard error, as `trainer.progress` does.
     """
-    return Rewriter(
-        None if run is None else Run(run), [config] if isinstance(config, str | Path | Mapping | Config) else config
-    )
+    layers = [config] if isinstance(config, str | Path | Mapping | Config) else list(config)
+    asked = [] if progress is None else [{"trainer.progress": progress}]
+    return Rewriter(None if run is None else Run(run), [{"trainer.progress": False}, *layers, *asked])
 
 
 def _strings(texts: Iterable[Any]) -> list[str]:
@@ -236,7 +241,7 @@ def _train_apart(run: Run, config: Config, part: str) -> None:
     command = [sys.executable, "-m", "lightning_upsa.training.untrained", str(run.path), part]
     done = subprocess.run(command, input=json.dumps(read_layer(config)), stdout=subprocess.PIPE, text=True)
     if done.returncode:
-        raise UpsaError(done.stdout.strip() or f"training the {part} model failed: see the messages above")
+        raise Unavailable(done.stdout.strip() or f"training the {part} model failed: see the messages above")
 
 
 def _reload(run: Path | None, layers: list[Layer], fitted: list[Any]) -> Rewriter:

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 import regex
 
 from lightning_upsa.augment.examples import Example
-from lightning_upsa.config import resolve
-from lightning_upsa.recipes.efforts.augment import Hint, augment
+from lightning_upsa.errors import UpsaError
 from lightning_upsa.rewriting.pipeline import Pipeline
 from lightning_upsa.shelf.models import Models
+from lightning_upsa.tasks.augment import Augment, Hint
 from lightning_upsa.text.layout import Piece, piece_of
 
 WHOLE = 45  # words. A message this short is reworded as one, since its label is about all of it.
-CHAINS = 6
 
 Drafts = list[tuple[str, float]]
 """Texts, and the critic's confidence in each."""
@@ -22,7 +21,7 @@ Drafts = list[tuple[str, float]]
 def order(example: Example, wanted: int) -> str:
     """All that an example's drafts depend on."""
     terms = [*example.keep, *(example.text[span.start : span.stop] for span in example.spans)]
-    return json.dumps([example.text, topic(example.label), sorted(set(terms)), wanted])
+    return json.dumps([example.text, sorted(set(terms)), wanted])
 
 
 def topic(label: str) -> str:
@@ -33,10 +32,10 @@ def topic(label: str) -> str:
 class Drafter:
     def __init__(self, models: Models, most: int) -> None:
         """`most` is the most rows that any example wants."""
-        chains = 2 if models.config.budget.drafts else min(most + 1, CHAINS)
-        models = Models(models.shelf, resolve(models.config, {"search.chains": chains}))
+        if not models.config.judged:
+            raise UpsaError("augment needs the writer and the critic: add --config paraphrase --effort standard")
         self.hints: dict[str, Hint] = {}
-        self.pipeline = Pipeline(models, 2 * most + 10, augment(models, self.hints, most))
+        self.pipeline = Pipeline(models, 2 * most + 10, Augment(models, self.hints, most).recipe())
 
     def __call__(self, orders: Sequence[str]) -> list[Drafts]:
         self.hints.clear()
@@ -46,13 +45,12 @@ class Drafter:
         found = self.pipeline.results(texts, pieces, self.pipeline.pools([p.text for own in pieces for p in own]))
         return [[(str(one), one.confidence) for one in own if one.confidence is not None] for own in found]
 
-    def _pieces(self, text: str, about: str, keep: list[str], wanted: int) -> list[Piece]:
+    def _pieces(self, text: str, keep: list[str], wanted: int) -> list[Piece]:
         pieces = self.pipeline.split(text)
         if len(pieces) > 1 and len(text.split()) <= WHOLE and text.isprintable():
             pieces = [piece_of(text, pieces[0].start, pieces[-1].stop, pieces[0].kept)]
         for piece in pieces:
             own = {term for term in keep if term.casefold() in piece.text.casefold()}
-            met = self.hints.get(piece.text, Hint(about, (), 0))  # a sentence may stand under two labels
-            shared = about if about == met.topic and len(pieces) == 1 else ""
-            self.hints[piece.text] = Hint(shared, tuple(sorted({*met.keep, *own})), max(wanted, met.wanted))
+            met = self.hints.get(piece.text, Hint((), 0))  # a sentence may stand in two examples
+            self.hints[piece.text] = Hint(tuple(sorted({*met.keep, *own})), max(wanted, met.wanted))
         return pieces

@@ -17,6 +17,7 @@ from lightning_upsa.augment.examples import Added, Example, Span, located
 from lightning_upsa.augment.formats import Labelled
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files import read_lines
+from lightning_upsa.runs.lessons import ACCEPTED, Lesson
 from lightning_upsa.runs.run import fingerprint
 from lightning_upsa.text.diff import diff
 
@@ -30,6 +31,7 @@ class Decision(BaseModel):
     confidence: float
     decision: Literal["open", "accept", "reject"] = "open"
     edited: str | None = None
+    original: str | None = None  # the text of its source
 
 
 class Decisions(BaseModel):
@@ -47,19 +49,25 @@ def page(name: str, examples: Sequence[Example], added: Sequence[Added]) -> str:
     for at, new in enumerate(sorted(added, key=lambda one: one.confidence)):
         example, old = new.example, examples[new.source].text
         spans = [(span.start, span.stop, span.kind, span.value) for span in example.spans]
-        rows.append(Decision(source=new.source, text=example.text, spans=spans, confidence=new.confidence))
+        rows.append(
+            Decision(source=new.source, text=example.text, spans=spans, confidence=new.confidence, original=old)
+        )
         groups[example.label].append((at, new, old, diff(old, example.text)))
     templates = Environment(loader=PackageLoader("lightning_upsa.augment"), autoescape=True, undefined=StrictUndefined)
     saved = Decisions(originals=_identity(examples), rows=rows).model_dump(mode="json")
     return templates.get_template("review.html").render(name=name, groups=groups, saved=saved)
 
 
-def decided(path: Path, data: Labelled, exclude: Sequence[Example]) -> list[Added]:
-    """The rows that were not rejected, as they were edited."""
+def _saved(path: Path) -> Decisions:
     try:
-        saved = Decisions.model_validate_json("\n".join(read_lines(path)))
+        return Decisions.model_validate_json("\n".join(read_lines(path)))
     except ValidationError:
         raise UpsaError(f"{path} holds no decisions: give the file that the review page saves") from None
+
+
+def decided(path: Path, data: Labelled, exclude: Sequence[Example]) -> list[Added]:
+    """The rows that were not rejected, as they were edited."""
+    saved = _saved(path)
     examples, added = data.examples, list[Added]()
     if saved.originals != _identity(examples):
         raise UpsaError(f"{path} was saved for other examples: give the input of its review page, unchanged")
@@ -81,3 +89,20 @@ def decided(path: Path, data: Labelled, exclude: Sequence[Example]) -> list[Adde
             taken.add(new.key)
             added.append(Added(row.source, new, row.confidence if row.edited is None else 1))
     return added
+
+
+def lessons(path: Path) -> list[Lesson]:
+    """Return what a reviewer decided, as labelled paraphrases. An edit stands for the row that it replaced."""
+    rows = [row for row in _saved(path).rows if row.decision != "open" or row.edited]
+    if not rows or not all(row.original for row in rows):
+        raise UpsaError(f"{path} has no decided rows with their originals: decide some on a new review page")
+    return [
+        Lesson(
+            "paraphrase",
+            "",
+            row.original or "",
+            row.edited or row.text,
+            "wrong" if row.decision == "reject" else ACCEPTED,
+        )
+        for row in rows
+    ]

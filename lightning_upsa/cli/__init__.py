@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import typer
 
-from lightning_upsa.cli import augment, learn, measure, report, rewrite, serve, train
+from lightning_upsa.cli import adapt, augment, learn, measure, report, rewrite, serve, train
 from lightning_upsa.cli.help import Verb, Verbs
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.training import machine
@@ -26,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-EVERYDAY = (*rewrite.VERBS, augment.augment, serve.serve, train.fit, learn.distill)
+EVERYDAY = (*rewrite.VERBS, augment.augment, serve.serve, train.fit, adapt.learn, adapt.distill)
 RESEARCH = (
     *(train.train_lm, learn.collect, learn.train_guide, measure.search, learn.sweep, learn.rounds),
     *(report.report, report.dashboard, measure.evaluate, measure.compare, measure.bench, train.config),
@@ -43,7 +43,7 @@ def run(arguments: list[str]) -> int:
         sys.stdout.flush()  # a full disk may show only now
         return status
     except UpsaError as error:
-        message, status = str(error), 1
+        message, status = str(error), error.status
     except typer.TyperException as error:
         message, status = f"{error.format_message()} See `upsa --help`.", 2
     except (typer.Abort, KeyboardInterrupt):

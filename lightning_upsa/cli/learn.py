@@ -1,7 +1,7 @@
-"""The verbs that learn from search."""
+"""The verbs that train guides on searches."""
 
 import logging
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -24,13 +24,10 @@ from lightning_upsa.cli.options import (
     writing,
 )
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.efforts import NEW_WORK
 from lightning_upsa.config.search import BEAMS, THESIS_GUIDES, GuideKind
 from lightning_upsa.corpora.loading import load_corpus, load_valid_and_test
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files import Benchmark, Reading
-from lightning_upsa.runs.configuring import requested
-from lightning_upsa.training.ranks import ranks
 
 log = logging.getLogger(__name__)
 
@@ -84,49 +81,6 @@ def train_guide(
 
     with writing(directory, config, devices, nodes):
         train_guide(directory, config, kind, current_trajectories(directory)).make_current()
-
-
-@reads
-def distill(
-    reading: Reading,
-    run: RunDir,
-    corpus: Annotated[
-        str | None, Argument(help="Sentences to fit the run on first. By default, the run's own.")
-    ] = None,
-    sentences: Annotated[int | None, Option("--sentences", help="How many texts the teacher paraphrases.")] = None,
-    effort: Annotated[Literal["standard", "best"], Option("--effort", help="How hard the teacher works.")] = "standard",
-    writer: Annotated[str | None, Option("--writer", help="The teacher's model, by name or folder.")] = None,
-    endpoint: Annotated[
-        str | None, Option("--endpoint", metavar="URL", help="Send the sentences to this OpenAI-compatible teacher.")
-    ] = None,
-    seed: Seed = None,
-    devices: Devices = None,
-    nodes: Nodes = None,
-    configs: Configs = None,
-    sets: Sets = None,
-) -> None:
-    """Teach a small, fast writer what the default makes of your sentences."""
-    settings = layers(configs, sets, {"distill.sentences": sentences, "seed": seed})
-    ranks.launch(resolve(*settings).trainer.accelerator, devices, nodes)
-    if corpus:
-        from lightning_upsa.training.fit import fit
-
-        fit(corpus, run, ["paraphrase", NEW_WORK, *settings], reading)
-    directory, config = opened(run, settings)
-    if config.recipe != "paraphrase":
-        raise UpsaError(f"the {config.recipe} recipe has no critic to distill with: add --config paraphrase")
-    teacher = requested(config, 1, (), {"effort": effort, "writer.model": writer, "endpoint.url": endpoint})
-
-    from lightning_upsa.training.distill import distill
-
-    with ranks.writing(directory.path):
-        distill(directory, teacher)
-        own = resolve(*directory.settings, {"effort": "distilled"})  # without this command's flags
-        if ranks.leads and own.recipe == "paraphrase":
-            directory.remember(own)
-            log.info("The run now paraphrases with the distilled writer. --effort standard still uses the teacher.")
-        elif ranks.leads:
-            log.info("To use the distilled writer, pass --config paraphrase --effort distilled.")
 
 
 @reads

@@ -147,7 +147,7 @@ def bench(
     ] = None,
     rival: Annotated[
         str | None,
-        Option("--rival", help=f"Also time the paraphrase recipe's tables and a model such as {RIVAL}."),
+        Option("--rival", help=f"Also time a prompted model, such as {RIVAL}."),
     ] = None,
     efforts: Annotated[
         list[str] | None, Option("--effort", help="Time this effort beside the rival. May be repeated.")

@@ -34,7 +34,7 @@ Configs = Annotated[
 Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting. It beats any file.")]
 Seed = Annotated[int | None, Option("--seed", help="The random seed.")]
 Keep = Annotated[list[str] | None, Option("--keep", help="A term to leave as it is. May be repeated.")]
-Efforts = Annotated[Effort | None, Option("--effort", help="How hard to work. quick needs no large model.")]
+Efforts = Annotated[Effort | None, Option("--effort", help="How hard to work. quick has a smaller writer.")]
 Least = Annotated[
     float | None, Option("--min-confidence", help="Give no result that a reader is less likely to accept.")
 ]

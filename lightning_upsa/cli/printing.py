@@ -11,6 +11,7 @@ from typing import Any
 import typer
 
 from lightning_upsa.cli.changes import findings, marked
+from lightning_upsa.errors import UpsaError
 from lightning_upsa.files import Table, one_line, write_records
 from lightning_upsa.files.documents import Document
 
@@ -25,15 +26,19 @@ class Printing:
     judged: bool
     explain: bool
     diff: bool = False
+    strict: bool = False  # whether a text that comes back as it was would pass for a result, as for a summary
 
     def check(self, table: Table, results: Iterable[list[Any]], name: str) -> int:
         """Prints the findings, and tells how many there are."""
-        count = 0
+        count, skipped = 0, list[str]()
         for number, (row, found) in enumerate(zip(table.rows, results, strict=True), start=1):
             for line in findings(name, number, table.text(row), found[0], table.plain or self.breaks):
                 print(line, flush=True)
                 count += 1
             self._show(table.text(row), found, plain=True)
+            skipped += [found[0].skipped] * bool(found[0].skipped)
+        if skipped:
+            raise UpsaError(f"part of {name} was skipped, since {skipped[0]}: split that part, or take it out")
         return count
 
     def write(
@@ -44,6 +49,11 @@ class Printing:
 
         def records() -> Iterator[dict[str, Any]]:
             for row, found in zip(table.rows, results, strict=True):
+                if plain and self.strict and found[0].skipped:
+                    raise UpsaError(
+                        f"{table.text(row)[:40]!r} has no summary, since {found[0].skipped}: raise --words, split the "
+                        "text, or write to a .csv or .jsonl file, which marks such rows"
+                    )
                 counts["changed" if found[0].changed else "stayed"] += found[0].score is not None
                 for rank, result in enumerate(found, start=1):
                     yield row | {_free(name, table.columns): value for name, value in self._cells(result, rank).items()}
@@ -75,6 +85,7 @@ class Printing:
         cells = {self.name: str(result), "rank": rank, "score": result.score, "changed": result.changed}
         if self.judged:
             cells["confidence"] = result.confidence
+        cells["skipped"] = result.skipped
         if self.explain:
             cells |= {name: [part._asdict() for part in getattr(result, name)] for name in ("edits", "rivals")}
         return cells

@@ -3,8 +3,9 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -32,15 +33,15 @@ from lightning_upsa.cli.options import (
 )
 from lightning_upsa.cli.printing import Printing
 from lightning_upsa.config.search import MOST_RESULTS
-from lightning_upsa.config.tasks import COLUMNS, LISTS, Dialect, SummaryStyle, Task
-from lightning_upsa.errors import UpsaError
+from lightning_upsa.config.tasks import COLUMNS, LISTS, Dialect, Length, SummaryStyle, Task, Tone
+from lightning_upsa.errors import NotChecked, UpsaError
 from lightning_upsa.files import Reading, check_output
 from lightning_upsa.runs.configuring import requested
 from lightning_upsa.training.machine import skip_spacy
 from lightning_upsa.training.ranks import ranks
 
 OWN = {
-    "paraphrase": {"variety"},
+    "paraphrase": {"variety", "tone", "length"},
     "summarize": {"words", "style", "whole"},
     "simplify": {"grade", "allow_omissions"},
     "correct": {"dialect", "check"},
@@ -64,6 +65,8 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
         variety: Annotated[
             float | None, Option("--variety", help="From 0, the closest, to 1, the most changed.")
         ] = None,
+        tone: Annotated[Tone | None, Option("--tone", help="Make it more formal, or more casual.")] = None,
+        length: Annotated[Length | None, Option("--length", help="Use fewer words, or more.")] = None,
         effort: Efforts = None,
         min_confidence: Least = None,
         explain: Annotated[bool, Option("--explain", help="Show each change, and why rivals were refused.")] = False,
@@ -78,7 +81,9 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
         dialect: Annotated[
             Dialect | None, Option("--dialect", case_sensitive=False, help="Respell words in this way.")
         ] = None,
-        check: Annotated[bool, Option("--check", help="Only list the findings. Exit with 1 if there are any.")] = False,
+        check: Annotated[
+            bool, Option("--check", help="Only list findings. Exit with 1 for any, or 2 if not checked.")
+        ] = False,
         ordered: Annotated[bool, Option("--ordered", help="Keep the keywords in their order.")] = False,
         exact: Annotated[bool, Option("--exact", help="Keep each keyword in its form.")] = False,
         guide: Guide = None,
@@ -102,6 +107,7 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
         }
         directory, config = opened_if_given(run, layers(configs, sets, flags | guidance(guide, k, direct)), task)
         asked = {"paraphrase.variety": variety, "effort": effort, "critic.min_confidence": min_confidence}
+        asked |= {"paraphrase.tone": tone, "paraphrase.length": length}
         config = requested(config, n, keep or (), asked | {"writer.model": writer, "endpoint.url": endpoint})
         if check and (output or n > 1):
             raise UpsaError("--check only lists findings: leave out --output and -n")
@@ -118,7 +124,7 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
         from lightning_upsa.training.pipelines import prepared
 
         printing, name = (
-            Printing(COLUMNS[task], n > 1, text is not None, config.rates, explain, diff),
+            Printing(COLUMNS[task], n > 1, text is not None, config.judged, explain, diff, task == "summarize"),
             str(input or "-"),
         )
         with rewritten(prepared(directory, config, n=n), table, document, output) as results:
@@ -128,12 +134,25 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
         if found:
             raise Exit(1)
 
+    @wraps(rewrite)
+    def checked(**given: Any) -> None:
+        try:
+            rewrite(**given)
+        except Exit:
+            raise
+        except Exception as error:  # a status of 1 would say that there are findings
+            if not given.get("check"):
+                raise
+            raise NotChecked(
+                f"not checked: {error if isinstance(error, UpsaError | OSError) else repr(error)}"
+            ) from None
+
     signature = inspect.signature(rewrite)
     others = {name for other, names in OWN.items() if other != task for name in names}
     shown = [option for name, option in signature.parameters.items() if name not in others]
-    rewrite.__signature__ = signature.replace(parameters=shown)  # type: ignore[attr-defined]
-    rewrite.__name__, rewrite.__doc__ = task, summary
-    return reads(rewrite)
+    checked.__signature__ = signature.replace(parameters=shown)  # type: ignore[attr-defined]
+    checked.__name__, checked.__doc__ = task, summary
+    return reads(checked)
 
 
 VERBS = (

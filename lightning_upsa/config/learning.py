@@ -109,26 +109,25 @@ class ConsensusConfig(Section):
     variety: NonNegativeFloat = 0.1
     """What a point of self-BLEU costs."""
     caution: NonNegativeFloat = 0.3
-    """What it gains a candidate to be of a kind that readers accept. At 0, iBLEU is highest and most outputs drift."""
+    """The weight of the critic's confidence. At 0, iBLEU is highest and most outputs drift."""
 
 
-class DistillConfig(Schedule):
-    model: str = "google/flan-t5-base"
-    """The pretrained T5 that `distill` trains, by hub name or folder."""
-    layers: PositiveInt | None = None
-    """How many of its decoder's layers are kept. Null keeps all."""
-    pieces: PositiveInt | None = 2000
-    """It writes its input's pieces, and so many of the commonest in its training. Null allows all."""
+class LearnConfig(Schedule):
     sentences: Annotated[int, Field(ge=2)] = 1000
-    """How many texts of the corpus the teacher paraphrases."""
+    """How many texts of the corpus are searched, in each round."""
     least_confidence: Share = 0.7
-    """It learns the teacher's candidates that have this confidence."""
-    epochs: PositiveInt = 2
+    """The writer learns the results that have this confidence."""
+    epochs: PositiveInt = 1
     """Passes over its examples."""
-    batch_size: PositiveInt = 16
+    batch_size: PositiveInt = 12
     """Examples in a training step."""
-    learning_rate: PositiveFloat = 5e-4
+    learning_rate: PositiveFloat = 3e-4
     """AdamW's peak rate."""
+
+
+class DistillConfig(LearnConfig):
+    model: str = "google/flan-t5-base"
+    """The pretrained model that `distill` gives an adapter, by hub name or folder. This one starts as `quick`'s."""
 
 
 class VaeConfig(Schedule):

@@ -4,12 +4,21 @@ from typing import Any, get_args
 
 from pydantic import Field, field_validator
 
-from lightning_upsa.config.efforts import BUDGETS, Budget, CriticConfig, Effort, EndpointConfig, WriterConfig
+from lightning_upsa.config.efforts import (
+    BUDGETS,
+    AugmentConfig,
+    Budget,
+    CriticConfig,
+    Effort,
+    EndpointConfig,
+    WriterConfig,
+)
 from lightning_upsa.config.learning import (
     CollectConfig,
     ConsensusConfig,
     DataConfig,
     DistillConfig,
+    LearnConfig,
     LearnedConfig,
     LmConfig,
     MiningConfig,
@@ -45,7 +54,7 @@ class Config(Section):
     recipe: str = "upsa"
     """The method: `upsa`, `learned`, a task's name, or your own function as `module.function`."""
     effort: Effort | None = None
-    """How hard a task's own recipe works. Null is its search over words, with no constraints, writer or critic."""
+    """How hard a task's own recipe works. Null is its search over words, with no writer or critic."""
     allow: list[str] = []
     """The import paths in a run's own settings that may be run. A run cannot set this."""
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -63,6 +72,8 @@ class Config(Section):
     writer: WriterConfig = WriterConfig()
     endpoint: EndpointConfig = EndpointConfig()
     critic: CriticConfig = CriticConfig()
+    augment: AugmentConfig = AugmentConfig()
+    learn: LearnConfig = LearnConfig()
     learned: LearnedConfig = LearnedConfig()
     consensus: ConsensusConfig = ConsensusConfig()
     distill: DistillConfig = DistillConfig()
@@ -93,18 +104,8 @@ class Config(Section):
 
     @property
     def judged(self) -> bool:
-        """Whether a critic has a say. Guides and a user's own terms and edits steer the word search, so it is alone."""
-        return self.effort is not None and self.recipe == self.task and not self.steered
-
-    @property
-    def writes(self) -> bool:
-        """Whether the large writer is asked."""
-        return self.judged and self.effort != "distilled" and self.budget.drafts > 0
-
-    @property
-    def rates(self) -> bool:
-        """Whether results have a confidence."""
-        return self.judged and (self.writes or self.task == "paraphrase")
+        """Whether the writer drafts and the critic judges. Beams decode from a guide instead."""
+        return self.effort is not None and self.recipe == self.task and not self.guide.beams
 
     @property
     def needs_writer(self) -> str | None:
@@ -112,7 +113,8 @@ class Config(Section):
         asked = {
             "a reading grade": self.task == "simplify" and self.simplify.grade is not None,
             "a summary as a sentence": self.task == "summarize" and self.summarize.style == "sentence",
-            "a least confidence": self.task != "paraphrase" and self.critic.min_confidence is not None,
+            "a tone or a length": self.task == "paraphrase" and bool(self.paraphrase.tone or self.paraphrase.length),
+            "a least confidence": self.critic.min_confidence is not None,
         }
         return next((what for what, wanted in asked.items() if wanted), None)
 

@@ -10,6 +10,8 @@ from lightning_upsa.config.section import Section, Share
 
 Task = Literal["paraphrase", "summarize", "simplify", "correct", "compose"]
 Dialect = Literal["british", "american"]
+Tone = Literal["formal", "casual"]
+Length = Literal["shorter", "longer"]
 SummaryStyle = Literal["sentence", "headline"]
 COLUMNS = {  # where each task's results stand in a table
     "paraphrase": "paraphrase",
@@ -31,35 +33,23 @@ def _length(value: object) -> int | str:
 
 class ParaphraseConfig(Section):
     variety: NonNegativeFloat = 0.25
-    """What a point of self-BLEU costs. 0 stays close to the input, and 1 changes nearly all that can be."""
+    """What change is worth. 0 stays close to the input, and 1 changes nearly all that can be."""
+    tone: Tone | None = None
+    """Make it more formal, or more casual."""
+    length: Length | None = None
+    """Use fewer words, or more."""
     agreement: NonNegativeFloat = 1.0
     """What a point of BLEU against the input's peers gains."""
     neighbours: NonNegativeInt = 24
     """How many of the nearest corpus sentences serve as peers."""
     neighbour_starts: bool = True
-    """Let a chain start at a neighbour that has the input's gist."""
-    grammar: bool = True
-    """Hold edits from the corpus to the grammar rules. Without them iBLEU rises, and many sentences come out wrong."""
+    """Let a chain start at a neighbour that has the input's content words."""
     loss_share: Share = 0.25
     """How much a loss of fluency counts, relative to a gain."""
     slack: float = 1.5
     """The log probability that an edit from the corpus or the language model may lose."""
-    phrase_slack: PositiveFloat | None = None
-    """The log probability that a line of the phrase table may lose. Null sets no limit."""
-    synonym_slack: float = 8.0
-    """The log probability that a synonym may lose."""
-    phrases: NonNegativeFloat = 1.0
-    """How often a step tries the table of phrases and reorderings, relative to the other edits."""
-    synonyms: NonNegativeFloat = 1.0
-    """How often it tries the table of synonyms."""
-    loose: NonNegativeFloat = 0.0
-    """How often it tries each of the two loose tables, whose lines only a pretrained language model can vet."""
-    loose_slack: float = 4.5
-    """The log probability that a loose edit of one word may lose. A longer one may lose more, up to `synonym_slack`."""
     mined: NonNegativeFloat = 1.0
-    """How often it tries the mined edits."""
-    borrowed: NonNegativeFloat = 1.0
-    """How often it tries a neighbour's wording between two content words."""
+    """How often a step tries the mined edits, relative to the other edits. At 0 they are never proposed."""
 
 
 class SummarizeConfig(Section):

@@ -1,4 +1,4 @@
-"""The strings of a text that no paraphrase may reword: code, numbers, names, quotations and titles."""
+"""The strings of a text that no paraphrase may reword: code, numbers, names and quotations."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -36,25 +36,17 @@ _VERBATIM = regex.compile(_MARKED.pattern.replace(r"(?!(?:p|div|li|td|h\d)\b)", 
 _ODD = regex.compile(r"[\d_@#*\[<\p{Sc}\p{So}]|\w\+|%\S|\w\.\w|(?!\p{Latin})\p{L}")
 _AMOUNT = regex.compile(r"[\d.,]+(?=-[a-z]+(?:-[a-z]+)*$)")  # as in "30-day"
 _JOINTS = IN_A_NAME - {("and",), ("'s",)} | {(), ("van",), ("with", "the")}
-_WORKS = "song|track|tune|album|playlist|book|novel|movie|film|show|series|episode|podcast|game"
-_VAGUE = regex.compile(rf"\b(?:(?:{_WORKS})s?|music|something|anything)\b|^(?:some|any|my|this|that|it|an?|one)\b")
-_END = r"(?= (?:by|on|from|(?:to|in) (?:my|the)|for me|please)\b|[,.?!]|$)"
-_BIDDEN = r"(?:^|\b(?:please|(?:can|could|would|will) you|(?:want|like|need) to) )"
-_TITLES = [
-    regex.compile(pattern.replace("TITLE", "(?P<title>.+?)"), regex.IGNORECASE)
-    for pattern in (
-        rf"\b(?:{_WORKS}) (?:called|titled|named) TITLE{_END}",
-        rf"{_BIDDEN}(?:play|queue|put on|hear|listen to) (?:me )?(?:the (?:{_WORKS}) )?TITLE by TITLE{_END}",
-        rf"{_BIDDEN}(?:play (?:me )?|(?:play|find|hear) the (?:song|track|album|book) )(?!.* by |the )TITLE{_END}",
-        rf"{_BIDDEN}(?:add|put) (?:the (?:{_WORKS}) )?TITLE (?:on|in|onto|to) (?:my|the) TITLE playlist",
-    )
-]
 _AFFIX = regex.compile(r"^(?:un|re|non|pre|dis|mis|over|under)|(?:ly|ness|able|less|er|est)$")
+
+
+def marked(text: str, elements: bool = True) -> list[Token]:
+    """Return the markup and the code, with the prose of inline `elements`."""
+    return [Token(match[0], *match.span()) for match in (_MARKED if elements else _VERBATIM).finditer(text)]
 
 
 def codes(sentence: Sentence, elements: bool = True) -> list[Token]:
     """Markup, code, addresses, identifiers, digits, emoji and other scripts, and the prose of inline `elements`."""
-    found = [Token(match[0], *match.span()) for match in (_MARKED if elements else _VERBATIM).finditer(sentence.text)]
+    found = marked(sentence.text, elements)
     for token in sentence.tokens:
         if _ODD.search(token.text) and not any(mark.start < token.stop and token.start < mark.stop for mark in found):
             amount = _AMOUNT.match(token.text)
@@ -118,11 +110,8 @@ def names(sentence: Sentence) -> list[str]:
     return [_stretch(sentence, first, last) for first, last in runs]
 
 
-def titles(text: str) -> Iterator[str]:
-    """Quotations, and what a command such as "play hello by adele" asks for."""
-    yield from (match.group()[1:-1].strip(" ,.") for match in QUOTED.finditer(text))
-    for match in filter(None, (pattern.search(text) for pattern in _TITLES)):
-        yield from (title for title in match.captures("title") if not _VAGUE.search(title))
+def quotations(text: str) -> Iterator[str]:
+    return filter(None, (match.group()[1:-1].strip(" ,.") for match in QUOTED.finditer(text)))
 
 
 def set_phrases(sentence: Sentence) -> Iterator[str]:

@@ -7,7 +7,7 @@ import regex
 from rapidfuzz.distance import OSA
 
 from lightning_upsa.config.tasks import Dialect
-from lightning_upsa.english import literals, stance
+from lightning_upsa.english import literals
 from lightning_upsa.english.dialects import are_variants, spelled
 from lightning_upsa.english.frequencies import frequencies
 from lightning_upsa.english.spelling import spellings
@@ -35,9 +35,6 @@ _FORMS = [
     ]
 ]
 _SMALL = FUNCTION_WORDS | word_set("one more very also too then")
-_DOUBLING = word_set("no none nothing nobody nowhere never neither")
-_TASTE = regex.compile(r"""(?i)["“”&()\[\]!]|--|^\s*['‘’]+\s*$|\b(?:gonna|wanna|gotta|kinda|whilst|amongst|whom)\b""")
-_SHORTENED = regex.compile(r"(?<=\w)(?:n?['’]t| ?n?not)$")  # "can't" beside "cannot", and "isn't" beside "is not"
 _SPELLED = regex.compile(r"\p{Lu}{1,3}(?!\p{L})|[^\WAEIOUY\d\p{Ll}]+(?!\p{L})")  # read letter by letter
 
 
@@ -115,55 +112,27 @@ def _consonants(word: str) -> str:
 
 
 def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | None:
-    """Why a correction is not made, however likely it is."""
+    """Return the exact guard that forbids a correction, however likely it is, or None."""
     (old, new), result = _sides(source, mend), mended(source, [mend])
     before, after = (literals.codes(tokenize(text), elements=False) for text in (source, result))
     fixed = [(code.start, code.stop) for code in before]
     fixed += [match.span() for pattern in kept for match in pattern.finditer(source)]
     if any(start < mend.stop and mend.start < stop for start, stop in fixed):
         return "touches code, a number or a kept term"
-    if (
-        mend.kind == "article"
-        and not old
-        and any(c.start - mend.stop in (0, 1) and c.text[0].isalpha() for c in before)
-    ):
-        return "gives code an article"
     if [code.text for code in after] != [code.text for code in before]:
         return "adds code or a number"
-    contracts = mend.kind != "apostrophe" and _SHORTENED.sub("", " ".join(old)) == _SHORTENED.sub("", " ".join(new))
-    touched = source[mend.start : mend.stop] or regex.search(r"\w*$", source[: mend.start])[0] * bool(new)
-    if _TASTE.search(touched) or regex.search(r'["“”()]', mend.new) or (contracts and old != new):
-        return "is a matter of taste"
     if not "".join(old).isascii() and "".join(new).isascii():
         return "changes a word with an accent"
     if mend.kind == "dialect":
         return "changes the dialect"
-    if mend.kind == "spelling" and _is_coined(*(" ".join(side).lower() for side in (old, new))):
-        return "changes a rare word"
-    if mend.kind == "wording" and not new and len(old) > 1:
-        return "leaves words out"
-    if mend.kind == "wording" and (
-        len(old) > 3 or len(new) > 3 or not all(literals.is_ordinary(w.lower()) for w in old)
-    ):
-        return "rewords"
-    if {*filter(literals.is_number, map(str.lower, old))} != {*filter(literals.is_number, map(str.lower, new))}:
-        return None if mend.kind == "spelling" else "changes a number"
-    was, now = (stance.negations(stance.plain(text))[0] for text in (source, result))
-    doubled = was > now > 0 and {*map(str.lower, old)} & _DOUBLING  # as in "I don't know nothing"
-    if was != now and not doubled and mend.kind not in ("spelling", "apostrophe", "spacing"):
-        return "changes a negation"
+    was, now = ({word for word in map(str.lower, side) if literals.is_number(word)} for side in (old, new))
+    if was != now and mend.kind not in ("spelling", "confusion"):
+        return "changes a number"
     opens = not is_word(source[: mend.start])
     named = [w for at, w in enumerate(old) if w[opens and not at :] != w[opens and not at :].lower() and w != "I"]
     if any(word not in new and not (word.istitle() and word.lower() in _SMALL) for word in named):
         return "changes a name"
-    if {word.lower() for word in (*old, *new)} == {"a", "an"} and new[0].lower() not in articles(source[mend.stop :]):
-        return "does not fit the next sound"
     return None
-
-
-def _is_coined(old: str, new: str) -> bool:
-    """Whether a word is made of known parts, as "re-base" is, and its correction is another word altogether."""
-    return literals.is_ordinary(old) and OSA.distance(old, new) > 1 and old[:4] != new[:4]
 
 
 def articles(text: str) -> set[str]:

@@ -1,4 +1,4 @@
-"""Flesch's two formulas, with syllables guessed from spelling."""
+"""Flesch's two formulas, with syllables guessed from spelling, and which words are hard."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -7,8 +7,12 @@ from typing import Any
 
 import regex
 
+from lightning_upsa.english.frequencies import frequencies
+from lightning_upsa.english.words import is_listed, stem
 from lightning_upsa.text.tokens import STOP, is_word, tokenize
 
+LONG, RARE = 9, 4e-6  # a hard word has so many letters, or less than this share of running text
+_COMMON_WORD = regex.compile(r"(?:(?<=^|[.?!] )\p{Lu}|\b\p{Ll})\p{Ll}{3,}\b")
 _VOWELS = regex.compile(r"[aeiouy]+")
 _SILENT = regex.compile(
     r"(?<=[aeiouy][^aeiouy]+)(?:(?<![^aeiouyl]l)e|(?<![td]|[^aeiouyl]l)ed|(?<![sxzcgh]|[^aeiouyl]l)es)$"
@@ -38,3 +42,9 @@ def reading_grade(sentences: Any, words: Any, syllables: Any) -> Any:
 
 def grade_of(text: str) -> float:
     return reading_grade(*counts(tokenize(text).words))
+
+
+def hard_words(text: str) -> list[str]:
+    """Return the long words and the rare ones. A name is neither."""
+    words = (match[0].lower() for match in _COMMON_WORD.finditer(text))
+    return [w for w in words if len(w) >= LONG or (is_listed(w) and frequencies().get(stem(w)[0], 0) < RARE)]

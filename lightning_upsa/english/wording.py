@@ -1,13 +1,13 @@
-"""How the wording of a paraphrase differs from its source's, as far as a dictionary can tell."""
+"""How much the wording of a rewrite differs from its source's."""
 
-from collections import Counter
 from functools import lru_cache
 
 import regex
+from rapidfuzz.distance import Levenshtein
 
 from lightning_upsa.english.spelling import spellings
-from lightning_upsa.english.synonyms import LOOSE, SURE, swaps
-from lightning_upsa.english.words import FUNCTION_WORDS, PREPOSITIONS, readings, stem, word_set
+from lightning_upsa.english.words import FUNCTION_WORDS, is_negation, stem, word_set
+from lightning_upsa.text.styles import Headline
 from lightning_upsa.text.tokens import Words, is_word, tokenize
 
 _FILLERS = word_set("a an the please just kindly really actually simply hi hey hello so well that")
@@ -18,12 +18,8 @@ _NOT = regex.compile(r"(?<=\w)n't$|(?<=^(?:do|does|did|is|was|has|have|are))nt$"
 _BRITISH = regex.compile(r"(?<=\w\wo)u(?=r)|(?<=\w{3}[iy])[sz](?=e|ing|ation)|(?<=\w{3}l)l(?=ed|ing)|(?<=\wward)s$")
 _POINTING = word_set("this these those its")  # as slight as an article
 _CONTRACTED = [{"is", "has"}, {"is", "are"}, {"would", "had"}]  # what "'s" and "'d" may stand for
-_REFERRING = word_set("he she it they him her them his its their this these those there")
-_QUALIFYING = word_set(
-    "also still yet only mainly mostly often usually always some all many most few may might must should would again",
-    "already even about almost later then now very both each every other if until before after",
-)
-_PAST = word_set("was were did had didn't wasn't weren't")
+_WORD = regex.compile(r"\w+(?:['’]\w+)*")
+_MEANT = word_set("who whom whose when where why not no without because before after from than but or if unless")
 
 
 @lru_cache(1 << 12)
@@ -51,39 +47,21 @@ def _affirmed(words: Words) -> Words:
     return tuple(word for word in words if word != "not")
 
 
-def differences(source: str, text: str) -> dict[str, float]:
-    """Counts of what was lost and gained. A word that gives way to a listed synonym is neither."""
-    old, new = real_words(source), real_words(text)
-    lost, gained = _content(old) - _content(new), _content(new) - _content(old)
-    listed = dict.fromkeys((SURE, LOOSE), 0)
-    for table in listed:
-        for _, swapped in swaps(old, table):
-            goes, comes = _content(old) - _content(swapped), _content(swapped) - _content(old)
-            if goes and goes <= lost and comes <= gained:
-                lost, gained, listed[table] = lost - goes, gained - comes, listed[table] + 1
-    gone, come = set(old) - set(new), set(new) - set(old)
-    return {
-        "lost": min(lost.total(), 4),
-        "gained": min(gained.total(), 4),
-        "dropped": min(max(lost.total() - gained.total(), 0), 3),
-        "loose": listed[LOOSE],
-        "referring": bool(gone & _REFERRING),
-        "qualifying": min(len((gone | come) & _QUALIFYING), 2),
-        "prepositions": min(len(gone & PREPOSITIONS), 2),
-        "tense": _tense(old) != _tense(new),
-        "repeats": any(count > max(_content(old)[word], 1) for word, count in _content(new).items()),
-        "slight": not (lost or gained or any(listed.values())) and len(gone | come) < 2 and len(old) != len(new),
-    }
+def is_minor(source: str, text: str) -> bool:
+    """Return whether under three words changed, and under a third of the source's."""
+    old, new = (_WORD.findall(one.lower()) for one in (source, text))
+    return Levenshtein.distance(old, new) < min(3, len(old) / 3)
 
 
-def content_stems(text: str) -> set[str]:
-    return set(_content(real_words(text)))
+def word_count(text: str) -> int:
+    """Return the length in words, by whichever way of counting finds more."""
+    return max(len(Headline().read(text).tokens), sum(map(is_word, text.split())))
 
 
-def _content(words: Words) -> Counter[str]:
-    return Counter(stem(word)[0] for word in words if word not in FUNCTION_WORDS)
+def is_content(word: str) -> bool:
+    """Return whether a folded word says something that the small words around it do not."""
+    return is_word(word) and (word not in FUNCTION_WORDS or word in _MEANT)
 
 
-def _tense(words: Words) -> tuple[bool, bool]:
-    past = any(word in _PAST or (("VERB", "ed") in readings(word) and stem(word)[1]) for word in words)
-    return past, "will" in words or "going" in words
+def content_stems(words: Words) -> list[str]:
+    return ["not" if is_negation(word) else stem(word)[0] for word in words if is_content(word)]

@@ -50,7 +50,6 @@ def bench(
     }
     device = device_of(config.trainer)
     if rival:
-        modes["paraphrase"] = (prepared(run, resolve(config, "paraphrase")), texts)
         modes[rival] = (Prompted(rival, device.type), few)
     timed = {name: timing(name, system, inputs) for name, (system, inputs) in modes.items()}
     speeds = {name: speed for name, (speed, _) in timed.items()}

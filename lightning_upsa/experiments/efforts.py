@@ -1,4 +1,4 @@
-"""Time the efforts beside prompted models, each in a new process."""
+"""Time the efforts beside a prompted model, each in a new process."""
 
 import logging
 import multiprocessing
@@ -12,14 +12,13 @@ from typing import Any
 import psutil
 
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.efforts import BUDGETS, WRITERS, Effort
+from lightning_upsa.config.efforts import Effort
 from lightning_upsa.runs.run import Run
 from lightning_upsa.training import machine
 
 log = logging.getLogger(__name__)
 
-PLAIN_ROWS = 16  # for the writer through `generate`, which is too slow for every row
-COUNTED = 8  # texts whose arithmetic is counted, which is slow too
+COUNTED = 8  # texts whose arithmetic is counted, which is slow
 
 
 def bench_efforts(
@@ -30,9 +29,6 @@ def bench_efforts(
 
     systems: dict[str, tuple[Any, Sequence[str]]] = {one: (partial(_effort, run, one), texts) for one in efforts}
     systems[rival] = partial(_prompted, rival, 4), texts
-    if not config.endpoint.url and any(BUDGETS[one].drafts and one != "distilled" for one in efforts):
-        writer = config.writer.model or WRITERS[0]
-        systems[f"{writer}, by generate"] = partial(_prompted, writer, 1), probes.sample(texts, PLAIN_ROWS)
     found = {name: _apart(name, make, config, own) for name, (make, own) in systems.items()}
     peaks = probes.peaks(device := device_of(config.trainer), is_mixed(config.trainer))
     for own in found.values():

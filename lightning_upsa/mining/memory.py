@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 from typing import Self
 
 import pyarrow as pa
-from pyarrow.compute import binary_join
 
 from lightning_upsa.config.learning import MiningConfig
 from lightning_upsa.english.words import framed
@@ -30,7 +29,6 @@ class Memory:
         for edit in edits.to_pylist():
             self._edits[tuple(edit["old"])].append((tuple(edit["new"]), edit["share"]))
         self.neighbours, self.variants = lru_cache(1 << 12)(self._neighbours), lru_cache(1 << 12)(self._variants)
-        self.share = lru_cache(1 << 14)(self._share)
 
     @classmethod
     def fit(cls, corpus: Sequence[Words], config: MiningConfig) -> Self:
@@ -50,19 +48,6 @@ class Memory:
         for other, share in islice(self.variants(words).items(), VARIANTS):
             found[other] = found.get(other, 0) + 17 * share**1.7
         return {words: 0.07 * len(words)} | found  # the longer a sentence, the more of it is repeated
-
-    def _share(self, phrase: Words) -> float:
-        """How often a phrase comes, for each sentence of the corpus."""
-        count = self._text.count(f" {' '.join(phrase)} ") if phrase[1:] else self._counts.get(phrase[0], 0)
-        return count / len(self._words)
-
-    @cached_property
-    def _counts(self) -> dict[str, int]:
-        return {row["values"]: row["counts"] for row in self._words.flatten().value_counts().to_pylist()}
-
-    @cached_property
-    def _text(self) -> str:
-        return " " + " \n ".join(binary_join(self._words, " ").to_pylist()) + " "
 
     def _neighbours(self, words: Words, count: int) -> dict[Words, float]:
         """The nearest other sentences, nearest first, with their cosines."""

@@ -1,4 +1,4 @@
-"""The corpus sentences nearest to a sentence, by the tf-idf cosine of their concepts."""
+"""The corpus sentences nearest to a sentence, by the tf-idf cosine of their concepts, or content stems."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from lightning_upsa.english.gist import gist
+from lightning_upsa.english.wording import content_stems
 from lightning_upsa.text.tokens import Words
 
 BLOCK = 512  # queries in one sparse product
@@ -16,7 +16,7 @@ Near = list[tuple[int, float]]  # corpus rows and their cosines, nearest first
 
 
 def concepts(words: Words) -> list[str]:
-    return sorted(set(gist(words).concepts))
+    return sorted(set(content_stems(words)))
 
 
 class Index:

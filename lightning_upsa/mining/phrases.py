@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
-from lightning_upsa.english.gist import gist
+from lightning_upsa.english.wording import content_stems
 from lightning_upsa.english.words import framed
 from lightning_upsa.text.tokens import Words
 
@@ -48,4 +48,4 @@ def _edits(a: Words, b: Words) -> set[tuple[Words, Words]]:
 
 
 def _concepts(words: Words) -> set[str]:
-    return set(gist(words).concepts) - {"good", "way"}  # as in "the best way", cut off from its "to"
+    return set(content_stems(words)) - {"best", "way"}  # as in "the best way to", for "how to"

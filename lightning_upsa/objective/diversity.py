@@ -20,11 +20,7 @@ class Diversity(Term):
 
 
 class Novelty(Diversity):
-    """1 - smoothed BLEU, up to `enough`. It is no logarithm, so a further change counts as much as the first."""
-
-    def __init__(self, enough: float = 1) -> None:
-        super().__init__()
-        self.enough = enough
+    """1 - smoothed BLEU. It is no logarithm, so a further change counts as much as the first."""
 
     def forward(self, candidates: Candidates) -> Tensor:
-        return (1 - self.bleu(candidates, smooth=True)).clamp(max=self.enough)
+        return 1 - self.bleu(candidates, smooth=True)

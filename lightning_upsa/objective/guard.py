@@ -1,12 +1,12 @@
 """Guards: terms that forbid a candidate, or say nothing."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
 
-from lightning_upsa.english.meaning import is_safe
-from lightning_upsa.english.protected import Span, Verbatim, code_spans, kept_spans, protected_spans
+from lightning_upsa.english.protected import Span, Verbatim, code_spans, kept_spans
+from lightning_upsa.english.wording import content_stems
 from lightning_upsa.objective.term import Term
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
@@ -21,10 +21,9 @@ class Keep(Term):
     def __init__(self, terms: Sequence[str]) -> None:
         super().__init__()
         self.terms = terms
-        self.more: Callable[[str], Sequence[str]] = lambda source: ()  # the terms of one sentence alone
 
     def kept(self, sentence: Sentence) -> Iterator[Span]:
-        return kept_spans(sentence, [*self.terms, *self.more(sentence.text)])
+        return kept_spans(sentence, self.terms)
 
     def verbatim(self, sentence: Sentence) -> Verbatim:
         return Verbatim(sentence, self.kept(sentence))
@@ -53,20 +52,8 @@ class KeepCode(Keep):
         return verbatim
 
 
-class TableRules(Keep):
-    """What an edit from a table or a corpus must obey. It is stricter than the constraints on any candidate."""
-
-    def __init__(
-        self, terms: Sequence[str], neighbours: Callable[[Words], Collection[Words]], grammar: bool, loose: bool
-    ) -> None:
-        super().__init__(terms)
-        self.neighbours, self.grammar, self.loose = neighbours, grammar, loose
-
-    def verbatim(self, sentence: Sentence) -> Verbatim:
-        return Verbatim(sentence, self.kept(sentence), protected_spans(sentence))
+class KeepContent(KeepCode):
+    """An edit may change only the small words, and the forms of the others."""
 
     def allows(self, row: int, old: Words, new: Words) -> bool:
-        source = self.sources.sentences[row].words
-        return super().allows(row, old, new) and is_safe(
-            old, new, source, self.neighbours(source), self.grammar, self.loose
-        )
+        return super().allows(row, old, new) and content_stems(new) == content_stems(old)

@@ -1,7 +1,5 @@
 """Smoothness: fluency relative to the input's, with a limit on what one edit may lose."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor
 from torch.nn.functional import leaky_relu
@@ -11,7 +9,6 @@ from lightning_upsa.scorers.protocols import Scorer
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States
-from lightning_upsa.text.tokens import Words
 
 
 class Smoothness(Term):
@@ -19,13 +16,12 @@ class Smoothness(Term):
 
     cheap = False
 
-    def __init__(self, scorer: Scorer, loss_share: float, slack: Callable[[Words, Words, Words], float]) -> None:
-        """`slack` gives the log probability that an edit may lose, from its old words, its new ones and the input's."""
+    def __init__(self, scorer: Scorer, loss_share: float, slack: float) -> None:
+        """`slack` is the log probability that an edit may lose."""
         super().__init__()
         self.scorer, self.loss_share, self.slack = scorer, loss_share, slack
 
     def prepare(self, sources: Sources) -> None:
-        self.sentences = sources.sentences
         self.inputs = self.scorer.current(States.initial(sources))
 
     def forward(self, candidates: Candidates) -> Tensor:
@@ -37,9 +33,6 @@ class Smoothness(Term):
 
     def _judged(self, candidates: Candidates, scores: Tensor) -> Tensor:
         rows = candidates.rows
-        slack = [
-            [self.slack(old, new, self.sentences[row].words) for new in news] for row, old, news in candidates.spelled
-        ]
         lost = self.scorer.current(candidates.states)[rows, None] - scores
         gain = scores - self.inputs[rows, None]
-        return leaky_relu(gain, self.loss_share).masked_fill(lost > scores.new_tensor(slack), -torch.inf)
+        return leaky_relu(gain, self.loss_share).masked_fill(lost > self.slack, -torch.inf)

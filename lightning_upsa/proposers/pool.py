@@ -7,6 +7,8 @@ from typing import Protocol
 from lightning_upsa.search.trajectory import Trajectory
 from lightning_upsa.text.mends import Mend
 
+NOTHING_SAFE = "no safe result was found"
+
 
 @dataclass(frozen=True)
 class Hypothesis:
@@ -16,9 +18,13 @@ class Hypothesis:
     scores: Mapping[str, float] = field(default_factory=dict)  # what that was made of
     refusal: str | None = None  # why it cannot be a result
     confidence: float | None = None  # the chance that a reader accepts it
-    origin: Mapping[str, float] = field(default_factory=dict)  # what its proposer can tell the critic
     credits: Mapping[str, str] = field(default_factory=dict)  # the proposers of spans that it took from others
     mends: Sequence[Mend] = ()  # the single corrections that make it of its sentence, if it is a correction
+
+    @property
+    def passed_over(self) -> str:
+        """Why it is no result, if no guard refused it."""
+        return f"is passed over, with a confidence of {self.confidence or 0:.2f}"
 
     def credit(self, span: str) -> str:
         """A span that was only removed is the search's, unless all its changes came from one proposer."""
@@ -34,6 +40,7 @@ class Pool:
     input: Hypothesis  # the sentence as its task reads it, which comes back if there is nothing better
     hypotheses: list[Hypothesis] = field(default_factory=list)
     trajectories: list[Trajectory] = field(default_factory=list)  # one for each chain of a search over words
+    skipped: str | None = None  # why the task could not be done
 
     @property
     def allowed(self) -> list[Hypothesis]:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lightning_upsa.config.learning import ConsensusConfig
 from lightning_upsa.english.cues import outline
-from lightning_upsa.english.trust import DRIFTS, listed, trust
 from lightning_upsa.models.small_writer import SmallWriter
 from lightning_upsa.objective.consensus import bleu_table, consensus
 from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool
@@ -24,14 +23,14 @@ if TYPE_CHECKING:
     from lightning_upsa.mining.memory import Memory
 
 PIECES = 6000  # in all the samples that are drawn at once
-LONGEST = 40  # words; the writer has learned nothing so long, and the tables still serve
+LONGEST = 40  # words; the writer has learned nothing so long
 VARIANTS = 24
 NEAR = 0.5  # the least cosine of a neighbour that is a candidate, as well as a voter
 # The votes, beside the neighbours' of about 1 in all. They were tuned on Quora's validation pairs.
 SAMPLES, SOURCE, SPARSE = 0.2, 0.6, 0.1
 OWN = 0.5  # the share of its vote that a neighbour may not give itself
 
-Ranked = Iterator[tuple[Words, str, float, dict[str, float]]]
+Ranked = Iterator[tuple[Words, str, float]]
 
 
 class Ballot(NamedTuple):
@@ -47,7 +46,7 @@ class Rebuilding:
     vocabulary: Vocabulary
     settings: ConsensusConfig
     seed: int
-    n: int
+    n: int  # how many candidates should pass the guards
 
     def groups(self, pools: Sequence[Pool]) -> Iterator[Sequence[Pool]]:
         sizes = [(len(pool.source) // 4 + 4) * self.settings.samples for pool in pools]
@@ -64,17 +63,8 @@ class Rebuilding:
         ]:
             yield offers
 
-    def select(self, pool: Pool) -> list[Hypothesis]:
-        """With any caution, one that drifts comes only as the first result, for want of a better."""
-        least = DRIFTS if self.settings.caution else -1
-        return pool.allowed[:1] + [one for one in pool.allowed[1:] if one.scores["trust"] > least]
-
-    def _hypothesis(
-        self, source: Sentence, words: Words, proposer: str, score: float, scores: dict[str, float]
-    ) -> Hypothesis:
-        return Hypothesis(
-            restore(source, words, origins(source.words, words), self.vocabulary), proposer, score, scores
-        )
+    def _hypothesis(self, source: Sentence, words: Words, proposer: str, score: float) -> Hypothesis:
+        return Hypothesis(restore(source, words, origins(source.words, words), self.vocabulary), proposer, score)
 
     def _drawn(self, sources: list[Words]) -> list[Counter[Words]]:
         drawn, rows = [Counter[Words]() for _ in sources], [at for at, own in enumerate(sources) if len(own) <= LONGEST]
@@ -100,7 +90,7 @@ class Rebuilding:
         likeness = bleu_table([list(own) for own in near], [[source] for source in sources])[..., 0].tolist()
         ballots = [self._ballot(*row) for row in zip(sources, self._drawn(sources), near, likeness, strict=True)]
         scores = consensus([list(ballot.field) for ballot in ballots], [ballot.votes for ballot in ballots])
-        return [self._in_order(*row) for row in zip(sources, ballots, scores, strict=True)]
+        return [self._in_order(*row) for row in zip(ballots, scores, strict=True)]
 
     def _ballot(self, source: Words, drawn: Counter[Words], near: dict[Words, float], likeness: list[float]) -> Ballot:
         weights = {
@@ -116,25 +106,14 @@ class Rebuilding:
         whole, field = sum(votes.values()), {words: "corpus" for words, cosine in near.items() if cosine >= NEAR}
         votes[source] -= self.settings.variety * whole
         return Ballot(
-            {
-                words: by
-                for words, by in (
-                    field | dict.fromkeys(drawn, "writer") | dict.fromkeys(listed(source), "edits")
-                ).items()
-                if words not in ((), source)
-            },
+            {new: by for new, by in (field | dict.fromkeys(drawn, "writer")).items() if new not in ((), source)},
             {words: vote / whole for words, vote in votes.items()},
             {words: weight / total / whole for words, weight in weights.items()},
         )
 
-    def _in_order(self, source: Words, ballot: Ballot, scores: list[float]) -> Ranked:
-        found = []
-        for (words, proposer), score in zip(ballot.field.items(), scores, strict=True):
-            agreed, trusted = (
-                score - OWN * ballot.own.get(words, 0),
-                trust(source, words, words in ballot.votes, self.memory.share),
-            )
-            found.append(
-                (words, proposer, agreed + self.settings.caution * trusted, {"consensus": agreed, "trust": trusted})
-            )
+    def _in_order(self, ballot: Ballot, scores: list[float]) -> Ranked:
+        found = [
+            (words, proposer, score - OWN * ballot.own.get(words, 0))
+            for (words, proposer), score in zip(ballot.field.items(), scores, strict=True)
+        ]
         return iter(sorted(found, key=lambda one: -one[2]))

@@ -64,12 +64,10 @@ class Chain:
 
     def __init__(self, pool: Pool) -> None:
         self.pool, self.source = pool, tokenize(pool.source)
-        self.refused = [
-            _changes(self.source, one) for one in pool.hypotheses if one.refusal and one.proposer != "edits"
-        ]
         allowed = [_changes(self.source, one) for one in pool.allowed]
+        self.refused = [_changes(self.source, one) for one in pool.hypotheses if one.refusal]
         self.state: State = allowed[0] if allowed else frozenset()
-        self.score = (pool.allowed[0].score or 0) if allowed else -1.0
+        self.score = (pool.allowed[0].score or 0) if allowed else -torch.inf
         self.offered = sorted({change for state in allowed[:4] for change in state})
 
     def propose(self, draw: float, constrain: Callable[[str, str], str | None]) -> tuple[State, Hypothesis] | None:
@@ -118,7 +116,5 @@ def _things(sentence: Sentence, places: range) -> set[str]:
 
 
 def _hypothesis(text: str, state: State) -> Hypothesis:
-    parents = [change.by.origin for change in state]
-    origin = {name: max(parent.get(name, 0) for parent in parents) for parent in parents for name in parent}
     credits = {change.text.strip(): change.by.proposer for change in sorted(state)}
-    return Hypothesis(text, "search", origin=origin | {"recombined": 1}, credits=credits)
+    return Hypothesis(text, "search", credits=credits)

@@ -1,6 +1,6 @@
 """A search over words, as a proposer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -20,10 +20,9 @@ from lightning_upsa.text.vocabulary import Vocabulary
 @dataclass(frozen=True)
 class WordSearch:
     search: Search
-    vocabulary: Vocabulary
+    vocabulary: Callable[[], Vocabulary]  # which a search with no edits need not load
     config: Config
     device: torch.device
-    shortlist: int | None = None
 
     @property
     def pruning(self) -> Pruning | None:
@@ -41,21 +40,12 @@ class WordSearch:
         for index, pool in enumerate(pools):
             pool.trajectories = found[index * count : (index + 1) * count]
             pool.input = _hypothesis(pool.trajectories[0].visits[0])
-        yield [(pool, _hypothesis(visit)) for pool in pools for visit in self._offered(pool)]
-
-    def _offered(self, pool: Pool) -> list[Visit]:
-        """A shortlist has the chains' first moves too, which are the likeliest to be right."""
-        visits = ranked(pool.trajectories, self.config.search)
-        if self.shortlist is None:
-            return visits
-        moves = [visit for chain in pool.trajectories for visit in chain.visits[1:2]]
-        distinct = {visit.text: visit for visit in (*visits[:1], *moves, *visits) if visit.text != pool.input.text}
-        return list(distinct.values())[: self.shortlist]
+        yield [(pool, _hypothesis(visit)) for pool in pools for visit in ranked(pool.trajectories, self.config.search)]
 
     def _trajectories(self, texts: list[str]) -> list[Trajectory]:
         style, count = self.search.style, self.config.search.chains
         sentences = [sentence for sentence in map(style.read, texts) for _ in range(count)]
-        states = States.initial(Sources.encode(sentences, self.vocabulary, self.device, style))
+        states = States.initial(Sources.encode(sentences, self.vocabulary(), self.device, style))
         self.search.objective.to(self.device).eval()
         return record(
             Chains(states, self.search, Noise.seeded(self.config.seed, texts, count, self.device), self.pruning)
@@ -63,4 +53,4 @@ class WordSearch:
 
 
 def _hypothesis(visit: Visit) -> Hypothesis:
-    return Hypothesis(visit.text, "edits", visit.score, visit.terms, origin={"tables": 1})
+    return Hypothesis(visit.text, "edits", visit.score, visit.terms)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from lightning_upsa.config import Config
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.recipes import compose, correct, learned, paraphrase, simplify, summarize, upsa
-from lightning_upsa.recipes.efforts import with_effort
 from lightning_upsa.recipes.extras import imported
 from lightning_upsa.recipes.guided import guided
 from lightning_upsa.recipes.parts import Models, Recipe
@@ -24,13 +23,7 @@ RECIPES = {
 def build(models: Models, config: Config, n: int = 1) -> Recipe:
     if config.recipe == "learned":
         return learned.learned(models, config, n)
-
-    def searching() -> Recipe:
-        make = RECIPES.get(config.recipe) or imported(config.recipe)
-        if not (inspect.isfunction(make) and isinstance(recipe := make(models, config), Recipe)):
-            raise UpsaError(
-                f"{config.recipe} is no recipe: make it a function that returns lightning_upsa.assemble(...)"
-            )
-        return replace(recipe, search=guided(recipe.search, models, config))
-
-    return with_effort(searching, models, config, n)
+    make = RECIPES.get(config.recipe) or imported(config.recipe)
+    if not (inspect.isfunction(make) and isinstance(recipe := make(models, config), Recipe)):
+        raise UpsaError(f"{config.recipe} is no recipe: make it a function that returns lightning_upsa.assemble(...)")
+    return replace(recipe, search=guided(recipe.search, models, config))

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from lightning_upsa.config.search import Extra
-from lightning_upsa.errors import UpsaError
+from lightning_upsa.errors import Unavailable, UpsaError
 
 
 def imported(path: str) -> Any:
     try:
         return pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
-        raise UpsaError(f"cannot import {path} ({error}): install its module or add it to PYTHONPATH") from None
+        raise Unavailable(f"cannot import {path} ({error}): install its module or add it to PYTHONPATH") from None
 
 
 def made(extras: Sequence[Extra], base: type, models: object) -> dict[str, tuple[Any, float]]:

@@ -6,18 +6,23 @@ from lightning_upsa.config import Config
 from lightning_upsa.config.search import DECODER, GUIDES
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.objective.guides import TERMS, Guided
+from lightning_upsa.objective.objective import Objective
 from lightning_upsa.search.chains import Search
 from lightning_upsa.search.starts import Beams
 from lightning_upsa.shelf.models import Models
 
 
+def with_guide(objective: Objective, models: Models, config: Config) -> Objective:
+    """Return the objective with the config's guide mixed in, if it has one."""
+    if not (settings := config.guide).k:
+        return objective
+    name, model = models.guide(settings.kind)
+    models.parts["guide"] = settings.model_dump(exclude={"beams"}) | {"model": name}
+    return Guided(objective, TERMS[GUIDES[settings.kind].model](model, settings), settings)
+
+
 def guided(search: Search, models: Models, config: Config) -> Search:
-    settings = config.guide
-    if settings.k:
-        name, model = models.guide(settings.kind)
-        models.parts["guide"] = settings.model_dump(exclude={"beams"}) | {"model": name}
-        term = TERMS[GUIDES[settings.kind].model](model, settings)
-        search = replace(search, objective=Guided(search.objective, term, settings))
+    settings, search = config.guide, replace(search, objective=with_guide(search.objective, models, config))
     if settings.beams:
         if config.task != "paraphrase":
             raise UpsaError(f"the seq2seq's own outputs ignore the constraints of {config.task}: use it with --k alone")

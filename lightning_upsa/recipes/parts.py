@@ -35,7 +35,6 @@ class Recipe:
     constrain: Callable[[str, str], str | None] = lambda source, text: None  # the constraint that a text breaks
     rescore: Callable[[Offers], Sequence[Hypothesis]] = lambda offers: [one for _, one in offers]
     select: Callable[[Pool], Iterable[Hypothesis]] = lambda pool: pool.allowed  # in the order that they are wanted
-    shortlist: int | None = None  # how many of the word search's states are offered, if rescoring them is costly
     groups: Callable[[Sequence[Pool]], Iterable[Sequence[Pool]]] = lambda pools: [pools]  # filled one after another
     max_words: int | None = None  # if it takes longer texts than a search over words does
 

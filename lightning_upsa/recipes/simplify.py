@@ -5,13 +5,15 @@ kind of edit must raise the objective by a factor of its own.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import Any
 
 from lightning_upsa.config import Config
 from lightning_upsa.english import clauses
 from lightning_upsa.english.parser import load_parser
-from lightning_upsa.english.plain import plainer
+from lightning_upsa.english.readability import hard_words
+from lightning_upsa.english.words import article, readings, stem
 from lightning_upsa.objective.ease import ReadingEase
 from lightning_upsa.objective.fluency import Slor
 from lightning_upsa.objective.length import Brevity
@@ -19,7 +21,9 @@ from lightning_upsa.objective.selection import Entities
 from lightning_upsa.objective.similarity import Near
 from lightning_upsa.recipes.parts import Models, Recipe, assemble, weighted
 from lightning_upsa.search.phrases import Offer, Phrases
-from lightning_upsa.text.tokens import Words
+from lightning_upsa.text.tokens import Sentence, Words
+
+NEAREST, LEAST_COSINE, COMMONER = 3, 0.6, 3  # a substitute is among the nearest words, and so many times as common
 
 
 def simplify(models: Models, config: Config) -> Recipe:
@@ -41,10 +45,37 @@ def simplify(models: Models, config: Config) -> Recipe:
         "extract": parsed(clauses.extractions),
         "reorder": parsed(clauses.reorderings),
         "split": parsed(clauses.splits),
-        "substitute": plainer,
+        "substitute": _plainer(models),
     }
     edits = {
         Phrases(kind, offer, config.edits.top_k): 1 + 2 * (kind in ("remove", "substitute"))
         for kind, offer in offers.items()
     }
     return assemble(models, config, terms, edits, {kind: math.log(getattr(settings, kind)) for kind in offers})
+
+
+def _plainer(models: Models) -> Offer:
+    """Return the edit that swaps a hard word for a near and commoner one of the same part of speech and form."""
+    vocabulary, table = models.vocabulary, models.vectors.table
+
+    @cache
+    def substitutes(word: str) -> list[str]:
+        if (own := vocabulary.ids.get(word)) is None:
+            return []
+        cosines, near = (table @ table[own]).topk(min(8 * NEAREST, len(table)))
+        common = (
+            at
+            for at in near[cosines >= LEAST_COSINE].tolist()
+            if vocabulary.counts[at] > COMMONER * vocabulary.counts[own]
+        )
+        others = (other for other in map(vocabulary.words.__getitem__, common) if stem(other)[0] not in word)
+        return [other for other in others if readings(other).keys() & readings(word).keys()][:NEAREST]
+
+    def offer(words: Words, source: Sentence) -> Iterator[Words]:
+        hard = set(hard_words(source.text))
+        for at, word in enumerate(words):
+            for new in substitutes(word) if word in hard else ():
+                before = (article(new),) if words[at - 1 : at] == (article(word),) else words[at - 1 : at]
+                yield (*words[: max(at - 1, 0)], *before, new, *words[at + 1 :])
+
+    return offer

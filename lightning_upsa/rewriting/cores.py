@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 
 import torch
 
-from lightning_upsa.errors import UpsaError
+from lightning_upsa.errors import Unavailable
 from lightning_upsa.proposers.pool import Pool
 from lightning_upsa.runs.processes import die_with_parent
 
@@ -43,7 +43,7 @@ def spread(fill: Fill, pools: Sequence[Pool]) -> None:
             try:
                 filled = helper.recv()
             except EOFError:
-                raise UpsaError("a process died, perhaps for lack of memory: set OMP_NUM_THREADS=1") from None
+                raise Unavailable("a process died, perhaps for lack of memory: set OMP_NUM_THREADS=1") from None
             if isinstance(filled, Exception):
                 raise filled
             for pool, done in zip(pools[index::count], filled, strict=True):

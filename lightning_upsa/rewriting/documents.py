@@ -27,12 +27,13 @@ def spliced(document: Document, task: Task, pieces: Sequence[Piece], results: It
     for piece, (result, *_) in zip(pieces, results, strict=True):
         one = _hypothesis(piece.text, result, task, document.markup)
         was, now = (shape(text, document.markup) for text in (piece.text, one.text))
+        skipped = result.skipped
         if now - was or (was - now and task != "summarize") or unpaired(was - now):
-            one = Hypothesis(piece.text, "input", result.score)
+            one, skipped = Hypothesis(piece.text, "input", result.score), "the result would change its markup"
             harmed.append(piece.text)
         shrinks = task == "summarize" and one.text != piece.text  # and would leave empty lines behind
         placed.append(piece.unwrapped() if shrinks else piece)
-        options.append([Choice(one, one.text != piece.text, result.rivals)])
+        options.append([Choice(one, one.text != piece.text, result.rivals, skipped)])
     if harmed:
         log.warning("Left %d blocks unchanged to keep their markup, such as %r.", len(harmed), harmed[0][:40])
     return restored(document.text, placed, options)[0]

@@ -1,6 +1,7 @@
 """Split, propose, constrain, rescore, select, restore. A pipeline serves one request, and is then dropped."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,17 +11,17 @@ import torch
 
 from lightning_upsa.config.search import LSTM
 from lightning_upsa.english.protected import term_patterns
-from lightning_upsa.errors import UpsaError
+from lightning_upsa.errors import Unavailable, UpsaError
 from lightning_upsa.models.devices import affordable, ran_out_of_memory
-from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool
+from lightning_upsa.proposers.pool import NOTHING_SAFE, Hypothesis, Offers, Pool
 from lightning_upsa.proposers.words import WordSearch
-from lightning_upsa.recipes import build
 from lightning_upsa.recipes.extras import sources
 from lightning_upsa.recipes.parts import Recipe
 from lightning_upsa.rewriting.cores import processes, spread
 from lightning_upsa.rewriting.results import Choice, Result, Rival, restored
 from lightning_upsa.runs.run import code_version, fingerprint
 from lightning_upsa.shelf.models import Models
+from lightning_upsa.tasks import build
 from lightning_upsa.text.batches import by_length
 from lightning_upsa.text.layout import Piece, split
 from lightning_upsa.text.tokens import is_word
@@ -32,7 +33,7 @@ LIGHT_WORDS = 48  # the same for pruned word edits on an LSTM, where each furthe
 CHAIN_BYTES = 8e6  # an estimate for exact search: a thousand words of candidates, at 8 kB each
 # Sections that have no say in what a search gives, or whose say is in the models' own ids
 UNSEEN = {"allow", "collect", "guide", "lm", "mining", "models", "regressor", "rounds", "seq2seq", "trainer", "vectors"}
-UNSEEN |= {"distill", "learned", "vae"}
+UNSEEN |= {"distill", "learn", "learned", "vae"}
 
 Driver = Callable[[list[list[Pool]]], object]
 """Has `fill` called on each batch."""
@@ -44,10 +45,8 @@ class Pipeline:
     def __init__(self, models: Models, n: int = 1, recipe: Recipe | None = None) -> None:
         """It gives up to `n` results for each text, by the config's recipe unless it is given another."""
         self.models, self.config, self.n = models, models.config, n
-        self.recipe = recipe or build(models, self.config, n)
-        self.words = WordSearch(
-            self.recipe.search, models.vocabulary, self.config, models.device, self.recipe.shortlist
-        )
+        self.recipe = recipe or build(models, n)
+        self.words = WordSearch(self.recipe.search, lambda: models.vocabulary, self.config, models.device)
         chains = min(size := self.config.search.batch_size, affordable(models.device, CHAIN_BYTES, size))
         self.most = max(chains // self.config.search.chains, 1)  # sentences at once
 
@@ -56,7 +55,7 @@ class Pipeline:
         """All that decides its results."""
         settings = self.config.model_dump(exclude=UNSEEN)
         settings["endpoint"] = self.config.endpoint.url and [
-            self.config.endpoint.url,
+            fingerprint(self.config.endpoint.url),  # it may hold a secret
             self.config.endpoint.spare_tokens,
         ]
         del settings["search"]["batch_size"]
@@ -105,7 +104,7 @@ class Pipeline:
                 if not ran_out_of_memory(error):
                     raise
                 if len(part) == 1:
-                    raise UpsaError(
+                    raise Unavailable(
                         "one sentence does not fit in memory: lower -n or --effort, or set search.mode=fast"
                     ) from None
                 self.most = len(part) // 2
@@ -121,6 +120,10 @@ class Pipeline:
         chosen = {sentence: self.select(pool) for sentence, pool in pools.items()}
         # A correction's least confidence holds for each of its edits.
         least = (self.config.task != "correct" and self.config.critic.min_confidence) or 0
+        for reason, count in Counter(pool.skipped for pool in pools.values() if pool.skipped).items():
+            example = next(pool.source for pool in pools.values() if pool.skipped == reason)[:40]
+            level = logging.INFO if reason == NOTHING_SAFE else logging.WARNING
+            log.log(level, "Left %d sentences unchanged, such as %r, since %s.", count, example, reason)
         return [
             restored(text, own, [chosen[piece.text] for piece in own], least)
             for text, own in zip(texts, pieces, strict=True)
@@ -132,11 +135,11 @@ class Pipeline:
             if len(found) < self.n and not any(same(other.text, one.text) for other in found):
                 found.append(one)
         rivals = [
-            Rival(one.text, one.proposer, one.refusal or f"is passed over, with a confidence of {one.confidence:.2f}")
+            Rival(one.text, one.proposer, one.refusal or one.passed_over)
             for one in pool.hypotheses
             if one.refusal or (one.confidence is not None and one not in found)
         ]
-        unchanged = Choice(pool.input, not same(pool.source, pool.input.text), rivals)
+        unchanged = Choice(pool.input, not same(pool.source, pool.input.text), rivals, pool.skipped)
         return [Choice(one, True, rivals) for one in found] or [unchanged]
 
     def admit(self, offers: Offers) -> None:
@@ -159,10 +162,9 @@ class Pipeline:
             limits = limits.model_copy(update={"max_words": most, "max_characters": 12 * most})
         wordy = [pool for pool in pools if is_word(pool.source)]
         lengths = {p.source: len(style.read(p.source).tokens) for p in wordy if len(p.source) <= limits.max_characters}
-        if long := [p.source for p in wordy if lengths.get(p.source, limits.max_words + 1) > limits.max_words]:
-            log.warning(
-                "Left %d sentences of over %d words or %d characters unchanged, such as %r.",
-                *(len(long), limits.max_words, limits.max_characters, long[0][:40] + "..."),
+        for pool in (pool for pool in wordy if lengths.get(pool.source, limits.max_words + 1) > limits.max_words):
+            pool.skipped = (
+                f"it has a sentence of over {limits.max_words:,} words or {limits.max_characters:,} characters"
             )
         pools = [pool for pool in wordy if 0 < lengths.get(pool.source, 0) <= limits.max_words]
         most = self.most * self._processes

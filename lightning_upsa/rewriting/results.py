@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import regex
 
-from lightning_upsa.proposers.pool import Hypothesis
+from lightning_upsa.proposers.pool import NOTHING_SAFE, Hypothesis
 from lightning_upsa.text.alignment import changed_spans
 from lightning_upsa.text.layout import Piece
 from lightning_upsa.text.mends import Mend, mended
@@ -47,6 +47,8 @@ class Result(str):
     edits: tuple[Edit, ...]
     rivals: tuple[Rival, ...]
     """The candidates that the constraints or the critic turned down."""
+    skipped: str | None
+    """Why a sentence was left as it was, though it may need a change. None if the task was done, or was not needed."""
 
     def __new__(
         cls,
@@ -56,9 +58,10 @@ class Result(str):
         confidence: float | None = None,
         edits: Iterable[Sequence[Any]] = (),
         rivals: Iterable[Sequence[str]] = (),
+        skipped: str | None = None,
     ) -> Self:
         result = super().__new__(cls, text)
-        result.score, result.changed, result.confidence = score, changed, confidence
+        result.score, result.changed, result.confidence, result.skipped = score, changed, confidence, skipped
         result.edits, result.rivals = tuple(starmap(Edit, edits)), tuple(map(Rival._make, rivals))
         return result
 
@@ -69,6 +72,7 @@ class Choice(NamedTuple):
     hypothesis: Hypothesis
     changed: bool
     rivals: Sequence[Rival]
+    skipped: str | None = None
 
 
 def restored(text: str, pieces: Sequence[Piece], options: Sequence[Sequence[Choice]], least: float = 0) -> list[Result]:
@@ -83,7 +87,7 @@ def _sure_enough(pieces: Sequence[Piece], choices: list[Choice], least: float) -
     chances, whole = [choice.hypothesis.confidence or 1 for choice in choices], 1.0
     for at in sorted(range(len(choices)), key=lambda at: -chances[at]):
         if (whole := whole * chances[at]) < least:
-            choices[at] = Choice(Hypothesis(pieces[at].text, "input"), False, choices[at].rivals)
+            choices[at] = Choice(Hypothesis(pieces[at].text, "input"), False, choices[at].rivals, NOTHING_SAFE)
     return choices
 
 
@@ -107,6 +111,7 @@ def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice]) -> Re
         math.prod(chances) if chances else None,
         edits,
         [rival for choice in choices for rival in choice.rivals],
+        next(filter(None, (choice.skipped for choice in choices)), None),
     )
 
 
@@ -147,4 +152,5 @@ def _line(old: str, new: str, of: Result, start: int, new_start: int) -> Result:
     if any("\n" in edit.old + edit.new for edit in of.edits):
         edits = map(typed, _edits(old, new, credit))
     changed = of.changed and new != old
-    return Result(new, of.score, changed, of.confidence if changed else None, edits, () if start else of.rivals)
+    rivals = () if start else of.rivals
+    return Result(new, of.score, changed, of.confidence if changed else None, edits, rivals, of.skipped)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.efforts import NEW_WORK
+from lightning_upsa.config.efforts import NEW_WORK, Effort
 from lightning_upsa.config.loading import Layer, differences, read_layer
 from lightning_upsa.config.tasks import Task
 from lightning_upsa.errors import UpsaError
@@ -12,6 +12,8 @@ from lightning_upsa.runs.run import Run
 
 PARAPHRASING = {  # the arguments that no other recipe for paraphrases takes
     "paraphrase.variety": "variety",
+    "paraphrase.tone": "tone",
+    "paraphrase.length": "length",
     "effort": "effort",
     "critic.min_confidence": "confidence",
     "writer.model": "writer",
@@ -21,6 +23,7 @@ SEARCHING = ("search", "objective", "edits", "models", "vectors")  # the section
 WRITING = {  # the keys among them, and among the tasks' own, that hold with a writer too
     *("search.batch_size", "search.shard", "search.by_sentence", "correct.dialect", "compose.ordered", "compose.exact"),
     *("summarize.words", "summarize.style", "summarize.max_words", "simplify.grade", "simplify.allow_omissions"),
+    *("objective.extra", "edits.extra"),
 }
 
 
@@ -39,19 +42,20 @@ def configure(run: Run | None, layers: Sequence[Layer], task: Task | None = None
             f"the run's settings would run code from {unknown[0]}: "
             f"if you trust it, add --set 'allow=[{', '.join(unknown)}]'"
         )
-    return config if config.task == "paraphrase" else _with_effort(config, base, layers)
+    named = any("effort" in read_layer(layer) for layer in layers)
+    return config if named else resolve(config, {"effort": _effort(config, base)})
 
 
-def _with_effort(config: Config, base: Sequence[Layer], layers: Sequence[Layer]) -> Config:
-    """Unless the user names an effort, one who tunes a task's search over words gets that search."""
-    if config.effort in (None, "quick") or any("effort" in read_layer(layer) for layer in layers):
-        return config
+def _effort(config: Config, base: Sequence[Layer]) -> Effort | None:
+    """Return the effort of a user who names none. One who tunes another task's search over words gets that search."""
+    if config.task == "paraphrase":  # whose own search over words does not guard the meaning
+        return config.effort or (NEW_WORK["effort"] if config.recipe == "paraphrase" else None)
     changed = differences(config, resolve(*base, config.task))
     if (own := resolve(*base)).task == config.task:  # a run's own tuning is not this request's
         changed &= differences(config, own)
     if any(key.partition(".")[0] in (*SEARCHING, config.task) for key in changed - WRITING):
-        return resolve(config, {"effort": "quick"})
-    return resolve(config, NEW_WORK) if config.effort == "distilled" else config
+        return None
+    return NEW_WORK["effort"] if config.effort == "distilled" else config.effort
 
 
 def requested(config: Config, n: int, keep: Iterable[str], settings: Mapping[str, Any]) -> Config:
@@ -61,13 +65,10 @@ def requested(config: Config, n: int, keep: Iterable[str], settings: Mapping[str
     if name and config.task == "paraphrase" and config.recipe != "paraphrase":
         raise UpsaError(f"the {config.recipe} recipe has no {name}: use the config paraphrase, or leave it out")
     config = resolve(config, given, {"keep": [*config.keep, *keep], "search.chains": max(config.search.chains, n)})
-    asked = config.critic.min_confidence is not None or given.keys() & {"effort", "writer.model", "endpoint.url"}
     if config.effort == "distilled" and config.task != "paraphrase":
         raise UpsaError(f"a distilled writer only paraphrases: to {config.task}, use --effort standard or quick")
-    if asked and config.effort and config.task == "paraphrase" and not config.judged:
-        raise UpsaError("a guide, or a term or edit of your own, works with no writer or critic: leave one of them out")
-    if config.effort is None and config.critic.min_confidence is not None:
-        raise UpsaError("this run has no critic to give a confidence: add --effort standard")
-    if not config.writes and given.keys() & {"writer.model", "endpoint.url"}:
-        raise UpsaError("a writer has nothing to do at this effort: add --effort standard")
+    if not config.judged and config.critic.min_confidence is not None:
+        raise UpsaError("a search over words has no critic to give a confidence: add --effort standard")
+    if not config.judged and given.keys() & {"writer.model", "endpoint.url"}:
+        raise UpsaError("a search over words has no writer: add --effort standard")
     return config

@@ -27,6 +27,11 @@ FORMAT = 1
 _warn_once = cache(log.warning)
 # Uploading, sending text, the device and leave to run code are never inherited from a run.
 ASKED_EACH_TIME = {"trainer", "endpoint", "allow"}
+RETIRED = {  # settings that earlier releases stored in every run, for parts that are gone
+    *(f"paraphrase.{key}" for key in ("grammar", "phrases", "phrase_slack", "synonyms", "synonym_slack")),
+    *("paraphrase.loose", "paraphrase.loose_slack", "paraphrase.borrowed", "distill.layers", "distill.pieces"),
+    *("critic.entailment", "critic.similarity", "critic.fluency"),
+}
 
 
 def fingerprint(value: Any) -> str:
@@ -114,7 +119,7 @@ class Run:
                 raise ValueError from error
             _ = stored["recipe"]
         settings, unknown = known(stored, ASKED_EACH_TIME)
-        if unknown:
+        if unknown := [key for key in unknown if key not in RETIRED]:
             _warn_once(f"{path} has settings that this version lacks, which are ignored: {', '.join(unknown)}.")
         return [settings]
 

@@ -1,6 +1,6 @@
 """The models of one request. Each is loaded when a recipe first asks for it, so a recipe pays for those it uses."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -13,6 +13,7 @@ from lightning_upsa.config.search import GUIDES, LSTM, VECTORS, GuideKind
 from lightning_upsa.english.frequencies import general_vocabulary
 from lightning_upsa.errors import Untrained, UpsaError
 from lightning_upsa.models.causal import Reader
+from lightning_upsa.models.critic import Critic
 from lightning_upsa.models.devices import device_of, is_mixed
 from lightning_upsa.models.embeddings import WordVectors
 from lightning_upsa.models.encoder import Encoder
@@ -26,9 +27,10 @@ from lightning_upsa.models.small_writer import SmallWriter
 from lightning_upsa.models.vae import Vae
 from lightning_upsa.objective.guides import TERMS
 from lightning_upsa.runs.corpus import has_lstm, load_vocabulary
+from lightning_upsa.runs.default import CRITIC, learned
 from lightning_upsa.runs.guides import current_guide
 from lightning_upsa.runs.run import Run, Stage, fingerprint
-from lightning_upsa.runs.trained import distilled, trained
+from lightning_upsa.runs.trained import trained
 from lightning_upsa.scorers.causal import CausalScorer
 from lightning_upsa.scorers.lstm import LstmScorer
 from lightning_upsa.scorers.masked import MaskedProposer
@@ -52,10 +54,10 @@ def identity(name: str) -> list[str]:
 
 
 class Models:
-    """`parts` identifies those that have been asked for. `guides` take the place of the run's current ones."""
+    """`parts` identifies those that have been asked for. `stages` take the place of the current ones, by kind."""
 
-    def __init__(self, shelf: Shelf, config: Config, guides: dict[GuideKind, Stage] | None = None) -> None:
-        self.shelf, self.config, self.guides = shelf, config, guides or {}
+    def __init__(self, shelf: Shelf, config: Config, stages: Mapping[Any, Stage] | None = None) -> None:
+        self.shelf, self.config, self.stages = shelf, config, stages or {}
         self.device, self.mixed = device_of(config.trainer), is_mixed(config.trainer)
         self._words = self._lm.id if shelf.run else config.data.vocabulary_size
         self.parts: dict[str, Any] = {"lm": self._words, "device": self.device.type, "mixed": self.mixed}
@@ -92,7 +94,7 @@ class Models:
             if self.shelf.run is None and settings.source != "corpus":
                 name, table = settings.model_dump(), torch.from_numpy(make_vectors(settings, self.vocabulary))
             else:
-                stage = fit_vectors(self._run("vectors.source=corpus"), self._lm, settings)
+                stage = fit_vectors(self.run("vectors.source=corpus"), self._lm, settings)
                 name, table = [stage.id, stage.summary["file"]], load_vectors(stage)
             return name, WordVectors(table, self.vocabulary).to(self.device)
 
@@ -114,72 +116,78 @@ class Models:
     @cached_property
     def lstm(self) -> LstmScorer:
         int8 = self.config.search.int8 and self.config.search.mode in ("auto", "fast") and has_int8(self.device)
-        model = self._placed((LSTM, int8), lambda: SteppedLm(self.language_model(), self.vocabulary, int8))
+        model = self.placed((LSTM, int8), lambda: SteppedLm(self.language_model(), self.vocabulary, int8))
         return (StaticScorer if self.config.search.mode == "static" else LstmScorer)(
             model, self.config.edits.common_words
         )
 
     def language_model(self) -> LanguageModel:
-        self._run(f"the {LSTM} model")
+        self.run(f"the {LSTM} model")
         if not has_lstm(self._lm):
             raise Untrained(LSTM)
         return LanguageModel.load(self._lm.path)
 
     @cached_property
     def vae(self) -> Vae:
-        stage = trained(self._run("a VAE"), self.config, "vae")
+        stage = trained(self.run("a VAE"), self.config, "vae")
         self.parts["vae"] = stage.id
         return self.shelf.get((stage, self.device), lambda: Vae.load(stage.path).to(self.device))
 
     @cached_property
     def learned_writer(self) -> SmallWriter:
-        return self._small_writer(trained(self._run("the learned recipe's writer"), self.config, "learned"))
+        return self.small_writer(trained(self.run("the learned recipe's writer"), self.config, "learned"))
+
+    def small_writer(self, stage: Stage) -> SmallWriter:
+        self.parts["small writer"] = stage.id
+        return self.placed(stage, lambda: SmallWriter.load(stage.path), int8=True)
+
+    def stage(self, kind: str) -> Stage:
+        """Return where the writer or the critic of that kind is stored."""
+        return self.stages.get(kind) or learned(self.shelf.run, kind)
 
     @cached_property
-    def distilled_writer(self) -> SmallWriter:
-        return self._small_writer(distilled(self._run("a distilled writer")))
-
-    def _small_writer(self, stage: Stage) -> SmallWriter:
-        def load() -> SmallWriter:
-            writer = SmallWriter.load(stage.path)
-            if has_int8(self.device) and not self.mixed:
-                quantize(writer)
-            return writer
-
-        self.parts["small writer"] = stage.id
-        return self._placed(stage, load)
+    def critic(self) -> Critic:
+        stage, base = self.stage(CRITIC), self.config.critic.base
+        self.parts[CRITIC] = stage.id
+        return self.placed((stage, base), lambda: Critic.load(stage.path, "critic.base", base).merged(), int8=True)
 
     def guide(self, kind: GuideKind) -> tuple[str, Any]:
         """Its id and its model."""
-        run, task = self._run("a guide"), self.config.task
-        stage = self.guides.get(kind) or self.shelf.get((kind, task), lambda: current_guide(run, task, kind))
+        run, task = self.run("a guide"), self.config.task
+        stage = self.stages.get(kind) or self.shelf.get((kind, task), lambda: current_guide(run, task, kind))
         load = TERMS[GUIDES[kind].model].MODEL.load
         return stage.id, self.shelf.get((stage, self.device), lambda: load(stage.path).to(self.device))
 
     @property
     def encoder(self) -> Encoder:
-        """The critic's."""
-        return self.pretrained("critic.similarity", "AutoModel", Encoder)
+        """What `augment` compares rows with."""
+        return self.pretrained("augment.encoder", "AutoModel", Encoder)
 
     def pretrained(self, setting: str, kind: str, wrap: Callable[..., M], *more: Hashable) -> M:
         """The model that a setting names, as `wrap(model, tokenizer, *more)`."""
         section, key = setting.split(".")
         name = getattr(getattr(self.config, section), key)
         self.parts[setting] = identity(name)
-        return self._placed((name, wrap, more), lambda: wrap(*load_pretrained(name, kind, setting), *more))
+        return self.placed((name, wrap, more), lambda: wrap(*load_pretrained(name, kind, setting), *more))
 
-    def _placed(self, key: Hashable, load: Callable[[], M]) -> M:
+    def placed(self, key: Hashable, load: Callable[[], M], int8: bool = False) -> M:
+        """Return a frozen model on the device, with the fastest products that it may have."""
+
         def placed() -> M:
-            speed_up(model := load().to(self.device), self.device, self.mixed)
+            model = load().to(self.device)
+            if int8 and has_int8(self.device) and not self.mixed:
+                quantize(model)
+            else:
+                speed_up(model.float(), self.device, self.mixed)
             return model
 
         return self.shelf.get((key, self.device, self.mixed), placed)
 
     @property
     def _lm(self) -> Stage:
-        return self.shelf.get("lm", lambda: self._run("the corpus").lm)
+        return self.shelf.get("lm", lambda: self.run("the corpus").lm)
 
-    def _run(self, wanted: str) -> Run:
+    def run(self, wanted: str) -> Run:
         if self.shelf.run is None:
             raise UpsaError(
                 f"{wanted} is learned from a corpus: pass --run, after `upsa fit`, or use a pretrained model"

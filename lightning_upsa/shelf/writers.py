@@ -1,73 +1,76 @@
-"""The best writer that this machine can have."""
+"""The writer that a request asks for. If it cannot be had, nothing takes its place."""
 
-import logging
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import torch
 
-from lightning_upsa.config.efforts import WRITERS
-from lightning_upsa.errors import UpsaError
-from lightning_upsa.models.devices import has_bfloat16, ran_out_of_memory
-from lightning_upsa.models.hub import brief, load_pretrained, weights_size
-from lightning_upsa.models.int8 import has_int8, quantize
+from lightning_upsa.errors import Unavailable
+from lightning_upsa.models.devices import ran_out_of_memory
+from lightning_upsa.models.hub import parameter_count
+from lightning_upsa.models.int8 import has_int8
+from lightning_upsa.models.writer import Writer
+from lightning_upsa.runs.default import QUICK_WRITER, WRITER, base_of
+from lightning_upsa.runs.run import read_json
+from lightning_upsa.runs.trained import distilled
 from lightning_upsa.shelf.models import Models, identity
-from lightning_upsa.writers.distilled import DistilledWriter
-from lightning_upsa.writers.local import LocalWriter
-from lightning_upsa.writers.protocol import Writer
-
-log = logging.getLogger(__name__)
+from lightning_upsa.writers.local import LocalDrafter
+from lightning_upsa.writers.protocol import Drafter
+from lightning_upsa.writers.samples import SampleDrafter
 
 SETTING = "writer.model"
-WORKING = 1.3  # what a writer needs beside its weights, as a factor
+INT8_BYTES, FLOAT_BYTES = 2.5, 5  # what a writer needs for each of its weights, to load and to work
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-def writer(models: Models) -> Writer | None:
-    """The run's own, the endpoint, or the first that loads of the user's model and ours."""
-    config, device = models.config, models.device
-    if config.effort == "distilled":
-        draws = config.budget.drafts + 2 * config.search.chains  # some coincide
-        return DistilledWriter(models.distilled_writer, draws)
+def drafter(models: Models) -> Drafter:
+    """Return the endpoint, the model that the user names, or else the effort's own writer."""
+    config, settings = models.config, models.config.writer
     if config.endpoint.url:
-        if not config.writer.model:
-            raise UpsaError("an endpoint needs the name of its model: add --writer NAME")
-        from lightning_upsa.writers.endpoint import EndpointWriter
+        if not settings.model:
+            raise Unavailable("an endpoint needs the name of its model: add --writer NAME")
+        from lightning_upsa.writers.endpoint import EndpointDrafter
 
-        models.parts[SETTING] = config.writer.model
-        return EndpointWriter(config.endpoint, config.writer.model)
-    asked = config.writer.model or WRITERS[0]
-    names = WRITERS[WRITERS.index(asked) :] if asked in WRITERS else [asked, *WRITERS]
-    models.parts[SETTING], found = models.shelf.get((SETTING, asked, device), lambda: _first(names, device))
-    return found
-
-
-def _first(names: list[str], device: torch.device) -> tuple[object, Writer | None]:
-    for name, following in zip(names, [*names[1:], "no writer, as --effort quick does"], strict=True):
-        try:
-            return identity(name), _load(name, device)
-        except (UpsaError, MemoryError, RuntimeError) as error:  # such as from a model that cannot run in 8 bits
-            full = isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and ran_out_of_memory(error))
-            cause = "memory ran out" if full else error if isinstance(error, UpsaError) else brief(error)
-            log.warning("Using %s, since the writer %s cannot be had: %s.", following, name, cause)
-    return None, None
+        models.parts[SETTING] = settings.model
+        return EndpointDrafter(config.endpoint, settings.model, config.seed)
+    if settings.model:
+        models.parts[SETTING] = identity(settings.model)
+        return _local(models, settings.model, f"--writer ({SETTING})", None)
+    if config.effort == "distilled":
+        stage = distilled(models.run("a distilled writer"))
+    else:
+        stage = models.stage(QUICK_WRITER if config.effort == "quick" else WRITER)
+    if "base" not in read_json(stage.path / "model.json"):
+        return SampleDrafter(models.small_writer(stage), config.seed)
+    models.parts[SETTING] = stage.id
+    return _local(models, settings.base or base_of(stage), "writer.base", stage.path)
 
 
-def _load(name: str, device: torch.device) -> LocalWriter:
-    small, half = has_int8(device), has_bfloat16(device) or device.type == "mps"
-    needed = WORKING * weights_size(name, SETTING) * (0.6 if small else 1 if half else 2)  # stored in 16 bits
-    if needed > (free := _free_memory(device)):
-        raise UpsaError(f"it needs {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are free")
-    dtype = "auto" if small else torch.bfloat16 if half else torch.float32
-    model, tokenizer = load_pretrained(name, "generator", SETTING, dtype)
-    log.info("Preparing the writer %s. --effort quick does without it.", name)
-    if small:
-        quantize(model)
-    return LocalWriter(model.to(device), tokenizer)
+def _local(models: Models, base: str, setting: str, adapter: Path | None) -> LocalDrafter:
+    config, device = models.config, models.device
+    smaller = "free some memory" if config.effort == "quick" and adapter else "use --effort quick, with no --writer"
+
+    def load() -> Writer:
+        needed = parameter_count(base, Writer.KIND, setting) * (INT8_BYTES if has_int8(device) else FLOAT_BYTES)
+        if needed > (free := free_memory(device)):
+            raise Unavailable(
+                f"{base} needs {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are free: {smaller}"
+            )
+        if adapter:
+            return Writer.load(adapter, setting, base).merged()
+        return Writer(base, 0, setting, "auto" if has_int8(device) else torch.float32).merged()
+
+    try:
+        writer = models.placed((base, adapter), load, int8=True)
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not ran_out_of_memory(error):
+            raise
+        raise Unavailable(f"memory ran out while {base} was loading: {smaller}") from None
+    return LocalDrafter(writer, config.seed, config.writer.temperature)
 
 
-def _free_memory(device: torch.device) -> int:
+def free_memory(device: torch.device) -> int:
     if device.type == "cuda":
         torch.cuda.empty_cache()
         return torch.cuda.mem_get_info(device)[0]

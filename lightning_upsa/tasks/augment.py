@@ -1,0 +1,36 @@
+"""Other ways to say a labelled example: paraphrases that keep the example's own terms."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from lightning_upsa.proposers.pool import Pool
+from lightning_upsa.recipes.parts import Models
+from lightning_upsa.tasks.paraphrase import Paraphrase
+
+SPARE = 1  # further candidates, since the set's own filters refuse some
+
+
+class Hint(NamedTuple):
+    """What the data set knows of a sentence."""
+
+    keep: tuple[str, ...]
+    wanted: int
+
+
+class Augment(Paraphrase):
+    floors = 0.6, 0.6
+
+    def __init__(self, models: Models, hints: Mapping[str, Hint], n: int) -> None:
+        """`hints` is filled by the caller, before each sentence is proposed for. `n` is the most that any wants."""
+        super().__init__(models, n + SPARE)
+        self.hints = hints
+
+    def keep(self, source: str) -> Sequence[str]:
+        return [*self.config.keep, *self.hints[source].keep]
+
+    def wanted(self, source: str) -> int:
+        return self.hints[source].wanted + SPARE
+
+    def english(self, pools: Sequence[Pool]) -> list[Pool]:
+        self.guards.cache_clear()  # a sentence may come again with other terms
+        return super().english(pools)

@@ -1,0 +1,128 @@
+"""Corrections that change as little as they can. A draft comes apart into edits, and the critic weighs each alone."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from lightning_upsa.config import Config
+from lightning_upsa.english.mistakes import kind_of, mends_of, objection, respellings, suspects
+from lightning_upsa.english.protected import term_patterns
+from lightning_upsa.models.critic import Pair
+from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool, Proposer
+from lightning_upsa.recipes.parts import Recipe
+from lightning_upsa.tasks.base import Task
+from lightning_upsa.text.mends import Mend, mended
+from lightning_upsa.text.prompts import instruction
+from lightning_upsa.text.styles import Exact
+from lightning_upsa.text.surface import untokenised
+from lightning_upsa.writers.protocol import NoDraft, Request
+
+
+class Correct(Task):
+    name = "correct"
+    floors = 0.7, 0.4  # a doubtful edit is made only beside a sure one, since most sentences are right
+    style = Exact()
+    elements = False
+
+    def proposers(self) -> list[Proposer]:
+        return [self.search, *self.steering.proposers]
+
+    def groups(self, pools: Sequence[Pool]) -> Iterator[Sequence[Pool]]:
+        yield from filter(None, [self.english(pools)])
+
+    def refusal(self, source: str, text: str) -> str | None:
+        return None  # each edit is guarded as it is weighed
+
+    def pair(self, source: str, text: str) -> Pair:
+        return super().pair(untokenised(source), untokenised(text))
+
+    def search(self, pools: Sequence[Pool]) -> Iterator[Offers]:
+        """Yield all the sure edits, and then one fewer each time. What a pass has changed, the next reads again."""
+        weighed = {pool.source: list[Mend]() for pool in pools}
+        texts, active = {pool.source: pool.source for pool in pools}, list(pools)
+        for _ in range(math.ceil(self.budget.drafts / 3)):
+            drafts = self._drafts(active, texts) if active else []
+            found = [(p, [*mends_of(p.source, d), *_suspects(p.source)]) for p, d in zip(active, drafts, strict=True)]
+            known = {source: {mend[:3] for mend in mends} for source, mends in weighed.items()}
+            for pool, mend in self._weigh([(p, m) for p, own in found for m in own if m[:3] not in known[p.source]]):
+                weighed[pool.source].append(mend)
+            before, texts = texts, {source: mended(source, self._made(mends)) for source, mends in weighed.items()}
+            active = [pool for pool in active if texts[pool.source] != before[pool.source]]
+        offers: Offers = []
+        for pool in pools:
+            made = self._made(weighed[pool.source])
+            offers += [(pool, _hypothesis(pool.source, made[:count])) for count in range(len(made), 0, -1)]
+            rivals = (_hypothesis(pool.source, [mend]) for mend in weighed[pool.source] if mend not in made)
+            pool.hypotheses += [replace(one, refusal=one.passed_over) for one in rivals]
+        yield offers
+
+    def rescore(self, offers: Offers) -> Sequence[Hypothesis]:
+        """A user's own edit comes as a text, and is weighed here."""
+        scored = []
+        for pool, one in offers:
+            if not one.mends:
+                mends = [mend for _, mend in self._weigh([(pool, m) for m in mends_of(pool.source, one.text)])]
+                refusal = None if (made := self._made(mends)) else "has no edit that the critic accepts"
+                one = replace(one, refusal=refusal) if refusal else _hypothesis(pool.source, made, one.proposer)
+            scored.append((pool, replace(one, score=one.score or 0.0)))
+        return self.steering(scored)
+
+    def select(self, pool: Pool) -> Iterator[Hypothesis]:
+        return iter(pool.allowed)
+
+    def _drafts(self, pools: Sequence[Pool], texts: dict[str, str]) -> list[str]:
+        masks = [self.stand_ins(untokenised(pool.source)) for pool in pools]
+        hidden = [mask.hide(untokenised(texts[pool.source])) for pool, mask in zip(pools, masks, strict=True)]
+        found = []
+        for pool, mask, draft in zip(
+            pools, masks, self.drafter([Request(instruction(self.name), t) for t in hidden]), strict=True
+        ):
+            if isinstance(draft, NoDraft) and texts[pool.source] == pool.source:
+                pool.skipped = draft.reason
+            found.append(mask.show(draft) if draft and isinstance(draft, str) else texts[pool.source])
+        return found
+
+    def _weigh(self, edits: Iterable[tuple[Pool, Mend]]) -> list[tuple[Pool, Mend]]:
+        """Return the distinct edits that no guard forbids, each with the critic's confidence."""
+        allowed, kept = [], term_patterns(self.config.keep)
+        for pool, mend in {(pool.source, mend[:3]): (pool, mend) for pool, mend in edits}.values():
+            if refusal := objection(pool.source, mend, kept):
+                pool.hypotheses.append(replace(_hypothesis(pool.source, [mend]), refusal=refusal))
+            else:
+                allowed.append((pool, mend))
+        chances = self.critic.chances([self.pair(pool.source, mended(pool.source, [mend])) for pool, mend in allowed])
+        return [(pool, mend._replace(confidence=c)) for (pool, mend), c in zip(allowed, chances, strict=True)]
+
+    def _made(self, mends: Iterable[Mend]) -> list[Mend]:
+        """Return the edits to make, surest first."""
+        made: list[Mend] = []
+        for mend in sorted(mends, key=lambda mend: -(mend.confidence or 0)):
+            if (mend.confidence or 0) >= self.floors[bool(made)] and not any(map(mend.meets, made)):
+                made.append(mend)
+        return made
+
+
+def _suspects(source: str) -> list[Mend]:
+    return [mend._replace(kind=kind_of(source, mend)) for mend in suspects(source)]
+
+
+def _hypothesis(source: str, mends: Sequence[Mend], proposer: str = "writer") -> Hypothesis:
+    chances = [mend.confidence for mend in mends if mend.confidence is not None]
+    confidence = math.prod(chances) if chances else None
+    return Hypothesis(mended(source, mends), proposer, sum(chances), confidence=confidence, mends=sorted(mends))
+
+
+def in_dialect(recipe: Recipe, config: Config) -> Recipe:
+    """Return a corrector, with or without a writer, that also spells words in the user's dialect."""
+    kept, dialect = term_patterns(config.keep), config.correct.dialect
+    assert dialect
+
+    def select(pool: Pool) -> Iterator[Hypothesis]:
+        source = pool.source
+        for one in [*recipe.select(pool)] or [pool.input] * (not pool.skipped):
+            mends = one.mends or mends_of(source, one.text)
+            respelled = [mend for mend in respellings(source, dialect, kept) if not any(map(mend.meets, mends))]
+            if mends := sorted([*mends, *respelled]):
+                yield replace(one, text=mended(source, mends), mends=mends)
+
+    return replace(recipe, select=select)

@@ -1,0 +1,57 @@
+"""A user's own terms and edits, and a guide, applied to whole candidates, whoever proposed them."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from lightning_upsa.objective.objective import Objective
+from lightning_upsa.objective.term import Term
+from lightning_upsa.proposers.pool import Hypothesis, Offers, Proposer
+from lightning_upsa.proposers.rewrites import Rewrites
+from lightning_upsa.recipes.extras import made
+from lightning_upsa.recipes.guided import with_guide
+from lightning_upsa.recipes.parts import Models
+from lightning_upsa.search.phrases import Rewrite, rewriting
+from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.states.sources import Sources
+from lightning_upsa.states.states import States
+from lightning_upsa.text.tokens import tokenize
+
+OFFERED = 4  # of a user's edit's rewrites, since the critic reads each
+
+
+class Given(Term):
+    """The scores that the candidates already have: the critic's, with the task's bonus."""
+
+    scores: Tensor
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        return self.scores[:, None]
+
+
+class Steering:
+    def __init__(self, models: Models) -> None:
+        self.models, self.given, config = models, Given(), models.config
+        terms = {"critic": (self.given, 1.0)} | made(config.objective.extra, Term, models)
+        self.objective = with_guide(Objective(terms, per_word=False), models, config).to(models.device).eval()
+        edits = made(config.edits.extra, Rewrite, models).items()
+        self.proposers: list[Proposer] = [
+            Rewrites(name, edit.offer, OFFERED, models.vocabulary) for name, (edit, odds) in edits if odds > 0
+        ]
+
+    def __call__(self, offers: Offers) -> list[Hypothesis]:
+        """Return the hypotheses with the whole objective's scores. One that a term forbids is refused."""
+        if not (offers and self.models.config.steered):
+            return [one for _, one in offers]
+        device, sentences = self.models.device, [tokenize(pool.source) for pool, _ in offers]
+        states = States.initial(Sources.encode(sentences, self.models.vocabulary, device))
+        words = [[tokenize(one.text).words] for _, one in offers]
+        candidates = rewriting(states, torch.arange(len(offers), device=device), words)
+        self.given.scores = torch.tensor([one.score for _, one in offers], device=device)
+        self.objective.prepare(states.sources)
+        totals = self.objective.acceptance(candidates, self.objective(candidates))[:, 0].tolist()
+        return [
+            replace(one, score=total) if total > -torch.inf else replace(one, refusal="is forbidden by a term")
+            for (_, one), total in zip(offers, totals, strict=True)
+        ]
