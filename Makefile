@@ -14,7 +14,7 @@ BIN = $(VENV)/bin
 FLAGS = --run "$(RUN)" $(addprefix --config ,$(CONFIG)) $(ARGS)
 GUIDED = $(addprefix --guide ,$(GUIDE)) $(addprefix --k ,$(K))
 
-.PHONY: help install parser test demo train-lm collect thesis train-guide search sweep rounds report dashboard bench
+.PHONY: help install parser test default demo train-lm collect thesis train-guide search sweep rounds report dashboard bench
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
 
@@ -42,6 +42,9 @@ test: install parser ## Run ruff, mypy, the import contracts and pytest
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
+
+default: install ## Rebuild the shipped adapters from lessons/. It resumes, and takes about an hour on two cores
+	$(BIN)/python -m lightning_upsa.training.default lessons runs/default
 
 demo: install ## Run the whole loop on the bundled sample, and print paraphrases
 	$(BIN)/upsa fit sample --run runs/demo --set models.fluency=lstm

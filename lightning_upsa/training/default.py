@@ -8,7 +8,7 @@ from pathlib import Path
 from lightning_upsa.config import resolve
 from lightning_upsa.config.learning import Schedule
 from lightning_upsa.runs.default import CRITIC, QUICK_WRITER, SHIPPED, WRITER
-from lightning_upsa.runs.lessons import ACCEPTED, read_lessons
+from lightning_upsa.runs.lessons import ACCEPTED, Lesson, read_lessons
 from lightning_upsa.runs.run import Run, Stage
 from lightning_upsa.training.faults import faults
 from lightning_upsa.training.teaching import teach_critic, teach_writer
@@ -35,12 +35,14 @@ def build(lessons: Path, run: Run, bases: dict[str, str] = BASES) -> dict[str, S
             if kind in stages:
                 schedule = schedule.model_copy(update={"learning_rate": LATER * schedule.learning_rate})
             if kind == CRITIC and labels:
-                good = [one for one in labels if one.label == ACCEPTED]
-                made = list(faults(good, int(FAULTS * len(labels)), config.seed))
-                stages[kind] = teach_critic(run, config, schedule, labels, made, stages.get(kind, base))
+                stages[kind] = teach_critic(run, config, schedule, labels, made_faults(labels), stages.get(kind, base))
             elif kind != CRITIC and outputs:
                 stages[kind] = teach_writer(run, kind, config, schedule, outputs, stages.get(kind, base))
     return stages
+
+
+def made_faults(labels: list[Lesson]) -> list[Lesson]:
+    return list(faults([one for one in labels if one.label == ACCEPTED], int(FAULTS * len(labels)), seed=0))
 
 
 def ship(stages: dict[str, Stage], target: Path) -> None:

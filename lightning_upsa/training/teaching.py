@@ -41,7 +41,7 @@ def teach_writer(
         sizes = zip(model.pieces(prompts), model.output_pieces(outputs), strict=True)
         lengths = [1000 * (len(given) // 3) + len(wanted) for given, wanted in sizes]
         rows = {"source": prompts, "text": outputs, "length": lengths}
-        _train(model, rows, _validating(lessons, WRITER_VALID), schedule, run, stage, config)
+        _train(model, rows, validating(lessons, WRITER_VALID), schedule, run, stage, config)
     return stage
 
 
@@ -51,7 +51,7 @@ def teach_critic(
     """Return the finished stage. Lessons that were `made` by rule are easier than real ones, so they never validate."""
     stage = _stage(run, "critic", config, schedule, [*lessons, *made], start)
     if not stage.done:
-        model, valid = _model(CriticTraining, config, "critic", start), _validating(lessons, CRITIC_VALID)
+        model, valid = _model(CriticTraining, config, "critic", start), validating(lessons, CRITIC_VALID)
         unseen = {one.source for one, held in zip(lessons, valid, strict=True) if held}
         every = [*lessons, *(one for one in made if one.source not in unseen)]
         rows = {
@@ -88,7 +88,7 @@ def _limit(lesson: Lesson) -> int | None:
     return len(lesson.output.split()) + _hash(lesson.source) % 3 if lesson.task == "summarize" else None
 
 
-def _validating(lessons: Sequence[Lesson], share: float) -> list[bool]:
+def validating(lessons: Sequence[Lesson], share: float) -> list[bool]:
     """Return a mask that goes by the source alone, so that no later round trains on one that validated."""
     hashes = [_hash(one.source) / 2**32 for one in lessons]
     if len(set(hashes)) < 2:
