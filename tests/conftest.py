@@ -1,29 +1,32 @@
 import json
 import os
 import random
-import re
 import shutil
 import threading
-import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import tiny_models
 import torch
 import yaml
+from tiny_models import WORDS
 
 from lightning_upsa import cli
 from lightning_upsa.config import resolve
-from lightning_upsa.config.efforts import NEW_WORK
 from lightning_upsa.corpora.loading import load_benchmark, load_corpus
+from lightning_upsa.models.critic import Critic
 from lightning_upsa.models.embeddings import WordVectors
 from lightning_upsa.models.lm import LanguageModel
 from lightning_upsa.models.lstm_steps import SteppedLm
+from lightning_upsa.models.writer import Writer
+from lightning_upsa.runs.default import CRITIC, QUICK_WRITER, WRITER
 from lightning_upsa.runs.run import Run
 from lightning_upsa.scorers.lstm import LstmScorer
 from lightning_upsa.scorers.vectors import MeanVectors
+from lightning_upsa.shelf.models import Models
 from lightning_upsa.shelf.shelf import Shelf
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States
@@ -31,7 +34,6 @@ from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.text.vocabulary import SPECIALS, Vocabulary
 
 ROOT = Path(__file__).parent.parent
-WORDS = "how do i can you what is the a best way to learn cook rice chess fast card lost my , new old cheap".split()  # noqa: SIM905
 TINY = {
     "lm": {"hidden": 48, "embedding": 32, "epochs": 3, "cutoffs": [200, 600]},
     "vectors": {"size": 32},
@@ -46,12 +48,98 @@ def _scratch_wandb(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _no_large_writer():
-    """A test that wants an effort asks for it, and names a small writer."""
+def _no_shipped_models(tmp_path_factory):
+    """A test that needs the default takes `writer`, `critic` or `tiny_default`. A subprocess takes `with_adapters`."""
+    empty = Run(tmp_path_factory.mktemp("tests-load-no-shipped-model"), create=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(NEW_WORK, "effort", None)
-        patch.setattr("lightning_upsa.shelf.writers.WRITERS", ["distilbert/distilgpt2"])
+        patch.setattr("lightning_upsa.runs.default.SHIPPED", empty.path)
         yield
+
+
+class ScriptedCritic:
+    """Set `scores` by output, as the critic reads it, and `otherwise` for any other pair."""
+
+    def __init__(self):
+        self.scores, self.otherwise, self.seen = {}, lambda pair: 0.9, []
+
+    def chances(self, pairs):
+        self.seen += pairs
+        return [self.scores[pair.output] if pair.output in self.scores else self.otherwise(pair) for pair in pairs]
+
+
+class ScriptedWriter:
+    """Set `drafts` by text, as the writer reads it: one for each attempt, in turn. Other texts go to `otherwise`."""
+
+    def __init__(self):
+        self.drafts, self.otherwise, self.seen = {}, lambda text: text, []
+
+    def draft(self, text, attempt):
+        drafts = self.drafts.get(text) or [self.otherwise(text)]
+        return drafts[attempt % len(drafts)]
+
+    def __call__(self, requests):
+        self.seen += requests
+        return [self.draft(one.text, one.attempt) for one in requests]
+
+
+@pytest.fixture
+def critic(monkeypatch):
+    """A script in the critic's place. With `endpoint`, no model is needed."""
+    monkeypatch.setattr(Models, "critic", script := ScriptedCritic())
+    return script
+
+
+@pytest.fixture
+def writer(critic, monkeypatch):
+    """A script in the writer's place, and `critic` with it."""
+    script = ScriptedWriter()
+    monkeypatch.setattr("lightning_upsa.tasks.base.drafter", lambda models: script)
+    return script
+
+
+@pytest.fixture(scope="session")
+def t5(tmp_path_factory):
+    return tiny_models.t5(tmp_path_factory.mktemp("t5"), decoder_layers=3)
+
+
+@pytest.fixture(scope="session")
+def talking_t5(tmp_path_factory):
+    return tiny_models.talking(tiny_models.t5(tmp_path_factory.mktemp("talking")))
+
+
+@pytest.fixture(scope="session")
+def entailment(tmp_path_factory):
+    return tiny_models.entailment(tmp_path_factory.mktemp("entailment"))
+
+
+@pytest.fixture(scope="session")
+def adapters(tmp_path_factory, talking_t5, entailment):
+    """A run like the shipped one, on tiny models."""
+    run, writer = Run(tmp_path_factory.mktemp("adapters"), create=True), Writer(talking_t5, 2, "")
+    for kind, model in {WRITER: writer, QUICK_WRITER: writer, CRITIC: Critic(entailment, 2, "")}.items():
+        model.save((stage := run.stage(kind, tiny=kind)).path)
+        stage.finish()
+        stage.make_current()
+    return run
+
+
+@pytest.fixture
+def tiny_default(adapters, monkeypatch):
+    """`adapters` in the shipped run's place."""
+    monkeypatch.setattr("lightning_upsa.runs.default.SHIPPED", adapters.path)
+    return adapters
+
+
+@pytest.fixture
+def with_adapters(adapters):
+    """Gives a run `adapters` as its own, which holds in another process too."""
+
+    def give(path):
+        for kind in (WRITER, QUICK_WRITER, CRITIC):
+            shutil.copytree(adapters.path / kind, path / kind)
+        return path
+
+    return give
 
 
 @pytest.fixture(scope="session")
@@ -181,31 +269,53 @@ def states_of(texts, vocabulary):
     return States.initial(Sources.encode([tokenize(text) for text in texts], vocabulary))
 
 
-@pytest.fixture
-def endpoint():
-    """A mock of an OpenAI-compatible server on loopback. Set `drafts` by sentence, and `faults` to come first."""
-    mock = SimpleNamespace(drafts={}, faults=[], seen=[], otherwise=lambda text: text)
+@contextmanager
+def listening(handler):
+    """Yield a quiet server on loopback, with its `url`."""
+    quiet = type("Quiet", (handler,), {"log_message": lambda *_: None})
+    with ThreadingHTTPServer(("127.0.0.1", 0), quiet) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def mock_endpoint():
+    """Yield an OpenAI-compatible server with a `ScriptedWriter`'s `drafts` and `otherwise`.
+
+    Its `fault` is given each request's body, and may return a status, headers and a reply to send instead.
+    """
+    mock = ScriptedWriter()
+    mock.fault = lambda body: None
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            mock.seen.append(SimpleNamespace(path=self.path, headers=self.headers, body=body, time=time.monotonic()))
-            text = re.search(r"(?m)^(?:Original|Text|Keywords): (.*)", body["messages"][-1]["content"])[1]
-            drafts = mock.drafts.get(text, [mock.otherwise(text)])
-            choice = {"message": {"content": drafts[body["seed"] % 1000 % len(drafts)]}, "finish_reason": "stop"}
-            status, headers, reply = mock.faults.pop(0)() if mock.faults else (200, {}, {"choices": [choice]})
+            instruction, _, text = body["messages"][-1]["content"].partition(": ")
+            mock.seen.append(
+                SimpleNamespace(path=self.path, headers=self.headers, body=body, instruction=instruction, text=text)
+            )
+            status, headers, reply = mock.fault(body) or completion(mock.draft(text, body.get("seed", 0) % 1000))
             with suppress(ConnectionError):  # the client has given up
                 self.send_response(status)
-                for name, value in headers.items():
+                for name, value in ({"Content-Type": "application/json"} | headers).items():
                     self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(json.dumps(reply).encode())
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        mock.url = f"http://127.0.0.1:{server.server_port}/v1"
+    with listening(Handler) as server:
+        mock.url = f"{server.url}/v1"
         yield mock
-        server.shutdown()
+
+
+def completion(content, finish_reason="stop"):
+    return 200, {}, {"choices": [{"message": {"content": content}, "finish_reason": finish_reason}]}
+
+
+@pytest.fixture
+def endpoint():
+    with mock_endpoint() as mock:
+        yield mock
