@@ -31,7 +31,7 @@ class WriterConfig(Section):
     """A model to write in place of ours: causal or sequence-to-sequence, by hub name or folder, or an endpoint's."""
     base: str | None = None
     """A copy of the pretrained model that the effort's adapter is for, by hub name or folder."""
-    drafts: PositiveInt | None = None
+    drafts: NonNegativeInt | None = None
     """The most drafts for a sentence's first result. Each further result adds two. Null means the effort's own."""
     temperature: NonNegativeFloat = 0.3
     """How much chance decides the words of a later draft."""

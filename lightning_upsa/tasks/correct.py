@@ -40,7 +40,7 @@ class Correct(Task):
         """Yield all the sure edits, and then one fewer each time. What a pass has changed, the next reads again."""
         weighed = {pool.source: list[Mend]() for pool in pools}
         texts, active = {pool.source: pool.source for pool in pools}, list(pools)
-        for _ in range(math.ceil(self.budget.drafts / 3)):
+        for _ in range(1 + self.budget.drafts // 4):
             drafts = self._drafts(active, texts) if active else []
             found = [(p, [*mends_of(p.source, d), *_suspects(p.source)]) for p, d in zip(active, drafts, strict=True)]
             known = {source: {mend[:3] for mend in mends} for source, mends in weighed.items()}
