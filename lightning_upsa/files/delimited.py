@@ -5,36 +5,54 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
 
 from .header import TOP, all_names, is_known
 from .reading import Reading
-from .spool import Spool
 
 log = logging.getLogger(__name__)
 
 
-def parse_delimited(lines: Spool[str], usual: str, reading: Reading, literal: bool, name: str) -> Iterator[list[str]]:
-    """`usual` is the delimiter that the extension promises. `literal` says that a TSV's quotes are probably text."""
+class Dialect(NamedTuple):
+    delimiter: str  # NUL, which no line holds, if each row is one cell
+    quoted: bool  # whether quotes are syntax
+    spaced: bool = False  # whether a space follows each delimiter
+    skipped: int = 0  # the lines above the rows
+
+
+def find_dialect(lines: Iterable[str], usual: str, reading: Reading, literal: bool = False) -> Dialect:
+    """Return how a file is written.
+
+    `usual` is the delimiter that the extension promises. `literal` says that a TSV's quotes are probably text.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), 8 * LONGEST_TEXT))
     head = list(islice(lines, 200))
     hint = re.fullmatch(r"sep=(.)[\r\n]+", "".join(head[:1]))  # Excel's own way to name the delimiter
     delimiter, skipped = reading.delimiter, int(bool(hint))
     if delimiter is None:
         delimiter = hint[1] if hint else "\t" if usual == "\t" and "\t" in "".join(head) else _sniff(head, reading)
-    body = islice(lines, skipped, None)
     if reading.delimiter == "" or (delimiter == "\t" and not _is_quoted(head[:1] if literal else lines)):
-        yield from (line.rstrip("\r\n").split(delimiter or "\0") for line in body)
-        return
+        return Dialect(delimiter or "\0", False, skipped=skipped)
     # A typed file has a space after every delimiter; elsewhere a leading space is part of the cell.
     first = next((line for line in head[skipped:] if delimiter in line), "")
     spaced = '"' not in first and 0 < first.count(delimiter) == first.count(delimiter + " ")
+    return Dialect(delimiter, True, spaced, skipped)
+
+
+def split_rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[tuple[list[str], int]]:
+    """Return each row's cells, and the number of its last line."""
+    delimiter, quoted, spaced, skipped = dialect
+    body = islice(lines, skipped, None)
+    if not quoted:
+        yield from ((line.rstrip("\r\n").split(delimiter), number) for number, line in enumerate(body, skipped + 1))
+        return
     reader, done, joined = csv.reader(body, delimiter=delimiter, strict=True, skipinitialspace=spaced), 0, False
     try:
         for cells in reader:
-            yield cells
+            yield cells, skipped + reader.line_num
             done, joined = reader.line_num, joined or reader.line_num > done + 1
     except csv.Error:
         raise UpsaError(

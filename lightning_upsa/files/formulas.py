@@ -15,6 +15,11 @@ def escape(cell: str) -> str:
     return f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
 
 
+def formula_start(cell: str) -> str:
+    """Return the first word of a cell that a spreadsheet would run, and otherwise nothing."""
+    return cell.split()[0] if FORMULA.match(cell) and cell[0] != "'" else ""
+
+
 def unescape(grid: Iterable[list[str]], name: str) -> Iterator[list[str]]:
     guarded = False
     for row in grid:

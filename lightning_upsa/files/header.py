@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice, zip_longest
 from statistics import multimode
 from typing import Any
@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 TOP = 20  # how far down a header may be
 COMMON = re.compile(
     r"(\w*_)?(id|label|intent|category|class|tag|title|body|content|message|comment|review|feedback|tweet|answer|"
-    r"response|description|summary|note|prompt|phrase|example|reference|target|name|text)s?(_?\d+)?",
+    r"response|description|summary|note|prompt|phrase|example|reference|target|name|text|sentence|question|"
+    r"premise|hypothesis)s?(_?\d+)?",
     re.IGNORECASE,
 )
 
@@ -36,10 +37,17 @@ def all_names(cells: list[str]) -> bool:
 
 
 def name_rows(cells: Iterable[list[Any]], reading: Reading, name: str) -> tuple[list[str], Spool[Row]]:
-    whole = Spool(cells)
+    columns, _, rows = placed_rows(Spool(cells), reading, name)
+    return columns, Spool(row for _, row in rows)
+
+
+def placed_rows(
+    whole: Spool[list[Any]] | list[list[Any]], reading: Reading, name: str
+) -> tuple[list[str], int | None, Iterator[tuple[int, Row]]]:
+    """Return the columns, the header's place in the grid if there is one, and each row with its place."""
     filled = ((i, [*map(as_text, row[: _extent(row)])]) for i, row in enumerate(whole) if _extent(row))
     if not (head := dict(islice(filled, 200))):
-        return [], Spool([])
+        return [], None, iter([])
     top, named = (0, False) if reading.header is False else _find_table(head, reading, name)
     start, width = top + named, max(map(_extent, islice(whole, top, None)))
     header = (
@@ -55,15 +63,21 @@ def name_rows(cells: Iterable[list[Any]], reading: Reading, name: str) -> tuple[
         )
     if titles := [" ".join(row) for i, row in head.items() if i < top]:
         log.warning("%s: skipped %d title row(s) above the table, starting with %r.", name, len(titles), titles[0])
-    body: Iterable[list[Any]] = islice(whole, start, None)
-    if width > 1:  # drop blank lines, and the empty rows that spreadsheets append; other empty rows keep their place
-        stop = max(i for i, row in enumerate(whole, 1) if _extent(row))
-        body = (row for row in islice(whole, start, stop) if len(row) > 1 or _extent(row))
     columns = _unique(header, name)
-    rows = Spool(dict(zip_longest(columns, row[:width], fillvalue="")) for row in body)
-    if skipped := len(whole) - start - len(rows):
+    return columns, top if named else None, _body(whole, start, width, columns, name)
+
+
+def _body(
+    whole: Spool[list[Any]] | list[list[Any]], start: int, width: int, columns: list[str], name: str
+) -> Iterator[tuple[int, Row]]:
+    """Return the rows, less blank lines and the empty rows that spreadsheets append. Other empty rows stay."""
+    stop, count = max(i for i, row in enumerate(whole, 1) if _extent(row)) if width > 1 else None, 0
+    for place, row in islice(enumerate(whole), start, stop):
+        if width == 1 or len(row) > 1 or _extent(row):
+            count += 1
+            yield place, dict(zip_longest(columns, row[:width], fillvalue=""))
+    if skipped := len(whole) - start - count:
         log.warning("%s: skipped %d blank line(s) or final empty row(s).", name, skipped)
-    return columns, rows
 
 
 def _extent(cells: list[Any]) -> int:

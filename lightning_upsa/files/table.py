@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -12,7 +13,7 @@ from lightning_upsa.errors import UpsaError
 
 from .columns import Row, as_text, choose_column, keyword_columns
 from .decoding import decode, first_bytes, measured, suffix_of
-from .delimited import parse_delimited
+from .delimited import find_dialect, split_rows
 from .formulas import unescape
 from .header import name_rows
 from .jsons import parse_json
@@ -24,6 +25,7 @@ from .workbooks import parse_xlsx
 log = logging.getLogger(__name__)
 
 DELIMITERS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
+JSON = (".jsonl", ".ndjson", ".json")
 # Rewriting these line by line would change their keys, tags and code.
 STRUCTURED = re.compile(
     r"\.(ya?ml|xml|svg|xliff?|xlf|tmx|plist|resx|toml|ini|cfg|conf|properties|env|pot?|strings|json[5c]|conllu?|arff|"
@@ -80,33 +82,53 @@ def read_rows(path: Path | None, reading: Reading, literal: bool = False) -> tup
     suffix = "" if path is None else suffix_of(path)
     with measured(path) as (file, room):
         columns, rows, plain = _parse(file, room, suffix, reading, literal, name)
-    if not rows or not columns:
-        cause = "has a header but no rows" if columns not in ([], ["text"]) else "is empty"
-        raise UpsaError(f"{name} {cause}: give at least one sentence.")
+    check_filled(columns, len(rows), name)
     return columns, rows, plain
 
 
-def _parse(
-    file: IO[bytes], room: Room, suffix: str, reading: Reading, literal: bool, name: str
-) -> tuple[list[str], Spool[Row], bool]:
+def check_filled(columns: list[str], count: int, name: str) -> None:
+    if not count or not columns:
+        cause = "has a header but no rows" if columns not in ([], ["text"]) else "is empty"
+        raise UpsaError(f"{name} {cause}: give at least one sentence.")
+
+
+def format_of(file: IO[bytes], suffix: str, reading: Reading, name: str) -> str:
+    """Return xlsx, parquet, json, delimited or lines."""
     start = first_bytes(file, 5)
     if STRUCTURED.fullmatch(suffix) or start in (b"%PDF-", b"{\\rtf"):
         raise UpsaError(
             f"{name} is a structured file that rewriting would break: copy its texts to a .txt or .csv file."
         )
     if not start:
-        return [], Spool([]), False
+        return "lines"
     if suffix == ".xlsx" or start.startswith(b"PK\x03\x04"):
-        return *name_rows(parse_xlsx(file, reading.sheet, room, name), reading, name), False
+        return "xlsx"
     if reading.sheet is not None:
         raise UpsaError(f"{name} is not an xlsx workbook: leave out --sheet.")
     if suffix == ".parquet" or start == b"PAR1\x15":
+        return "parquet"
+    if suffix in JSON:
+        return "json"
+    return "delimited" if suffix in DELIMITERS or reading.delimiter is not None or reading.header else "lines"
+
+
+def unfenced(lines: Spool[str] | list[str]) -> Iterator[str]:
+    """Return the lines, less a first or last one that is a Markdown fence."""
+    return (line for i, line in enumerate(lines, 1) if i not in (1, len(lines)) or not FENCE.fullmatch(line))
+
+
+def _parse(
+    file: IO[bytes], room: Room, suffix: str, reading: Reading, literal: bool, name: str
+) -> tuple[list[str], Spool[Row], bool]:
+    if (kind := format_of(file, suffix, reading, name)) == "xlsx":
+        return *name_rows(parse_xlsx(file, reading.sheet, room, name).grid, reading, name), False
+    if kind == "parquet":
         return *parse_parquet(file, room, name), False
     lines = Spool(decode(file, reading, name, 1 << 30 if suffix == ".json" else LONGEST_TEXT))  # an array may be a line
-    body = (line for i, line in enumerate(lines, 1) if i not in (1, len(lines)) or not FENCE.fullmatch(line))
-    if suffix in (".jsonl", ".ndjson", ".json"):
-        return *parse_json(body, room, name), False
-    if suffix in DELIMITERS or reading.delimiter is not None or reading.header:
-        grid = parse_delimited(Spool(body), DELIMITERS.get(suffix, ","), reading, literal, name)
-        return *name_rows(unescape(grid, name), reading, name), False
+    if kind == "json":
+        return *parse_json(unfenced(lines), room, name), False
+    if kind == "delimited":
+        body = Spool(unfenced(lines))
+        rows = split_rows(body, find_dialect(body, DELIMITERS.get(suffix, ","), reading, literal), name)
+        return *name_rows(unescape((cells for cells, _ in rows), name), reading, name), False
     return ["text"], Spool({"text": line.rstrip("\r\n")} for line in lines), True

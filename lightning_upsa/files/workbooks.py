@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from lightning_upsa.config.limits import Room
 from lightning_upsa.errors import UpsaError
@@ -20,8 +20,14 @@ ANY_CELLS, ANY_COLUMNS = 100_000, 1000
 ANY_BLANKS = 5_000_000  # the cells that are passed over in search of a filled one
 
 
-def parse_xlsx(file: IO[bytes], wanted: str | None, room: Room, name: str) -> Iterator[list[Any]]:
-    """The rows of the sheet asked for, or of the first visible one with any. A formula gives its saved value."""
+class Sheet(NamedTuple):
+    grid: Iterator[list[Any]]
+    part: str  # its file in the archive
+    rivals: list[str]  # the titles of the sheets among which it was a guess
+
+
+def parse_xlsx(file: IO[bytes], wanted: str | None, room: Room, name: str) -> Sheet:
+    """Return the sheet asked for, or the first visible one with any rows. A formula gives its saved value."""
     import openpyxl
 
     try:
@@ -31,7 +37,7 @@ def parse_xlsx(file: IO[bytes], wanted: str | None, room: Room, name: str) -> It
             warnings.catch_warnings(action="ignore"),  # about styles and extensions, which are not read
             closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book,
         ):
-            sheet = _chosen(book, wanted, name)
+            sheet, rivals = _chosen(book, wanted, name)
             rows = dict(_filled(sheet, name)) if sheet else {}
     except (UpsaError, MemoryError):
         raise
@@ -40,20 +46,22 @@ def parse_xlsx(file: IO[bytes], wanted: str | None, room: Room, name: str) -> It
     height, width = max(rows, default=0), max(map(max, rows.values()), default=0)
     if (height * width > ANY_CELLS or width > ANY_COLUMNS) and height * width > SPARSEST * sum(map(len, rows.values())):
         raise _stray(name, height, width)
-    return ([rows.get(row, {}).get(column, "") for column in range(1, width + 1)] for row in range(1, height + 1))
+    grid = ([rows.get(row, {}).get(column, "") for column in range(1, width + 1)] for row in range(1, height + 1))
+    return Sheet(grid, sheet._worksheet_path if sheet else "", rivals)
 
 
-def _chosen(book: Any, wanted: str | None, name: str) -> Any:
+def _chosen(book: Any, wanted: str | None, name: str) -> tuple[Any, list[str]]:
+    """Return the sheet, and the titles of those that could be meant if there are several."""
     sheets = [sheet for sheet in book.worksheets if any(_filled(sheet, name))]
     titles = ", ".join(repr(sheet.title) for sheet in sheets)
     if not sheets:
-        return None
+        return None, []
     if wanted is not None and not (sheets := [sheet for sheet in sheets if same_name(sheet.title, wanted)]):
         raise UpsaError(f"{name} has no filled sheet {wanted!r}: pass --sheet with one of {titles}.")
     sheet = min(sheets, key=lambda sheet: sheet.sheet_state != "visible")
     if len(sheets) > 1:
         log.warning("%s: read only the sheet %r. Pass --sheet to choose among %s.", name, sheet.title, titles)
-    return sheet
+    return sheet, [one.title for one in sheets if len(sheets) > 1]
 
 
 def _filled(sheet: Any, name: str) -> Iterator[tuple[int, dict[int, object]]]:

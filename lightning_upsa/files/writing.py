@@ -50,8 +50,11 @@ def check_place(path: Path, inputs: Iterable[Path], suffixes: Sequence[str]) -> 
         raise _unwritable(path, f"{folder} is not a writable directory")
 
 
-def write_records(path: Path, records: Iterable[Row], text_key: str) -> None:
-    """Write all of each record, or only its `text_key` to a .txt file. The file is written whole or not at all."""
+def write_records(path: Path, records: Iterable[Row], text_key: str, guard: bool = True) -> None:
+    """Write all of each record, or only its `text_key` to a .txt file. The file is written whole or not at all.
+
+    With `guard`, a cell that a spreadsheet would run gets an apostrophe.
+    """
     check_output(path)
     match path.suffix.lower():
         case ".txt":
@@ -59,7 +62,7 @@ def write_records(path: Path, records: Iterable[Row], text_key: str) -> None:
         case ".jsonl":
             texts = (json_line(record) + "\n" for record in records)
         case suffix:
-            texts = _delimited(Spool(records), text_key, "," if suffix == ".csv" else "\t")
+            texts = _delimited(Spool(records), text_key, "," if suffix == ".csv" else "\t", guard)
     nul = False  # it would make the file binary to most readers
     try:
         with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
@@ -113,10 +116,10 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _delimited(records: Spool[Row], text_key: str, separator: str) -> Iterator[str]:
+def _delimited(records: Spool[Row], text_key: str, separator: str, guard: bool) -> Iterator[str]:
     columns = list(dict.fromkeys(key for record in records for key in record)) or [text_key]
     rows = chain([columns], ([as_text(record.get(column)) for column in columns] for record in records))
-    grid = Spool([escape(cell) for cell in row] for row in rows)
+    grid = Spool([escape(cell) if guard else cell for cell in row] for row in rows)
     # A quoted header tells readers that a TSV's quotes are syntax. In a CSV, quotes keep a spreadsheet that splits
     # at semicolons from finding a formula in the middle of a cell. A lone column has no separator to go by.
     risk = r"[\t\r\n]" if separator == "\t" else r"[;\t]\s*[=+\-@]"
