@@ -22,7 +22,7 @@ from lightning_upsa.augment import evaluation
 from lightning_upsa.augment.drafting import Drafter, Drafts
 from lightning_upsa.augment.examples import Example, carried
 from lightning_upsa.augment.formats import Labelled, read_labelled
-from lightning_upsa.augment.formats.records import Columns
+from lightning_upsa.augment.formats.columns import Columns
 from lightning_upsa.augment.growing import Growth, grow
 from lightning_upsa.files import Reading, chunks
 from lightning_upsa.files.atomic import write_json
@@ -40,6 +40,7 @@ ALPHA = 0.1  # the share of words that EDA changes
 class Draw:
     examples: list[Example]
     typed: Callable[[Example], Example]
+    fits: Callable[[Example], bool]
 
 
 def draws(train: Labelled, shots: int, pool: int) -> Iterator[Draw]:
@@ -48,7 +49,8 @@ def draws(train: Labelled, shots: int, pool: int) -> Iterator[Draw]:
         by_label[example.label].setdefault(example.key, example)
     pools = [rng.sample([*own.values()], POOL)[:pool] for own in by_label.values()]
     for seed in range(SEEDS):
-        yield Draw([own[(seed * pool // SEEDS + at) % pool] for own in pools for at in range(shots)], train.typed)
+        examples = [own[(seed * pool // SEEDS + at) % pool] for own in pools for at in range(shots)]
+        yield Draw(examples, train.typed, train.fits)
 
 
 @cache

@@ -14,7 +14,8 @@ from typing import Any, TypeVar, get_args
 
 from lightning_upsa.augment.containers import unpacked
 from lightning_upsa.augment.drafting import Drafter, Drafts
-from lightning_upsa.augment.formats.records import Columns, Records
+from lightning_upsa.augment.formats.columns import Columns
+from lightning_upsa.augment.formats.records import Records
 from lightning_upsa.augment.growing import Growth, grow
 from lightning_upsa.config import Config
 from lightning_upsa.config.efforts import Effort
@@ -148,15 +149,22 @@ class Rewriter:
         column: str | None = None,
         label_column: str | None = None,
         keep_column: str | None = None,
+        copy_column: Iterable[str] = (),
+        tag_names: Sequence[str] = (),
+        offsets: str | None = None,
+        provenance: bool = True,
     ) -> Any:
         """A table of the same kind, with each original and then up to `n` new rows: 2, unless `per_label` is given.
 
         `data` and `exclude` are DataFrames, Datasets, or lists of dicts, of (text, label) pairs or of texts.
         """
-        (rows, back), excluded = unpacked(data), unpacked(exclude)[0]
+        (rows, back, classes), excluded = unpacked(data), unpacked(exclude).records
         if not rows:
             return data
-        records = Records(rows, Columns(column, label_column, keep_column), "the data", "index {}".format)
+        copied = [copy_column] if isinstance(copy_column, str) else list(copy_column)
+        names = tag_names.split(",") if isinstance(tag_names, str) else tag_names
+        columns = Columns(column, label_column, keep_column, copied=copied, tag_names=names, offsets=offsets)
+        records = Records(rows, columns, "the data", "index {}".format, classes)
         own = column if excluded and column in excluded[0] else None
         others = excluded and Records(excluded, Columns(own, labelled=False), "exclude", "index {}".format).examples
         growth = Growth(n, per_label, swap_entities, noise, others)
@@ -169,7 +177,7 @@ class Rewriter:
             return [drafts for shard in shards(orders, len(orders), config) for drafts in drafter(shard)]
 
         with self._turn:
-            return back(list(records.grown(grow(records, growth, models, draft))))
+            return back(list(records.grown(grow(records, growth, models, draft), provenance)))
 
     def _rewrite(
         self, task: Task, texts: Texts, n: int, seed: int | None, keep: Iterable[str], settings: dict[str, Any]

@@ -6,11 +6,12 @@ import re
 
 import pytest
 import yaml
+from growing import values
 
 from lightning_upsa.augment.examples import Added, Example, Span, carried
 from lightning_upsa.augment.formats import read_labelled
+from lightning_upsa.augment.formats.columns import Columns
 from lightning_upsa.augment.formats.rasa import parsed
-from lightning_upsa.augment.formats.records import Columns
 from lightning_upsa.augment.formats.tags import from_tags, to_tags
 from lightning_upsa.augment.variations import Swapper, noisy
 from lightning_upsa.errors import UpsaError
@@ -55,10 +56,6 @@ def random_example(rng):
         spans += [Span(len(text), len(text) + len(word), rng.choice("AB"))] * annotated
         text += f"{word} "
     return Example(text.strip(), "x", tuple(spans))
-
-
-def values(example):
-    return [(example.of(span), span.kind) for span in example.spans]
 
 
 def grown(tmp_path, name, content, change=lambda text: f"well {text}", output=None, **columns):
@@ -128,14 +125,18 @@ def test_roles_never_swap(text, kept, kinds):
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_rasa_keeps_every_line_and_annotation(tmp_path, end):
     text = grown(tmp_path, "nlu.yml", RASA.replace("\n", end))
-    new = [line for line in text.split(end) if "well" in line]
-    assert [line for line in text.split(end) if line not in new] == RASA.split("\n")
-    assert new == [
+    old = RASA.split("\n")
+    assert text.split(end) == [
+        *old[:6],
         '    - well send [$5](amount) to [Ann]{"entity": "person", "role": "payee", "group": "1"}',
+        *old[6:8],
         "    - well move it to [the piggy bank](account:savings)",
-        '  - text: "well hello [Bo](person)"',
+        *old[8:17],
+        "  - text: |",
+        "      well hello [Bo](person)",
+        *old[15:],
     ]
-    assert yaml.safe_load(text)["nlu"][2]["examples"][0]["metadata"] == {"mood": "good"}
+    assert yaml.safe_load(text)["nlu"][2]["examples"][1]["metadata"] == {"mood": "good"}
 
 
 def test_conll_and_tables_of_tags(tmp_path):
@@ -169,6 +170,22 @@ def test_character_offsets_are_recomputed_in_their_own_place(tmp_path, record):
     about = new if isinstance(new, dict) else new[1]
     assert (about.pop("source_row"), about.pop("confidence")) == (1, 0.5)
     assert new == record("well 😀 to Oslo", 10, 14)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kept"),
+    [
+        ("move it from my old {A} to my new {B}", "move it to my old savings from my new checking", False),
+        ("move it from my old {A} to my new {B}", "send it from my old savings to my new checking", True),
+        ("top up {B} using {A}", "move money from checking, using savings", False),
+        ("top up {B} with {A}", "put checking into savings", False),
+        ("let {A} fund {B}", "let savings be funded by checking", False),
+        ("empty my {A}", "move it all to my savings", False),
+    ],
+)
+def test_named_roles_keep_the_words_that_give_them(old, new, kept):
+    roles = {"A": '[savings]{"entity": "pot", "role": "from"}', "B": '[checking]{"entity": "account", "role": "to"}'}
+    assert bool(carried(marked(old.format(**roles)), new)) == kept
 
 
 def test_a_reversal_is_refused_where_the_original_has_no_from():

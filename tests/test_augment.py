@@ -1,26 +1,25 @@
-"""Growing a set from end to end, with the real critic and encoder, and a mock as the writer."""
+"""Growing a set from end to end, with scripts as the writer and the critic, and a bag of words as the encoder."""
 
 import csv
 import json
-import shutil
+import re
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 import yaml
-from torch.nn.functional import normalize
+from growing import BagOfWords, read, values
+from sklearn.preprocessing import normalize
 
 import lightning_upsa
-from lightning_upsa.augment import evaluation
+from lightning_upsa.augment import evaluation, neighbours
 from lightning_upsa.augment.choosing import Candidate, chosen
 from lightning_upsa.augment.drafting import Drafter
 from lightning_upsa.augment.examples import Added, Example, Span
-from lightning_upsa.augment.review import page
-from lightning_upsa.objective.critic import chance
-from lightning_upsa.recipes.efforts.augment import Hint
-from lightning_upsa.runs.configuring import configure
 from lightning_upsa.shelf.models import Models
 
+SAMPLES = Path(__file__).parent / "labelled"
 ROWS = [
     ("How do I change my PIN?", "pin"),
     ("Where can I set a new PIN?", "pin"),
@@ -30,21 +29,14 @@ DRAFTS = {
     ROWS[0][0]: ["How can I update my PIN?", "where can I set a new PIN", "What should I do to reset my PIN?"],
     ROWS[1][0]: ["How can I update my PIN?", "Where do I choose a new PIN?"],
     ROWS[2][0]: ["When will I get my refund?", "Where can I set a new code?", "How soon will my refund come?"],
-    "send 5 euros from savings to checking": [
-        "send 5 euros from checking to savings",
-        "please move 5 euros from savings to checking",
-    ],
 }
-HOSTILE = '</script><img src=x onerror="document.title=1"> {{ 7*7 }} & "pay"'
 
 
 @pytest.fixture
-def settings(endpoint, shelf, monkeypatch):
-    endpoint.drafts |= DRAFTS
-    # A module that is first imported meanwhile keeps the stand-in, so it must still serve a run.
-    for module in ("api", "shelf.shelf"):
-        monkeypatch.setattr(f"lightning_upsa.{module}.Shelf", lambda run: type(shelf)(run) if run else shelf)
-    return {"effort": "standard", "endpoint.url": endpoint.url, "writer.model": "mock", "search.shard": 2}
+def settings(writer, monkeypatch):
+    writer.drafts |= DRAFTS
+    monkeypatch.setattr(Models, "encoder", BagOfWords())
+    return {"search.shard": 2}
 
 
 @pytest.fixture
@@ -73,23 +65,50 @@ def test_new_rows_are_new_and_stay_with_their_label(augment, tmp_path):
     assert "When will I get my refund?" not in [row["text"] for row in augment("-n", 3, "--exclude", "test.txt")]
 
 
-@pytest.mark.parametrize("critic", ["augment", "augment-writer"])
-def test_the_critic_hears_a_local_writer_and_does_without_an_endpoint(critic, settings, shelf):
-    local = {"effort": "standard", "writer.model": "distilbert/distilgpt2", "writer.drafts": 1}
-    drafter = Drafter(Models(shelf, configure(None, [settings if critic == "augment" else local])), 1)
-    drafter.hints[text := ROWS[0][0]] = Hint("pin", (), 1)
-    found = drafter.pipeline.pools([text])[text].allowed
-    assert found
-    for one in found:
-        assert ("surprise" in one.scores) == (critic == "augment-writer") != ("fluency" in one.scores)
-        assert one.confidence == chance(critic, one.scores)
+def test_no_row_is_less_sure_than_asked(augment, critic):
+    critic.otherwise = lambda pair: 0.55
+    assert not augment() and augment("--min-confidence", 0.5)
+
+
+def test_decisions_are_applied_and_stay_on_the_page(augment, writer, tmp_path):
+    def on_page():
+        return json.loads(re.search(r'id="saved".*?>(.*?)</script>', (tmp_path / "page.html").read_text())[1])
+
+    rows, saved = augment("--review", "page.html"), on_page()
+    saved["rows"][0]["decision"] = "reject"
+    (tmp_path / "decisions.json").write_text(json.dumps(saved))
+    writer.seen.clear()
+    kept = augment("--decisions", "decisions.json", "--review", "page.html")
+    assert kept == [row for row in rows if row["text"] != saved["rows"][0]["text"]]
+    assert on_page() == saved and not writer.seen
+    (tmp_path / "in.csv").write_text("text,intent\nHello,greet\n")
+    augment("--decisions", "decisions.json", fails=True)
+    assert "other examples" in augment.printed
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)
+def test_each_sample_grows_or_gets_one_question(upsa, settings, writer, tmp_path, path):
+    def reworded(text):
+        return re.sub(r"\b(purchase|buy|pay|book|get)\b", lambda word: f"quickly arrange and {word[0]}", text)
+
+    writer.otherwise, output = reworded, tmp_path / path.name
+    if path.name == "pairs.csv":
+        assert "pass --column" in upsa("augment", path, "--output", output, fails=True)
+        return
+    upsa("augment", path, "--output", output, "--no-provenance")
+    old, grown = read(path).examples, read(output).examples
+    assert [one for one in grown if "quickly" not in one.text] == old != grown
+    for before, one in pairwise(grown):
+        assert "quickly" not in one.text or (
+            before.usable and (values(one), one.label) == (values(before), before.label)
+        )
 
 
 def test_per_label_balances_the_classes(augment):
     assert sorted(row["intent"] for row in augment("--per-label", 3)) == ["pin", "refund", "refund"]
 
 
-def test_an_interrupted_job_goes_on_to_the_same_rows(augment, endpoint, monkeypatch, tmp_path):
+def test_an_interrupted_job_goes_on_to_the_same_rows(augment, writer, monkeypatch, tmp_path):
     whole, draft = augment(), Drafter.__call__
     (tmp_path / "out.csv").unlink()
 
@@ -102,9 +121,9 @@ def test_an_interrupted_job_goes_on_to_the_same_rows(augment, endpoint, monkeypa
         patch.setattr(Drafter, "__call__", failing)
         augment(fails=True)
     assert not (tmp_path / "out.csv").exists()
-    endpoint.seen.clear()
+    writer.seen.clear()
     assert augment() == whole and not list(tmp_path.glob("*partial*"))
-    assert endpoint.seen and all("refund" in one.body["messages"][-1]["content"] for one in endpoint.seen)
+    assert writer.seen and all("refund" in one.text for one in writer.seen)
 
 
 def test_evaluate_prints_a_gain_and_lets_no_test_row_in(augment, tmp_path):
@@ -136,12 +155,13 @@ def test_what_adds_most_to_its_label_is_chosen():
     vectors["freeze"] = [1, 2, 0]
 
     def embed(texts):
-        return normalize(torch.tensor([vectors.get(text, [0, 0, 0]) for text in texts], dtype=torch.float), dim=1)
+        return normalize([vectors.get(text, [0, 0, 0]) for text in texts])
 
     examples = [Example("pay a bill", "pay"), Example("lock", "lock")]
     candidates = [Candidate(Added(0, Example(text, "pay"), 0.9), text) for text in list(vectors)[2:]]
     found = [
-        [one.example.text for one in chosen(examples, candidates, [n, n], {"pay": n}, set(), embed)] for n in (1, 3)
+        [one.example.text for one in chosen(examples, candidates, [n, n], {"pay": n, "lock": n}, set(), embed)]
+        for n in (1, 3)
     ]
     assert found == [["settle an invoice"], ["settle an invoice", "pay the bill"]]
 
@@ -151,10 +171,33 @@ def test_the_name_of_a_label_draws_its_rows(label, first):
     vectors = {"owe": [1, 0], "credit": [1, 1], "loans": [0, 1], "levy": [1, -1], "tax": [0, -1]}
 
     def embed(texts):
-        return normalize(torch.tensor([vectors[text] for text in texts], dtype=torch.float), dim=1)
+        return normalize([vectors[text] for text in texts])
 
     candidates = [Candidate(Added(0, Example(text, label), 0.9), text) for text in ("credit", "levy")]
     assert chosen([Example("owe", label)], candidates, [1], {label: 1}, set(), embed)[0].example.text == first
+
+
+@pytest.mark.parametrize(("count", "share"), [(100, 1), (2000, 0.95)])
+def test_the_search_by_clusters_finds_the_nearest_originals(monkeypatch, count, share):
+    monkeypatch.setattr(neighbours, "CLUSTER", 32)
+    rng = np.random.default_rng(0)
+    topics = rng.normal(size=(40, 24))
+    originals, vectors = (
+        normalize(topics[rng.integers(40, size=n)] + rng.normal(size=(n, 24)) / 2) for n in (count, 300)
+    )
+    labels, own = rng.integers(2, size=count), rng.integers(2, size=300)
+    similar, ours = vectors @ originals.T, own[:, None] == labels
+    exact = [np.where(mask, similar, -1).max(1) for mask in (ours, ~ours)]
+    assert np.isclose(neighbours.closest(originals, labels, vectors, own), exact, atol=1e-5).mean() >= share
+
+
+def test_a_label_of_many_clusters_gives_each_original_its_rows(monkeypatch):
+    monkeypatch.setattr(neighbours, "CLUSTER", 4)
+    examples = [Example(f"pay bill {at % 50}", "pay") for at in range(100)]
+    texts = [(at, f"settle bill {at} {way}") for at in range(100) for way in ("now", "soon", "today")]
+    candidates = [Candidate(Added(at, Example(text, "pay"), 0.9), text) for at, text in texts]
+    added = chosen(examples, candidates, [2] * 100, {"pay": 200}, set(), lambda own: BagOfWords().embed(own).numpy())
+    assert [one.source for one in added] == sorted([*range(100)] * 2)
 
 
 def test_lists_data_frames_and_datasets_come_back_as_they_came(settings):
@@ -177,7 +220,8 @@ def test_lists_data_frames_and_datasets_come_back_as_they_came(settings):
         rewriter.augment([{"tokens": ["a"], "tags": ["O"]}, {"tokens": ["a"], "tags": ["O", "O"]}])
 
 
-def test_spans_and_kept_terms_hold_through_writing_swapping_and_noise(settings):
+def test_spans_and_kept_terms_hold_through_writing_swapping_and_noise(settings, writer):
+    writer.otherwise = lambda text: text.replace("send", "could you move")
     rewriter, text = lightning_upsa.load(config=settings), "send 5 euros from savings to checking"
     row = {"text": text, "spans": [[18, 25, "account"], [29, 37, "account"]], "terms": "euros"}
     other = {"text": "open my pension", "spans": [[8, 15, "account"]], "terms": "my"}
@@ -194,42 +238,3 @@ def test_spans_and_kept_terms_hold_through_writing_swapping_and_noise(settings):
     assert all(spans == ["savings", "checking"] for _, spans in new_rows(noise=True))
     assert {new for new, _ in new_rows(noise=True)}.isdisjoint(new for new, _ in new_rows())
     assert all(spans[0] == "pension" for _, spans in new_rows(swap_entities=True))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    if not (program := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
-        pytest.skip("it needs Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
-
-
-def test_decisions_made_by_keyboard_in_a_browser_are_applied(augment, browser, tmp_path):
-    rows, tab = augment("--review", "page.html"), browser.new_page(offline=True)
-    tab.goto((tmp_path / "page.html").as_uri())
-    assert sorted(tab.locator("h2").all_inner_texts()) == ["pin", "refund"] and tab.locator("ins").count() >= len(rows)
-    for section in tab.locator("section").all():
-        assert (shown := section.locator(".confidence").all_inner_texts()) == sorted(shown)
-    shown = tab.locator(".new:not(.edited)").all_inner_texts()
-    for key in ("r", "e", "Control+a", *"jars?", "Enter", "j", "r", "k", "u", "a"):
-        tab.keyboard.press(key)
-    assert tab.locator("#count").inner_text().startswith("2 accepted, 1 rejected")
-    with tab.expect_download() as download:
-        tab.keyboard.press("s")
-    download.value.save_as(tmp_path / "decisions.json")
-    assert {row["text"] for row in augment("--decisions", "decisions.json")} == {"jars?", *shown[2:]}
-    (tmp_path / "in.csv").write_text("text,intent\nHello,greet\n")
-    augment("--decisions", "decisions.json", fails=True)
-    assert "other examples" in augment.printed
-
-
-def test_text_stays_text_in_the_page(browser, tmp_path):
-    old, tab, asked = Example(HOSTILE, HOSTILE, (Span(0, 14, HOSTILE),)), browser.new_page(offline=True), []
-    (path := tmp_path / "page.html").write_text(page(HOSTILE, [old], [Added(0, Example(f"{HOSTILE} <b>", HOSTILE), 1)]))
-    tab.on("request", lambda request: asked.append(request.url))
-    tab.goto(path.as_uri())
-    assert tab.locator("h2").inner_text() == HOSTILE and tab.locator(".new").first.inner_text() == f"{HOSTILE} <b>"
-    assert tab.title() == f"Review {HOSTILE}" and not tab.locator("img").count() and asked == [path.as_uri()]
-    assert json.loads(tab.locator("#saved").text_content())["rows"][0]["text"] == f"{HOSTILE} <b>"

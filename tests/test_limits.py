@@ -17,8 +17,8 @@ from openpyxl import Workbook
 from openpyxl.styles import Font
 
 from lightning_upsa.augment.formats import read_labelled
-from lightning_upsa.augment.formats.records import Columns
-from lightning_upsa.augment.review import decided
+from lightning_upsa.augment.formats.columns import Columns
+from lightning_upsa.augment.review import read_decisions
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import assignments, variants
 from lightning_upsa.corpora.loading import load_benchmark, load_corpus
@@ -94,7 +94,7 @@ def test_deep_json_is_refused_by_every_reader(save, name, depth):
         assert "line 2 is nested over 100 levels" in refusal(read, path)
     for read in (load_corpus, load_benchmark):
         assert "nested over 100 levels" in refusal(read, str(path), resolve().data)
-    assert "holds no decisions" in refusal(decided, path, None, [])
+    assert "holds no decisions" in refusal(read_decisions, path, [])
 
 
 @pytest.mark.parametrize("depth", [700, 50_000])

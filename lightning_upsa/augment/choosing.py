@@ -1,16 +1,15 @@
 """Which candidates join the set: those that are new, nearest to their own label, and add most to it."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import count, islice
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
-from torch.nn.functional import normalize
+import numpy as np
 
 from lightning_upsa.augment.drafting import topic
 from lightning_upsa.augment.examples import Added, Example
+from lightning_upsa.augment.neighbours import closest, clusters, likest, means
 from lightning_upsa.english.wording import real_words
 from lightning_upsa.english.words import FUNCTION_WORDS
 
@@ -32,69 +31,91 @@ def chosen(
     limits: Sequence[int],
     room: dict[str, int],
     taken: set[str],
-    embed: Callable[[Sequence[str]], Tensor],
+    embed: Callable[[Sequence[str]], np.ndarray],
 ) -> list[Added]:
-    """At most `limits` for each example, and `room` for each label. `taken` has the keys that may not come again."""
+    """Return at most `limits` rows for each example, and `room` for each label. No row has a key in `taken`."""
     if not (candidates := [one for one in candidates if one.added.example.key not in taken]):
         return []
-    originals, vectors = (embed(texts).cpu() for texts in ([e.text for e in examples], [c.clean for c in candidates]))
-    own, labels = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
+    originals, vectors = embed([e.text for e in examples]), embed([c.clean for c in candidates])
+    labels, own = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
     for at, example in enumerate(examples):
-        labels[example.label].append(at)
-    for at, near in enumerate(_is_nearest(originals, labels, vectors, [c.added.example.label for c in candidates])):
-        own[candidates[at].added.example.label] += [at] * near
-    spread = Counter(
-        word for rows in labels.values() for word in {w for at in rows for w in real_words(examples[at].text)}
-    )
-    found: list[Added] = []
+        if example.usable and example.label in room:
+            labels[example.label].append(at)
+    nearest, belongs = _nearness(originals, labels, vectors, [one.added for one in candidates])
+    for at in np.flatnonzero(belongs).tolist():
+        own[candidates[at].added.example.label].append(at)
+    known = {label: {word for at in rows for word in real_words(examples[at].text)} for label, rows in labels.items()}
+    spread, found = Counter(word for words in known.values() for word in words), list[Added]()
     for label, rows in own.items():
-        known = {word for at in labels[label] for word in real_words(examples[at].text)}
-        nearest = (vectors[rows] @ originals[labels[label]].T).amax(1)
-        ours, name = [candidates[at] for at in rows], topic(label)
-        about = vectors[rows] @ embed([name])[0].cpu() if name else torch.zeros(len(rows))
-        merits = [
-            one.added.confidence**TRUST * math.exp(TOPIC * s) for one, s in zip(ours, about.tolist(), strict=True)
-        ]
-        best = _best_first(ours, merits, vectors[rows], nearest, known, spread, limits, taken)
-        found += (one for _, one in zip(range(room[label]), best, strict=False))
+        ours, name, places = [candidates[at] for at in rows], topic(label), vectors[rows]
+        about = places @ embed([name])[0] if name else 0
+        merits = np.array([one.added.confidence for one in ours]) ** TRUST * np.exp(TOPIC * about)
+        groups = [[labels[label][at] for at in group] for group in clusters(originals[labels[label]])]
+        worth = Worth(ours, merits, places, nearest[rows], groups, known[label], spread)
+        found += islice(_best_first(ours, worth, limits, taken), room[label])
     return sorted(found, key=lambda one: (one.source, -one.confidence))
 
 
-def _is_nearest(originals: Tensor, labels: dict[str, list[int]], vectors: Tensor, own: list[str]) -> list[bool]:
-    """Whether both its nearest original and the nearest mean of a label's originals are of its own label."""
-    names = [name for name in labels if name or len(labels) == 1]
-    means = normalize(torch.stack([originals[labels[name]].mean(0) for name in names]), dim=1)
-    closest = torch.stack([(vectors @ originals[labels[name]].T).amax(1) for name in names], 1)
-    index = torch.tensor([*map({name: at for at, name in enumerate(names)}.get, own)])
-    return ((closest.argmax(1) == index) & ((vectors @ means.T).argmax(1) == index)).tolist()
+def _nearness(
+    originals: np.ndarray, labels: dict[str, list[int]], vectors: np.ndarray, added: list[Added]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each candidate's similarity to the nearest original of its label, and whether it belongs to the label.
+
+    It does if both its nearest original and the nearest mean of a label's originals have that label.
+    """
+    numbers, groups = {label: at for at, label in enumerate(labels)}, [*map(np.array, labels.values())]
+    own, names = np.array([numbers[one.example.label] for one in added]), np.arange(len(groups))
+    same, other = closest(originals[np.concatenate(groups)], names.repeat([*map(len, groups)]), vectors, own)
+    same = np.maximum(same, [vector @ originals[one.source] for vector, one in zip(vectors, added, strict=True)])
+    return same, (same >= other) & (likest(vectors, means(originals, groups), 1)[:, 0] == own)
 
 
-def _best_first(
-    candidates: list[Candidate],
-    merits: list[float],
-    vectors: Tensor,
-    nearest: Tensor,
-    known: set[str],
-    spread: Counter[str],
-    limits: Sequence[int],
-    taken: set[str],
-) -> Iterator[Added]:
-    """In rounds, each of which gives every original one more. A word that many labels use adds little to one."""
-    left = defaultdict[int, list[int]](list)
+class Worth:
+    """What each candidate would add to one label, which falls as others are chosen."""
+
+    def __init__(
+        self,
+        candidates: list[Candidate],
+        merits: np.ndarray,
+        vectors: np.ndarray,
+        nearest: np.ndarray,
+        groups: list[list[int]],
+        known: set[str],
+        spread: Counter[str],
+    ) -> None:
+        """`groups` are clusters of the label's originals. `spread` counts the labels that use each word."""
+        self.merits, self.vectors, self.nearest, self.known, self.spread = merits, vectors, nearest, known, spread
+        self.words = [sorted({*real_words(one.clean)} - known) for one in candidates]
+        homes = {source: home for home, sources in enumerate(groups) for source in sources}
+        self.homes, members = [homes[one.added.source] for one in candidates], defaultdict[int, list[int]](list)
+        for at, home in enumerate(self.homes):
+            members[home].append(at)
+        self.clusters = {home: (np.array(rows), vectors[rows]) for home, rows in members.items()}
+
+    def __call__(self, at: int) -> float:
+        """Return a candidate's worth. A word that many labels use adds little to one."""
+        new = (word for word in self.words[at] if word not in self.known)
+        words = sum((SMALL_WORD if word in FUNCTION_WORDS else 1) / (1 + self.spread[word]) ** 0.5 for word in new)
+        return self.merits[at] * (1 + WORDS * min(words, 3) + DISTANCE * (1 - self.nearest[at]))
+
+    def take(self, at: int) -> None:
+        """Count a candidate as chosen. Only those of its own cluster are near enough to lose by its place."""
+        rows, vectors = self.clusters[self.homes[at]]
+        self.known.update(self.words[at])
+        self.nearest[rows] = np.maximum(self.nearest[rows], vectors @ self.vectors[at])
+
+
+def _best_first(candidates: list[Candidate], worth: Worth, limits: Sequence[int], taken: set[str]) -> Iterator[Added]:
+    """Return the candidates in rounds, each of which gives every original one more."""
+    left, keys = defaultdict[int, list[int]](list), [one.added.example.key for one in candidates]
     for at, one in enumerate(candidates):
         left[one.added.source].append(at)
-
-    def worth(at: int) -> float:
-        new = sorted({*real_words(candidates[at].clean)} - known)
-        words = sum((SMALL_WORD if word in FUNCTION_WORDS else 1) / (1 + spread[word]) ** 0.5 for word in new)
-        return merits[at] * (1 + WORDS * min(words, 3) + DISTANCE * (1 - float(nearest[at])))
-
-    for turn in range(max(limits)):
-        for source in sorted(left, key=lambda source: -max(map(worth, left[source]), default=0)):
-            left[source] = [at for at in left[source] if candidates[at].added.example.key not in taken]
-            if left[source] and turn < limits[source]:
-                best = max(left[source], key=worth)
-                taken.add(candidates[best].added.example.key)
-                known |= {*real_words(candidates[best].clean)}
-                nearest = nearest.maximum(vectors @ vectors[best])
+    for turn in count():
+        if not (sources := [source for source, rows in left.items() if rows and turn < limits[source]]):
+            return
+        for source in sorted(sources, key=lambda source: -max(map(worth, left[source]))):
+            left[source] = [at for at in left[source] if keys[at] not in taken]
+            if left[source]:
+                worth.take(best := max(left[source], key=worth))
+                taken.add(keys[best])
                 yield candidates[best].added

@@ -35,7 +35,8 @@ def counts(
             guesses = _fitted(encode(texts[0]), labels, weights[known]).predict(encode(texts[1]))
             found[name] = np.array([(guess == e.label, e.label != "") for guess, e in zip(guesses, test, strict=True)])
     if any(example.spans for example in train) and any(example.spans for example in test):
-        found["slot F1"] = _slots(train, test, weights)
+        usable = [at for at, example in enumerate(train) if not example.rejected]
+        found["slot F1"] = _slots([train[at] for at in usable], test, weights[usable])
     return found
 
 
@@ -60,7 +61,7 @@ def gains(
     """
     grown, owners = [*examples, *(one.example for one in added)], [*range(len(examples)), *(a.source for a in added)]
     texts = list({example.text: None for example in (*grown, *test)})
-    vectors, test = dict(zip(texts, embed(texts), strict=True)), [example for example in test if example.text.strip()]
+    vectors, test = dict(zip(texts, embed(texts), strict=True)), [example for example in test if example.usable]
     runs, rng = [], np.random.default_rng(0)
     for _ in range(SEEDS):
         weights = rng.gamma(4, 1 / 4, len(examples))[owners]

@@ -1,16 +1,19 @@
 """A labelled example, whatever file it came from, and how its spans follow a rewrite."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import accumulate, combinations, pairwise
+from typing import Any
 
 import regex
 
 from lightning_upsa.english.words import DETERMINERS, PREPOSITIONS
+from lightning_upsa.files.formulas import formula_start
 
 _WORD = regex.compile(r"\w+")
 _SAME_CUE = {"into": "to", "onto": "to", "towards": "to", "toward": "to"}
 _OPPOSITES = [{"from", "to"}, {"before", "after"}, {"with", "without"}, {"above", "below"}, {"over", "under"}]
+REACH = 3  # the words before a span in which its direction is looked for
 _MARKUP = regex.compile(r"[\[\]{}\t\r\n]")  # would be syntax in some format
 
 
@@ -19,7 +22,7 @@ class Malformed(Exception):
 
     def __init__(self, message: str, place: int = 0) -> None:
         super().__init__(message)
-        self.place = place  # which token
+        self.place = place  # which token, or which record
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,13 @@ class Span:
     stop: int
     kind: str
     value: str | None = None  # what the text stands for, as JSON, if the file says so
+    role: str = ""  # its role and group, such as "from"
+
+
+def role_of(entity: Mapping[Any, Any]) -> str:
+    """Return the role and group that an annotation names."""
+    role, group = (entity.get(key) for key in ("role", "group"))
+    return ", ".join([str(role)] * (role not in (None, "")) + [f"group {group}"] * (group not in (None, "")))
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,11 @@ class Example:
     label: str = ""
     spans: tuple[Span, ...] = ()  # a rewrite has them in the same order, wherever they stand in its text
     keep: tuple[str, ...] = ()
+    rejected: bool = False  # by its annotator, so it is kept but nothing is learned from it
+
+    @property
+    def usable(self) -> bool:
+        return bool(self.text.strip()) and not self.rejected
 
     def of(self, span: Span) -> str:
         return self.text[span.start : span.stop]
@@ -74,6 +89,11 @@ def carried(old: Example, text: str) -> Example | None:
     return new if (new := located(old, text)) and _keeps_roles(old, new) else None
 
 
+def is_new_formula(old: Example, new: Example) -> bool:
+    """Return whether a spreadsheet would run the new text, unless the old one began in the same way."""
+    return formula_start(new.text) not in ("", formula_start(old.text))
+
+
 def located(old: Example, text: str) -> Example | None:
     """As `carried`, for a text whose roles a person vouches for."""
     if {*_MARKUP.findall(text)} - {*old.text}:
@@ -84,17 +104,18 @@ def located(old: Example, text: str) -> Example | None:
         if len(was) != len(now):
             return None
         start = now[was.index(span.start)]
-        spans.append(moved := replace(span, start=start, stop=start + span.stop - span.start))
-        # Of several mentions, the order alone does not show which is which.
-        if len(was) > 1 and not _neighbours(old.text, span) & _neighbours(text, moved):
-            return None
+        spans.append(replace(span, start=start, stop=start + span.stop - span.start))
     return replace(old, text=text, spans=tuple(spans))
 
 
+def mention_edges(example: Example, span: Span) -> list[bool]:
+    """Return whether a span starts, and whether it stops, outside a word. Any mention of it must do the same."""
+    return [not regex.fullmatch(r"\w\w", example.text[max(at - 1, 0) : at + 1]) for at in (span.start, span.stop)]
+
+
 def _mentions(example: Example, span: Span, text: str) -> list[int]:
-    """As whole words, on each side where the span is one."""
-    ends = [example.text[max(at - 1, 0) : at + 1] for at in (span.start, span.stop)]
-    left, right = ("" if regex.fullmatch(r"\w\w", end) else r"(?!(?<=\w)\w)" for end in ends)
+    """Return where a text has a span's value."""
+    left, right = (r"(?!(?<=\w)\w)" * edge for edge in mention_edges(example, span))
     found = regex.finditer(left + regex.escape(example.of(span)) + right, text, overlapped=True)
     return [match.start() for match in found]
 
@@ -110,11 +131,32 @@ def _cue(text: str, span: Span) -> str:
     return _SAME_CUE.get(words[-1], words[-1]) if words else ""
 
 
+def _direction(example: Example, span: Span) -> str:
+    """Return the "from" or "to" that leads to a span, also across a few words, as in "from my old joint account"."""
+    start = max((other.stop for other in example.spans if other.stop <= span.start), default=0)
+    words = [word for word in _WORD.findall(example.text[start : span.start].casefold()) if word not in DETERMINERS]
+    near = (_SAME_CUE.get(word, word) for word in reversed(words[-REACH:]))
+    return next((word for word in near if word in ("from", "to")), "")
+
+
+def _keeps_place(old: Example, was: Span, new: Example, now: Span) -> bool:
+    """Return whether the words around one span still give it the same role."""
+    # Of several mentions, the order alone does not show which is which.
+    if len(_mentions(old, was, old.text)) > 1 and not _neighbours(old.text, was) & _neighbours(new.text, now):
+        return False
+    cues, ways = {_cue(old.text, was), _cue(new.text, now)}, {_direction(old, was), _direction(new, now)}
+    if cues in _OPPOSITES or ways in _OPPOSITES:
+        return False
+    rivalled = was.role or any(other.kind == was.kind and not _overlap(other, was) for other in old.spans)
+    turned = (len(ways) > 1 and "from" in ways) or (len(cues) > 1 and cues & (PREPOSITIONS if was.role else {"to"}))
+    return not (rivalled and turned)
+
+
 def _keeps_roles(old: Example, new: Example) -> bool:
     spans = [
         (was, now, _cue(old.text, was), _cue(new.text, now)) for was, now in zip(old.spans, new.spans, strict=True)
     ]
-    if any({cue, new_cue} in _OPPOSITES for *_, cue, new_cue in spans):
+    if not all(_keeps_place(old, was, new, now) for was, now, *_ in spans):
         return False
     for (a, new_a, cue_a, new_cue_a), (b, new_b, cue_b, new_cue_b) in combinations(spans, 2):
         if _overlap(a, b) != _overlap(new_a, new_b):
@@ -122,7 +164,7 @@ def _keeps_roles(old: Example, new: Example) -> bool:
         same_order, held = (a.start < b.start) == (new_a.start < new_b.start), (cue_a == new_cue_a, cue_b == new_cue_b)
         if not same_order and {"from", "to"} & ({new_cue_a} - {cue_a} | {new_cue_b} - {cue_b}):
             return False
-        if a.kind == b.kind or {cue_a, cue_b} in _OPPOSITES:  # only their places tell such two apart
+        if a.kind == b.kind or (a.role and b.role) or {cue_a, cue_b} in _OPPOSITES:  # only their places tell them apart
             cues = [cue in PREPOSITIONS for cue in (cue_a, cue_b)]
             if any(cue and not kept for cue, kept in zip(cues, held, strict=True)) or not (same_order or all(cues)):
                 return False

@@ -12,7 +12,7 @@ import torch
 
 from lightning_upsa.augment.choosing import Candidate, chosen
 from lightning_upsa.augment.drafting import Drafts, order
-from lightning_upsa.augment.examples import Added, Example, carried
+from lightning_upsa.augment.examples import Added, Example, carried, is_new_formula
 from lightning_upsa.augment.formats import Labelled
 from lightning_upsa.augment.variations import Swapper, noisy
 from lightning_upsa.config.search import MOST_RESULTS
@@ -44,13 +44,13 @@ class Growth:
 
     def plan(self, examples: Sequence[Example]) -> tuple[list[int], dict[str, int]]:
         """How many rows each example should give, and the most that each label may gain."""
-        sizes = Counter(example.label for example in examples if example.text.strip())
+        sizes = Counter(example.label for example in examples if example.usable)
         if len(sizes) > 1:
             del sizes[""]  # there is no telling what such a row's rewordings should be near
         n = self.n or (MOST_RESULTS if self.per_label else USUAL)
         room = {label: max(self.per_label - size, 0) if self.per_label else n * size for label, size in sizes.items()}
         shares = {label: min(math.ceil(room[label] / size), n) for label, size in sizes.items()}
-        return [shares.get(example.label, 0) * bool(example.text.strip()) for example in examples], room
+        return [shares.get(example.label, 0) * example.usable for example in examples], room
 
 
 @torch.inference_mode()
@@ -60,8 +60,10 @@ def grow(
     """`draft` fills a list of orders, given the most rows that any of them wants."""
     examples = [replace(example, keep=(*example.keep, *models.config.keep)) for example in data.examples]
     wanted, room = growth.plan(examples)
-    if unlabelled := sum(bool(e.text.strip()) and e.label not in room for e in examples):
+    if unlabelled := sum(e.usable and e.label not in room for e in examples):
         log.warning("%d rows have no label, so they get no new rows.", unlabelled)
+    if rejected := sum(example.rejected for example in examples):
+        log.warning("%d rows were rejected, skipped or never annotated, so they get no new rows.", rejected)
     if not any(wanted):
         log.warning("Each label has %s rows already, so none are added.", growth.per_label)
         return []
@@ -69,7 +71,7 @@ def grow(
     candidates = list(_candidates(data, examples, drafts, wanted, growth, models.config.seed))
     limits = [(growth.n or MOST_RESULTS) if growth.per_label else count for count in wanted]
     taken = {example.key for example in (*examples, *growth.exclude)}
-    added = chosen(examples, candidates, limits, room, taken, models.encoder.embed)
+    added = chosen(examples, candidates, limits, room, taken, lambda texts: models.encoder.embed(texts).cpu().numpy())
     gained = Counter(one.example.label for one in added)
     if growth.per_label and (short := [label for label in room if gained[label] < room[label]]):
         log.warning(
@@ -83,6 +85,8 @@ def _candidates(
 ) -> Iterator[Candidate]:
     swap, entities = Swapper(examples), _entities(examples)
     for at, example in enumerate(examples):
+        if not wanted[at]:
+            continue
         rng, unmarked = Random(f"{seed} {example.text}"), {*_unmarked(example)}
         found = [(data.typed(new), good) for text, good in drafts[at] if (new := carried(example, text))]
         # A new word that the set mostly annotates would be an entity with no annotation.
@@ -92,7 +96,8 @@ def _candidates(
         for new, good in found:
             clean = data.typed(swap(new, rng)) if growth.swap_entities else new
             final = data.typed(noisy(clean, rng)) if growth.noise else clean
-            yield Candidate(Added(at, final, good * (VARIED if clean.text != new.text else 1)), clean.text)
+            if data.fits(final) and not is_new_formula(example, final):
+                yield Candidate(Added(at, final, good * (VARIED if clean.text != new.text else 1)), clean.text)
 
 
 def _unmarked(example: Example) -> Iterator[str]:
@@ -105,5 +110,5 @@ def _unmarked(example: Example) -> Iterator[str]:
 
 def _entities(examples: Sequence[Example]) -> set[str]:
     marked = Counter(" ".join(regex.findall(r"\w+", e.of(span).casefold())) for e in examples for span in e.spans)
-    marked.subtract(phrase for example in examples for phrase in _unmarked(example) if phrase in marked)
+    marked.subtract(phrase for e in examples if e.usable for phrase in _unmarked(e) if phrase in marked)
     return set(+marked)

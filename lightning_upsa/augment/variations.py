@@ -13,16 +13,18 @@ from lightning_upsa.english.words import article
 
 ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 NEIGHBOURS = {key: row[max(at - 1, 0) : at + 2].replace(key, "") for row in ROWS for at, key in enumerate(row)}
+DRAWN = 30  # the values that are tried for a span, however many its type has
 SLIPS, LOST = 0.1, 0.5  # the chance of a slip in each further word, and of losing the case, or the punctuation
 
 
 class Swapper:
     def __init__(self, examples: Sequence[Example]) -> None:
-        self.values = defaultdict[tuple[str, str | None], dict[str, str | None]](dict)
+        values = defaultdict[tuple[str, str | None], dict[str, str | None]](dict)
         for example in examples:
             for span in example.spans:
                 for label in (example.label, None):
-                    self.values[span.kind, label].setdefault(example.of(span), span.value)
+                    values[span.kind, label].setdefault(example.of(span), span.value)
+        self.values = {key: list(own.items()) for key, own in values.items()}
 
     def __call__(self, example: Example, rng: Random) -> Example:
         """Values come from the example's own label where it has others, since a type's values differ between labels."""
@@ -33,11 +35,11 @@ class Swapper:
             if any(start < span.stop and span.start < stop for start, stop in others):
                 continue
             for label in (example.label, None):
-                free = [
-                    x for x in self.values[span.kind, label].items() if x[0].casefold() not in {old.casefold(), *used}
-                ]
+                values = self.values.get((span.kind, label), [])
+                drawn = rng.sample(values, min(len(values), DRAWN))
+                free = [x for x in drawn if x[0].casefold() not in {old.casefold(), *used}]
                 if free := [x for x in free if x[0] not in map(example.of, example.spans)]:
-                    chosen[place] = rng.choice(free)
+                    chosen[place] = free[0]
                     used.add(chosen[place][0].casefold())
                     break
         following = {start: text for (start, _), (text, _) in chosen.items()}
@@ -49,8 +51,8 @@ class Swapper:
             return text
 
         new = example.with_parts(part)
-        values = (chosen.get((span.start, span.stop), (None, span.value))[1] for span in example.spans)
-        return replace(new, spans=tuple(replace(s, value=v) for s, v in zip(new.spans, values, strict=True)))
+        meant = (chosen.get((span.start, span.stop), (None, span.value))[1] for span in example.spans)
+        return replace(new, spans=tuple(replace(s, value=v) for s, v in zip(new.spans, meant, strict=True)))
 
 
 def noisy(example: Example, rng: Random) -> Example:

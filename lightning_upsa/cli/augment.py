@@ -50,7 +50,19 @@ def augment(
     per_label: Annotated[int | None, Option("--per-label", min=1, help="Grow each label to so many rows.")] = None,
     effort: Efforts = None,
     seed: Seed = None,
-    label: Annotated[str | None, Option("--label-column", help="The column that holds the label.")] = None,
+    label: Annotated[str | None, Option("--label-column", help="The column of the label, or none.")] = None,
+    copied: Annotated[
+        list[str] | None, Option("--copy-column", help="A field that stays right in any wording. May be repeated.")
+    ] = None,
+    tag_names: Annotated[
+        str, Option("--tag-names", metavar="O,B-PER,...", help="What the tags 0, 1 and so on stand for.")
+    ] = "",
+    offsets: Annotated[
+        str | None, Option("--offsets", metavar="UNIT", help="What spans count: characters, utf-16 or utf-8.")
+    ] = None,
+    provenance: Annotated[
+        bool, Option("--provenance/--no-provenance", help="Add the columns source_row and confidence to a table.")
+    ] = True,
     keep: Keep = None,
     terms: Annotated[
         str | None, Option("--keep-column", help="A column of each row's terms to keep, between commas or semicolons.")
@@ -81,8 +93,8 @@ def augment(
     """Grow a labelled data set, and keep its annotations right."""
     from lightning_upsa.augment import evaluation
     from lightning_upsa.augment.formats import read_labelled, read_unlabelled
-    from lightning_upsa.augment.formats.records import Columns
-    from lightning_upsa.augment.review import decided, page
+    from lightning_upsa.augment.formats.columns import Columns
+    from lightning_upsa.augment.review import decided, page, read_decisions, undecided
 
     directory, config = opened_if_given(run, layers(configs, sets, {"seed": seed}), "paraphrase")
     asked = {
@@ -92,12 +104,14 @@ def augment(
         "endpoint.url": endpoint,
     }
     config = requested(config, 1, keep or (), asked)
-    data = read_labelled(input, reading, Columns(reading.column, label, terms))
+    names = [name.strip() for name in tag_names.split(",")] if tag_names else []
+    columns = Columns(reading.column, label, terms, copied=copied or (), tag_names=names, offsets=offsets)
+    data = read_labelled(input, reading, columns, provenance)
     for path, suffixes in ((output, data.suffixes), (review, (".html", ".htm"))):
         if path:
             check_place(path, filter(None, [input, evaluate, decisions, *(exclude or [])]), suffixes)
     other = replace(reading, sheet=None)
-    test = read_labelled(evaluate, other, Columns(reading.column, label)).examples if evaluate else []
+    test = read_labelled(evaluate, other, replace(columns, keep=None)).examples if evaluate else []
     if evaluate:
         evaluation.check(data.examples, test, str(evaluate))
     excluded = [*test, *(example for path in exclude or [] for example in read_unlabelled(path, other))]
@@ -110,16 +124,18 @@ def augment(
 
         return Models(Shelf(directory), config)
 
-    added = decided(decisions, data, excluded) if decisions else None
+    saved = read_decisions(decisions, data.examples) if decisions else None
     with locked(partial):
-        if added is None:
+        if saved is None:
             own = models()
             from lightning_upsa.augment.growing import Growth, grow
 
             growth = Growth(n, per_label, swap, noise, excluded)
             added = grow(data, growth, own, lambda orders, most: _drafted(own, orders, most, partial))
-        if review:
-            write_text(review, page(input.name, data.examples, added))
+        if review:  # before the decisions are applied, so that a bad edit can be mended on it
+            write_text(review, page(input.name, data.examples, saved or undecided(data.examples, added)))
+        if saved:
+            added = decided(saved, data, excluded)
         data.write(output, added)
     shutil.rmtree(partial, ignore_errors=True)
     log.info("Wrote %d originals and %d new rows to %s.", len(data.examples), len(added), output)

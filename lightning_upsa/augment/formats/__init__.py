@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Protocol
 
 from lightning_upsa.augment.examples import Added, Example
+from lightning_upsa.augment.formats.columns import Columns
 from lightning_upsa.augment.formats.conll import Conll
 from lightning_upsa.augment.formats.rasa import Rasa
-from lightning_upsa.augment.formats.records import Columns
 from lightning_upsa.augment.formats.table import TableFile
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files import Reading, read_lines
@@ -24,6 +24,9 @@ class Labelled(Protocol):
     def typed(self, example: Example) -> Example:
         """A new example as this data set would hold it, such as in its own kind of tokens."""
 
+    def fits(self, example: Example) -> bool:
+        """Return whether this data set can hold a new example, such as in its encoding."""
+
 
 class LabelledFile(Labelled, Protocol):
     @property
@@ -33,13 +36,18 @@ class LabelledFile(Labelled, Protocol):
     def write(self, path: Path, added: Sequence[Added]) -> None: ...
 
 
-def read_labelled(path: Path, reading: Reading, columns: Columns) -> LabelledFile:
-    kind = KINDS.get(suffix_of(path)) if reading.delimiter is None else None
+def read_labelled(path: Path, reading: Reading, columns: Columns, provenance: bool = True) -> LabelledFile:
+    """Return a file's examples. With `provenance`, a table is written with each new row's source and confidence."""
+    kind = KINDS.get(suffix_of(path)) if reading.delimiter is None and not reading.header else None
     if kind and columns.keep:
         raise UpsaError(f"{path} has no named columns: leave out --keep-column, or name terms with --keep")
-    data = kind(path, reading) if kind else TableFile(path, reading, columns)
-    if not any(example.text.strip() for example in data.examples):
-        raise UpsaError(f"{path} has no examples: give at least one")
+    data: LabelledFile
+    if kind:
+        data = Rasa(path, reading) if kind is Rasa else Conll(path, reading, columns.tag_names)
+    else:
+        data = TableFile(path, reading, columns, provenance)
+    if not any(example.usable for example in data.examples):
+        raise UpsaError(f"{path} has no examples, or only rejected ones: give at least one")
     return data
 
 

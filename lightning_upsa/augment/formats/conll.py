@@ -1,66 +1,89 @@
 """CoNLL: a token on each line, with its tag last, and a blank line after each sentence."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from lightning_upsa.augment.examples import Added, Example, Malformed
-from lightning_upsa.augment.formats.lines import Lines
-from lightning_upsa.augment.formats.tags import Tokenizer, from_tags, to_tags
+from lightning_upsa.augment.formats.columns import class_name
+from lightning_upsa.augment.formats.tags import TAG, Tokenizer, find_scheme
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files import Reading
+from lightning_upsa.files.decoding import opened, suffix_of
+from lightning_upsa.files.extending import TextFile
 
-_COMMENT = re.compile(r"#\s*(?P<key>[\w.-]+)\s*[=:]\s*(?P<value>.*)|#(?![^\s]*(\s+\S+){0,3}\s+(O|[BI]-\S+)$).*")
+_FIELD = re.compile(r"#\s*(?P<key>intent|label|text)\s*[=:]\s*(?P<value>.*)", re.IGNORECASE)
+
+
+class Sentence(NamedTuple):
+    fields: list[re.Match]  # the comments that hold for a new wording too
+    lines: list[int]  # of its tokens
+    grid: list[list[str]]
 
 
 class Conll:
-    suffixes = (".conll", ".conllu", ".bio", ".iob", ".iob2", ".txt")
+    suffixes = (".conll", ".conllu", ".bio", ".iob", ".iob2", ".bioes", ".bilou", ".txt")
 
-    def __init__(self, path: Path, reading: Reading) -> None:
-        self.file, self.examples, self.blocks = Lines(path, reading), list[Example](), list[list[int]]()
-        self.lines = lines = [line.strip() for line in self.file.lines]
-        for filled, group in groupby(range(len(lines)), lambda at: bool(lines[at]) and "-DOCSTART-" not in lines[at]):
-            comments, rows = self._parts(block := list(group))
-            if not (filled and rows):
-                continue
-            grid = self._grid(rows)
-            label = next((m["value"] for m in comments if (m["key"] or "").lower() in ("intent", "label")), "")
-            try:
+    def __init__(self, path: Path, reading: Reading, names: Sequence[str] = ()) -> None:
+        """`names` are what the tags stand for, if they are numbers."""
+        with opened(path) as file:
+            self.file = TextFile(file, reading, str(path))
+        self.lines, self.examples = [line.strip() for line in self.file.lines], list[Example]()
+        self.sentences = list(self._sentences())
+        grids = [sentence.grid for sentence in self.sentences]
+        self.numbered = all(len(row) > 2 and row[0] == str(at) for grid in grids for at, row in enumerate(grid, 1))
+        try:
+            tags = [class_name([row[-1] for row in grid], names) for grid in grids]
+            self.scheme = find_scheme(tags)
+            for (fields, _, grid), own in zip(self.sentences, tags, strict=True):
                 if short := [at for at, cells in enumerate(grid) if len(cells) < max(2, *map(len, grid))]:
-                    raise Malformed("has too few columns: write CoNLL's token and tag, or give a table", short[0])
-                self.examples.append(from_tags([row[_numbered(grid)] for row in grid], [r[-1] for r in grid], label))
-            except Malformed as error:
-                raise UpsaError(f"{path}: line {rows[error.place] + 1} {error}") from None
-            self.blocks.append(block)
+                    raise Malformed("has too few columns: write CoNLL's token and tag", short[0])
+                label = next((field["value"] for field in fields if field["key"].lower() != "text"), "")
+                self.examples.append(self.scheme.read([row[self.numbered] for row in grid], own, label))
+        except Malformed as error:
+            table = ", or pass --delimiter if it is a table" * (suffix_of(path) == ".txt")
+            line = self.sentences[len(self.examples)].lines[error.place]
+            raise UpsaError(f"{path}: line {line + 1} {error}{table}") from None
+        # A column that differs from token to token, such as the part of speech, is not known for new words.
+        self.varied = {at for grid in grids for at, cells in enumerate(zip(*grid, strict=True)) if len({*cells}) > 1}
         self.typed = Tokenizer(self.examples)
+        self.numbers = {name: str(at) for at, name in enumerate(names) if grids and grids[0][0][-1].isdecimal()}
+
+    def fits(self, example: Example) -> bool:
+        return self.file.fits(example.text) and self.scheme.fits(example)
 
     def write(self, path: Path, added: Sequence[Added]) -> None:
-        self.file.write(path, [(self.blocks[one.source][-1], ["", *self._block(one)]) for one in added])
+        blocks = ((self.sentences[one.source].lines[-1], ["", *self._block(one)]) for one in added)
+        self.file.write(path, [self.file.below(line, block) for line, block in blocks])
 
-    def _parts(self, block: list[int]) -> tuple[list[re.Match], list[int]]:
-        """Comments stand above the tokens."""
-        comments: list[re.Match] = []
-        while block[len(comments) :] and (match := _COMMENT.fullmatch(self.lines[block[len(comments)]])):
-            comments.append(match)
-        return comments, block[len(comments) :]
+    def _sentences(self) -> Iterator[Sentence]:
+        # Between tabs, a token may hold a space.
+        grid = [re.split(r"\s*\t\s*" if "\t" in line else r"\s+", line) for line in self.lines]
+        plain = [cells for cells in grid if cells[0][:1] not in ("", "#")]
+        widths, tags = Counter(map(len, plain)), {cells[-1] for cells in plain}
 
-    def _grid(self, rows: list[int]) -> list[list[str]]:
-        """Between tabs, a token may hold a space."""
-        return [re.split(r"\s*\t\s*" if "\t" in self.lines[at] else r"\s+", self.lines[at]) for at in rows]
+        def is_comment(at: int) -> bool:
+            """Return False for a token that begins with #, which has the others' columns and a tag."""
+            cells = grid[at]
+            tagged = len(cells) in widths and (cells[-1] in tags or TAG.fullmatch(cells[-1])) and "=" not in cells[1:]
+            return cells[0][0] == "#" and (not tagged or bool(cells[0] == "#" and _FIELD.match(self.lines[at])))
+
+        for filled, group in groupby(range(len(grid)), lambda at: grid[at][0] not in ("", "-DOCSTART-")):
+            block = list(group) if filled else []
+            comments = list(takewhile(is_comment, block))
+            if rows := block[len(comments) :]:
+                fields = [match for at in comments if (match := _FIELD.fullmatch(self.lines[at]))]
+                yield Sentence(fields, rows, [grid[at] for at in rows])
 
     def _block(self, new: Added) -> Iterator[str]:
-        """A column that differs from token to token, such as the part of speech, is not known for new words."""
-        comments, rows = self._parts(self.blocks[new.source])
-        for comment in comments:
-            if (key := (comment["key"] or "").lower()) in ("intent", "label", "text"):
-                yield comment[0][: comment.start("value")] + (new.example.text if key == "text" else comment["value"])
-        grid, separator = self._grid(rows), "\t" if "\t" in self.lines[rows[0]] else " "
-        same = [cells[0] if len({*cells}) == 1 < len(cells) else "_" for cells in zip(*grid, strict=True)]
-        for number, (token, tag) in enumerate(zip(*to_tags(new.example), strict=True), 1):
-            first = [str(number), token] if _numbered(grid) else [token]
-            yield separator.join([*first, *same[len(first) : -1], tag])
-
-
-def _numbered(grid: list[list[str]]) -> bool:
-    return len(grid[0]) > 2 and all(cells[0] == str(number) for number, cells in enumerate(grid, 1))
+        fields, lines, grid = self.sentences[new.source]
+        for field in fields:
+            yield field[0][: field.start("value")] + new.example.text if field["key"].lower() == "text" else field[0]
+        separator = "\t" if "\t" in self.lines[lines[0]] else " "
+        others = ["_" if at in self.varied else cell for at, cell in enumerate(grid[0])]
+        for number, (token, tag) in enumerate(zip(*self.scheme.write(new.example), strict=True), 1):
+            first = [str(number), token] if self.numbered else [token]
+            yield separator.join([*first, *others[len(first) : -1], self.numbers.get(tag, tag)])

@@ -1,92 +1,139 @@
-"""Character spans inside a record, wherever spaCy, Prodigy, doccano or Label Studio put them."""
+"""Spans with offsets inside a record, wherever spaCy, Prodigy, doccano, Label Studio or Rasa put them."""
 
 import json
-from collections.abc import Iterator
-from copy import deepcopy
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import regex
 
-from lightning_upsa.augment.examples import Example, Malformed, Span
+from lightning_upsa.augment.examples import Example, Malformed, Span, role_of
+from lightning_upsa.augment.formats.cells import Keys, members, reach, walk, words_of
+from lightning_upsa.augment.formats.units import Claim, length, resolved
+from lightning_upsa.files.columns import Row
 
-ONLY_SPANS = {"spans", "ents", "entities"}
+ONLY_SPANS = {"spans", "ents", "entities", "mentions"}
 HOLDERS = ONLY_SPANS | {"annotations", "annotation", "label", "labels", "ner", "slots"}
-_NO_SPANS = {"tokens", "predictions", "drafts"}
 UNREADABLE = 'has spans that cannot be read: write them as [[start, end, "TYPE"]]'
-_ENDS = (("start", "end"), ("start_offset", "end_offset"), ("start_char", "end_char"))
-_KINDS = ("label", "labels", "entity", "type", "tag")
+KINDS = ("label", "labels", "entity", "type", "tag", "entitytype", "entitygroup", "category", "slot", "kind", "name")
+TOKEN_ENDS = ("token_start", "token_end")
+_STARTS = ("start", "begin", "startoffset", "beginoffset", "startchar", "charstart", "startindex", "offset")
+_STOPS = ("end", "stop", "endoffset", "endchar", "charend", "endindex", "exclusiveend", "length")
 _TOKEN = regex.compile(r"\w+|\S")
 
 
-def _found(value: Any) -> Iterator[tuple[Any, Any, Any]]:
-    """Each span's own dict or list, with the keys of its two ends."""
+class Place(NamedTuple):
+    """Where a record has a span: the way to its dict or list, and the keys of its two ends."""
+
+    keys: Keys
+    first: Any
+    last: Any
+
+
+def field(own: dict[Any, Any], names: Sequence[str]) -> Any:
+    """Return the key that is the first of these names, however it is spelled, and has a value."""
+    keys = {"".join(words_of(key)): key for key, value in own.items() if value not in (None, "", [])}
+    return next((keys[name] for name in names if name in keys), None)
+
+
+def found(view: Row) -> list[Place]:
+    """Return the places of a record's spans. Under a name that promises none, only their whole shape counts."""
+    places = []
+    for key, value in view.items():
+        for place in () if key == "tokens" else _found(value, (key,)):
+            own = _fields(reach(view, place.keys))
+            whole = type(own.get(place.first)) is type(own.get(place.last)) is int and field(own, KINDS)
+            if str(key).lower() in HOLDERS or (whole and (len(place.keys) > 1 or isinstance(value, dict))):
+                places.append(place)
+    return places
+
+
+def _found(value: Any, keys: Keys) -> Iterator[Place]:
     if isinstance(value, dict):
-        if ends := next((pair for pair in _ENDS if pair[0] in value or pair[1] in value), None):
-            yield value, *ends
-        else:
-            yield from (one for key, inner in value.items() if "prediction" not in key for one in _found(inner))
-    elif isinstance(value, list):
-        if len(value) in (2, 3) and isinstance(value[-1], str) and not isinstance(value[0], str | list | dict):
-            yield value, 0, 1
-        else:
-            yield from (one for inner in value for one in _found(inner))
-
-
-def found(record: dict[str, Any]) -> list[tuple[Any, Any, Any]]:
-    """Under a name that does not promise spans, only what has their whole shape counts."""
-    named = [(str(key).lower(), value) for key, value in record.items()]
-    return [
-        one
-        for key, value in named
-        if key in HOLDERS or (key not in _NO_SPANS and isinstance(value, list))
-        for one in _found(value)
-        if key in HOLDERS or (one[0] is not value and _is_whole(*one))
-    ]
+        first, last = field(value, _STARTS), field(value, _STOPS)
+        if first and last and any(str(value[key]).lstrip("-").replace(".", "", 1).isdigit() for key in (first, last)):
+            yield Place(keys, first, last)
+            return
+    elif isinstance(value, list) and [type(one) for one in value[:3]] in ([int, int, str], [float, float, str]):
+        yield Place(keys, 0, 1)
+        return
+    for key, inner in members(value):
+        yield from _found(inner, (*keys, key))
 
 
 def _fields(own: Any) -> dict[Any, Any]:
-    return own if isinstance(own, dict) else {0: own[0], 1: own[1], "label": own[-1]}
+    return own if isinstance(own, dict) else {0: own[0], 1: own[1], "label": own[2]}
 
 
-def _is_whole(own: Any, first: Any, last: Any) -> bool:
-    fields = _fields(own)
-    return type(fields.get(first)) is type(fields.get(last)) is int and any(key in fields for key in _KINDS)
+def _is_length(place: Place) -> bool:
+    return words_of(place.last) == ["length"]
 
 
-def read_spans(record: dict[str, Any], text: str) -> Iterator[Span]:
-    lists = (value for key, value in record.items() if str(key).lower() in ONLY_SPANS and isinstance(value, list))
-    if any(isinstance(item, list | dict) and not any(_found(item)) for items in lists for item in items):
-        raise Malformed(UNREADABLE)
-    for own, first, last in found(record):
-        fields = _fields(own)
-        start, stop = fields.get(first), fields.get(last)
-        if not (type(start) is type(stop) is int and 0 <= start < stop <= len(text) and text[start:stop].strip()):
-            raise Malformed(f"has a span from {start!r} to {stop!r}: give integers within its {len(text)} characters")
-        if fields.get("text") not in (None, text[start:stop]):
-            raise Malformed(f"has the span {fields['text']!r}, but its offsets give {text[start:stop]!r}: mend them")
-        if not (kind := next((fields[key] for key in _KINDS if fields.get(key) not in (None, "", [])), None)):
-            raise Malformed(f"has the span {text[start:stop]!r} with no label: give it one")
-        value = None if fields.get("value") is None else json.dumps(fields["value"], default=str)
-        yield Span(start, stop, str(kind[0] if isinstance(kind, list) else kind), value)
+def is_garbled(key: str, cell: Any) -> bool:
+    """Return whether a cell for spans begins as a list of them does, but could not be decoded."""
+    return key.lower() in HOLDERS and isinstance(cell, str) and bool(regex.match(r"\s*\[\s*[\[({]", cell))
 
 
-def with_spans(record: dict[str, Any], old: Example, new: Example) -> dict[str, Any]:
-    """A copy with the new offsets. What a model said of the old text is left out."""
-    record = deepcopy(record)
-    cuts = [(start, stop) for start, stop, _ in new.stretches()]
-    tokens = [match.span() for start, stop in cuts for match in _TOKEN.finditer(new.text, start, stop)]
-    for (own, first, last), was, span in zip(found(record), old.spans, new.spans, strict=True):
-        own[first], own[last] = span.start, span.stop
-        if isinstance(own, dict):
-            inside = [at for at, (start, _) in enumerate(tokens) if span.start <= start < span.stop]
-            fresh = {"text": new.of(span), "token_start": inside[0], "token_end": inside[-1]}
-            if old.of(was) != new.of(span):  # it was swapped
-                fresh |= {"value": json.loads(span.value) if span.value else new.of(span), "kb_id": ""}
-            own |= {key: value for key, value in fresh.items() if own.get(key) is not None}
-    if isinstance(had := record.get("tokens"), list) and had and isinstance(had[0], dict):
+def claims(view: Row, places: Sequence[Place], row: int, text: str) -> Iterator[Claim]:
+    """Return what a record says of each span."""
+    for key, value in view.items():
+        if is_garbled(key, value):
+            raise Malformed(UNREADABLE, row)
+        listed = members(value) if str(key).lower() in ONLY_SPANS else []
+        unread = (item for at, item in listed if not any(place.keys[:2] in ((key,), (key, at)) for place in places))
+        if any(keys and type(inner) is int for item in unread for keys, inner in walk(item)):
+            raise Malformed(UNREADABLE, row)
+    for place in places:
+        own = _fields(reach(view, place.keys))
+        start, stop, quote = own[place.first], own[place.last], own.get(field(own, ["text"]))
+        if not type(start) is type(stop) is int:
+            raise Malformed(f"has a span from {start!r} to {stop!r}: give integers", row)
+        yield Claim(row, text, start, stop + start * _is_length(place), quote if isinstance(quote, str) else None)
+
+
+def read_span(view: Row, place: Place, claim: Claim, unit: str) -> Span:
+    """Return a span, counted in characters."""
+    own, text = _fields(reach(view, place.keys)), claim.text
+    if not (ends := resolved(claim, unit)) or not (quote := text[ends[0] : ends[1]]).strip():
+        raise Malformed(f"has a span from {claim.start} to {claim.stop}: put it on words within {len(text)} characters")
+    if claim.quote not in (None, quote):
+        raise Malformed(f"has the span {claim.quote!r}, but its offsets give {quote!r}: mend them")
+    if (kind := own.get(field(own, KINDS))) is None:
+        raise Malformed(f"has the span {quote!r} with no label: give it one")
+    value = None if own.get("value") is None else json.dumps(own["value"], default=str)
+    return Span(*ends, str(kind[0] if isinstance(kind, list) else kind), value, role_of(own))
+
+
+def token_ends(example: Example) -> list[tuple[int, int]]:
+    """Return where each word or mark starts and stops. No token crosses the end of a span."""
+    return [match.span() for a, b, _ in example.stretches() for match in _TOKEN.finditer(example.text, a, b)]
+
+
+def has_token_objects(view: Row) -> bool:
+    """Return whether a record lists its tokens as Prodigy and spaCy do."""
+    return isinstance(tokens := view.get("tokens"), list) and bool(tokens) and isinstance(tokens[0], dict)
+
+
+def move_spans(view: Row, places: Sequence[Place], old: Example, new: Example, unit: str) -> None:
+    """Set a record's offsets to those of `new`, whose first spans are those of `places`."""
+
+    def offset(at: int) -> int:
+        return length(new.text[:at], unit)
+
+    tokens = token_ends(new)
+    for place, was, span in zip(places, old.spans, new.spans, strict=False):
+        own = reach(view, place.keys)
+        own[place.first] = offset(span.start)
+        own[place.last] = offset(span.stop) - offset(span.start) * _is_length(place)
+        inside = [at for at, (start, _) in enumerate(tokens) if span.start <= start < span.stop]
+        fresh: Row = dict(zip(TOKEN_ENDS, (inside[0], inside[-1]), strict=True))
+        if old.of(was) != new.of(span):  # it was swapped
+            fresh |= {key: new.of(span) for key, value in members(own) if value == old.of(was) != was.kind}
+            fresh |= {"value": json.loads(span.value) if span.value else new.of(span), "kb_id": ""}
+        for key in (key for key, value in members(own) if key in fresh and value is not None):
+            own[key] = fresh[key]
+    if has_token_objects(view):
         whole = (
-            {"id": at, "start": a, "end": b, "text": new.text[a:b], "ws": new.text[b : b + 1] == " "}
+            {"id": at, "start": offset(a), "end": offset(b), "text": new.text[a:b], "ws": new.text[b : b + 1] == " "}
             for at, (a, b) in enumerate(tokens)
         )
-        record["tokens"] = [{key: value for key, value in token.items() if key in had[0]} for token in whole]
-    return record | {key: [] for key in ("sents", "predictions", "drafts") if isinstance(record.get(key), list)}
+        view["tokens"] = [{key: token[key] for key in view["tokens"][0] if key in token} for token in whole]

@@ -1,191 +1,186 @@
 """Rows in memory: a text or tokens with tags, and perhaps a label, spans and terms to keep."""
 
-import ast
-import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from lightning_upsa.augment.examples import Added, Example, Malformed
-from lightning_upsa.augment.formats.offsets import HOLDERS, UNREADABLE, found, read_spans, with_spans
-from lightning_upsa.augment.formats.tags import Tokenizer, from_tags, to_tags
+from lightning_upsa.augment.formats import exports
+from lightning_upsa.augment.formats.cells import decoded, encoded, items
+from lightning_upsa.augment.formats.columns import NO_LABEL, TOKENS, ColumnFinder, Columns, class_name
+from lightning_upsa.augment.formats.offsets import Place, found, is_garbled, token_ends
+from lightning_upsa.augment.formats.pointers import find_pointer
+from lightning_upsa.augment.formats.quotes import SLOTS
+from lightning_upsa.augment.formats.spanned import Spanned
+from lightning_upsa.augment.formats.tagged import Tagged
+from lightning_upsa.augment.formats.tags import Tokenizer
 from lightning_upsa.config.limits import TOO_DEEP, is_too_deep
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files.columns import CONVENTIONAL, Row, as_text, choose_column, same_name
+from lightning_upsa.files.columns import Row, as_text
+from lightning_upsa.files.extending import NewRow
 
-LABELS = ("intent", "label", "category", "class", "labels", "cats", "sentiment", "topic", "target", "tag", "y")
-TOKENS, TAGS = ("tokens", "words"), ("tags", "ner_tags", "slots", "slot_tags", "bio")
-_NESTED = re.compile(r"\[\s*[\[({]")
-_STRING = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(\s+(?=['"]))?""")
-
-
-@dataclass(frozen=True)
-class Columns:
-    """None means: work it out."""
-
-    text: str | None = None
-    label: str | None = None
-    keep: str | None = None
-    labelled: bool = True
+PROVENANCE = ("source_row", "confidence")
 
 
 class Records:
-    def __init__(self, records: Sequence[Any], columns: Columns, name: str, where: Callable[[int], str]) -> None:
-        """A record is a dict, or spaCy's [text, {...}]. `where` names the place of one, for a message."""
-        self.records, self.name, self.views = records, name, list[Row]()
+    def __init__(
+        self,
+        records: Sequence[Any],
+        columns: Columns,
+        name: str,
+        where: Callable[[int], str],
+        classes: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        """A record is a dict, or spaCy's [text, {...}]. `classes` has the names that a column's numbers stand for."""
+        self.records, self.name, self.classes, self.examples = records, name, dict(classes or {}), list[Example]()
         for at, record in enumerate(records):
             if not (isinstance(record, dict) or (type(record) is list and [*map(type, record)] == [str, dict])):
                 raise UpsaError(f'{name}: {where(at)} is no record: write each as {{"text": "...", "label": "..."}}')
             if is_too_deep(record):
                 raise UpsaError(f"{name}: record {at + 1} {TOO_DEEP}")
-            self.views.append(_view(record))
-        self.columns = list(dict.fromkeys(key for view in self.views for key in view))
-        tokens, named = self._named(TOKENS), self._named(TAGS)
-        tagging = [key for key in self.columns if _is_tagging([view.get(key) for view in self.views[:20]])]
-        self.tags = named if named in tagging or (tokens and not tagging) else next(reversed(tagging), None)
-        self.text = tokens if tokens and self.tags else self._text(columns.text)
-        self.keep = columns.keep and self._asked(columns.keep, "--keep-column")
-        self.label = columns.label and self._asked(columns.label, "--label-column")
-        self.label = self.label or (self._label() if columns.labelled else None)
-        self.examples = []
-        for at, view in enumerate(self.views):
-            try:
-                self.examples.append(self._example(view))
-            except Malformed as error:
-                raise UpsaError(f"{name}: {where(at)} {error}") from None
-        self.typed: Callable[[Example], Example] = Tokenizer(self.examples) if self.tags else lambda example: example
+        self.cells = [*map(_flat, records)]
+        self.views = [{key: decoded(cell) for key, cell in cells.items()} for cells in self.cells]
+        self.finder = ColumnFinder(self.views, name)
+        self.tags, tokens = self.finder.tags(self.classes), self.finder.named(TOKENS)
+        self.keep = columns.keep and self.finder.asked(columns.keep, "--keep-column")
+        unlabelled = columns.label == NO_LABEL and not self.finder.named([NO_LABEL])
+        self.label = self.finder.asked(columns.label, "--label-column") if columns.label and not unlabelled else None
+        taken = (self.tags, self.label, self.keep, *columns.copied)
+        self.text = tokens[0] if tokens and self.tags else self.finder.text(columns.text, taken)
+        self.typed: Callable[[Example], Example] = lambda example: example
+        try:
+            self.texts = [*map(self._text, range(len(records)))]
+            self.examples = [*map(Example, self.texts)]
+            if columns.labelled:
+                self._annotate(columns, not (self.label or unlabelled))
+        except Malformed as error:
+            raise UpsaError(f"{name}: {where(error.place)} {error}") from None
 
-    def grown(self, added: Sequence[Added]) -> Iterator[Any]:
-        """Each original, and then its new rows."""
-        following, names = defaultdict(list), ["source_row", "confidence"]
-        for new in added:
-            following[new.source].append(new)
-        while {*names} & {*self.columns}:
+    def fits(self, example: Example) -> bool:
+        return self.annotations.fits(example)
+
+    def provenance(self, wanted: bool) -> list[str]:
+        """Return the names of the added columns, which are none of the table's own."""
+        names = list(PROVENANCE)
+        while {*names} & {*self.finder.columns}:
             names = [f"new_{name}" for name in names]
+        return names if wanted else []
+
+    def new_rows(self, added: Sequence[Added], provenance: bool) -> list[NewRow]:
+        """Return the new records, each with its cells of `provenance`."""
+        about = ((one.source + 1, round(one.confidence, 3)) if provenance else () for one in added)
+        return [NewRow(one.source, self._record(one), extra) for one, extra in zip(added, about, strict=True)]
+
+    def grown(self, added: Sequence[Added], provenance: bool = True) -> Iterator[Any]:
+        """Return each original, and then its new rows."""
+        following, names = defaultdict(list), self.provenance(provenance)
+        for new in self.new_rows(added, provenance):
+            following[new.source].append(_updated(new.record, dict(zip(names, new.extra, strict=True))))
         for at, record in enumerate(self.records):
-            yield _updated(record, {}, dict.fromkeys(names))
-            for new in following[at]:
-                about = dict(zip(names, (at + 1, round(new.confidence, 3)), strict=True))
-                yield _updated(record, self._changes(at, new.example), about)
+            yield from (_updated(record, dict.fromkeys(names)), *following[at])
 
-    def _named(self, names: Sequence[str]) -> str | None:
-        return next((column for name in names for column in self.columns if same_name(str(column), name)), None)
+    def _text(self, at: int) -> str:
+        cell = self.cells[at].get(self.text)
+        if isinstance(cell, list | dict) and not self.tags:
+            raise Malformed(f"has a list in {self.text!r}: give text there, or a column of tags beside its tokens", at)
+        text = " ".join(items(self.views[at].get(self.text))) if self.tags else as_text(cell)
+        if len(text) > LONGEST_TEXT or re.search("[\ud800-\udfff]", text):
+            raise Malformed(f"has over {LONGEST_TEXT:,} characters, or half of a \\u pair: mend its text", at)
+        return text
 
-    def _asked(self, name: str, flag: str) -> str:
-        if not (column := name if name in self.columns else self._named([name])):
-            raise UpsaError(f"{self.name} has no column {name!r}: pass {flag} with one of {self.columns}")
-        return column
-
-    def _text(self, wanted: str | None) -> str:
-        others = [column for column in self.columns if column != self.tags]
-        if not wanted and any(CONVENTIONAL.fullmatch(column) for column in others):  # a label may be the wordier
-            others = [column for column in others if column != self._named(LABELS)]
-        return choose_column(
-            others or self.columns, [dict.fromkeys(self.columns) | v for v in self.views], wanted, self.name
-        )
-
-    def _label(self) -> str | None:
-        """Spans or tags need none."""
-        spanned = {key for view in self.views for key in view if found({key: view[key]})}
-        others = [column for column in self.columns if column not in (self.text, self.keep, self.tags, *spanned)]
-        named = (column for name in LABELS for column in others if same_name(column, name))
-        if (label := next(named, None)) or self.tags or spanned or not others:
-            return label
-        if any("annotations" in view for view in self.views):
-            return None
-        if len(others := [column for column in others if not same_name(column, "id")]) > 1:
-            raise UpsaError(f"{self.name} has no obvious label column: pass --label-column with one of {others}")
-        return others[0] if others else None
-
-    def _example(self, view: Row) -> Example:
-        label = _label(view.get(self.label) if self.label else [*_choices(view.get("annotations"))])
+    def _annotate(self, columns: Columns, find_label: bool) -> None:
+        """Give the examples their labels and spans, and refuse what a new wording would make wrong."""
+        copied = [self.finder.asked(name, "--copy-column") for name in columns.copied]
+        rejected = [
+            exports.is_rejected(view | {self.label or "": None}) for view in self.views
+        ]  # a label is no verdict
+        hidden = {*copied, *([] if self.tags else [self.text])}
+        self.standing = [{} if no else exports.standing(view) for view, no in zip(self.views, rejected, strict=True)]
+        views = [{key: cell for key, cell in view.items() if key not in hidden} for view in self.standing]
+        taken = {self.text, self.tags, self.keep, *copied}
+        self.copies = [column for column in self.finder.columns if column not in taken and self._is_copy(column)]
+        taken |= {*self.copies}
+        if find_label:
+            spanned = {place.keys[0] for view in views for place in found(view)}
+            spanned |= {key for view in views for key, c in view.items() if key.lower() in SLOTS or is_garbled(key, c)}
+            needed = not (self.tags or spanned or any(map(exports.is_task, self.views)))
+            self.label = self.finder.label(self.texts, taken | spanned, needed)
+        others = [column for column in self.finder.columns if column not in (*taken, self.label)]
+        self.annotations: Tagged | Spanned
         if self.tags:
-            if found(view):
-                raise Malformed("has both tags and spans with offsets: remove one of the two columns")
-            example = from_tags(_items(view.get(self.text)), _items(view.get(self.tags)), label)
-        elif isinstance(view.get(self.text), list | dict):
-            raise Malformed(f"has a list in {self.text!r}: give text there, or a column of tags beside its tokens")
+            names = columns.tag_names or self.classes.get(self.tags, ())
+            self.annotations, places = Tagged(views, self.text, self.tags, names, others), [list[Place]()] * len(views)
         else:
-            text = as_text(view.get(self.text))
-            cells = {key.lower(): cell.strip() for key, cell in view.items() if isinstance(cell, str)}
-            if any(_NESTED.match(cells[k]) if k == "label" else cells[k][:1] == "[" for k in HOLDERS & {*cells}):
-                raise Malformed(UNREADABLE)
-            example = Example(text, label, tuple(read_spans(view, text)))
-        if len(example.text) > LONGEST_TEXT or re.search("[\ud800-\udfff]", example.text):
-            raise Malformed(f"has over {LONGEST_TEXT:,} characters, or half of a \\u pair: mend its text")
-        terms = _decoded(view.get(self.keep)) if self.keep else None
+            self.annotations = Spanned(views, self.texts, self.text, columns.offsets, others)
+            places = self.annotations.places
+        self.examples = [
+            Example(self.texts[at], rejected=True) if no else self._example(at) for at, no in enumerate(rejected)
+        ]
+        if field := find_pointer(views, self.texts, places, [c for c in others if c not in self.annotations.unknown]):
+            raise UpsaError(
+                f"{self.name} has the field {'.'.join(field)!r}, which points into the text that a new row rewords: "
+                f'remove it, write it as [[start, end, "TYPE"]], or pass --copy-column {field[0]} if it stays right'
+            )
+        if self.tags:
+            self.typed = Tokenizer(self.examples)
+
+    def _is_copy(self, column: str) -> bool:
+        """Return whether a column is the text again, or the text in lower case or in tokens."""
+        pairs = [(view[column], text) for view, text in zip(self.views, self.texts, strict=True) if view.get(column)]
+        ignored = r"\W" if self.tags else r"\s"  # tokens may have lost their marks
+        same = (len({re.sub(ignored, "", one.lower()) for one in ("".join(items(c)), text)}) == 1 for c, text in pairs)
+        return any(" " in text for _, text in pairs) and all(same)
+
+    def _example(self, at: int) -> Example:
+        view = self.standing[at]
+        cell = (
+            class_name(view.get(self.label), self.classes.get(self.label)) if self.label else [*exports.choices(view)]
+        )
+        try:
+            example = self.annotations.read(at, _label(cell))
+        except Malformed as error:
+            raise Malformed(str(error), at) from None
+        terms = view.get(self.keep) if self.keep else None
         terms = terms if isinstance(terms, list) else re.split(r"[;|\n]|,(?!\d)", as_text(terms))
         return replace(example, keep=tuple(filter(None, (as_text(term).strip() for term in terms))))
 
-    def _changes(self, at: int, new: Example) -> Row:
-        view = self.views[at]
-        if not self.tags:
-            changed = with_spans(view, self.examples[at], new)
-            return {key: value for key, value in changed.items() if value != view[key]} | {self.text: new.text}
-        # Another value for each token, such as its part of speech, is not known for new words.
-        count = len(_items(view[self.text]))
-        stale: Row = {key: None for key, value in view.items() if isinstance(value, list) and len(value) == count}
-        stale = {key: None for key in stale if key not in (self.label, self.keep)}
-        stale |= {column: new.text for column in [self._named(("text", "sentence", "utterance"))] if column}
-        for column, items in zip((self.text, self.tags), to_tags(new), strict=True):
-            old = view[column]
-            stale[column] = items if isinstance(old, list) else str(items) if _decoded(old) != old else " ".join(items)
-        return stale
+    def _record(self, added: Added) -> Any:
+        at, new = added.source, added.example
+        view, old = self.views[at], self.examples[at]
+        changes = {key: cell for key, cell in self.standing[at].items() if cell is not view[key]}
+        changes |= self.annotations.changes(at, old, new)
+        for column in filter(view.get, self.copies):
+            lower = as_text(view[column]).islower() and not old.text.islower()
+            text = new.text.lower() if lower else new.text
+            tokens = [new.text[a:b].lower() if lower else new.text[a:b] for a, b in token_ends(new)]
+            changes[column] = tokens if isinstance(view[column], list) else text
+        record = _updated(self.records[at], {key: encoded(cell, self.cells[at][key]) for key, cell in changes.items()})
+        return {k: cell for k, cell in record.items() if k not in exports.HASHES} if type(record) is dict else record
 
 
-def _view(record: Any) -> Row:
-    """Flat, with Label Studio's `data` on top, and with spans that a CSV holds as text decoded."""
+def _flat(record: Any) -> Row:
+    """Return a record's fields, with those of Label Studio's `data` among them."""
     if isinstance(record, list):
         return {"text": record[0]} | record[1]
-    decoded = {key: _decoded(value) for key, value in record.items()}
-    flat = record | {key: value for key, value in decoded.items() if key.lower() in HOLDERS or found({key: value})}
-    inner = flat.pop("data") if isinstance(record.get("data"), dict) else {}
-    return flat | inner
+    inner = record.get("data")
+    return {key: cell for key, cell in record.items() if key != "data"} | inner if isinstance(inner, dict) else record
 
 
-def _updated(record: Any, changes: Row, more: Row) -> Any:
+def _updated(record: Any, changes: Row) -> Any:
+    """Return a record with some of its flat fields changed."""
     if isinstance(record, list):
-        return [changes.get("text", record[0]), record[1] | {k: v for k, v in changes.items() if k != "text"} | more]
+        return [changes.get("text", record[0]), record[1] | {k: cell for k, cell in changes.items() if k != "text"}]
     inner = record["data"] if isinstance(record.get("data"), dict) else {}
-    changes = {key: as_text(v) if v and isinstance(record.get(key), str) else v for key, v in changes.items()}
-    nested = {"data": inner | {key: changes.pop(key) for key in inner if key in changes}} if inner else {}
-    return record | changes | nested | more
-
-
-def _decoded(cell: Any) -> Any:
-    """A list that was saved as text, by JSON, Python or NumPy. The last puts no commas between strings."""
-    if isinstance(cell, str) and cell.strip()[:1] == "[":
-        spaced = _STRING.sub(lambda match: match[1] + "," * bool(match[2]), cell)
-        for parse, text in ((json.loads, cell), (ast.literal_eval, spaced)):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                items = [list(item) if isinstance(item, tuple) else item for item in parse(text.strip())]
-                return cell if is_too_deep(items) else items
-    return cell
-
-
-def _items(cell: Any) -> list[str]:
-    return [*map(as_text, items)] if isinstance(items := _decoded(cell), list) else as_text(cell).split()
-
-
-def _is_tagging(cells: list[Any]) -> bool:
-    rows = [[bool(re.fullmatch(r"O|[BI]-.+", tag)) for tag in _items(cell)] for cell in cells]
-    return any(len(row) > 1 and all(row) for row in rows) and all(row[0] for row in rows if row)
+    nested = {key: cell for key, cell in changes.items() if key in inner}
+    outer = {key: cell for key, cell in changes.items() if key not in inner}
+    return record | outer | ({"data": inner | nested} if nested else {})
 
 
 def _label(cell: Any) -> str:
-    if isinstance(cell, dict):  # spaCy's cats
-        cell = [name for name, score in cell.items() if isinstance(score, int | float) and score >= 0.5]
+    if isinstance(cell, dict):  # spaCy's cats, or an intent as Rasa parses it
+        scored = [name for name, score in cell.items() if isinstance(score, int | float) and score >= 0.5]
+        cell = cell["name"] if isinstance(cell.get("name"), str) else scored
     return " + ".join(sorted({*map(as_text, cell)})) if isinstance(cell, list) else as_text(cell).strip()
-
-
-def _choices(value: Any) -> Iterator[Any]:
-    """Label Studio's labels for a whole text."""
-    if isinstance(value, dict) and isinstance(value.get("choices"), list):
-        yield from value["choices"]
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _choices(inner)

@@ -1,46 +1,121 @@
-"""Tokens with BIO tags, to and from spans."""
+"""Tokens with tags, to and from spans, in the scheme that a file uses."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby, pairwise
 
 import regex
 
 from lightning_upsa.augment.examples import Example, Malformed, Span
 
-_TAG = regex.compile(r"([BI])[-_](.+)|O", regex.IGNORECASE)
+TAG = regex.compile(r"([BIESLU])([-_])(.+)|O", regex.IGNORECASE)
 _TOKEN = regex.compile(r"\w+(?:[-'’.,:/@]\w+)*|\S")
 _CLITIC = regex.compile(r"(?<=\w)(?=n['’]t$|['’](?:s|d|m|ll|re|ve)$)")
+# The prefix of a span's first, inner and last token, and of its only one
+PREFIXES = {"BIO": "BIIB", "IOB1": "IIII", "BIOES": "BIES", "BILOU": "BILU"}
+
+Run = tuple[int, int, str]
+"""A span's first token, the token after its last, and its kind."""
 
 
-def from_tags(tokens: Sequence[str], tags: Sequence[str], label: str = "") -> Example:
-    if len(tokens) != len(tags):
-        raise Malformed(f"has {len(tokens)} tokens and {len(tags)} tags: give one tag for each token")
-    spans, at = list[Span](), 0
-    for place, (token, tag) in enumerate(zip(tokens, tags, strict=True)):
-        if not (match := _TAG.fullmatch(tag)):
-            raise Malformed(f"has the tag {tag!r}: write O, B-TYPE or I-TYPE", place)
-        if not token.strip():
-            raise Malformed("has an empty token: remove it and its tag", place)
-        if tag[0] in "Bb":
-            spans.append(Span(at, at + len(token), match[2]))
-        elif match[2]:
-            if not spans or (spans[-1].stop + 1, spans[-1].kind) != (at, match[2]):
-                raise Malformed(f"has {tag} with nothing to go on from: begin the span with B-{match[2]}", place)
-            spans[-1] = replace(spans[-1], stop=at + len(token))
-        at += len(token) + 1
-    return Example(" ".join(tokens), label, tuple(spans))
+@dataclass(frozen=True)
+class Scheme:
+    """One of `PREFIXES`, or IO for tags that are bare types, or `numbers` for numbers whose names are not known.
+
+    A run of numbers other than 0 is one span, and they are its kind, so they go wherever its tokens go.
+    """
+
+    name: str = "BIO"
+    separator: str = "-"
+    lower: bool = False
+
+    def read(self, tokens: Sequence[str], tags: Sequence[str], label: str = "") -> Example:
+        """Return the example. Its tags must be those that this scheme would write."""
+        if len(tokens) != len(tags):
+            raise Malformed(f"has {len(tokens)} tokens and {len(tags)} tags: give one tag for each token")
+        if empty := [place for place, token in enumerate(tokens) if not token.strip()]:
+            raise Malformed("has an empty token: remove it and its tag", empty[0])
+        runs = self._runs(tags)
+        for place, (tag, right) in enumerate(zip(tags, self._tags(runs, len(tags)), strict=True)):
+            if tag.upper().replace("_", "-") != right.upper().replace("_", "-"):
+                raise Malformed(f"has {tag} where the file's {self.name} scheme needs {right}: mend the tag", place)
+        starts = [0, *accumulate(len(token) + 1 for token in tokens)]
+        return Example(" ".join(tokens), label, tuple(Span(starts[a], starts[b] - 1, kind) for a, b, kind in runs))
+
+    def write(self, example: Example) -> tuple[list[str], list[str]]:
+        """Return the tokens and their tags."""
+        tokens, runs = _tokens(example)
+        return tokens, self._tags(runs, len(tokens))
+
+    def fits(self, example: Example) -> bool:
+        """Return whether the tags can tell its spans. Without prefixes, two that touch would be one."""
+        tokens, runs = _tokens(example)
+        tags = self._tags(runs, len(tokens))
+        return len(tags) == len(tokens) and self._runs(tags) == runs
+
+    def _runs(self, tags: Sequence[str]) -> list[Run]:
+        runs, at = list[Run](), 0
+        if self.name not in PREFIXES:
+            for key, group in groupby(tags, lambda tag: tag != "0" if self.name == "numbers" else tag != "O" and tag):
+                own = list(group)
+                runs += [(at, at + len(own), " ".join(own) if key is True else own[0])] * bool(key)
+                at += len(own)
+            return runs
+        for at, tag in enumerate(tags):
+            if not (match := TAG.fullmatch(tag)):
+                raise Malformed(f"has the tag {tag!r}: write O, B-TYPE or I-TYPE", at)
+            if match[1] and match[1] in "IELiel" and runs and runs[-1][1:] == (at, match[3]):
+                runs[-1] = (runs[-1][0], at + 1, match[3])
+            elif match[1]:
+                runs.append((at, at + 1, match[3]))
+        return runs
+
+    def _tags(self, runs: list[Run], count: int) -> list[str]:
+        tags = ["0" if self.name == "numbers" else "o" if self.lower else "O"] * count
+        for before, (start, stop, kind) in pairwise([(0, 0, ""), *runs]):
+            if self.name not in PREFIXES:
+                tags[start:stop] = kind.split() if self.name == "numbers" else [kind] * (stop - start)
+                continue
+            first, inner, last, only = list(PREFIXES[self.name])
+            marks = only if stop - start == 1 else first + inner * (stop - start - 2) + last
+            if self.name == "IOB1" and before[1:] == (start, kind):
+                marks = "B" + marks[1:]
+            tags[start:stop] = [mark + self.separator + kind for mark in (marks.lower() if self.lower else marks)]
+        return tags
 
 
-def to_tags(example: Example) -> tuple[list[str], list[str]]:
-    """Tokens end at spaces and where spans do. Of spans that overlap, the first counts."""
-    tokens, tags, last = list[str](), list[str](), None
+def find_scheme(rows: Sequence[Sequence[str]]) -> Scheme:
+    """Return the scheme of a file's tags."""
+    counts = Counter(tag for row in rows for tag in row)
+    if counts and all(tag.lstrip("-").isdigit() for tag in counts):
+        if counts["0"] < max(counts.values()):
+            raise Malformed("has numbers as tags, and 0 may not mean O: pass --tag-names, such as O,B-PER,I-PER")
+        return Scheme("numbers")
+    if not (marked := [match for tag in counts if (match := TAG.fullmatch(tag)) and match[1]]):
+        return Scheme("IO" if "O" in counts else "BIO")
+    scheme, prefixes = Scheme("BIO", marked[0][2], marked[0][1].islower()), {match[1].upper() for match in marked}
+    if prefixes - {"B", "I"}:
+        return replace(scheme, name="BILOU" if prefixes & {"L", "U"} else "BIOES")
+    firsts = {
+        tag[0].upper() for row in rows for before, tag in pairwise(["O", *row]) if tag[2:] not in ("", before[2:])
+    }
+    return replace(scheme, name="IOB1") if firsts == {"I"} else scheme
+
+
+def _tokens(example: Example) -> tuple[list[str], list[Run]]:
+    """Return the tokens, which end at spaces and where spans do, and the spans. Of two that overlap, the first."""
+    tokens, runs, last = list[str](), list[Run](), None
     for start, stop, _ in example.stretches():
         span = next((span for span in example.spans if span.start <= start < span.stop), None)
-        for token in example.text[start:stop].split():
-            tokens.append(token)
-            tags.append(f"{'I' if span is last else 'B'}-{span.kind}" if span else "O")
-            last = span
-    return tokens, tags
+        if words := example.text[start:stop].split():
+            if span:
+                runs.append((runs.pop()[0] if span is last else len(tokens), len(tokens) + len(words), span.kind))
+            tokens, last = tokens + words, span
+    return tokens, runs
+
+
+from_tags, to_tags = Scheme().read, Scheme().write
 
 
 class Tokenizer:
