@@ -4,6 +4,7 @@ import random
 import shutil
 import threading
 from contextlib import contextmanager, suppress
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -54,6 +55,13 @@ def _no_shipped_models(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("lightning_upsa.runs.default.SHIPPED", empty.path)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _no_earlier_corrections(tmp_path_factory, monkeypatch):
+    """Scripts differ from test to test under the same settings, so each has a cache of its own."""
+    folder = cache(lambda: tmp_path_factory.mktemp("cache"))
+    monkeypatch.setattr("lightning_upsa.cli.cache.location", lambda: folder() / "results.sqlite")
 
 
 class ScriptedCritic:

@@ -2,47 +2,78 @@
 
 import logging
 import sys
+from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from pathlib import Path
 
+from lightning_upsa.config import Config
 from lightning_upsa.config.search import LONGEST_TEXT
-from lightning_upsa.config.tasks import Task
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading, Spool, Table, read_table
-from lightning_upsa.files.documents import Document, markup_of, read_document
-from lightning_upsa.text.markup import bare, prose
+from lightning_upsa.files import Reading, Spool, Table, read_lines, read_table
+from lightning_upsa.files.documents import Document, format_of, read_document
+from lightning_upsa.rewriting.documents import Prose, plain_words
+from lightning_upsa.rewriting.results import Result, by_line
+from lightning_upsa.text.layout import passages
 
 log = logging.getLogger(__name__)
 
 
+class Source:
+    """A table, and the `texts` that a pipeline gets for it. A document is the one row of its table."""
+
+    def __init__(self, name: str, content: Table | Document, config: Config) -> None:
+        self.name, self.prose, self.joined = name, None, False
+        if isinstance(content, Document):
+            self.table, self.prose = _table([content.text], plain=True), Prose(content, config.task)
+            self.texts = Spool(self.prose.texts)
+            return
+        # The lines of a text file are rewritten together where they make one paragraph.
+        self.table, self.joined = content, content.plain and config.search.by_sentence
+        lines = (row[content.column] for row in content.rows)
+        self.texts = Spool(map("\n".join, passages(lines)) if self.joined else map(content.text, content.rows))
+
+    def rows(self, results: Iterable[list[Result]]) -> Iterator[list[Result]]:
+        """Yield each row's results, given those of the `texts`."""
+        if self.prose:
+            yield [self.prose.spliced([found[0] for found in results])]
+        elif self.joined:
+            yield from (line for text, found in zip(self.texts, results, strict=True) for line in by_line(text, found))
+        else:
+            yield from results
+
+
 def is_document(input: Path | None, output: Path | None, reading: Reading) -> bool:
-    """Whether Markdown or HTML comes back whole. To fill a table, it is read as lines."""
-    kind, tabular = markup_of(input), reading.delimiter is not None or reading.header
-    return bool(kind) and not tabular and (not output or markup_of(output) == kind or output.suffix.lower() == ".txt")
+    """Return whether a document comes back whole. To fill a table, it is read as lines."""
+    kind, tabular = format_of(input), reading.delimiter is not None or reading.header
+    return bool(kind) and not tabular and (not output or format_of(output) == kind or output.suffix.lower() == ".txt")
 
 
-def read_inputs(
-    path: Path | None, texts: list[str] | None, reading: Reading, task: Task, in_place: bool, whole: bool
-) -> tuple[Table, Document | None]:
-    """A document that is rewritten `in_place` is the one row of its table."""
-    if texts is not None and path:
-        raise UpsaError("both a file and --text were given: keep one")
+def read_source(
+    path: Path | None, texts: list[str] | None, reading: Reading, config: Config, document: bool, whole: bool = False
+) -> Source:
+    """Return a file, the `texts` or standard input: as a `document`, as one `whole` text, or else as a table."""
+    name = str(path or "-")
     if texts is None and path is None and sys.stdin.isatty():
         raise UpsaError('there is nothing to rewrite: give a file, --text "..." or standard input')
-    if path and (markup := markup_of(path)) and (in_place or whole):
-        document = read_document(path, markup, reading)
-        if in_place:
-            return _table([document.text], plain=True), document
-        blocks = (document.text[start:stop] for start, stop, heading in prose(document.text, markup) if not heading)
-        if not (texts := [bare(block, markup) for block in blocks]):
+    if path and (format := format_of(path)) and (document or whole):
+        content = read_document(path, format, reading)
+        if document:
+            return Source(name, content, config)
+        if not (texts := list(plain_words(content))):
             raise UpsaError(f"{path} has only headings, code or markup: give a file with at least one paragraph")
     table = _table(texts) if texts is not None else read_table(None if path == Path("-") else path, reading)
     if whole:
-        return _table([("\n" if table.plain else "\n\n").join(table.texts)]), None
+        return Source(name, _table([("\n" if table.plain else "\n\n").join(table.texts)]), config)
     lines = map(table.text, islice(table.rows, 1000))
-    if task == "summarize" and table.plain and any(not a and b for a, b in pairwise(lines)):
+    if config.task == "summarize" and table.plain and any(not a and b for a, b in pairwise(lines)):
         log.warning("Each line gets a summary of its own. For one of the whole file, add --whole.")
-    return table, None
+    return Source(name, table, config)
+
+
+def read_terms(paths: Iterable[Path]) -> list[str]:
+    """Return the terms of some files, which have one on each line, and comments after `# `."""
+    lines = (line.strip() for path in paths for line in read_lines(path))
+    return [line for line in lines if line and line.split()[0] != "#"]
 
 
 def _table(texts: list[str], plain: bool = False) -> Table:

@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from lightning_upsa.cli.changes import findings, marked
+from lightning_upsa.cli.changes import marked
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.files import Table, one_line, write_records
 from lightning_upsa.files.documents import Document
@@ -28,19 +28,6 @@ class Printing:
     diff: bool = False
     strict: bool = False  # whether a text that comes back as it was would pass for a result, as for a summary
 
-    def check(self, table: Table, results: Iterable[list[Any]], name: str) -> int:
-        """Prints the findings, and tells how many there are."""
-        count, skipped = 0, list[str]()
-        for number, (row, found) in enumerate(zip(table.rows, results, strict=True), start=1):
-            for line in findings(name, number, table.text(row), found[0], table.plain or self.breaks):
-                print(line, flush=True)
-                count += 1
-            self._show(table.text(row), found, plain=True)
-            skipped += [found[0].skipped] * bool(found[0].skipped)
-        if skipped:
-            raise UpsaError(f"part of {name} was skipped, since {skipped[0]}: split that part, or take it out")
-        return count
-
     def write(
         self, table: Table, results: Iterable[list[Any]], output: Path | None, document: Document | None = None
     ) -> None:
@@ -57,7 +44,7 @@ class Printing:
                 counts["changed" if found[0].changed else "stayed"] += found[0].score is not None
                 for rank, result in enumerate(found, start=1):
                     yield row | {_free(name, table.columns): value for name, value in self._cells(result, rank).items()}
-                self._show(table.text(row), found, plain)
+                self.show(table.text(row), found, plain)
                 if plain and self.blocks:
                     yield {key: ""}  # a blank line closes each block, since a block may be short
 
@@ -75,7 +62,7 @@ class Printing:
             if counts["stayed"]:
                 log.info("%d of %d inputs came back unchanged.", counts["stayed"], len(table.rows))
 
-    def _show(self, text: str, found: list[Any], plain: bool) -> None:
+    def show(self, text: str, found: list[Any], plain: bool) -> None:
         for line in (line for result in found if self.diff for line in marked(text, result)):
             typer.echo(line)
         if plain and self.explain:

@@ -9,7 +9,8 @@ import regex
 from lightning_upsa.english.protected import CODE, IN_A_NAME, QUOTED
 from lightning_upsa.english.words import AUXILIARIES, FUNCTION_WORDS, is_negation, readings, stem, word_set
 from lightning_upsa.text.stopwords import STOPWORDS
-from lightning_upsa.text.tokens import Sentence, Token, is_word
+from lightning_upsa.text.syntax import ELEMENT, SYNTAX
+from lightning_upsa.text.tokens import Sentence, Token, is_word, spans
 
 NUMBERS = word_set(  # "one", "first" and "second" are too often something else
     "zero two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen",
@@ -30,8 +31,9 @@ _UNLISTED = word_set(  # ordinary words that lemminflect lacks
 )
 _MARKED = regex.compile(  # an inline element is kept whole, and a block only by its tags
     r"(?s)<(?!(?:p|div|li|td|h\d)\b)(\w+)\b[^<>]*>.*?</\1>|`+[^`]+`+|\$?\{+[^{}]*\}+|(?<!\S)--?[a-z][\w-]*|&#?\w+;"
-    rf"|\b[\w.]+\(\)|(?<!\S)[\w~.-]+/\S*\.\w+|(?!<\s)(?:{CODE.pattern})(?<![.,;:!?)])"
+    rf"|\b[\w.]+\(\)|(?<!\S)[\w~.-]+/\S*\.\w+|(?!<\s)(?:{CODE.pattern})(?<![.,;:!?)])|[{{}}]"
 )
+_SYNTAX = regex.compile(SYNTAX, regex.VERBOSE)
 _VERBATIM = regex.compile(_MARKED.pattern.replace(r"(?!(?:p|div|li|td|h\d)\b)", r"(?=code|kbd|samp|var|tt)"))
 _ODD = regex.compile(r"[\d_@#*\[<\p{Sc}\p{So}]|\w\+|%\S|\w\.\w|(?!\p{Latin})\p{L}")
 _AMOUNT = regex.compile(r"[\d.,]+(?=-[a-z]+(?:-[a-z]+)*$)")  # as in "30-day"
@@ -41,7 +43,19 @@ _AFFIX = regex.compile(r"^(?:un|re|non|pre|dis|mis|over|under)|(?:ly|ness|able|l
 
 def marked(text: str, elements: bool = True) -> list[Token]:
     """Return the markup and the code, with the prose of inline `elements`."""
-    return [Token(match[0], *match.span()) for match in (_MARKED if elements else _VERBATIM).finditer(text)]
+    places, rest = [], text
+    if _SYNTAX.search(text):  # it goes first, or a backslash would lock the words that touch it
+        places = [(token.start, token.stop) for token in spans(text) if _SYNTAX.match(text, token.start)]
+        for start, stop in places:
+            rest = rest[:start] + " " * (stop - start) + rest[stop:]
+        places += [match.span() for match in ELEMENT.finditer(text) if elements]
+    places += [match.span() for match in (_MARKED if elements else _VERBATIM).finditer(rest)]
+    found: list[Token] = []
+    for start, stop in sorted(places, key=lambda place: (place[0], -place[1])):
+        if found and start < found[-1].stop:
+            start, stop = found[-1].start, max(stop, found.pop().stop)
+        found.append(Token(text[start:stop], start, stop))
+    return found
 
 
 def codes(sentence: Sentence, elements: bool = True) -> list[Token]:

@@ -11,6 +11,7 @@ from lightning_upsa.english import literals
 from lightning_upsa.english.dialects import are_variants, spelled
 from lightning_upsa.english.frequencies import frequencies
 from lightning_upsa.english.spelling import spellings
+from lightning_upsa.english.stand_ins import StandIns
 from lightning_upsa.english.words import AUXILIARIES, FUNCTION_WORDS, PREPOSITIONS, article, readings, word_set
 from lightning_upsa.text.mends import Mend, mended, single_mends, units
 from lightning_upsa.text.tokens import is_word, tokenize
@@ -121,6 +122,8 @@ def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | N
         return "touches code, a number or a kept term"
     if [code.text for code in after] != [code.text for code in before]:
         return "adds code or a number"
+    if {*map(str.lower, old + new)} == {"a", "an"} and _before_markup(source, mend.stop):
+        return "guesses how code is pronounced"
     if not "".join(old).isascii() and "".join(new).isascii():
         return "changes a word with an accent"
     if mend.kind == "dialect":
@@ -133,6 +136,11 @@ def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | N
     if any(word not in new and not (word.istitle() and word.lower() in _SMALL) for word in named):
         return "changes a name"
     return None
+
+
+def _before_markup(source: str, at: int) -> bool:
+    """Return whether a stand-in comes next, which always reads as if it took "an"."""
+    return bool(regex.match(r"\W*X\d", StandIns(source[at:], elements=False).hide(source[at:])))
 
 
 def articles(text: str) -> set[str]:

@@ -1,6 +1,7 @@
 """The stretches of a sentence that no edit may touch."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import regex
 
@@ -41,8 +42,13 @@ def _keeps_case(sentence: Sentence) -> bool:
 
 def term_patterns(terms: Iterable[str]) -> list[regex.Pattern]:
     """Each matches one of the user's terms as whole words, in any case."""
-    phrases = (r"\s+".join(map(regex.escape, term.split())) for term in terms)
-    return [regex.compile(rf"(?<!\w(?=\w)){phrase}(?!(?<=\w)\w)", regex.IGNORECASE) for phrase in phrases if phrase]
+    return [_term_pattern(term) for term in terms if term.strip()]
+
+
+@lru_cache(1 << 14)  # a project's file may hold more terms than `regex` keeps
+def _term_pattern(term: str) -> regex.Pattern:
+    phrase = r"\s+".join(map(regex.escape, term.split()))
+    return regex.compile(rf"(?<!\w(?=\w)){phrase}(?!(?<=\w)\w)", regex.IGNORECASE)
 
 
 def kept_spans(sentence: Sentence, terms: Iterable[str]) -> Iterator[Span]:

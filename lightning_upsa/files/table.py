@@ -29,7 +29,7 @@ JSON = (".jsonl", ".ndjson", ".json")
 # Rewriting these line by line would change their keys, tags and code.
 STRUCTURED = re.compile(
     r"\.(ya?ml|xml|svg|xliff?|xlf|tmx|plist|resx|toml|ini|cfg|conf|properties|env|pot?|strings|json[5c]|conllu?|arff|"
-    r"srt|vtt|ass|ssa|sbv|ttml|ipynb|docx?|pptx?|xlsb?|od[tsp]|rtf|pdf|epub|zip|tar|eml|ics|bib|"
+    r"srt|vtt|ass|ssa|sbv|ttml|ipynb|docx?|pptx?|xlsb?|od[tsp]|rtf|pdf|epub|zip|tar|eml|ics|bib|sty|cls|"
     r"py|[jt]sx?|java|kt|swift|[ch](pp)?|cc|cs|go|rs|rb|php|pl|lua|r|sh|ps1|bat|sql|s?css)"
 )
 FENCE = re.compile(r"```\w*\s*")  # as copied from Markdown

@@ -17,7 +17,7 @@ from lightning_upsa.errors import UpsaError
 from .atomic import atomic
 from .columns import Row, as_text
 from .decoding import one_line
-from .documents import markup_of
+from .documents import format_of
 from .formulas import escape
 from .spool import Spool, chunks
 
@@ -27,7 +27,7 @@ EXTENSIONS = (".txt", ".csv", ".tsv", ".jsonl")
 
 
 def check_output(path: Path, input: Path | None = None, document: bool = False) -> None:
-    if markup_of(path) and not document:
+    if format_of(path) and not document:
         raise UpsaError(f"{path} is a document: that needs an input of its kind and -n 1, or else a .txt output.")
     check_place(path, [input] if input else [], () if document else EXTENSIONS)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from lightning_upsa.search.trajectory import Trajectory
 from lightning_upsa.text.mends import Mend
+
+if TYPE_CHECKING:  # results are read back from a cache without torch
+    from lightning_upsa.search.trajectory import Trajectory
 
 NOTHING_SAFE = "no safe result was found"
 
@@ -39,7 +41,7 @@ class Pool:
     source: str
     input: Hypothesis  # the sentence as its task reads it, which comes back if there is nothing better
     hypotheses: list[Hypothesis] = field(default_factory=list)
-    trajectories: list[Trajectory] = field(default_factory=list)  # one for each chain of a search over words
+    trajectories: list["Trajectory"] = field(default_factory=list)  # one for each chain of a search over words
     skipped: str | None = None  # why the task could not be done
 
     @property

@@ -90,7 +90,7 @@ class Task:
 
     def english(self, pools: Sequence[Pool]) -> list[Pool]:
         for pool in pools:
-            pool.skipped = "it is not English" if is_foreign(self.stand_ins(pool.source).hide(pool.source)) else None
+            pool.skipped = "it is not English" if is_foreign(pool.source) else None
         return [pool for pool in pools if not pool.skipped]
 
     def write(self, jobs: Sequence[Job]) -> list[str | None]:

@@ -43,8 +43,9 @@ class Correct(Task):
         for _ in range(1 + self.budget.drafts // 4):
             drafts = self._drafts(active, texts) if active else []
             found = [(p, [*mends_of(p.source, d), *_suspects(p.source)]) for p, d in zip(active, drafts, strict=True)]
-            known = {source: {mend[:3] for mend in mends} for source, mends in weighed.items()}
-            for pool, mend in self._weigh([(p, m) for p, own in found for m in own if m[:3] not in known[p.source]]):
+            known = {source: {mended(source, [mend]) for mend in mends} for source, mends in weighed.items()}
+            new = [(p, m) for p, own in found for m in own if mended(p.source, [m]) not in known[p.source]]
+            for pool, mend in self._weigh(new):
                 weighed[pool.source].append(mend)
             before, texts = texts, {source: mended(source, self._made(mends)) for source, mends in weighed.items()}
             active = [pool for pool in active if texts[pool.source] != before[pool.source]]
@@ -85,7 +86,7 @@ class Correct(Task):
     def _weigh(self, edits: Iterable[tuple[Pool, Mend]]) -> list[tuple[Pool, Mend]]:
         """Return the distinct edits that no guard forbids, each with the critic's confidence."""
         allowed, kept = [], term_patterns(self.config.keep)
-        for pool, mend in {(pool.source, mend[:3]): (pool, mend) for pool, mend in edits}.values():
+        for pool, mend in {(p.source, mended(p.source, [m])): (p, m) for p, m in edits}.values():
             if refusal := objection(pool.source, mend, kept):
                 pool.hypotheses.append(replace(_hypothesis(pool.source, [mend]), refusal=refusal))
             else:

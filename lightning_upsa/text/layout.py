@@ -6,14 +6,17 @@ from dataclasses import dataclass, replace
 
 import regex
 
+from lightning_upsa.text.cuts import CUT, struck
 from lightning_upsa.text.mends import Mend
 from lightning_upsa.text.sentences import QUOTED, blocks, sentence_spans
 from lightning_upsa.text.surface import titled_like
-from lightning_upsa.text.tokens import spans
+from lightning_upsa.text.tokens import is_word, spans
 
 _BREAK = regex.compile(r"(?<![ \t])[ \t]*+(?:[\n-\r\x1c-\x1e\x85\u2028\u2029]\s*+(?:>[ \t]*+)*+)++")
 _GAP = regex.compile(r"(?<=\S) ++(?=\S)")
 _MARKER = regex.compile(r"[>|]|(?:[-*+•#]++|\d{1,3}[.)])\s")  # would be markup at the start of a line
+_UNCUT = regex.compile(rf"[^\s{CUT}](?:[^{CUT}]*[^\s{CUT}])?")
+_AFTER_CUT, _BEFORE_CUT = regex.compile(rf"(?<={CUT}\s*)"), regex.compile(rf"\s*{CUT}")
 _REACH = 8  # the most gaps by which a break moves to find a good one
 
 
@@ -33,10 +36,6 @@ class Piece:
             return self.typed
         new = titled_like(self.text, new, {at for a, b in _matches(new, self.kept) for at in range(a, b)})
         return new if self.text == self.typed else self._wrapped(new)
-
-    def unwrapped(self) -> "Piece":
-        """One whose rewrite stands on a single line."""
-        return replace(self, text=self.typed)
 
     def place(self, mend: Mend) -> Mend:
         """A correction of `text`, as one of `typed`. A line break within it moves to its end."""
@@ -91,6 +90,36 @@ class Piece:
         return sorted(tokens | _matches(text, (QUOTED, *self.kept)))
 
 
+@dataclass(frozen=True)
+class Fragment(Piece):
+    """Prose beside syntax, such as a branch of a message. It is read as a sentence, and gains no capital or stop."""
+
+    @classmethod
+    def of(cls, piece: Piece, opens: bool, ends: bool) -> "Fragment":
+        text = piece.text
+        text = text if opens or not regex.match(r"[a-z]+(?![\w.@:/=-]+\w)\b", text) else text[0].upper() + text[1:]
+        text += "." * (not ends and (text[-1].isalnum() or text[-1] in "}#"))
+        return cls(piece.start, piece.stop, text, piece.typed, piece.kept)
+
+    @property
+    def _bare(self) -> Piece:
+        return replace(piece_of(self.typed, 0, len(self.typed)), kept=self.kept)
+
+    def fit(self, new: str) -> str:
+        new = new.removesuffix(".") if len(self.text) > len(self._bare.text) else new
+        return self._bare.fit(self._lowered(new))
+
+    def place(self, mend: Mend) -> Mend:
+        size, new = len(self._bare.text), mend.new if mend.start else self._lowered(mend.new)
+        new = new.removesuffix(".") if mend.stop > size else new
+        return self._bare.place(mend._replace(start=min(mend.start, size), stop=min(mend.stop, size), new=new))
+
+    def _lowered(self, new: str) -> str:
+        first = regex.match(r"(?!I\b)\p{Lu}\p{Ll}*\b", new)
+        named = first and regex.search(rf"\b{first[0]}\b", self.typed)
+        return new[0].lower() + new[1:] if first and not named and self.text[0] != self.typed[0] else new
+
+
 def _matches(text: str, patterns: Iterable[regex.Pattern]) -> set[tuple[int, int]]:
     return {match.span() for pattern in patterns for match in pattern.finditer(text)}
 
@@ -103,7 +132,18 @@ def split(text: str, kept: Sequence[regex.Pattern] = (), by_sentence: bool = Tru
     """The text's sentences, none of which ends inside a match of `kept`; or else the whole text, as it is."""
     if not by_sentence:
         return [Piece(0, len(text), text, text, kept)]
-    return [piece_of(text, start, stop, kept) for start, stop in sentence_spans(text, kept)]
+    if (seen := struck(text)) == text:
+        return [piece_of(text, start, stop, kept) for start, stop in sentence_spans(text, kept)]
+    parts = (part for start, stop in sentence_spans(seen, kept) for part in _UNCUT.finditer(seen, start, stop))
+    return [
+        Fragment.of(
+            piece_of(text, *part.span(), kept),
+            not _AFTER_CUT.match(seen, part.start()),
+            not _BEFORE_CUT.match(seen, part.end()),
+        )
+        for part in parts
+        if is_word(part[0])
+    ]
 
 
 def passages(lines: Iterable[str]) -> Iterator[list[str]]:

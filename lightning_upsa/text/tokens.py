@@ -6,13 +6,15 @@ from functools import cached_property
 
 import regex
 
+from lightning_upsa.text.syntax import SYNTAX
+
 Words = tuple[str, ...]
 """A sentence as the models see it: its tokens, folded."""
 
 CODE_TAG = regex.compile(r"<(?P<tag>code|pre|script|style)(?:\s[^<>]*+)?>", regex.IGNORECASE)
 CODE = regex.compile(CODE_TAG.pattern + r"(?:[^<]++|<(?!/?(?P=tag)[\s>]))*+</(?P=tag)\s*>", regex.IGNORECASE)
 _TOKEN = regex.compile(
-    CODE.pattern
+    f"{CODE.pattern}|{SYNTAX}"
     + r"""
     | <\w[\w:-]*+(?:\s++[\w:-]++(?!=))*+                      # <a href="x">
       \s++[\w:-]++=(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+>
@@ -20,7 +22,7 @@ _TOKEN = regex.compile(
     | \w[\w.+-]{0,63}@\w[\w-]*(?:\.\w[\w-]*)+                 # email address
     | `[^`\n]{1,200}` | \*\*[^*\n]{1,200}\*\*                 # code, bold
     | \$?\{\{?[^{}\n]{1,60}\}\}? | \[[^\s\[\]]{1,60}\]        # {placeholder}, [placeholder]
-    | </?[^\s<>]{1,60}> | %(?:\(\w+\))?[sd]\b                 # <tag>, %s
+    | </?[^\s<>]{1,60}>                                       # <tag>
     | (?:\p{L}\.){2,}+(?!\w) | (?:mrs?|ms|dr|prof|vs|etc)\.   # abbreviation
     | (?-i:\p{Lu}\p{L}\.\p{Lu}\.)(?!\w)                       # a degree, as in Ph.D.
     | \p{L}{1,6}n[ ]?['’][ ]?t\b                              # don't, also as tokenised corpora space it

@@ -1,0 +1,73 @@
+"""What a format says about a stretch of its document. Whatever it says nothing about is copied."""
+
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
+
+import regex
+
+from lightning_upsa.errors import UpsaError
+
+_WRAP = regex.compile(r"(?<![ \t])[ \t]*+\n[ \t\n]*+")
+
+
+class Malformed(UpsaError):
+    """A document cannot be parsed. The message goes on from the file's name."""
+
+
+class Role(Enum):
+    PROSE = auto()
+    SPELLED = auto()  # prose in another spelling, as `&amp;` is
+    WRAP = auto()  # a line break and the next line's margin, which stand for a space
+    WORD = auto()  # locked, and part of the sentence, as code is
+    SILENT = auto()  # locked, and no part of the sentence, as a comment is
+    OPEN = auto()  # locked, and the start of an element with prose in it
+    CLOSE = auto()
+    HEADING = auto()  # says that the block is one
+    END = auto()  # of the block
+
+
+class Span(NamedTuple):
+    start: int
+    stop: int
+    role: Role
+    reads: str = ""  # what a spelled span stands for
+
+
+END, HEADING = Span(0, 0, Role.END), Span(0, 0, Role.HEADING)
+
+
+def with_prose(text: str, locked: Iterable[Span] = (), offset: int = 0) -> Iterator[Span]:
+    """Yield the `locked` spans of a text that stands at `offset`, and its prose between them."""
+    done = 0
+    for span in [*locked, Span(len(text), len(text), Role.SILENT)]:
+        for wrap in _WRAP.finditer(gap := text[done : span.start]) if done < span.start else ():
+            base = span.start - len(gap)
+            yield Span(offset + done, offset + base + wrap.start(), Role.PROSE)
+            yield Span(offset + base + wrap.start(), offset + (done := base + wrap.end()), Role.WRAP, " ")
+        yield Span(offset + done, offset + span.start, Role.PROSE)
+        yield span._replace(start=offset + max(span.start, done), stop=offset + span.stop)
+        done = max(done, span.stop)
+
+
+def matched(pattern: regex.Pattern, text: str) -> Iterator[Span]:
+    """Yield the matches of a pattern whose outer groups are named after roles."""
+    return (Span(match.start(), match.end(), role_of(match)) for match in pattern.finditer(text))
+
+
+def role_of(match: regex.Match) -> Role:
+    return next(Role[name] for name, text in match.groupdict().items() if name.isupper() and text is not None)
+
+
+def line_starts(text: str) -> list[int]:
+    """Return where each line starts, and then the text's length."""
+    return [0, *(match.end() for match in regex.finditer("\n", text)), len(text)]
+
+
+def without_margins(text: str, lines: list[tuple[int, int]]) -> str:
+    """Return the stretch that some lines cover, with spaces for all that stands between them."""
+    parts = [text[slice(*lines[0])]]
+    for (_, before), (start, stop) in pairwise(lines):
+        parts += [regex.sub(r"[^\n]", " ", text[before:start]), text[start:stop]]
+    return "".join(parts)
