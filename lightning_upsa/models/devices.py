@@ -41,4 +41,5 @@ def affordable(device: torch.device, each: float, otherwise: int) -> int:
 
 def ran_out_of_memory(error: RuntimeError) -> bool:
     """Only CUDA has an exception of its own for it."""
-    return isinstance(error, torch.OutOfMemoryError) or "backend out of memory" in str(error)
+    signs = ("backend out of memory", "can't allocate memory")  # MPS's, and the CPU's
+    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)

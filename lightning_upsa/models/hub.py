@@ -12,9 +12,12 @@ from typing import Any
 import torch
 
 from lightning_upsa.errors import Unavailable
+from lightning_upsa.models.devices import ran_out_of_memory
 
 log = logging.getLogger(__name__)
 
+# Or transformers would have a public service convert a model that lacks safetensors, and open a pull request on it.
+NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 _LOADING = threading.RLock()  # transformers patches torch while it loads, and its lazy imports race
 
 
@@ -73,8 +76,9 @@ def _auto_class(kind: str, config: Any) -> Any:
 def _loading(name: str, setting: str) -> Iterator[Any]:
     """Yield transformers to one thread at a time, with no reports. What importing and loading change is put back."""
     with _LOADING, warnings.catch_warnings(action="ignore"), ExitStack() as undo:
-        if "TORCHINDUCTOR_CACHE_DIR" not in os.environ:
-            undo.callback(os.environ.pop, "TORCHINDUCTOR_CACHE_DIR", None)
+        for variable in {"TORCHINDUCTOR_CACHE_DIR", NO_CONVERSION} - os.environ.keys():
+            undo.callback(os.environ.pop, variable, None)
+        os.environ.setdefault(NO_CONVERSION, "1")
         levels = {logger: logger.level for logger in map(logging.getLogger, ("transformers", "huggingface_hub"))}
         import transformers
         from transformers.utils.logging import set_tqdm_hook
@@ -86,6 +90,9 @@ def _loading(name: str, setting: str) -> Iterator[Any]:
         try:
             yield transformers
         except Exception as error:  # the hub, the network, the disk and each file format raise types of their own
+            if isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and ran_out_of_memory(error)):
+                advice = "free some, or take a smaller model, as --effort quick does"
+                raise Unavailable(f"memory ran out while {name} was loading: {advice}") from None
             cause = "it needs code of its own, which is never run" if "custom code" in str(error) else first_line(error)
             raise Unavailable(
                 f"cannot load {name} ({cause}): check {setting}, which takes a hub name or a folder with safetensors. "
