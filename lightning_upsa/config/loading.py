@@ -161,9 +161,8 @@ def _merge(settings: dict[str, Any], layer: Mapping[str, Any], depth: int = 1) -
 def _explain(problem: Mapping[str, Any]) -> str:
     key = ".".join(map(str, problem["loc"])) or "the settings"
     if problem["type"] != "extra_forbidden":
-        value = (
-            "as given" if isinstance(problem["input"], dict) or key == "endpoint.url" else _cut(repr(problem["input"]))
-        )
+        hidden = isinstance(problem["input"], dict) or key in ("endpoint", "endpoint.url")  # a URL may hold a secret
+        value = "as given" if hidden else _cut(repr(problem["input"]))
         return f"{key} cannot be {value}: {problem['msg'].removeprefix('Value error, ').lower()}"
     close = get_close_matches(key, [*Config.model_fields, *_flat(Config().model_dump())], n=1, cutoff=0.5)
     return f"unknown config key {key}: " + (f"did you mean {close[0]}?" if close else "`upsa config` lists the keys")

@@ -54,7 +54,9 @@ class EndpointDrafter:
         """Yield a client that takes none of OpenAI's own variables, and logs no URL."""
         login = base64.b64encode(unquote(self.url.netloc.rpartition("@")[0]).encode()).decode()
         proof = f"Bearer {self.key}" if self.key else f"Basic {login}" if login else openai.omit
-        self.headers: Any = {"Authorization": proof, "OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
+        theirs = (line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n"))
+        omitted = dict.fromkeys(filter(None, ("OpenAI-Organization", "OpenAI-Project", *theirs)), openai.omit)
+        self.headers: Any = omitted | {"Authorization": proof}
 
         def is_safe(record: logging.LogRecord) -> bool:
             return record.levelno > logging.INFO
