@@ -1,6 +1,7 @@
 """Stand-ins, X1, X2 and so on, for what a model should not read or cannot write."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import regex
 
@@ -10,6 +11,15 @@ from lightning_upsa.text.tokens import spans
 _STAND_IN = regex.compile(r"( ?)\b[Xx](\d+)\b( ?)")
 # Addresses and placeholders, a stand-in's own spelling, and the characters that T5's vocabulary lacks
 _OPAQUE = regex.compile(r"://|^www\.|[_@*\[%].|^#\p{L}|\b[Xx]\d+\b|[^ -;=?-\[\]_a-z|’‘“”–—£€°éèêàâçôîäöüß]")
+_WORD = regex.compile(r"\w")
+
+
+class Hidden(NamedTuple):
+    """A string, and whether a word touches it on each side. Its stand-in is set apart from such a word."""
+
+    text: str
+    left: bool
+    right: bool
 
 
 class StandIns:
@@ -17,29 +27,26 @@ class StandIns:
 
     def __init__(self, source: str, elements: bool = True, terms: Sequence[regex.Pattern] = ()) -> None:
         self.elements, self.terms = elements, terms
-        self.hidden: dict[str, int] = {}
-        self.glued: dict[str, tuple[bool, bool]] = {}  # whether a word touches it on each side
-        for start, stop in self._spans(source):
-            self.hidden.setdefault(source[start:stop], len(self.hidden) + 1)
-            self.glued.setdefault(source[start:stop], _glue(source, start, stop))
+        self.hidden: dict[Hidden, int] = {}
+        self.first: dict[str, int] = {}  # for a rewrite that spaces it in another way
+        for one in (_hidden(source, *span) for span in self._spans(source)):
+            self.first.setdefault(one.text, self.hidden.setdefault(one, len(self.hidden) + 1))
 
     def hide(self, text: str) -> str:
         """Return the source, or a rewrite of it, as a model reads it."""
         for start, stop in reversed(self._spans(text)):
-            if number := self.hidden.get(text[start:stop]):
-                left, right = _glue(text, start, stop)
-                text = f"{text[:start]}{' ' * left}X{number}{' ' * right}{text[stop:]}"
+            one = _hidden(text, start, stop)
+            if number := self.hidden.get(one) or self.first.get(one.text):
+                text = f"{text[:start]}{' ' * one.left}X{number}{' ' * one.right}{text[stop:]}"
         return text
 
     def show(self, draft: str) -> str:
         """Return a draft with what its stand-ins stand for."""
-        strings = {number: string for string, number in self.hidden.items()}
+        numbered = {number: one for one, number in self.hidden.items()}
 
         def shown(match: regex.Match) -> str:
-            if (string := strings.get(int(match[2]))) is None:
-                return match[0]
-            left, right = self.glued[string]
-            return match[1] * (not left) + string + match[3] * (not right)
+            one = numbered.get(int(match[2]))
+            return match[1] * (not one.left) + one.text + match[3] * (not one.right) if one else match[0]
 
         return _STAND_IN.sub(shown, draft)
 
@@ -56,5 +63,6 @@ class StandIns:
         return joined
 
 
-def _glue(text: str, start: int, stop: int) -> tuple[bool, bool]:
-    return text[max(start - 1, 0) : start].isalnum(), text[stop : stop + 1].isalnum()
+def _hidden(text: str, start: int, stop: int) -> Hidden:
+    before, after = text[max(start - 1, 0) : start], text[stop : stop + 1]
+    return Hidden(text[start:stop], bool(_WORD.match(before)), bool(_WORD.match(after)))
