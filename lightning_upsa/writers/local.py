@@ -70,7 +70,9 @@ class LocalDrafter:
     def _variation(self, requests: list[Request], start: int, device: torch.device) -> "Variation":
         most = max(1, *(len(one.earlier) for one in requests))
         texts = [text for one in requests for text in (*one.earlier, *[""] * (most - len(one.earlier)))]
-        earlier = pad([ids[:-1] for ids in self.writer.output_pieces(texts)], -1).unflatten(0, (len(requests), most))
+        # A filler has no pieces, though a causal writer would begin even an empty text with a space.
+        pieces = [ids[:-1] if text else [] for text, ids in zip(texts, self.writer.output_pieces(texts), strict=True)]
+        earlier = pad(pieces, -1).unflatten(0, (len(requests), most))
         noise = Noise.seeded(self.seed, [f"{one.attempt} {one.prompt}" for one in requests], 1, device)
         temperatures = torch.tensor([self.temperature * bool(one.attempt) for one in requests], device=device)
         return Variation(start, earlier.to(device), noise, temperatures)
