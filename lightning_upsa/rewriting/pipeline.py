@@ -140,7 +140,7 @@ class Pipeline:
             if one.refusal or (one.confidence is not None and one not in found)
         ]
         unchanged = Choice(pool.input, not same(pool.source, pool.input.text), rivals, pool.skipped)
-        return [Choice(one, True, rivals) for one in found] or [unchanged]
+        return [Choice(one, True, rivals, pool.skipped) for one in found] or [unchanged]
 
     def admit(self, offers: Offers) -> None:
         """Constrain and rescore what is new."""
