@@ -68,7 +68,7 @@ class Summarize(Task):
                 plans.append((pool, [parts.setdefault(t, Pool(t, Hypothesis(t, "excerpt"))) for t, _ in shares]))
         yield from super().groups(list(parts.values()))
         for pool, own in plans:
-            pool.skipped = next(filter(None, (part.skipped for part in own)), None)
+            pool.skipped = next(filter(None, (part.skipped for part in own)), None if own else "it has no prose")
             if not pool.skipped:
                 pool.hypotheses += _joined([[*islice(self.select(part), self.n)] or [part.input] for part in own])
             rivals = (one for part in own for one in part.hypotheses if one.refusal or pool.skipped)
