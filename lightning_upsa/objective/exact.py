@@ -9,7 +9,7 @@ import regex
 from lightning_upsa.english import literals
 from lightning_upsa.english.protected import term_patterns
 from lightning_upsa.english.spelling import spellings
-from lightning_upsa.english.words import stem
+from lightning_upsa.english.words import readings, stem
 from lightning_upsa.text.surface import opens_name
 from lightning_upsa.text.tokens import is_word, tokenize
 
@@ -70,9 +70,10 @@ class Guards:
             return "reorders the tags"
         names = [name for name in literals.names(source.sentence) if not name.islower()]
         lacking = [one for one in (*names, *literals.quotations(source.text)) if not self._has_name(text, one)]
-        if len(source.sentence.tokens) > 1 and opens_name(source.sentence):  # "New York", but also "Ask Li"
-            first = source.sentence.tokens[0].text
-            lacking += [first] * (not literals.is_ordinary(first.lower()) and not _holds(text, first))
+        if len(source.sentence.tokens) > 1 and opens_name(source.sentence):  # "New York", but not "Open Mail"
+            first, kinds = source.sentence.tokens[0].text, readings(source.sentence.words[0])
+            named = ("ADJ", "") in kinds and ("VERB", "") not in kinds and first != "Dear"
+            lacking += [first] * (named and not self._has_name(text, first))
         return f'does not keep "{lacking[0]}"' if lacking else None
 
     def partial(self, text: str) -> str | None:

@@ -5,13 +5,15 @@ points: agreement with the input, its neighbours and its mined variants, less `v
 in fluency. No critic reads the results.
 """
 
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import islice
 
 from lightning_upsa.config import Config
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.objective.agreement import Agreement
 from lightning_upsa.objective.diversity import Novelty
+from lightning_upsa.objective.exact import Guards
 from lightning_upsa.objective.guard import KeepContent
 from lightning_upsa.objective.similarity import SentenceSimilarity
 from lightning_upsa.objective.smoothness import Smoothness
@@ -38,4 +40,6 @@ def paraphrase(models: Models, config: Config) -> Recipe:
     near = Phrases("neighbour", lambda _, source: memory.neighbours(source.words, settings.neighbours), most, guard)
     first = [mined] * bool(settings.mined) + [near] * settings.neighbour_starts
     start = Best(first, config.search.chains, config.search.rescore)
-    return assemble(models, config, terms, word_edits(models, config.edits) | {mined: settings.mined}, start=start)
+    recipe = assemble(models, config, terms, word_edits(models, config.edits) | {mined: settings.mined}, start=start)
+    guards = lru_cache(1 << 8)(Guards)  # a name or a quotation may be made of small words
+    return replace(recipe, constrain=lambda old, new: guards(old).paraphrase(new))
