@@ -70,7 +70,7 @@ def winners(
         _hidden(Lesson(config.task, _style(config), source, one["text"]))
         for source, one in best
         # A writer that learns timid paraphrases writes only those.
-        if one["confidence"] >= least and not (config.task == "paraphrase" and is_minor(source, one["text"]))
+        if (one["confidence"] or 0) >= least and not (config.task == "paraphrase" and is_minor(source, one["text"]))
     ]
     if len(found) < 2:
         raise UpsaError("the critic accepted too few results to learn from: raise --sentences")
