@@ -35,7 +35,7 @@ SYSTEMS = ("copy", "filler", FLAN, SMOL, "paraphrase")
 @cache
 def system(name: str) -> Callable[[Sequence[str]], Sequence[str]]:
     if name == "paraphrase":
-        rewriter = lightning_upsa.load(config={"trainer.progress": False, "effort": None})
+        rewriter = lightning_upsa.load(config={"trainer.progress": False})
         return lambda texts: [found[0] for found in rewriter.paraphrase(texts)]
     if name == FLAN:  # decoded greedily or with beams, it mostly copies
         return Prompted(FLAN, "cpu", 1, "{}\nWrite a different sentence with the same meaning.", 0.7).outputs

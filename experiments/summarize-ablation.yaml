@@ -1,4 +1,4 @@
-# upsa compare HEADLINES experiments/summarize-ablation.yaml --run RUN --config summarize
+# upsa compare HEADLINES experiments/summarize-ablation.yaml --run RUN --config summarize --set effort=null
 default: {}
 with the seq2seq guide: {guide: {kind: seq2seq, k: 0.5}}
 with the value guide: {guide: {kind: value, k: 0.5}}
