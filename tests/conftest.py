@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import random
@@ -13,6 +14,7 @@ import pytest
 import tiny_models
 import torch
 import yaml
+from huggingface_hub import constants
 from tiny_models import WORDS
 
 from lightning_upsa import cli
@@ -81,8 +83,12 @@ class ScriptedWriter:
     def __init__(self):
         self.drafts, self.otherwise, self.seen = {}, lambda text: text, []
 
+    def says(self, *drafts):
+        """Whatever the text."""
+        self.drafts = {None: drafts}
+
     def draft(self, text, attempt):
-        drafts = self.drafts.get(text) or [self.otherwise(text)]
+        drafts = self.drafts.get(text) or self.drafts.get(None) or [self.otherwise(text)]
         return drafts[attempt % len(drafts)]
 
     def __call__(self, requests):
@@ -327,3 +333,48 @@ def completion(content, finish_reason="stop"):
 def endpoint():
     with mock_endpoint() as mock:
         yield mock
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """Serves its `folder` as mock/tiny, to an empty cache. `refuse` maps a method and a path to a status and a code."""
+    state = SimpleNamespace(asked=[], refuse=lambda *_: None, commit=lambda path: "a" * 40)
+    state.folder, state.cache = tmp_path / "model", tmp_path / "cache"
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            state.asked.append((self.command, path := self.path.partition("?")[0]))
+            file, status, code, body = state.folder / path.split("/", 5)[-1], 200, "", b""
+            if refusal := state.refuse(self.command, path):
+                status, code = refusal
+            elif "/mock/tiny/" not in f"{path}/":
+                status, code = 404, "RepoNotFound"
+            elif path.startswith("/api/models/mock/tiny/revision/") or path == "/api/models/mock/tiny":
+                files = [{"rfilename": one.relative_to(state.folder).as_posix()} for one in state.folder.rglob("*.*")]
+                body = json.dumps({"id": "mock/tiny", "sha": state.commit(path), "siblings": files}).encode()
+            elif "/resolve/" in path and file.is_file():
+                body = file.read_bytes()
+            else:
+                status, code = 404, "EntryNotFound"
+            self.send_response(status)
+            headers = {"X-Repo-Commit": state.commit(path), "X-Error-Code": code, "Content-Length": len(body)}
+            for key, value in (headers | {"ETag": hashlib.sha1(body).hexdigest()}).items():
+                self.send_header(key, value)
+            self.end_headers()
+            self.wfile.write(body if self.command == "GET" else b"")
+
+        do_HEAD = do_GET
+
+    with listening(Handler) as server:
+        url = server.url
+        variables = {"HF_ENDPOINT": url, "HF_HUB_CACHE": state.cache, "HF_HUB_OFFLINE": 0, "NO_PROXY": "127.0.0.1"}
+        for key, value in variables.items():
+            monkeypatch.setenv(key, str(value))
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(state.cache))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "ENDPOINT", url)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}")
+        monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", url)
+        monkeypatch.setattr("transformers.utils.hub._hf_api", None, raising=False)  # it remembers its endpoint
+        monkeypatch.setattr("time.sleep", lambda _: None)  # between retries
+        yield state

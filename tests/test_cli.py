@@ -148,20 +148,21 @@ def test_bench(upsa, run, questions, monkeypatch):
     assert {"training_tokens_per_second", "cold_start_seconds", "peak_gflops"} <= result.keys()
 
 
-def test_bench_times_a_rival_beside_the_default_recipe(upsa, run, tmp_path, monkeypatch):
+def test_bench_times_a_rival_beside_the_default_recipe(upsa, fresh, with_adapters, tmp_path, monkeypatch):
     monkeypatch.setattr("lightning_upsa.experiments.probes.cold_start", lambda *_: 0)
     from transformers import ByT5Tokenizer, T5Config, T5ForConditionalGeneration
 
     sizes = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
-    T5ForConditionalGeneration(T5Config(vocab_size=384, **sizes)).save_pretrained(tmp_path)
-    ByT5Tokenizer().save_pretrained(tmp_path)
-    flags = ["--run", run.path, "--rows", 2, "--set", "search.steps=1", "--json"]
-    assert list(upsa("bench", "--rival", tmp_path, *flags)["sentences_per_second"])[3:] == ["paraphrase", str(tmp_path)]
-    result = upsa("bench", "--rival", tmp_path, "--effort", "quick", *flags)
-    quick, rival = result["efforts"]["quick"], result["efforts"][str(tmp_path)]
+    T5ForConditionalGeneration(T5Config(vocab_size=384, **sizes)).save_pretrained(tmp_path / "rival")
+    ByT5Tokenizer().save_pretrained(tmp_path / "rival")
+    name = str(tmp_path / "rival")
+    flags = ["--run", with_adapters(fresh.path), "--rows", 2, "--set", "search.steps=1", "--json"]
+    assert list(upsa("bench", "--rival", name, *flags)["sentences_per_second"])[3:] == ["paraphrase", name]
+    result = upsa("bench", "--rival", name, "--effort", "quick", *flags)
+    quick, rival = result["efforts"]["quick"], result["efforts"][name]
     assert quick["times_rival"] == pytest.approx(quick["seconds"] / rival["seconds"]) and result["texts"] == 2
     assert all(own["cold_start_seconds"] > 0 and own["peak_memory_gb"] > 0.1 for own in (quick, rival))
-    assert 0 < rival["share_of_peak"] < quick["share_of_peak"] and "cold start" in efforts_table(result)
+    assert rival["share_of_peak"] > 0 < quick["share_of_peak"] and "cold start" in efforts_table(result)
 
 
 @pytest.fixture
@@ -212,20 +213,20 @@ def test_bad_input(upsa, run, tmp_path):
     assert "No such option" in upsa("paraphrase", "--run", run.path, "--tex", "Hi", fails=True)
 
 
-def test_a_wrapped_paragraph_is_rewritten_whole_and_code_is_left(upsa, run, tmp_path):
+def test_a_wrapped_paragraph_is_rewritten_whole_and_code_is_left(upsa, writer, tmp_path):
+    writer.otherwise = lambda text: text.replace("How do I buy a big", "Where can I get a large")
     first = "How do I buy a big kite for the children who live in the old\nhouse at the end of our street?"
     text = f"{first}\n\n```\nhow do I buy a kite\n```\n\nCan I pay by card?"
     (tmp_path / "in.txt").write_text(text)
-    flags = ["--run", run.path, "--config", "paraphrase"]
     out, whole = (
-        upsa("paraphrase", tmp_path / "in.txt", *flags),
-        upsa("paraphrase", "--text", first.replace("\n", " "), *flags),
+        upsa("paraphrase", tmp_path / "in.txt"),
+        upsa("paraphrase", "--text", first.replace("\n", " ")),
     )
-    assert out == upsa("paraphrase", "--text", text, *flags) and out.splitlines()[2:7] == text.splitlines()[2:7]
+    assert out == upsa("paraphrase", "--text", text) and out.splitlines()[2:7] == text.splitlines()[2:7]
     assert " ".join(out.splitlines()[:2]) == whole.strip() != first.replace("\n", " ")
 
 
-def test_the_flags_that_settle_a_file(upsa, run, tmp_path):
+def test_the_flags_that_settle_a_file(upsa, run, writer, tmp_path):
     (path := tmp_path / "in.csv").write_bytes("привет;greeting\nHow do I pay?;billing\n".encode("cp1251"))
     flags = ["--encoding", "cp1251", "--delimiter", ";", "--no-header", "--column", "column_1"]
     assert upsa("paraphrase", path, "--run", run.path, "--config", "paraphrase", *flags).splitlines()[0] == "привет"

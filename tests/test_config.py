@@ -61,4 +61,4 @@ def test_a_stored_config_acts_as_the_layers_that_made_it(name, first, then):
 
 def test_the_settings_for_a_pretrained_model_survive_a_run(tmp_path):
     (run := Run(tmp_path, create=True)).remember(resolve("paraphrase"))
-    assert [resolve(*run.settings, {"models.fluency": name}).search.steps for name in ("lstm", "gpt2")] == [8, 40]
+    assert [resolve(*run.settings, {"models.fluency": name}).search.rescore for name in ("lstm", "gpt2")] == [6, 2]

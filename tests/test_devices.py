@@ -13,6 +13,7 @@ import lightning_upsa
 from lightning_upsa.config import resolve
 from lightning_upsa.config.learning import TrainerConfig
 from lightning_upsa.metrics import meaning
+from lightning_upsa.mining.memory import Memory
 from lightning_upsa.models.devices import affordable, device_of
 from lightning_upsa.models.kernels import speed_up
 from lightning_upsa.proposers import words
@@ -30,6 +31,9 @@ RECIPES = ["upsa", "cgmh", "paraphrase", "summarize", "simplify", "correct", "co
 
 def searching(name, texts, pruning=None, steps=6, exhaustive=500):
     models = toy_models()
+    if name == "paraphrase":
+        topics, frames = ("cook rice", "learn chess", "a card", "my way"), ("how do i", "how can i", "what is the")
+        models.memory = Memory.fit([tuple(f"{a} {b}".split()) for a in frames for b in topics], resolve().mining)
     recipe = build(
         models,
         resolve(name, {"search": {"steps": steps, "chains": 1}, "summarize": {"words": 3, "exhaustive": exhaustive}}),
@@ -139,7 +143,7 @@ def test_static_mode_serves_a_run_and_refuses_other_searches(run, questions):
     assert found("upsa-tuned", {"search.mode": "static"}) == found("upsa-tuned", {"search.int8": False})
     for name in ("cgmh", "paraphrase"):
         with pytest.raises(lightning_upsa.UpsaError, match="static mode anneals or climbs by single words"):
-            found(name, {"search.mode": "static"})
+            found(name, {"search.mode": "static", "effort": None})
 
 
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory (MPS allocated")])

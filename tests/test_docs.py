@@ -1,6 +1,5 @@
 """The manual: its length, its links, and that its commands and code work as printed."""
 
-import os
 import re
 import shlex
 import shutil
@@ -12,11 +11,10 @@ import typer
 import yaml
 from conftest import ROOT, states_of, toy_models
 from markdown_it import MarkdownIt
-from test_small_writer import t5  # noqa: F401
 
 from lightning_upsa import cli
 from lightning_upsa.cli.options import layers
-from lightning_upsa.config import efforts, resolve
+from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import _flat
 from lightning_upsa.config.schema import Config
 from lightning_upsa.config.section import Section
@@ -120,13 +118,16 @@ def pretrained():
 
 
 @pytest.fixture
-def stand_ins(tmp_path, monkeypatch, quora_stand_in, small, endpoint, t5, pretrained):  # noqa: F811
-    """Work in a folder with FILES. Returns the flags that give a verb tiny sizes, and a mock as its writer."""
+def stand_ins(tmp_path, monkeypatch, quora_stand_in, small, writer, critic, tiny_default, talking_t5, pretrained):
+    """Work in a folder with FILES. The writer and the critic are scripted. Returns the flags for tiny sizes."""
     monkeypatch.chdir(tmp_path)
     for name, text in FILES.items():
         Path(name).write_text(text)
-    shutil.copytree(ROOT / "experiments", "experiments", ignore=shutil.ignore_patterns("critic"))
-    monkeypatch.setitem(efforts.NEW_WORK, "effort", "standard")
+    shutil.copytree(ROOT / "experiments", "experiments")
+    monkeypatch.setattr("lightning_upsa.training.learning.SHIPPED", tiny_default.path)
+    # The first draft passes as a paraphrase or a composition, and the second as a summary.
+    writer.draft = lambda text, attempt: " ".join(text.split()[:3]) if attempt % 2 else f"To put it plainly: {text}"
+    critic.otherwise = lambda pair: 0.99 * (pair.task != "correct")
 
     def once(models, setting, *how, load=Models.pretrained):
         if (setting, how) not in pretrained:
@@ -137,16 +138,14 @@ def stand_ins(tmp_path, monkeypatch, quora_stand_in, small, endpoint, t5, pretra
     monkeypatch.setattr(Models, "pretrained", once)
     settings = _flat(yaml.safe_load(quora_stand_in.read_text())) | _flat(yaml.safe_load(small.read_text()))
     settings |= {"trainer.wandb": "disabled", "collect.sentences": 40, "lm.epochs": 1, "search.steps": 3}
-    settings |= {"distill.model": t5, "distill.least_confidence": 0.5, "distill.epochs": 1}
-    writing = {"endpoint.url": endpoint.url, "writer.model": "mock", "writer.drafts": 1, "critic.steps": 1}
+    settings |= {"distill.model": talking_t5}
     Path("tiny.yaml").write_text(yaml.safe_dump(settings))
-    Path("mock.yaml").write_text(yaml.safe_dump(writing))
 
     def flags(verb):
         if not any("--config" in one.opts for one in VERBS[verb].params):
             return []
         # A task whose search is tuned would leave its default effort.
-        return ["--config", "mock.yaml", *([] if verb in (*get_args(Task), "augment") else ["--config", "tiny.yaml"])]
+        return [] if verb in (*get_args(Task), "augment") else ["--config", "tiny.yaml"]
 
     return flags
 
@@ -168,15 +167,6 @@ def test_the_readme_grows_a_rasa_file(upsa, stand_ins):
     old, new = (Path(name).read_text().splitlines() for name in ("nlu.yml", "augmented.yml"))
     assert new[: len(old)] == old and 1 <= len(new) - len(old) <= 2
     assert all(line.startswith("    - ") and "[Ada](name)" in line for line in new[len(old) :])
-
-
-@pytest.mark.skipif(not os.environ.get("UPSA_TEST_WRITER"), reason="it loads the 3.4 GB writer: set UPSA_TEST_WRITER=1")
-def test_the_readmes_first_example(upsa, monkeypatch):
-    monkeypatch.setitem(efforts.NEW_WORK, "effort", "standard")
-    monkeypatch.setattr("lightning_upsa.shelf.writers.WRITERS", efforts.WRITERS)
-    [command] = commands(blocks("README.md", "sh")[0])
-    assert "--run" not in command
-    assert upsa(*command[1:]).strip() == blocks("README.md", "text")[0].strip()
 
 
 def test_the_manuals_term_avoids_a_word_outside_the_vocabulary():

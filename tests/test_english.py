@@ -1,141 +1,20 @@
-"""The tables and the rules that guard an edit. The sentences here are model-written."""
+"""What the program knows of English. The sentences here are model-written."""
 
 import random
 
 import pytest
+from conftest import WORDS
+from nltk import edit_distance
 
-from lightning_upsa.config import resolve
-from lightning_upsa.corpora.loading import load_corpus
-from lightning_upsa.english.grammar import keeps_grammar
-from lightning_upsa.english.meaning import is_safe, keeps_gist, loose_phrases, loose_synonyms
-from lightning_upsa.english.protected import Verbatim, kept_spans, protected_spans
-from lightning_upsa.english.rewrites import rewrites, rules_of
-from lightning_upsa.english.synonyms import swaps
-from lightning_upsa.english.words import is_negation, table_lines
+from lightning_upsa.english.languages import is_foreign
+from lightning_upsa.english.protected import kept_spans
+from lightning_upsa.english.readability import hard_words, syllables
+from lightning_upsa.english.spelling import spellings
+from lightning_upsa.english.wording import is_minor, is_trivial
+from lightning_upsa.text.layout import split
 from lightning_upsa.text.sentences import sentence_spans
+from lightning_upsa.text.surface import typed_like
 from lightning_upsa.text.tokens import tokenize
-
-
-def words(text):
-    return tokenize(text).words
-
-
-def listed(text):
-    return {*rewrites(words(text)), *(new for _, new in swaps(words(text)))}
-
-
-@pytest.mark.parametrize(
-    ("text", "offered"),
-    [
-        ("How do I bake bread?", "What is the best way to bake bread?"),
-        ("How do I bake bread?", "How do I go about baking bread?"),
-        ("What does serendipity mean?", "What is the meaning of serendipity?"),
-        ("What is the best museum in Lisbon?", "What are the best museums in Lisbon?"),
-        ("Why does the kettle whistle?", "How come the kettle whistles?"),
-        ("How do elephants sleep?", "How does an elephant sleep?"),
-        ("Will I be charged if I cancel?", "If I cancel, will I be charged?"),
-        ("She bought a kite.", "She purchased a kite."),
-        ("They have selected a date.", "They have chosen a date."),
-        ("They selected a date.", "They chose a date."),
-        ("That is a massive wave.", "That is an enormous wave."),
-    ],
-)
-def test_the_tables_offer(text, offered):
-    assert words(offered) in listed(text)
-
-
-@pytest.mark.parametrize(
-    ("text", "wrong"),
-    [
-        ("What is the best way to wash your hair?", "How do I wash your hair?"),
-        ("How do I wash and dry wool?", "How do I go about washing and dry wool?"),
-        ("How do I know if I passed?", "If I passed, how do I know?"),
-        ("How do elephants clean their ears?", "How does an elephant clean their ears?"),
-        ("They selected a date.", "They chosen a date."),
-        ("I need to leave.", "I require to leave."),
-        ("Where is my purchase?", "Where is my buy?"),
-        ("Is big data useful?", "Is large data useful?"),
-    ],
-)
-def test_the_tables_hold_back(text, wrong):
-    assert words(wrong) not in listed(text)
-
-
-@pytest.mark.parametrize("name", ["rewrites.txt", "loose-rewrites.txt"])
-def test_every_line_of_the_table_gives_a_rule(name):
-    assert [line for line in table_lines(name) if " = " not in line and not any(rules_of(line))] == []
-
-
-def test_no_listed_edit_touches_a_negation_or_adds_a_filler():
-    def marked(sentence):
-        return sorted(word for word in sentence if is_negation(word))
-
-    count = 0
-    for text in random.Random(0).sample(load_corpus("sample", resolve().data), 600):
-        for new in (*rewrites(old := words(text)), *loose_phrases(old), *loose_synonyms(old, old)):
-            count += 1
-            assert marked(new) == marked(old), new
-            assert not {"really", "actually", "just", "basically"} & (set(new) - set(old)), new
-    assert count > 1000
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("is this legal", "is this not legal"),
-        ("how do i move to china", "how do i move to portugal"),
-        ("why is my brother angry", "why is my sister angry"),
-        ("why do dogs chase cats", "why do cats chase dogs"),
-        ("is tea healthier than coffee", "is coffee healthier than tea"),
-        ("can i pay by card", "should i pay by card"),
-        ("who is the mayor", "who was the mayor"),
-        ("how do i find my card", "how do you find my card"),
-        ("how do i swim", "how do i actually swim"),
-        ("i sent you the money today", "you sent me the money today"),
-        ("how do i log in", "how do i log"),
-    ],
-)
-def test_a_change_of_meaning_is_refused(old, new):
-    assert not keeps_gist(words(old), words(new))
-    assert not is_safe(words(old), words(new), words(old), written=[words(new)])
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "holds"),
-    [
-        ("how do i start business", "how can i start a business", True),
-        ("who posts in forums", "who posts on forums", True),
-        ("how do i start business", "how do i start an business", False),
-        ("how do i become a pilot", "how do i become pilot", False),
-        ("why are there tides", "why is there tides", False),
-        ("why does bread rise", "why does bread rises", False),
-        ("should cats eat eggs", "should cats eat an eggs", False),
-        ("what is a comet", "which is a comet", False),
-        ("how do i swim", "how to swim", False),
-    ],
-)
-def test_grammar(old, new, holds):
-    assert keeps_gist(words(old), words(new))
-    assert keeps_grammar(words(old), words(new)) == holds
-
-
-@pytest.mark.parametrize(
-    ("text", "broken"),
-    [
-        ("Who founded the Bank of England?", "Who founded England's Bank?"),
-        ("Who wrote Pride and Prejudice?", "Who wrote Prejudice and Pride?"),
-        ("Can I fly from the coast to Lima?", "Can I fly to Lima from the coast?"),
-        ("Can I turn miles to points?", "Can I turn miles to the points?"),
-        ("Is 5 km far?", "Is 5 of km far?"),
-        ('Who sang "how do I live"?', 'Who sang "how can I live"?'),
-        ("Can I open /usr/big/file?", "Can I open /usr/large/file?"),
-        ("Why is plan A costly?", "How come plan is A costly?"),
-        ("Why can't I sleep?", "Why can I not sleep?"),
-    ],
-)
-def test_protected_spans(text, broken):
-    verbatim = Verbatim(tokenize(text), protected_spans(tokenize(text)))
-    assert verbatim.allows((*words(text), "now")) and not verbatim.allows(words(broken))
 
 
 def test_kept_terms_are_whole_words_in_any_case():
@@ -161,3 +40,67 @@ def test_sentences(marked):
     for start, stop in reversed(list(sentence_spans(text))):
         text = f"{text[:start]}<{text[start:stop]}>{text[stop:]}"
     assert text == marked
+
+
+def test_a_degree_ends_no_sentence():
+    text = "He holds a Ph.D. in finance."
+    assert [piece.text for piece in split(text)] == [text]
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "trivial"),
+    [
+        ("I don't like the colour.", "I do not like that shade", False),
+        ("I don't like the colour.", "i do not like a color", True),
+        ("Send it.", "Please just send it!", True),
+        ("Why hasn't it come?", "Why has it not come?", True),
+        ("It came on Monday.", "On Monday it came.", False),
+    ],
+)
+def test_what_counts_as_no_real_change(source, text, trivial):
+    assert is_trivial(source, text) == trivial
+
+
+@pytest.mark.parametrize(
+    ("source", "draft", "expected"),
+    [
+        ("will it rain in oslo", "Is it going to rain in Oslo?", "is it going to rain in oslo"),
+        ("Can I go to oslo?", "May I travel to Oslo?", "May I travel to oslo?"),
+        ("It’s late!", "It's overdue.", "It’s overdue!"),
+        ("Tell me how.", "Can you explain how?", "Can you explain how?"),
+        ("WHY IS IT LATE?", "Why is it delayed?", "WHY IS IT DELAYED?"),
+        ("It is late.", "It is", "It is"),
+        ('"It shuts on Monday," he said.', '"On Monday it shuts," he said.', '"On Monday it shuts," he said.'),
+        ("iPhone sales fell.", "Sales of the iPhone fell.", "Sales of the iPhone fell."),
+        ("Today it starts at 5 p.m.", "It begins at 5 p.m. today.", "It begins at 5 p.m. today."),
+    ],
+)
+def test_a_draft_is_typed_like_its_source(source, draft, expected):
+    assert typed_like(source, draft) == expected
+
+
+def test_a_change_is_minor_under_three_words_and_under_a_third():
+    rng, words, verdicts = random.Random(0), [*(word for word in WORDS if word != ","), "don't", "40"], []
+
+    def typed(sentence):
+        return " ".join(rng.choice([word, word.upper(), f"{word},", f"({word})"]) for word in sentence) + "?"
+
+    for _ in range(1000):
+        old = rng.choices(words, k=rng.randint(1, 14))
+        new = [word for one in old for word in rng.choice([[one]] * 9 + [[], [one, "rice"], ["cook"]])]
+        distance = edit_distance(old, new)
+        verdicts.append(distance < 3 and 3 * distance < len(old))
+        assert is_minor(typed(old), typed(new)) == verdicts[-1], (old, new)
+    assert 300 < sum(verdicts) < 700
+
+
+def test_slips_commands_and_names_are_no_other_language():
+    assert is_foreign("Perdí las llaves de mi casa ayer por la tarde.") and is_foreign("Где моя карта?")
+    assert not any(map(is_foreign, ["i recieved two leter from my freind", "Kubectl rollout undo", "Ana met José."]))
+
+
+def test_spellings_syllables_and_hard_words():
+    assert spellings("recieve")[0] == ("receive",) and spellings("doens't")[0] == ("doesn't",)
+    assert spellings("house") == spellings("unmeaningful") == ()
+    assert [*map(syllables, ["cat", "make", "table", "wanted", "radio", "beautiful"])] == [1, 1, 2, 2, 3, 3]
+    assert hard_words("Subsequently we left Manchester in a gondola.") == ["subsequently", "gondola"]

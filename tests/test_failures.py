@@ -227,14 +227,14 @@ def test_no_result_outlives_the_code_or_the_tables_that_made_it(fresh, tmp_path,
         return prepared(fresh, resolve(*fresh.settings, "paraphrase")).inputs["code"]
 
     try:
-        assert len({version(), version(), version("english/tables/synonyms.txt"), version("search/walk.py")}) == 3
+        assert len({version(), version(), version("english/tables/dialects.txt"), version("search/walk.py")}) == 3
     finally:
         runs.code_version.cache_clear()
     assert len(list(fresh.path.glob("mined/*"))) == 2
 
 
-def test_a_run_that_cannot_be_written_to_is_mined_elsewhere(upsa, fresh, tmp_path, monkeypatch):
+def test_a_run_that_cannot_be_written_to_is_mined_elsewhere(upsa, fresh, writer, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr(os, "access", lambda path, mode, **_: mode != os.W_OK)
-    assert upsa("paraphrase", "--text", "Can I pay?", "--config", "paraphrase", "--run", fresh.path) != "Can I pay?\n"
+    upsa("paraphrase", "--text", "Can I pay?", "--config", "paraphrase", "--run", fresh.path)
     assert not (fresh.path / "mined").exists() and list(tmp_path.glob("cache/**/edits.parquet"))

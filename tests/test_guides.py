@@ -22,7 +22,7 @@ from lightning_upsa.text.vocabulary import END, PAD, SPECIALS
 from lightning_upsa.training.datamodule import DataModule
 from lightning_upsa.training.lm import LmTraining
 from lightning_upsa.training.regressor import RegressorTraining
-from lightning_upsa.training.seq2seq import Seq2SeqTraining
+from lightning_upsa.training.seq2seq import WordTransformerTraining
 from lightning_upsa.training.trajectories import best_later
 
 QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
@@ -30,7 +30,7 @@ QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": 
 
 def seq2seq(words=20, copy=True):
     torch.manual_seed(0)
-    return Seq2SeqTraining(words, 2, 2, 16, 0.0, copy).eval().requires_grad_(False)
+    return WordTransformerTraining(words, 2, 2, 16, 0.0, copy).eval().requires_grad_(False)
 
 
 @pytest.fixture
@@ -137,7 +137,7 @@ def test_one_training_step_at_the_thesis_size(kind, regressor):
         model, collate = LmTraining(words=30_000, **sizes), LmTraining.collate
     elif kind == "seq2seq":
         sizes = config.seq2seq
-        model = Seq2SeqTraining(30_000, sizes.layers, sizes.heads, sizes.size, sizes.dropout, sizes.copy_words)
+        model = WordTransformerTraining(30_000, sizes.layers, sizes.heads, sizes.size, sizes.dropout, sizes.copy_words)
         model.vocabulary, collate = vocabulary, model.collate
     else:  # BERT's default shape is bert-base's. Its weights would only be a download.
         model = RegressorTraining("value", {"model_type": "bert"}, regressor.arguments["tokenizer"], -4.0, 2.0)

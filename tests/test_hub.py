@@ -2,33 +2,29 @@
 
 import hashlib
 import json
-import logging
 import shutil
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from types import SimpleNamespace
 
 import pytest
 import torch
 import transformers
 from conftest import WORDS, random_texts, states_of
 from huggingface_hub import constants
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch.nn.functional import normalize
 
 from lightning_upsa.english.frequencies import general_vocabulary
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.causal import Reader
 from lightning_upsa.models.encoder import Encoder
-from lightning_upsa.models.hub import load_pretrained, weights_size
+from lightning_upsa.models.hub import load_pretrained, parameter_count
 from lightning_upsa.models.kernels import speed_up
 from lightning_upsa.scorers.similarity import SentenceEncoder
 from lightning_upsa.search.phrases import rewriting
 
-NAME, COMMIT = "mock/tiny", "a" * 40
+NAME = "mock/tiny"
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
 SIZES = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
 SIZES |= {"vocab_size": len(PIECES), "initializer_range": 0.5}
@@ -74,138 +70,82 @@ def load(name=NAME):
 
 @pytest.fixture
 def folder(tmp_path):
-    """A BERT in three shards, with a head that `AutoModel` would report as unused."""
-    save(build("bert", "AutoModelForMaskedLM", **SIZES), tmp_path / "model", max_shard_size="33KB")
+    """What `hub` serves: a BERT with a head that `AutoModel` would report as unused."""
+    save(build("bert", "AutoModelForMaskedLM", **SIZES), tmp_path / "model")
     return tmp_path / "model"
 
 
-@pytest.fixture
-def hub(folder, tmp_path, monkeypatch):
-    """Serves `folder` to an empty cache. `refuse` maps a method and a path to a status and a code, or to None."""
-    state = SimpleNamespace(asked=[], refuse=lambda *_: None, cut=None, cache=tmp_path / "cache")
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            state.asked.append((self.command, self.path.split("/", 5)[-1]))
-            file, status, code, body = folder / state.asked[-1][1], 200, "", b""
-            if refusal := state.refuse(self.command, self.path):
-                status, code = refusal
-            elif self.path.startswith("/api/"):
-                files = [{"rfilename": p.relative_to(folder).as_posix()} for p in folder.rglob("*.*")]
-                body = json.dumps({"id": NAME, "sha": COMMIT, "siblings": files}).encode()
-            elif file.is_file():
-                body = file.read_bytes()
-            else:
-                status, code = 404, "EntryNotFound"
-            self.send_response(status)
-            headers = {"X-Repo-Commit": COMMIT, "X-Error-Code": code, "ETag": hashlib.sha1(body).hexdigest()}
-            for key, value in (headers | {"Content-Length": len(body)}).items():
-                self.send_header(key, value)
-            self.end_headers()
-            if self.command == "GET":
-                self.wfile.write(body[: len(body) // 2] if file.name == state.cut else body)
-
-        do_HEAD = do_GET
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        url, state.server = f"http://127.0.0.1:{server.server_port}", server
-        for key, value in {"HF_ENDPOINT": url, "HF_HUB_CACHE": state.cache, "HF_HUB_OFFLINE": 0}.items():
-            monkeypatch.setenv(key, str(value))
-        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(state.cache))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(constants, "ENDPOINT", url)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}")
-        monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", url)
-        monkeypatch.setattr("time.sleep", lambda _: None)  # between retries
-        yield state
-        server.shutdown()
-
-
 def fetched(hub):
-    return [file for method, file in hub.asked if method == "GET" and "." in file]
+    return [path.rpartition("/")[2] for method, path in hub.asked if method == "GET" and "/resolve/" in path]
 
 
-def test_a_download_is_announced_first_and_happens_once(hub, folder, caplog):
-    (folder / "notes.txt").write_bytes(bytes(3_000_000))
+def refusal(name=NAME):
+    with pytest.raises(UpsaError) as caught:
+        load(name)
+    message = str(caught.value)
+    assert "\n" not in message and f"cannot load {name}" in message and "check models.mine" in message
+    return message
+
+
+def test_only_safetensors_are_downloaded_and_only_once(hub, folder, monkeypatch):
     (folder / "pytorch_model.bin").write_text("the same weights again")
-    said = []
-    hub.refuse = lambda method, path: said.append(caplog.text) if method == "GET" and "resolve" in path else None
-    Encoder(*load())
-    assert "Downloading mock/tiny (3 MB) for models.mine" in said[0] and "pytorch_model.bin" not in fetched(hub)
+    expected = Encoder(*load()).embed(["how do i"])
+    assert "model.safetensors" in fetched(hub) and "pytorch_model.bin" not in fetched(hub)
     hub.asked.clear()
-    Encoder(*load())
-    assert weights_size(NAME, "") and not hub.asked
-
-
-def test_weights_are_sized_without_a_download(hub, folder, tmp_path):
-    size = sum(path.stat().st_size for path in folder.glob("*.safetensors"))
-    assert weights_size(NAME, "") == weights_size(str(folder), "") == size and not fetched(hub)
-    with pytest.raises(UpsaError, match="lacks a model's weights"):
-        weights_size(str(tmp_path), "")
-
-
-@pytest.mark.parametrize("file", ["config.json", "tokenizer_config.json", "model-00002-of-00003.safetensors"])
-def test_an_interrupted_download_goes_on(hub, folder, file):
-    hub.cut = file
-    with pytest.raises(UpsaError, match="run this again"):
-        load()
-    done, hub.cut, hub.asked = set(fetched(hub)) - {file}, None, []
-    (model, tokenizer), (expected, _) = load(), load(folder)
-    assert file in fetched(hub) and not done & set(fetched(hub))
-    assert tokenizer.tokenize("How how") == ["[UNK]", "how"]
-    assert torch.equal(model.encoder.layer[0].output.dense.weight, expected.encoder.layer[0].output.dense.weight)
-
-
-def test_cached_weights_get_their_tokenizer(hub):
-    load()
-    for path in hub.cache.rglob("tokenizer*"):
-        path.unlink()
-    assert load()[1].tokenize("how") == ["how"]
-
-
-@pytest.mark.parametrize(
-    ("where", "status", "code", "advice"),
-    [
-        ("GET /api", 401, "RepoNotFound", "no such folder or model: correct models.mine"),
-        ("/resolve", 401, "GatedRepo", "gated: accept its terms"),
-        ("/resolve", 403, "GatedRepo", "gated: accept its terms"),
-        ("GET /api", 403, "", "check HF_TOKEN"),
-        ("GET /api", 503, "", "busy or down"),
-        ("GET /api", 429, "", "busy or down"),
-        ("GET /mock", 503, "", "busy or down"),
-    ],
-)
-def test_each_refusal_has_its_advice(hub, where, status, code, advice):
-    hub.refuse = lambda method, path: where in f"{method} {path}" and (status, code)
-    with pytest.raises(UpsaError, match=advice) as caught:
-        load()
-    assert "\n" not in str(caught.value)
-
-
-def test_other_failures_have_their_advice(hub, folder, monkeypatch):
-    hub.cache.write_text("a file is in the way")
-    with pytest.raises(UpsaError, match="cache cannot be written"):
-        load()
-    with pytest.raises(UpsaError, match="no such folder"):
-        load(folder / "absent")
-    next(folder.glob("*.safetensors")).write_text("cut short")
-    with pytest.raises(UpsaError, match="damaged, copy it again"):
-        load(folder)
-    (folder / "config.json").unlink()
-    with pytest.raises(UpsaError, match="no config and weights"):
-        load()
-    hub.server.shutdown()
-    hub.server.server_close()
-    with pytest.raises(UpsaError, match="cannot be reached"):
-        load()
+    assert torch.equal(Encoder(*load()).embed(["how do i"]), expected) and not fetched(hub)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    with pytest.raises(UpsaError, match="HF_HUB_OFFLINE is set"):
-        load()
+    hub.asked.clear()
+    assert torch.equal(Encoder(*load()).embed(["how do i"]), expected) and not hub.asked
+
+
+@pytest.mark.parametrize("has_api", [True, False])
+def test_a_model_whose_files_land_in_several_snapshots_loads(hub, folder, has_api):
+    """A mirror may name another commit for each file."""
+    add_modules(folder, {"pooling_mode": "cls"})
+    hub.commit = lambda path: hashlib.sha1(path.split("/", 5)[-1].encode()).hexdigest()
+    hub.refuse = lambda _, path: not has_api and path.startswith("/api/") and (404, "")
+    expected = Encoder(*load(folder)).embed(["How do i"])
+    for _ in ("download", "cached"):
+        assert torch.equal(Encoder(*load()).embed(["How do i"]), expected)
+    assert len({path.parent for path in hub.cache.glob("*/snapshots/*/*")}) > 2
+
+
+def test_a_model_is_sized_without_its_weights(hub, folder):
+    count = parameter_count(NAME, "AutoModel", "")
+    assert fetched(hub) == ["config.json"] and count == load()[0].num_parameters()
+
+
+def test_pickled_weights_are_refused_and_no_service_is_asked_to_convert_them(hub, folder):
+    torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    assert "safetensors" in refusal() and "safetensors" in refusal(folder)
+    assert "pytorch_model.bin" not in fetched(hub) and not any("/commits/" in path for _, path in hub.asked)
+
+
+def test_a_models_own_code_is_neither_fetched_nor_run(hub, folder):
+    classes = {"AutoConfig": "mine.Config", "AutoModel": "mine.Model"}
+    write(folder / "config.json", {"model_type": "mine", "auto_map": classes})
+    (folder / "mine.py").write_text(f"open({str(folder / 'ran')!r}, 'w')")
+    assert "code of its own" in refusal() and "code of its own" in refusal(folder)
+    assert "mine.py" not in fetched(hub) and not (folder / "ran").exists()
+
+
+@pytest.mark.parametrize(("status", "code"), [(401, "RepoNotFound"), (403, "GatedRepo"), (503, "")])
+def test_a_hub_that_refuses_gives_one_line(hub, folder, status, code):
+    hub.refuse = lambda *_: (status, code)
+    assert "hf auth login" in refusal()
+
+
+def test_a_folder_that_lacks_a_part_gives_one_line(folder):
+    weights = load_file(folder / "model.safetensors")
+    save_file({key: one for key, one in weights.items() if "attention" not in key}, folder / "model.safetensors")
+    assert "no weights for" in refusal(folder)
+    (folder / "model.safetensors").write_text("cut short")
+    refusal(folder)
+    save_file(weights, folder / "model.safetensors")
+    for path in folder.glob("tokenizer*"):
+        path.unlink()
+    assert "tokenizer" in refusal(folder)
 
 
 CALLER = """
@@ -228,11 +168,11 @@ assert theirs.is_progress_bar_enabled() and theirs.set_tqdm_hook(None) is None
 """
 
 
-def test_threads_load_in_silence_and_leave_the_caller_as_it_was(hub, monkeypatch):
+def test_threads_load_in_silence_and_leave_the_caller_as_it_was(hub, folder, monkeypatch):
     monkeypatch.delenv("TORCHINDUCTOR_CACHE_DIR", raising=False)
     monkeypatch.delenv("HF_HUB_DISABLE_PROGRESS_BARS", raising=False)
     done = subprocess.run([sys.executable, "-c", CALLER], capture_output=True, text=True)
-    assert done.stderr == "Downloading mock/tiny (0 MB) for x. This happens once.\n" and not done.returncode
+    assert (done.stderr, done.returncode) == ("", 0)
 
 
 @pytest.mark.parametrize(("kind", "auto"), [("t5", "AutoModelForSeq2SeqLM"), ("gemma2", "AutoModelForCausalLM")])
@@ -275,29 +215,15 @@ def test_vectors_are_those_of_each_text_pooled_alone(folder, pooling, pool):
     assert encoder.embed([]).shape == (0, len(vector)) and encoder.tokens([]) == []
 
 
-@pytest.mark.parametrize("stored", [(), (torch.save, "pytorch_model.bin")])
-def test_dense_layers_length_and_case_come_from_the_hub(hub, folder, stored):
+def test_dense_layers_length_and_case_come_from_the_hub(hub, folder):
     add_modules(folder, {}, "Normalize", "Dense")
-    dense = add_dense(folder / "3_Dense", *stored, activation_function="torch.nn.modules.activation.Sigmoid")
+    dense = add_dense(folder / "3_Dense", activation_function="torch.nn.modules.activation.Sigmoid")
     write(folder / "sentence_bert_config.json", {"max_seq_length": 5, "do_lower_case": True})
-    Encoder(*load())
-    hub.asked.clear()
     encoder = Encoder(*load())
     with pytest.warns(UserWarning, match="too long"):
         vector = encoder.embed(["How DO I cook rice"])[0]
     expected = dense(normalize(alone(encoder, "how do i").mean(0), dim=0)).sigmoid()
-    assert torch.allclose(vector, normalize(expected, dim=0), atol=1e-4) and not hub.asked
-
-
-def test_a_mirrors_bare_404_means_that_there_are_no_modules(hub, caplog):
-    hub.refuse = lambda _, path: path.endswith("modules.json") and (404, "")
-    assert len(Encoder(*load()).head) == 0 and "Dense" not in caplog.text
-
-
-def test_an_encoder_cached_without_its_modules_runs_offline_and_says_so(hub, monkeypatch, caplog):
-    loaded = load()
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    assert Encoder(*loaded).embed(["how"]).shape == (1, 16) and "without any Dense layers" in caplog.text
+    assert torch.allclose(vector, normalize(expected, dim=0), atol=1e-4)
 
 
 def test_what_an_encoder_cannot_run_is_refused(folder):
@@ -315,8 +241,8 @@ def test_what_an_encoder_cannot_run_is_refused(folder):
     add_dense(folder / "2_Dense", activation_function="mine.Tanh")
     refused("torch's activations")
     shutil.rmtree(folder / "2_Dense")
-    add_dense(folder / "2_Dense", lambda _, path: torch.save(logging.Filter(), path), "pytorch_model.bin")
-    refused("Weights only load failed")
+    add_dense(folder / "2_Dense", torch.save, "pytorch_model.bin")
+    refused("has no safetensors")
 
 
 def test_threads_share_an_encoder_and_leave_its_tokenizer_alone(folder):

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 import torch
 from conftest import random_texts, states_of, toy_models
+from torch import nn
 
 from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.experiments import probes
 from lightning_upsa.models import int8, kernels, loops
-from lightning_upsa.models.entailment import VERDICTS, Entailment
 from lightning_upsa.models.lstm_steps import SteppedLm
 from lightning_upsa.objective.ngrams import Ngrams, bleus
 from lightning_upsa.proposers.pool import Hypothesis, Pool
@@ -24,6 +24,8 @@ from lightning_upsa.search.chains import Chains
 from lightning_upsa.search.trajectory import record
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
+
+in_8_bits = pytest.mark.skipif(not int8.has_int8(torch.device("cpu")), reason="this CPU has no 8-bit kernels")
 
 
 def both_ways(monkeypatch, work):
@@ -82,7 +84,7 @@ def test_a_search_is_the_same_with_them(monkeypatch, layers):
     assert [visit.total for visit in fast] == pytest.approx([visit.total for visit in plain], abs=1e-3)
 
 
-@pytest.mark.skipif(not int8.has_int8(torch.device("cpu")), reason="this CPU has no 8-bit kernels")
+@in_8_bits
 def test_an_lstm_in_8_bits_scores_nearly_alike_and_its_arithmetic_is_counted(monkeypatch):
     monkeypatch.setattr("lightning_upsa.models.lstm_steps.WIDE", 0)
     plain, other = toy_models(), toy_models()
@@ -94,6 +96,29 @@ def test_an_lstm_in_8_bits_scores_nearly_alike_and_its_arithmetic_is_counted(mon
     assert was["int8"] == 0 < now["int8"] and sum(was.values()) == sum(now.values())
     expected, scores = plain.scorer.current(states), small.current(states)
     assert torch.allclose(scores, expected, rtol=0.03) and not torch.equal(scores, expected)
+
+
+@in_8_bits
+def test_eight_bits_are_close_even_with_huge_features_and_whatever_the_batch():
+    torch.manual_seed(0)
+    layer, rows = nn.Linear(192, 40).requires_grad_(False), torch.randn(2, 9, 192)
+    rows[..., 7] *= 50
+    int8.quantize(small := nn.Sequential(deepcopy(layer)))
+    assert isinstance(small[0], int8.Int8Linear) and (small(rows) - layer(rows)).norm() < 0.02 * layer(rows).norm()
+    assert torch.allclose(small(rows[1, 3:4]), small(rows)[1, 3:4], atol=1e-4)
+
+
+@in_8_bits
+@pytest.mark.parametrize("scale", [1, 1e-7])
+def test_gradients_pass_through_a_frozen_layer_in_8_bits_to_the_one_that_learns(scale):
+    torch.manual_seed(0)
+    plain = nn.Sequential(nn.Linear(8, 192), nn.Linear(192, 40).requires_grad_(False))
+    int8.quantize(small := deepcopy(plain), int8.FrozenInt8Linear)
+    assert [*map(type, small)] == [nn.Linear, int8.FrozenInt8Linear]
+    rows, slopes = torch.randn(2, 9, 8), torch.randn(2, 9, 40) * scale
+    slopes[0, 5:] = 0  # as for padding
+    expected, found = (torch.autograd.grad(model(rows), model[0].weight, slopes)[0] for model in (plain, small))
+    assert 0 < (found - expected).norm() < 0.03 * expected.norm()
 
 
 @pytest.fixture
@@ -124,27 +149,3 @@ def test_a_helper_that_fails_is_reported(pools, fault, message):
 
     with pytest.raises(UpsaError, match=message):
         cores.spread(fill, pools)
-
-
-@pytest.mark.parametrize("length", [1, 3, 7, 8, 9, 30])
-def test_deberta_gives_its_own_verdicts_from_the_distances_in_reach(length):
-    from transformers import DebertaV2Config, DebertaV2ForSequenceClassification
-
-    torch.manual_seed(length)
-    sizes = {"vocab_size": 20, "hidden_size": 16, "pooler_hidden_size": 16, "intermediate_size": 8}
-    layers = {"num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.5}
-    places = {"relative_attention": True, "position_buckets": 8, "pos_att_type": ["p2c", "c2p"], "share_att_key": True}
-    config = DebertaV2Config(**sizes, **layers, **places, id2label=dict(enumerate(VERDICTS)))
-    plain, pieces = DebertaV2ForSequenceClassification(config).eval(), torch.randint(1, 20, (2, length))
-
-    def tokenizer(*_, **__):
-        return {"input_ids": pieces.tolist()}
-
-    tokenizer.model_max_length, rows = 99, []
-    ours = Entailment(deepcopy(plain), tokenizer)
-    ours.model.deberta.encoder.layer[0].attention.self.key_proj.register_forward_pre_hook(
-        lambda _, given: rows.append(given[0].shape[1])
-    )
-    with torch.inference_mode():
-        assert torch.allclose(ours([("a", "b")] * 2), plain(pieces).logits.log_softmax(1), atol=1e-5)
-    assert rows == [length, 2 * min(length, 8)]

@@ -1,179 +1,123 @@
-"""Collecting, training guides and searching with them, through the command."""
+"""`upsa learn` and `upsa distill` from end to end, on tiny models."""
 
-import os
-import shutil
-import subprocess
-import sys
+import json
 from pathlib import Path
 
-import plain
-import pyarrow.parquet as pq
 import pytest
-import yaml
-from conftest import ROOT
+from test_adapters import sentences
 
+import lightning_upsa
+from lightning_upsa.config import resolve
 from lightning_upsa.runs.configuring import configure
 from lightning_upsa.runs.run import Run, Stage
-from lightning_upsa.text.tokens import is_unchanged, tokenize
-from lightning_upsa.training.collect import collect
+from lightning_upsa.training import learning
 from lightning_upsa.training.pipelines import prepared
-from lightning_upsa.training.trajectories import read_view
 
-KINDS = ["value", "max-value", "seq2seq"]
+QUIET = ["--set", "trainer={wandb: disabled, progress: false}", "--set", "critic.steps=0"]
 
 
 @pytest.fixture
-def flags(upsa, fresh, small):
-    """Those of a run that has trajectories."""
-    flags = ["--run", fresh.path, "--config", small, "--set", "trainer.wandb=disabled"]
-    upsa("collect", "--sentences", 80, *flags)
-    return flags
+def corpus(tiny_default, tmp_path, monkeypatch):
+    monkeypatch.setattr(learning, "SHIPPED", tiny_default.path)
+    (tmp_path / "corpus.txt").write_text("\n".join(sentences(200)))
+    return tmp_path / "corpus.txt"
 
 
-def shards(run):
-    stage = run.current("trajectories")
-    return [stage.path / name for name in stage.summary["shards"]]
+@pytest.fixture
+def taught(monkeypatch):
+    """The lessons of each call that teaches a writer."""
+    calls, teach = [], learning.teach_writer
+    monkeypatch.setattr(learning, "teach_writer", lambda *given: calls.append(given[4]) or teach(*given))
+    return calls
 
 
-def test_the_views_are_true_to_the_shards_and_split_by_trajectory(fresh, flags, tmp_path):
-    rows = pq.read_table(shards(fresh)).to_pylist()
-    assert {"trajectory", "step", "edit", "position", "text", "total", "term_fluency", "term_keywords"} <= set(rows[0])
-    chains = {}
-    for row in rows:
-        chains.setdefault(row["source"], []).append(row)
-    assert len(chains) == 80 < len(rows)
-    expected = {
-        "value": [(row["source"], row["text"], row["total"]) for row in rows],
-        "max-value": [
-            (source, row["text"], max(later["total"] for later in chain[at:]))
-            for source, chain in chains.items()
-            for at, row in enumerate(chain)
-        ],
-        "seq2seq": [(source, chain[-1]["text"], chain[-1]["rivals"]) for source, chain in chains.items()],
-        "adversary": [
-            (source, text, target)
-            for source, chain in chains.items()
-            if not is_unchanged(source, chain[-1]["text"])
-            for text, target in ((source, 0), (chain[-1]["text"], -1))
-        ],
-    }
-    for view, wanted in expected.items():
-        (cache := tmp_path / view).mkdir()
-        train, valid = (split.to_list() for split in read_view(shards(fresh), view, fresh.lm.id, cache).values())
-        assert sorted((row["source"], row["text"], row["target"]) for row in train + valid) == sorted(wanted)
-        assert valid and not {row["source"] for row in train} & {row["source"] for row in valid}
-    changed = [
-        row for split in read_view(shards(fresh), "seq2seq", fresh.lm.id, tmp_path, False).values() for row in split
-    ]
-    assert len(changed) == len(expected["adversary"]) / 2 < 80
+def decisions(path, *rows):
+    common = {"source": 0, "spans": [], "confidence": 0.5}
+    path.write_text(json.dumps({"format": 1, "originals": "any", "rows": [common | row for row in rows]}))
+    return path
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_guide_steers_the_search_unless_k_is_0(upsa, fresh, flags, questions, kind, caplog):
-    def paraphrase(*more):
-        return upsa("paraphrase", *(f"--text={text}" for text in questions[:20]), *flags, *more)
-
-    caplog.set_level("INFO")
-    unguided = paraphrase()
-    assert paraphrase("--guide", kind, "--k", 0) == unguided != paraphrase("--guide", kind, "--k", 1)
-    assert f"no {kind} guide yet" in caplog.text
-    assert paraphrase("--guide", kind, "--k", 1, "--set", "guide.choice=true") != paraphrase("--guide", kind, "--k", 1)
-
-    # The command skips a guide of weight 0, so the mix itself is tried with a weight that rounds away.
-    for how in ("sum", "product"):
-        mixed = ["--guide", kind, "--set", f"guide.mix={how}", "--k"]
-        assert paraphrase(*mixed, 1e-30) == unguided
-        assert paraphrase(*mixed, 1) != unguided
+def files(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
 
 
-def test_direct_decoding_and_search_and_learn(upsa, fresh, flags):
-    direct = upsa("search", "sample", "--rows", 6, "--direct", "--json", *flags)
-    assert direct["search"]["acceptance"] == 0 and direct["unchanged"] < 100
-    first = fresh.current("seq2seq")
-    result = upsa("rounds", "--rounds", 2, "--search-and-learn", "--rows", 4, "--json", *flags)
-    guides = [row["guide"] for row in result["rounds"]]
-    assert guides[0] == first.id and len(set(guides)) == 3
-    assert fresh.current("seq2seq").id == guides[result["best"]]
-    merits = [row["search"]["merit"] for row in result["rounds"]]
-    assert result["best"] == merits.index(max(merits))
-    assert Stage(first.path.with_name(guides[2])).inputs["parent"] == guides[merits[1] > merits[0]]
-    rows = [row for path in fresh.path.glob("trajectories/*/*.parquet") for row in pq.read_table(path).to_pylist()]
-    assert "start" in {row["edit"] for row in rows} and any(row["rivals"] for row in rows)
-
-
-def test_rounds_teach_the_best_state_of_all_chains(fresh, small):
-    pipeline = prepared(fresh, configure(fresh, [small, {"search.chains": 3}]))
-    stage = collect(fresh, pipeline, 6, by_merit=True)
-    rows = pq.read_table([stage.path / name for name in stage.summary["shards"]]).to_pylist()
-
-    def merit(source, text):
-        words = tokenize(source).words
-        peers, said = pipeline.models.memory.peers(words, 24), " ".join(tokenize(text).words)
-        bleus = {peer: plain.SMOOTHED.sentence_score(said, [" ".join(peer)]).score for peer in peers}
-        return (
-            0.85 * sum(bleus[peer] * weight for peer, weight in peers.items()) / sum(peers.values())
-            - 0.15 * bleus[words]
-        )
-
-    outputs = [row for row in rows if row["output"]]
-    assert len(outputs) == 6
-    for output in outputs:
-        source = output["source"]
-        states = {row["text"] for row in rows if row["source"] == source and not is_unchanged(source, row["text"])}
-        best = max(merit(source, text) for text in states or [source])
-        assert merit(source, output["text"]) == pytest.approx(best, abs=0.01)
-
-
-def test_the_seeds_future_work_runs_and_is_compared_with_annealing(upsa, fresh, flags, tmp_path):
-    short = "search.steps: 6, vae: {sentences: 400, latent: 8}"
-    variants = [f"{name}: {{config: {name}, {short}}}" for name in ("upsa", "mcts", "adversarial", "latent")]
-    (file := tmp_path / "future.yaml").write_text(
-        "\n".join([*variants, "vae: {config: vae, vae: {sentences: 400, latent: 8}}"])
+def test_learn_goes_on_from_the_shipped_models_round_by_round(upsa, corpus, tiny_default, taught, tmp_path):
+    saved = decisions(
+        tmp_path / "decisions.json",
+        {"original": "how do i cook {name}", "text": "can i cook {name}", "decision": "accept"},
+        {"original": "my card is lost", "text": "my rice is lost", "decision": "reject"},
+        {"original": "what is chess", "text": "chess is", "decision": "accept", "edited": "chess is what"},
+        {"original": "you can learn", "text": "learn you can", "decision": "open"},
     )
-    found = upsa("compare", "sample", file, "--rows", 5, "--json", *flags)["variants"]
-    assert (found["latent"]["scored"][0], found["vae"]["scored"][0]) == (6, 1) and 0 < found["mcts"]["scored"][0] <= 18
-    assert found["latent"]["objective"][0] > found["vae"]["objective"][0]
-    assert len(list(fresh.path.glob("vae/*/model.json"))) == 1
-    page = Path(upsa("report", "--run", fresh.path).strip()).read_text()
-    assert all(text in page for text in ("scored candidates", "Adversary guide", "Sentence autoencoder"))
-    assert "ignore the rules" in upsa("correct", "--text", "Hi", "--set", "search.rule=latent", *flags, fails=True)
+    command = ["learn", corpus, "--run", tmp_path / "run", "--rounds", 2, "--sentences", 8, "--decisions", saved]
+    command += [*QUIET, "--set", "critic.min_confidence=0", "--set", "learn.least_confidence=0"]
+    shipped = files(tiny_default.path)
+    upsa(*command)
+    writer, critic = ((run := Run(tmp_path / "run")).current(kind) for kind in ("writer", "critic"))
+    first = Stage(writer.path.with_name(writer.inputs["start"]))
+    assert [first.inputs["start"], critic.inputs["start"]] == [tiny_default.current(k).id for k in ("writer", "critic")]
+    assert sum(critic.summary["examples"].values()) == 3 and files(tiny_default.path) == shipped
+
+    # Each round searches new sentences with the latest models, and teaches what the reviewer accepted too.
+    searches = [Stage(path).inputs for path in run.path.glob("lessons/*")]
+    assert {(one["writer.model"], one["critic"]) for one in searches} == {
+        (first.inputs["start"], critic.id),
+        (first.id, critic.id),
+    }
+    one, two = ({(lesson.source, lesson.output) for lesson in lessons} for lessons in taught)
+    assert one & two == {("how do i cook X1", "can i cook X1"), ("what is chess", "chess is what")}
+    assert min(len(one), len(two)) > 4
+
+    parts = prepared(run, configure(run, [])).models.parts
+    assert (parts["writer.model"], parts["critic"]) == (writer.id, critic.id)
+    assert lightning_upsa.load(run.path).paraphrase("how can i cook cheap rice")[0].changed
+    learned = files(writer.path) | files(critic.path)
+    upsa(*command)
+    assert run.current("writer") == writer and files(writer.path) | files(critic.path) == learned
 
 
-def test_what_belongs_to_another_language_model_is_refused(upsa, fresh, flags, tiny):
-    search = ["search", "sample", "--rows", 2, *flags]
-    for k in (-0.1, 1.5, "nan"):
-        assert "guide.k cannot be" in upsa(*search, "--k", k, fails=True)
-    upsa("train-guide", "seq2seq", *flags)
-    foreign = shards(fresh)[0]
-    upsa("train-lm", "sample", "--config", tiny, "--set", "lm.epochs=1", *flags)
-    assert "guide belongs to another language model" in upsa(*search, "--k", 0.2, fails=True)
-    assert "trajectories belong to another language model" in upsa("train-guide", "value", *flags, fails=True)
-    upsa("collect", "--sentences", 20, *flags)
-    shutil.copy(foreign, shards(fresh)[0])
-    assert "belongs to another language model" in upsa("train-guide", "value", *flags, fails=True)
+def test_only_sure_and_bold_winners_are_taught(upsa, corpus, writer, critic, taught, tmp_path):
+    kinds = [lambda text: f"{text} rice", lambda text: f"chess {text} is new", lambda text: f"so {text} is new"]
+    texts = sentences(200)
+    writer.otherwise = lambda text: kinds[texts.index(text) % 3](text)
+    critic.otherwise = lambda pair: 0.8 if "chess" in pair.output else 0.99
+    flags = ["--run", tmp_path / "run", "--sentences", 24, *QUIET]
+    upsa("learn", corpus, *flags, "--set", "learn.least_confidence=0.9", "--set", "paraphrase.mined=0")
+    [lessons] = taught
+    assert {one.source for one in lessons} == {one.text for one in writer.seen if texts.index(one.text) % 3 == 2}
+    assert Run(tmp_path / "run").current("critic") is None
+    assert "too few" in upsa("learn", *flags, "--set", "learn.least_confidence=1", fails=True)
 
 
-def test_a_guide_needs_trajectories(upsa, fresh):
-    assert "upsa collect" in upsa("search", "sample", "--run", fresh.path, "--k", 0.2, fails=True)
+def test_what_cannot_be_learned_from_is_refused(upsa, run, tmp_path):
+    undecided = decisions(tmp_path / "decisions.json", {"original": "a card", "text": "one card"})
+    assert "no decided rows" in upsa("learn", "--run", run.path, "--decisions", undecided, fails=True)
+    assert "no critic" in upsa("learn", "--run", run.path, fails=True)
+    assert "only paraphrases" in upsa("distill", "--run", run.path, "--config", "correct", fails=True)
 
 
-@pytest.mark.skipif(not shutil.which("make"), reason="make is not installed")
-def test_the_three_make_commands_on_a_stand_in_for_quora(quora_stand_in, tmp_path):
-    settings = yaml.safe_load(quora_stand_in.read_text()) | {"seq2seq": {"size": 16, "epochs": 1}}
-    (tmp_path / "config.yaml").write_text(yaml.safe_dump(settings))
-    places = {"RUN": tmp_path / "run", "CONFIG": tmp_path / "config.yaml", "VENV": Path(sys.executable).parents[1]}
-    env = {key: value for key, value in os.environ.items() if key != "MAKEFLAGS"} | places
-    for command in (["train-lm"], ["collect"], ["search", "K=0.2"]):
-        done = subprocess.run(["make", "-o", "install", *command], cwd=ROOT, env=env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-    assert "no seq2seq guide yet" in done.stderr and "iBLEU" in done.stdout
-    searched = Run(tmp_path / "run").current("searches")
-    assert searched.inputs["guide"]["k"] == 0.2 and searched.summary["scores"]["rows"] == 20
+@pytest.mark.parametrize("student", ["quick", "new"])
+def test_distill_teaches_a_small_writer_which_becomes_the_runs_own(
+    upsa, corpus, tiny_default, talking_t5, endpoint, critic, taught, tmp_path, student
+):
+    base = talking_t5 if student == "quick" else f"{talking_t5}/."
+    flags = ["--run", tmp_path / "run", *QUIET]
+    upsa("fit", corpus, *flags, "--set", "paraphrase.mined=0")
+    assert "upsa distill" in upsa("paraphrase", "--text", "Hi", "--effort", "distilled", *flags, fails=True)
+    endpoint.says("my new card")
+    distill = ["distill", "--writer", "large", "--endpoint", endpoint.url, "--set", "search.shard=4", *flags]
+    assert "too few" in upsa(*distill, "--sentences", 4, "--set", "distill.least_confidence=1", fails=True)
+    asked = {one.text for one in endpoint.seen}
+    endpoint.seen.clear()
+    schedule = {"model": base, "epochs": 8, "batch_size": 2, "learning_rate": 0.02}
+    upsa(*distill, "--sentences", 12, "--set", f"distill={json.dumps(schedule)}")
+    assert len(asked) == 4 and len(taught[0]) == 12 and not asked & {one.text for one in endpoint.seen}
 
-
-def test_collecting_splits_texts_as_rewriting_does(upsa, fresh, tmp_path):
-    (tmp_path / "in.txt").write_text("I lost my card. How do I get a new one?\nCan I pay?\n")
-    upsa("collect", tmp_path / "in.txt", "--run", fresh.path, "--config", "paraphrase")
-    rows = pq.read_table(shards(fresh)).to_pylist()
-    assert {row["source"] for row in rows} == {"I lost my card.", "How do I get a new one?", "Can I pay?"}
-    assert len({row["trajectory"] for row in rows}) == 3
+    run = Run(tmp_path / "run")
+    start = tiny_default.current("quick-writer").id if student == "quick" else base
+    assert run.current("distill").inputs["start"] == start
+    stored = resolve(*run.settings)
+    assert (stored.effort, stored.search.shard, stored.writer.model) == ("distilled", None, None)
+    endpoint.seen.clear()
+    assert lightning_upsa.load(run.path).paraphrase("how can i cook cheap rice") == ["my new card"]
+    assert not endpoint.seen and "Distilled writer" in Path(upsa("report", "--run", run.path).strip()).read_text()

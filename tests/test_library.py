@@ -38,7 +38,7 @@ def state():
 
 mine = wandb.init(mode="offline", dir=sys.argv[2], settings=wandb.Settings(silent=True, console="off"))
 before = state()
-lightning_upsa.load(config={"writer.model": "distilbert/distilgpt2"}).correct("I lost my crad.")
+assert lightning_upsa.load(sys.argv[1], "paraphrase").paraphrase("how do i cook rice", min_confidence=0)[0].confidence
 assert lightning_upsa.load(sys.argv[1], [sys.argv[3], {"guide.k": 0.2}]).paraphrase("How do I pay?")[0].score
 after = state()
 assert after == before, {key: (before[key], after[key]) for key in before if before[key] != after[key]}
@@ -47,7 +47,8 @@ mine.log({"still": 1})
 """
 
 
-def test_the_hosts_state_is_as_it_was_even_if_the_run_lacked_a_guide(upsa, fresh, small, tmp_path):
+def test_the_hosts_state_is_as_it_was_even_if_the_run_lacked_a_guide(upsa, fresh, small, with_adapters, tmp_path):
+    with_adapters(fresh.path)
     upsa("collect", "--sentences", 30, "--run", fresh.path, "--config", small)
     clean = {key: value for key, value in os.environ.items() if not key.startswith(("TORCH", "PL_", "WANDB_SILENT"))}
     done = subprocess.run([sys.executable, "-c", HOST, fresh.path, tmp_path, small], capture_output=True, env=clean)
@@ -98,7 +99,7 @@ def test_tasks_share_their_models(run):
 
 
 def test_a_long_string_is_not_read_whole_and_an_endless_one_not_at_all(caplog):
-    rewriter, url = lightning_upsa.load(), "https://example.com/" + "a1/b2-" * 100
+    rewriter, url = lightning_upsa.load(config={"effort": None}), "https://example.com/" + "a1/b2-" * 100
     text, endless = f"I recieved the link {url} today.", "I recieved " + "x7" * 400_000
     assert rewriter.correct([text, endless]) == [[text.replace("recieved", "received")], [endless]]
     assert "5000 characters" in caplog.text

@@ -1,10 +1,12 @@
 import gzip
 import json
 import math
+import random
 
 import numpy as np
 import pytest
 import sacrebleu
+from conftest import WORDS
 from scipy import stats
 
 from lightning_upsa.errors import UpsaError
@@ -12,7 +14,7 @@ from lightning_upsa.experiments import evaluate as evaluation
 from lightning_upsa.experiments.evaluate import evaluate, read_outputs
 from lightning_upsa.files import Benchmark, Reading, read_benchmark
 from lightning_upsa.metrics import meaning
-from lightning_upsa.metrics.bleu import ibleu, normalise, sentence_bleu
+from lightning_upsa.metrics.bleu import corpus_bleu, ibleu, normalise, sentence_bleu
 from lightning_upsa.metrics.intervals import mean_interval
 from lightning_upsa.metrics.paraphrase import score_rows
 from lightning_upsa.metrics.rouge import rouge as rouge_recall
@@ -315,3 +317,10 @@ def test_known_answers_on_quora(shared):
     ]:
         assert [scores[key] for key in ("bleu", "self_bleu", "ibleu", "ibleu_08")] == pytest.approx(expected, abs=0.02)
     assert [whole["rouge1"], whole["rouge2"]] == pytest.approx([59.8, 32.6], abs=0.3)
+
+
+def test_corpus_bleu_is_sacrebleus():
+    rng = random.Random(0)
+    outputs, *others = ([" ".join(rng.choices(WORDS[:4], k=rng.randint(2, 12))) for _ in range(30)] for _ in range(3))
+    pooled = corpus_bleu(outputs, list(zip(*others, strict=True)))
+    assert pooled.score(pooled.counts.mean(0)) == pytest.approx(sacrebleu.corpus_bleu(outputs, others).score)

@@ -10,7 +10,6 @@ import torch
 import transformers
 from conftest import states_of
 
-import lightning_upsa
 from lightning_upsa.config import resolve
 from lightning_upsa.english.frequencies import general_vocabulary
 from lightning_upsa.models.causal import Reader
@@ -43,11 +42,6 @@ ARCHITECTURES = {
 @pytest.fixture(scope="module")
 def causal():
     return load_pretrained(DEFAULTS.fluency, "AutoModelForCausalLM", "models.fluency")
-
-
-@pytest.fixture(scope="module")
-def rewriter():
-    return lightning_upsa.load()
 
 
 def random_model(kind, **changes):
@@ -148,45 +142,16 @@ def test_proposals_are_the_masked_models_likeliest_whole_words(name):
         assert (gain - gain[0]).tolist() == pytest.approx([scores[i] - scores[found[0]] for i in found], abs=1e-3)
 
 
-def test_the_hard_inputs_with_no_run(rewriter, shared):
-    cases = [*map(json.loads, (shared / "hard-inputs.jsonl").read_text(encoding="utf-8").splitlines())]
-    results = rewriter.paraphrase([case["text"] for case in cases], n=2)
-    for case, found in zip(cases, results, strict=True):
-        assert all(string in result for string in case["keep"] for result in found), found
-    assert sum(found[0].changed for found in results) >= 12
-
-
-def test_statements_are_reordered_and_keep_their_names(rewriter):
-    texts = [
-        "In 1932, Green Bay opened its first airport.",
-        "China joined the treaty in 1992.",
-        "It was built by Oyelaran.",
-    ]
-    results = rewriter.paraphrase(texts, n=4)
-    assert any(result.startswith("Green Bay") and result.endswith("in 1932.") for result in results[0])
-    for name, found in zip(["Green Bay", "China", "Oyelaran"], results, strict=True):
-        assert found[0].changed and all(name in result for result in found)
-
-
 def test_upsa_runs_on_pretrained_models_alone(upsa):
     text = "How do I learn to cook rice quickly?"
     out = upsa("paraphrase", "--text", text, "--config", "upsa", "--set", "search.steps=15").strip()
     assert out != text and "rice" in out
 
 
-def test_code_in_a_model_folder_is_never_run(upsa, causal, tmp_path):
-    causal[1].save_pretrained(tmp_path)
-    classes = {"AutoConfig": "mine.Config", "AutoModelForCausalLM": "mine.Model"}
-    (tmp_path / "config.json").write_text(json.dumps({"model_type": "mine", "auto_map": classes}))
-    (tmp_path / "mine.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    message = upsa("paraphrase", "--text", "Hi there", "--set", f"models.fluency={tmp_path}", fails=True)
-    assert "code of its own" in message and not (tmp_path / "ran").exists()
-
-
-def test_bad_choices_of_model(upsa, tmp_path):
+def test_bad_choices_of_model(upsa, writer, tmp_path):
     ask = ["paraphrase", "--text", "Hi there"]
-    assert "give models.fluency another" in upsa(*ask, "--set", f"models.fluency={tmp_path}", fails=True)
-    assert "pass --run" in upsa(*ask, "--set", "models.fluency=lstm", fails=True)
+    assert "check models.fluency" in upsa(*ask, "--config", "upsa", "--set", f"models.fluency={tmp_path}", fails=True)
+    assert "pass --run" in upsa(*ask, "--config", "upsa", "--set", "models.fluency=lstm", fails=True)
     assert "pass --run" in upsa(*ask, "--guide", "value", fails=True)
 
 
@@ -195,7 +160,7 @@ def test_no_network_and_no_cache_is_one_line(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     command = [sys.executable, "-c", "from lightning_upsa.cli import main; main()", "paraphrase", "--text", "Hi there"]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1) and "connect once" in done.stderr
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1) and "needs the network" in done.stderr
 
 
 def test_a_models_config_cannot_name_a_kernel_on_the_hub(small):

@@ -112,5 +112,7 @@ def test_the_wheel_works_outside_the_checkout(tiny, tmp_path):
             upsa, "fit", "sample", "--run", "mine", "--config", tiny, "--set", "models.fluency=lstm", *QUICK, **options
         )
     )
-    output = finish(start(upsa, "paraphrase", "--run", "mine", "--text", question, "--effort", "quick", **options))
+    flags = ["--run", "mine", "--config", "upsa-tuned", "--keep", "AB-4471"]
+    output = finish(start(upsa, "paraphrase", "--text", question, "-n", 3, *flags, **options))
     assert "AB-4471" in output and output.strip() != question
+    assert len(list(tmp_path.glob("env/lib/*/site-packages/lightning_upsa/default/*/*/model.safetensors"))) == 3

@@ -69,10 +69,8 @@ class Held:
 
 
 @pytest.fixture(scope="module")
-def rewriter(shelf):
-    loaded = lightning_upsa.load(config={"effort": "quick", "search.steps": 4})
-    loaded._shelf = shelf
-    return loaded
+def rewriter():
+    return lightning_upsa.load(config={"effort": "quick"})
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +79,8 @@ def server(rewriter):
         yield started
 
 
-def test_32_clients_are_searched_together_and_get_what_single_calls_do(rewriter, questions):
+def test_32_clients_are_searched_together_and_get_what_single_calls_do(rewriter, writer, questions):
+    writer.otherwise = lambda text: f"My question is this: {text}"
     bodies, held = [{"text": text, "seed": at % 2} for at, text in enumerate(questions[:32])], Held(rewriter.paraphrase)
     with serving(held) as server, ThreadPoolExecutor(32) as clients:
         answers = clients.map(lambda body: server.post("paraphrase", body).json()["results"], bodies)
@@ -95,20 +94,27 @@ def test_32_clients_are_searched_together_and_get_what_single_calls_do(rewriter,
 
 
 @pytest.mark.parametrize(
-    ("task", "text", "options"),
+    ("task", "text", "options", "draft"),
     [
-        ("paraphrase", "How can I buy a new card?", {"n": 2, "keep": ["buy"], "variety": 1}),
-        ("summarize", "The city council voted on Monday to close the old bridge to cars.", {"words": "50%"}),
-        ("simplify", "We will commence the work on Monday.", {"keep": ["work"]}),
-        ("correct", "I will recieve the colour soon.", {"dialect": "american"}),
-        ("compose", "dog, park", {"ordered": True}),
+        ("paraphrase", "How can I buy a new card?", {"n": 2, "keep": ["buy"], "variety": 1}, "Where do I buy one?"),
+        (
+            "summarize",
+            "The city council voted on Monday to close the old bridge to cars.",
+            {"words": "50%"},
+            "It will close.",
+        ),
+        ("simplify", "We will commence the work on Monday.", {"keep": ["work"]}, "We start work on Monday."),
+        ("correct", "I will recieve the colour soon.", {"dialect": "american"}, "I will receive the color soon."),
+        ("compose", "dog, park", {"ordered": True}, "A dog is in the park."),
     ],
 )
-def test_each_task_takes_the_options_of_its_method(server, rewriter, task, text, options):
+def test_each_task_takes_the_options_of_its_method(server, rewriter, writer, task, text, options, draft):
+    writer.says(draft)
     answer = server.post(task, {"texts": [text, ""], **options})
     assert answer.ok, answer.text
     found = answer.json()["results"]
     assert [[one["text"] for one in own] for own in found] == getattr(rewriter, task)([text, ""], **options)
+    assert found[0][0]["text"] == draft
     schema = server.get("openapi.json")["paths"][f"/{task}"]["post"]["requestBody"]["content"]["application/json"]
     assert options.keys() <= schema["schema"]["properties"].keys()
 
@@ -133,7 +139,7 @@ def test_each_task_takes_the_options_of_its_method(server, rewriter, task, text,
         ({"body": {"text": "Hi", "effort": "distilled"}}, 422, "--run"),
     ],
 )
-def test_a_bad_request_is_refused_with_its_cause_and_the_server_goes_on(server, how, status, cause):
+def test_a_bad_request_is_refused_with_its_cause_and_the_server_goes_on(server, tiny_default, how, status, cause):
     answer = server.post("paraphrase", **how)
     assert answer.status_code == status and cause in answer.json()["error"]
     assert server.post("paraphrase", {"text": ""}).json()["results"][0]["changed"] is False
@@ -288,9 +294,9 @@ def test_a_signal_ends_the_command_in_the_middle_of_a_call(by):
             process.kill()
 
 
-def test_the_command_refuses_a_flag_that_would_do_nothing(upsa):
+def test_the_command_refuses_a_flag_that_would_do_nothing(upsa, run):
     assert "above --max-effort" in upsa("serve", "--port", 0, "--effort", "best", "--max-effort", "quick", fails=True)
-    assert "nothing to do" in upsa("serve", "--port", 0, "--effort", "quick", "--writer", "mine", fails=True)
+    assert "has no writer" in upsa("serve", "--port", 0, "--run", run.path, "--writer", "mine", fails=True)
 
 
 def test_the_command_listens_on_loopback_and_stops_on_ctrl_c(run, upsa):

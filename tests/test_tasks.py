@@ -1,170 +1,156 @@
-"""Summaries, simplifications, corrections and compositions, and their metrics."""
+"""What the tasks share, with a scripted writer and critic."""
 
 import csv
+import json
 import random
-import sys
-from pathlib import Path
 
 import pytest
 from conftest import WORDS
 
 import lightning_upsa
+from lightning_upsa import cli
 from lightning_upsa.config.tasks import COLUMNS
-from lightning_upsa.english import clauses
-from lightning_upsa.english.parser import Parser, load_parser
-from lightning_upsa.english.plain import plainer
-from lightning_upsa.english.readability import syllables
-from lightning_upsa.english.spelling import spellings
-from lightning_upsa.text.tokens import tokenize
+from lightning_upsa.proposers.pool import NOTHING_SAFE, Hypothesis
+from lightning_upsa.rewriting.results import Choice, restored
+from lightning_upsa.tasks import TASKS
+from lightning_upsa.text.layout import split
+from lightning_upsa.writers.protocol import NoDraft
 
-NEWS = "The city council said on Monday that it would not close the old bridge over the river, despite the floods."
-INPUTS = {
-    "summarize": NEWS,
-    "simplify": "The committee purchased numerous books, and the members subsequently departed.",
-    "correct": "I lost my crad and I need a new pasword.",
-    "compose": "card, Oslo",
+CASES = {  # a text, two good results, and one that a guard refuses
+    "paraphrase": (
+        "Why was I charged 40 euros for a transfer to Ann?",
+        "Why did a transfer to Ann cost me 40 euros?",
+        "For what reason were 40 euros taken when I sent money to Ann?",
+        "Why did a transfer to Ann cost me 50 euros?",
+    ),
+    "simplify": (
+        "The committee subsequently purchased 12 additional computers for the library in Leeds.",
+        "The group then bought 12 more computers for the library in Leeds.",
+        "Later on, the library in Leeds got 12 new computers from the board.",
+        "The group then bought more computers for the library in Leeds.",
+    ),
+    "summarize": (
+        "Sales rose 5% and costs fell 3%, but the regulator said that it would not approve the merger before summer.",
+        "The regulator will not approve the merger before summer.",
+        "Sales rose 5%, but the merger must wait.",
+        "Sales at Acme rose.",
+    ),
+    "compose": (
+        "ride, horse, farmer",
+        "A farmer rode his horse to town.",
+        "Every child rides the old farmer's horse.",
+        "A farmer rode a bike.",
+    ),
 }
+each_task = pytest.mark.parametrize("task", CASES)
 
 
-@pytest.fixture(scope="module")
-def fitted(run):
-    return lightning_upsa.load(run.path)
+def rewrite(task, **options):
+    """With no search, so that the results are the writer's."""
+    return getattr(lightning_upsa.load(config={"critic.steps": 0}), task)(CASES[task][0], **options)
 
 
-@pytest.fixture(scope="module")
-def pretrained(shelf):
-    loaded = lightning_upsa.load()
-    loaded._shelf = shelf
-    return loaded
+@each_task
+def test_the_guards_refuse_and_the_critic_chooses(task, writer, critic):
+    _, good, doubtful, broken = CASES[task]
+    writer.says(broken, doubtful, good)
+    critic.scores = {good: 0.97, doubtful: 0.1}
+    [result] = rewrite(task)
+    assert (result, result.changed, result.confidence, result.skipped) == (good, True, 0.97, None)
+    assert [(pair.task, pair.output) for pair in critic.seen] == [(task, doubtful), (task, good)]
+    assert broken in [rival.text for rival in result.rivals] and {edit.proposer for edit in result.edits} == {"writer"}
 
 
-def test_a_summary_has_exactly_its_words_in_their_order(fitted):
+@each_task
+def test_with_nothing_above_its_floor_the_input_comes_back_marked(task, writer, critic):
+    (text, good, *_), floor = CASES[task], TASKS[task].floors[0]
+    writer.says(good)
+    critic.scores = {good: floor}
+    assert rewrite(task) == [good]
+    critic.scores = {good: floor - 0.01}
+    [result] = rewrite(task)
+    assert (result, result.changed, result.confidence, result.skipped) == (text, False, None, NOTHING_SAFE)
+    assert f"{floor - 0.01:.2f}" in next(rival.reason for rival in result.rivals if rival.text == good)
+
+
+@each_task
+def test_further_results_differ_and_have_a_floor_of_their_own(task, writer, critic):
+    (_, good, other, _), floor = CASES[task], TASKS[task].floors[1]
+    twin = good.replace(" the ", " a ", 1) if " the " in good else good.replace(" a ", " the ").replace("A ", "The ")
+    writer.says(good, twin, other)
+    critic.scores = {good: 1, twin: floor, other: floor}
+    assert rewrite(task, n=5) == [good, other] and twin in [pair.output for pair in critic.seen]
+    critic.scores[other] -= 0.01
+    assert rewrite(task, n=5) == [good]
+
+
+@each_task
+def test_more_is_written_only_while_the_critic_is_unsure(task, writer, critic):
+    writer.says(good := CASES[task][1])
+    rewriter = lightning_upsa.load(config={"critic": {"steps": 0, "sure": 0.95}, "writer.drafts": 4})
+    for confidence, attempts in ((0.95, [0]), (0.94, [0, 1, 2, 3])):
+        critic.scores, writer.seen = {good: confidence}, []
+        assert getattr(rewriter, task)(CASES[task][0]) == [good]
+        assert [request.attempt for request in writer.seen] == attempts
+    assert not writer.seen[0].earlier and good in writer.seen[1].earlier
+
+
+@each_task
+def test_a_writers_reason_for_no_draft_is_passed_on(task, writer):
+    writer.says(NoDraft("it is too long for the writer"))
+    [result] = rewrite(task)
+    assert (result, result.skipped) == (CASES[task][0], "it is too long for the writer")
+    writer.says(NoDraft("the writer did not finish"), CASES[task][1])
+    assert [(result, result.skipped) for result in rewrite(task)] == [(CASES[task][1], None)]
+
+
+@pytest.mark.parametrize("task", ["paraphrase", "correct", "simplify", "summarize"])
+def test_another_language_is_skipped_with_a_warning(task, writer, caplog):
+    text = "Perdí las llaves de mi casa ayer por la tarde cuando volvía del trabajo."
+    [result] = getattr(lightning_upsa.load(), task)(text)
+    assert (result, result.skipped) == (text, "it is not English") and "not English" in caplog.text and not writer.seen
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_text_with_no_words_needs_no_work(task, writer):
+    found = getattr(lightning_upsa.load(), task)(["", "?!", None])
+    assert [(one, one.skipped) for [one] in found] == [("", None), ("?!", None), ("", None)] and not writer.seen
+
+
+@each_task
+def test_a_table_has_each_results_confidence_and_why_a_row_was_skipped(task, upsa, writer, critic, tmp_path):
+    text, good, *_ = CASES[task]
+    writer.says(good)
+    for confidence, expected in ((0.99, [good, "True", "0.99", ""]), (0, [text, "False", "", NOTHING_SAFE])):
+        critic.otherwise = lambda pair, confidence=confidence: confidence
+        upsa(task, "--text", text, "--set", "critic.steps=0", "--output", tmp_path / "out.csv")
+        [row] = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+        assert [row[name] for name in (COLUMNS[task], "changed", "confidence", "skipped")] == expected
+
+
+def test_explain(upsa, writer, tmp_path, capsys):
+    text, good, _, broken = CASES["paraphrase"]
+    writer.says(broken, good)
+    upsa("paraphrase", "--text", text, "--explain", "--output", tmp_path / "out.jsonl")
+    record = json.loads((tmp_path / "out.jsonl").read_text())
+    assert {"text": broken, "proposer": "writer", "reason": "adds 50"} in record["rivals"]
+    assert record["edits"] and all(text[edit["start"] : edit["stop"]] == edit["old"] for edit in record["edits"])
+    assert cli.run(["paraphrase", "--text", text, "--explain"]) == 0
+    out, err = capsys.readouterr()
+    assert out == f"{good}\n" and "(writer) adds 50" in err and "confidence 0.90" in err
+
+
+def test_edits_lead_from_any_input_to_its_output():
     rng = random.Random(0)
-    words = [word for word in WORDS if word != ","] + ["AB-12", "3.5%", "don't", "Zürich"]
-    texts = [" ".join(rng.choice(words) + rng.choice(["", "", ",", " ;"]) for _ in range(n)) for n in range(1, 25)]
-    for size in (1, 7, "50%"):
-        for n, (text, (summary,)) in enumerate(zip(texts, fitted.summarize(texts, words=size), strict=True), 1):
-            rest = (word.strip(",;").lower() for word in text.split())
-            assert len(summary.split()) == ((n + 1) // 2 if size == "50%" else min(size, n))
-            assert all(word in rest for word in summary.lower().split())
 
+    def sentence():
+        return " ".join(rng.choices(WORDS, k=rng.randint(1, 8))).strip(", ").capitalize() + rng.choice("?!")
 
-def test_a_summary_holds_the_kept_terms(fitted, caplog):
-    assert "the floods" in fitted.summarize(NEWS, words=4, keep="the floods")[0].lower()
-    assert fitted.summarize("He left Acme Inc. and the bank", words=3, keep=["Acme Inc.", "the"]) == ["Acme Inc the"]
-    assert len(fitted.summarize(NEWS, words=1, keep="the floods")[0].split()) == 1 and "Not all kept" in caplog.text
-    assert fitted.summarize("(Up 5 % to $ 40 in the U.S., he said...)") == ["Up 5% to $40 in the U.S. he said"]
-    with pytest.raises(lightning_upsa.UpsaError, match="give a number of words"):
-        fitted.summarize(NEWS, words=0)
-
-
-def test_a_composition_holds_its_keywords(fitted):
-    texts = ["card", "bank zorp", "New York, pay, late", "cheap flight Oslo winter"]
-    for text, found in zip(texts, fitted.compose(texts, n=2), strict=True):
-        for sentence in found:
-            assert all(keyword.lower() in sentence.lower() for keyword in text.split(", " if "," in text else " "))
-        assert len(found[0].split()) > len(text.split())
-
-
-def test_odd_inputs(fitted, pretrained):
-    assert fitted.simplify("(See the appendix.)") == ["(See the appendix.)"]
-    assert "npm lives in src/utlis/recieve" in pretrained.correct("npm lives in src/utlis/recieve now.", keep="npm")[0]
-    with pytest.raises(lightning_upsa.UpsaError, match="not UTF-8"):
-        pretrained.correct("caf\udce9 is here")
-
-
-def test_every_task_works_with_no_run(pretrained):
-    summary = pretrained.summarize(NEWS, words=8)[0].split()
-    assert len(summary) == 8 and "not" in summary and "Monday" not in summary
-    simple = pretrained.simplify(INPUTS["simplify"])[0]
-    assert "bought" in simple and simple.endswith(". The members later left.")
-    wrong, right = "i recieved two letter from my freind yesterday.", "Ms Okafr paid $1,250 on 3 May."
-    assert pretrained.correct([wrong, right]) == [["I received two letters from my friend yesterday."], [right]]
-    composed = pretrained.compose("coffee, morning")[0]
-    assert "coffee" in composed.lower() and "morning" in composed and len(composed.split()) > 3
-
-
-@pytest.mark.parametrize("task", INPUTS)
-def test_every_task_collects_and_takes_a_guide(upsa, fresh, small, task, tmp_path):
-    flags = ["--run", fresh.path, "--config", task, "--config", small, "--set", "trainer.wandb=disabled"]
-    flags += ["--set", "models.fluency=lstm"]
-    upsa("collect", "--sentences", 30, *flags)
-    output = tmp_path / "out.csv"
-    upsa(task, "--text", INPUTS[task], "--guide", "value", "--k", 0.01, "--output", output, *flags)
-    upsa(task, "--text", INPUTS[task], "--output", tmp_path / "plain.csv", *flags)
-    guided, plain = (next(csv.DictReader((tmp_path / name).open())) for name in ("out.csv", "plain.csv"))
-    assert guided["changed"] == "True" and guided[COLUMNS[task]] != INPUTS[task]
-    assert float(guided["score"]) != float(plain["score"])  # the guide's share
-    assert "another task" in upsa("paraphrase", "--text", "Hi", "--guide", "value", "--run", fresh.path, fails=True)
-
-
-@pytest.mark.parametrize(
-    ("edit", "text", "expected"),
-    [
-        (clauses.removals, "The tower, built in 1850, still stands.", "the tower still stands"),
-        (clauses.extractions, "The rain stopped, and the match began again.", "the match began again"),
-        (clauses.reorderings, "In the winter, the lake freezes.", "the lake freezes in the winter"),
-        (clauses.splits, "The boys found a map and sold it in town.", "the boys found a map . they sold it in town"),
-    ],
-)
-def test_edits_of_a_real_parse(edit, text, expected):
-    sentence = tokenize(text)
-    assert tuple(expected.split()) in set(edit(load_parser("en_core_web_sm")(sentence.words, sentence)))
-
-
-def test_no_removal_loses_a_negation_or_a_condition():
-    sentence = tokenize("The old shop opens on Sundays if the owner is not ill.")
-    found = list(clauses.removals(load_parser("en_core_web_sm")(sentence.words, sentence)))
-    assert found and all({"if", "not"} <= set(words) for words in found)
-
-
-def test_a_missing_parser_names_its_install_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "spacy", None)
-    with pytest.raises(lightning_upsa.UpsaError, match="spacy download en_core_web_sm"):
-        Parser("en_core_web_sm")
-
-
-def test_words():
-    sentence = tokenize("She purchased an enormous house.")
-    assert {"she bought an enormous house", "she purchased a huge house"} <= {
-        *map(" ".join, plainer(sentence.words, sentence))
-    }
-    assert spellings("recieve")[0] == ("receive",) and spellings("doens't")[0] == ("doesn't",)
-    assert spellings("house") == spellings("unmeaningful") == ()
-    assert [*map(syllables, ["cat", "make", "table", "wanted", "radio", "beautiful"])] == [1, 1, 2, 2, 3, 3]
-
-
-@pytest.mark.parametrize(
-    ("task", "benchmark", "outputs", "expected", "within"),
-    [
-        ("simplify", "simple/test.tsv", "simple/test.access-2020.txt", {"sari": 40.13}, 0.05),
-        ("simplify", "simple/test.tsv", "simple/test.edit-unsup-ts-2020.txt", {"sari": 36.67}, 0.05),
-        ("simplify", "simple/test.turkcorpus.tsv", "simple/test.access-2020.txt", {"sari": 41.38}, 0.05),
-        ("simplify", "simple/test.tsv", None, {"sari": 20.73}, 0.05),
-        ("correct", "jfleg/test.tsv", None, {"gleu": 40.54}, 0.2),
-        ("summarize", "headlines/test.tsv", None, {"rouge1": 22.94, "rouge2": 7.89, "rougeL": 21.21}, 0.05),
-    ],
-)
-def test_known_answers(upsa, shared, tmp_path, task, benchmark, outputs, expected, within):
-    """With no outputs, those of the task's trivial baseline."""
-    rows = (shared / benchmark).read_text().count("\n") - 1
-    (tmp_path / "any.txt").write_text("a\n" * rows)
-    path = shared / outputs if outputs else tmp_path / "any.txt"
-    result = upsa("evaluate", shared / benchmark, "--task", task, "--outputs", path, "--json")
-    scores = result if outputs else result[result["baselines"][0]]
-    assert {key: scores[key] for key in expected} == pytest.approx(expected, abs=within)
-
-
-def test_sari_and_gleu_of_cases_worked_on_paper(upsa, tmp_path):
-    (tmp_path / "pairs.tsv").write_text("source\treference\na b c d e f\ta b c d x y\n")
-
-    def score(task, metric, output):
-        Path(tmp_path, "out.txt").write_text(output)
-        return upsa("evaluate", tmp_path / "pairs.tsv", "--task", task, "--outputs", tmp_path / "out.txt", "--json")[
-            metric
-        ]
-
-    assert score("simplify", "sari", "a b c d x y") == score("correct", "gleu", "a b c d x y") == pytest.approx(100)
-    # A copy adds and deletes nothing. Of 6, 5, 4 and 3 n-grams, it should have kept 4, 3, 2 and 1.
-    assert score("simplify", "sari", "a b c d e f") == pytest.approx(100 * (8 / 10 + 6 / 8 + 4 / 6 + 2 / 4) / 12)
-    assert score("correct", "gleu", "a b c d x z") == pytest.approx(100 * (5 / 6 * 4 / 5 * 3 / 4 * 2 / 3) ** 0.25)
+    for _ in range(200):
+        text = "".join(sentence() + rng.choice([" ", "  ", "\n", "\n\n- "]) for _ in range(3))
+        pieces = split(text, (), True)
+        [result] = restored(text, pieces, [[Choice(Hypothesis(sentence(), "mine"), True, ())] for _ in pieces])
+        for edit in reversed(result.edits):
+            assert (text[edit.start : edit.stop], result[edit.new_start : edit.new_stop]) == (edit.old, edit.new)
+            text = text[: edit.start] + edit.new + text[edit.stop :]
+        assert text == result

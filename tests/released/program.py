@@ -19,11 +19,9 @@ from lightning_upsa import Fluency, Result, Rewrite, Rewriter, Term, UpsaError, 
 
 SAMPLE = next(Path(lightning_upsa.__file__).parent.rglob("pairs.tsv"))
 QUESTIONS = [line.split("\t")[0] for line in SAMPLE.read_text().splitlines()[1:9]]
-TEXTS = {
-    "paraphrase": [*QUESTIONS[:4], "The museum purchased 12 paintings in 1998. It did not show them.", "", None],
+TEXTS = {  # not for paraphrase or simplify, whose tables are gone
     "summarize": ["The city council said on Monday that it would not close the old bridge, despite the floods."],
-    "simplify": ["The committee purchased numerous books, and the members subsequently departed."],
-    "correct": ["i recieved two letter from my freind.", "How do I chnage my pasword?"],
+    "correct": ["i recieved two letter from my freind.", "How do I chnage my pasword?", "", None],
     "compose": ["card, Oslo"],
 }
 
@@ -86,7 +84,6 @@ def use():
     found, short = {}, {"search.steps": 12}
     term = {"class_path": "__main__.Avoid", "weight": 20, "init_args": {"words": ["how"]}}
     configs = {name: [name, short] for name in ("upsa", "upsa-tuned", "cgmh")} | {
-        "stored": [],
         "exact": ["upsa", short, {"search.mode": "exact"}],
         "beams": ["upsa-tuned", short, {"guide.beams": 2}],
         "term and edit": ["upsa", short, {"objective.extra": [term], "edits.extra": [{"class_path": "__main__.Drop"}]}],
@@ -103,14 +100,15 @@ def use():
     for task, texts in TEXTS.items():
         found[f"{task}, with a run"] = results(fitted, task, texts)
         found[f"{task}, with none"] = results(pretrained, task, texts)
-    found["arguments"] = results(fitted, "paraphrase", QUESTIONS, n=3, seed=2, keep=["do I"], variety=1)
+    found["arguments"] = results(lightning_upsa.load(RUN, configs["upsa"]), "paraphrase", QUESTIONS, keep=["do I"])
     found["words"] = results(fitted, "summarize", TEXTS["summarize"], words="50%")
     try:
         fitted.paraphrase("Hi", n=0)
     except UpsaError as error:
         found["error"] = str(error)
     found["report"] = Path(upsa("report").strip()).read_text().replace(RUN, "RUN")
-    found["command"] = upsa("paraphrase", "--text", QUESTIONS[0], "-n", 3, "--keep", "I", "--seed", 3)
+    flags = ["--config", "upsa-tuned", "--set", "search.steps=12", "--seed", 1]
+    found["command"] = upsa("paraphrase", "--text", QUESTIONS[0], "-n", 2, *flags)
     searched = json.loads(
         upsa("search", "sample", "--rows", 6, "--config", "upsa", "--set", "search.steps=9", "--json")
     )
