@@ -129,7 +129,8 @@ def test_whatever_is_hidden_is_shown_as_it_was(elements):
     rng, changed = random.Random(elements), 0
     for source in (messy(rng) for _ in range(1500)):
         mask = StandIns(source, elements, term_patterns(rng.sample(PLAIN, rng.randrange(2))))
-        assert mask.show(hidden := mask.hide(source)) == source, hidden
+        hidden = mask.hide(source)
+        assert mask.show(hidden) == source, hidden
         assert not regex.search(r"https|\{name\}|[東🙂]", hidden)
         changed += hidden != source
     assert changed > 900
