@@ -1,12 +1,17 @@
 """The writer: a pretrained generator, encoder-decoder or causal, that rewrites a text after a short instruction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from lightning_upsa.models.adapted import Adapted
+from lightning_upsa.models.pieces import cache_argument
 from lightning_upsa.states.sources import pad
+
+Choose = Callable[[Tensor, Tensor, Tensor], Tensor]
+"""From some rows of a batch, what they have written and their logits, to their next pieces."""
 
 IGNORED = -100  # transformers' mark for a place with no label
 SYSTEM = (
@@ -74,3 +79,36 @@ class Writer(Adapted):
         shown = {} if self.causal else {"decoder_input_ids": self.network.prepare_decoder_input_ids_from_labels(labels)}
         logits = self.network(input_ids=input_ids, attention_mask=attention_mask, use_cache=False, **shown).logits
         return cross_entropy(logits[labels != IGNORED].float(), labels[labels != IGNORED], reduction="none")
+
+    @torch.inference_mode()
+    def decode(self, prompts: Sequence[list[int]], limits: Sequence[int], choose: Choose) -> list[list[int]]:
+        """Return the pieces written after each prompt, up to its end or its limit.
+
+        A finished row leaves the batch. `generate` would go on computing it, which doubles the work.
+        """
+        network, device, cache = self.network, self.network.device, cache_argument(self.network)
+        # A causal model goes on from its prompt, so the padding comes first.
+        ids = (pad([own[::-1] for own in prompts], -1).flip(1) if self.causal else pad(prompts, -1)).to(device)
+        mask, last, past = (ids >= 0).long(), ids.clamp(min=0), None
+        rows, written = torch.arange(len(ids), device=device), ids[:, :0]
+        ends, room, found = ids.new_tensor(self.ends), ids.new_tensor(limits), [list[int]() for _ in prompts]
+        if not self.causal:
+            memory = network.get_encoder()(input_ids=last, attention_mask=mask).last_hidden_state
+            last = ids.new_full((len(ids), 1), network.config.decoder_start_token_id)
+        while len(rows):
+            if self.causal:
+                places = (mask.cumsum(1) - 1).clamp(min=0)[:, -last.shape[1] :]
+                given = {"input_ids": last, "position_ids": places, "logits_to_keep": 1}
+            else:
+                given = {"decoder_input_ids": last, "encoder_outputs": (memory,)}
+            output = network(**given, **{cache: past}, attention_mask=mask, use_cache=True)
+            last, past = choose(rows, written, output.logits[:, -1].float())[:, None], output[cache]
+            written, mask = torch.cat([written, last], 1), torch.cat([mask, mask[:, -1:]], 1) if self.causal else mask
+            if (done := torch.isin(last[:, 0], ends) | (room[rows] <= written.shape[1])).any():
+                for row, pieces in zip(rows[done].tolist(), written[done].tolist(), strict=True):
+                    found[row] = pieces
+                past.reorder_cache(going := (~done).nonzero()[:, 0])
+                rows, written, last, mask = (one[going] for one in (rows, written, last, mask))
+                if not self.causal:
+                    memory = memory[going]
+        return found

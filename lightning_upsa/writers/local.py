@@ -40,34 +40,20 @@ class LocalDrafter:
         return found
 
     def _batch(self, requests: list[Request], prompts: list[list[int]]) -> list[str | NoDraft]:
-        from transformers import GenerationConfig, LogitsProcessorList
-
-        writer, tokenizer, ends = self.writer, self.writer.tokenizer, self.writer.ends
-        # A causal model goes on from its prompt, so the padding comes first.
-        ids = pad([own[::-1] for own in prompts], -1).flip(1) if writer.causal else pad(prompts, -1)
-        ids, start = ids.to(writer.network.device), ids.shape[1] if writer.causal else 1
-        greedy = {"do_sample": False, "num_beams": 1, "eos_token_id": ends, "pad_token_id": ends[0]}
-        written = writer.network.generate(
-            input_ids=ids.clamp(min=0),
-            attention_mask=(ids >= 0).long(),
-            generation_config=GenerationConfig(max_new_tokens=max(map(_limit, prompts)), **greedy),
-            logits_processor=LogitsProcessorList([self._variation(requests, start, ids.device)]),
-        )
-        drafts: list[str | NoDraft] = []
-        for request, prompt, pieces in zip(requests, prompts, written[:, start:].tolist(), strict=True):
-            stop = next((at for at, piece in enumerate(pieces[: _limit(prompt)]) if piece in ends), None)
-            text = tokenizer.decode(
-                pieces[: _limit(prompt) if stop is None else stop], skip_special_tokens=True
-            ).strip()
+        writer, drafts = self.writer, list[str | NoDraft]()
+        written = writer.decode(prompts, [*map(_limit, prompts)], self._variation(requests, writer.network.device))
+        for request, pieces in zip(requests, written, strict=True):
+            ended = pieces[-1] in writer.ends
+            text = writer.tokenizer.decode(pieces[: len(pieces) - ended], skip_special_tokens=True).strip()
             if writer.causal and not writer.chats and "\n" in text:  # such a model writes on after its answer
                 drafts.append(text.partition("\n")[0])
-            elif stop is None:
+            elif not ended:
                 drafts.append(NoDraft("the writer did not finish"))
             else:
                 drafts.append(answer(text, request.text) if writer.chats else text)
         return drafts
 
-    def _variation(self, requests: list[Request], start: int, device: torch.device) -> "Variation":
+    def _variation(self, requests: list[Request], device: torch.device) -> "Variation":
         most = max(1, *(len(one.earlier) for one in requests))
         texts = [text for one in requests for text in (*one.earlier, *[""] * (most - len(one.earlier)))]
         # A filler has no pieces, though a causal writer would begin even an empty text with a space.
@@ -75,25 +61,25 @@ class LocalDrafter:
         earlier = pad(pieces, -1).unflatten(0, (len(requests), most))
         noise = Noise.seeded(self.seed, [f"{one.attempt} {one.prompt}" for one in requests], 1, device)
         temperatures = torch.tensor([self.temperature * bool(one.attempt) for one in requests], device=device)
-        return Variation(start, earlier.to(device), noise, temperatures)
+        return Variation(earlier.to(device), noise, temperatures)
 
 
 @dataclass(frozen=True)
 class Variation:
-    """A logits processor that moves later drafts off the earlier ones, with draws that do not depend on the batch."""
+    """A choice of each next piece that moves later drafts off the earlier ones, with draws that do not depend on the batch."""
 
-    start: int  # where the written pieces begin
     earlier: Tensor  # (N, texts, L), padded with -1
     noise: Noise
     temperatures: Tensor  # (N,)
 
-    def __call__(self, ids: Tensor, scores: Tensor) -> Tensor:
-        step, (values, pieces) = ids.shape[1] - self.start, scores.topk(WIDTH)
-        if step < self.earlier.shape[2]:
-            follows = (self.earlier[..., :step] == ids[:, None, self.start :]).all(2, keepdim=True)
-            values = values - REPEAT * (follows & (self.earlier[..., step, None] == pieces[:, None])).sum(1)
-        values = values + self.temperatures[:, None] * self.noise.at(step).gumbel("piece", pieces)
-        return torch.full_like(scores, -torch.inf).scatter(1, pieces, values)
+    def __call__(self, rows: Tensor, written: Tensor, logits: Tensor) -> Tensor:
+        """Return the next piece of some rows. (R,), (R, T), (R, V) -> (R,)"""
+        step, earlier, (values, pieces) = written.shape[1], self.earlier[rows], logits.topk(WIDTH)
+        if step < earlier.shape[2]:
+            follows = (earlier[..., :step] == written[:, None]).all(2, keepdim=True)
+            values = values - REPEAT * (follows & (earlier[..., step, None] == pieces[:, None])).sum(1)
+        values = values + self.temperatures[rows, None] * self.noise[rows].at(step).gumbel("piece", pieces)
+        return pieces.gather(1, values.argmax(1, keepdim=True))[:, 0]
 
 
 def _limit(prompt: Sequence[int]) -> int:
