@@ -148,7 +148,7 @@ def test_bench(upsa, run, questions, monkeypatch):
     assert {"training_tokens_per_second", "cold_start_seconds", "peak_gflops"} <= result.keys()
 
 
-def test_bench_times_a_rival_beside_the_default_recipe(upsa, fresh, with_adapters, tmp_path, monkeypatch):
+def test_bench_times_a_rival_beside_a_search_or_an_effort(upsa, fresh, with_adapters, tmp_path, monkeypatch):
     monkeypatch.setattr("lightning_upsa.experiments.probes.cold_start", lambda *_: 0)
     from transformers import ByT5Tokenizer, T5Config, T5ForConditionalGeneration
 
@@ -157,7 +157,7 @@ def test_bench_times_a_rival_beside_the_default_recipe(upsa, fresh, with_adapter
     ByT5Tokenizer().save_pretrained(tmp_path / "rival")
     name = str(tmp_path / "rival")
     flags = ["--run", with_adapters(fresh.path), "--rows", 2, "--set", "search.steps=1", "--json"]
-    assert list(upsa("bench", "--rival", name, *flags)["sentences_per_second"])[3:] == ["paraphrase", name]
+    assert list(upsa("bench", "--rival", name, *flags)["sentences_per_second"])[3:] == [name]
     result = upsa("bench", "--rival", name, "--effort", "quick", *flags)
     quick, rival = result["efforts"]["quick"], result["efforts"][name]
     assert quick["times_rival"] == pytest.approx(quick["seconds"] / rival["seconds"]) and result["texts"] == 2

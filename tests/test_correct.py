@@ -82,7 +82,7 @@ def test_check_exits_with_0_for_clean_1_for_findings_and_2_for_not_checked(write
         status, _, err = check("She have a cat.", unread)
         assert status == 2 and err.startswith("upsa: error: not checked") and err.count("\n") == 1
     critic.otherwise = lambda pair: 1 / 0
-    assert check("She have a cat.")[:2] == (2, "")
+    assert check("I will recieve it.")[:2] == (2, "")
     assert cli.run(["correct", str(tmp_path / "absent.txt"), "--check"]) == 2
 
 
