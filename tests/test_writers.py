@@ -58,7 +58,7 @@ def test_a_later_draft_moves_off_the_earlier_ones(model):
 
 def test_no_piece_is_held_back_where_there_is_no_earlier_draft(model):
     requests = [Request("Paraphrase", TEXTS[0]), Request("Paraphrase", TEXTS[0], 1, TEXTS)]
-    earlier = LocalDrafter(model, 0, 0)._variation(requests, 0, torch.device("cpu")).earlier
+    earlier = LocalDrafter(model, 0, 0)._variation(requests, torch.device("cpu")).earlier
     assert (earlier[0] < 0).all() and (earlier[1, :, 0] >= 0).all()
 
 

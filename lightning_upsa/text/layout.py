@@ -137,7 +137,7 @@ def split(text: str, kept: Sequence[regex.Pattern] = (), by_sentence: bool = Tru
     parts = (part for start, stop in sentence_spans(seen, kept) for part in _UNCUT.finditer(seen, start, stop))
     return [
         Fragment.of(
-            piece_of(text, *part.span(), kept),
+            piece_of(text, part.start(), part.end(), kept),
             not _AFTER_CUT.match(seen, part.start()),
             not _BEFORE_CUT.match(seen, part.end()),
         )

@@ -66,7 +66,7 @@ class LocalDrafter:
 
 @dataclass(frozen=True)
 class Variation:
-    """A choice of each next piece that moves later drafts off the earlier ones, with draws that do not depend on the batch."""
+    """Chooses each next piece. It moves later drafts off earlier ones, with draws that do not depend on the batch."""
 
     earlier: Tensor  # (N, texts, L), padded with -1
     noise: Noise
