@@ -9,6 +9,7 @@ import torch
 from safetensors.torch import load_file, save
 from torch import Tensor
 
+from lightning_upsa.errors import Unavailable
 from lightning_upsa.files.atomic import write_bytes, write_json
 from lightning_upsa.models.hub import load_pretrained
 from lightning_upsa.models.stored import Stored
@@ -51,7 +52,12 @@ class Adapted(Stored):
             stored = read_json(folder / "model.json")
             model = cls(base or stored["base"], stored["rank"], setting)
         with reading(folder / "model.safetensors"):
-            model.load_state_dict(load_file(folder / "model.safetensors"))
+            state = load_file(folder / "model.safetensors")
+        if {name: one.shape for name, one in state.items()} != {n: o.shape for n, o in model.state_dict().items()}:
+            raise Unavailable(
+                f"this adapter does not fit {base or stored['base']}: give {setting} a copy of {stored['base']}"
+            )
+        model.load_state_dict(state)
         model.arguments = stored
         return model.eval()
 

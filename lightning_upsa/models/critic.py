@@ -15,7 +15,7 @@ from lightning_upsa.models.pieces import by_length
 from lightning_upsa.states.sources import pad
 
 TASKS: tuple[Task, ...] = get_args(Task)
-LONGEST = 512  # pieces in a pair
+LONGEST = 1536  # pieces in a pair: enough for any that our writers can read and write
 
 
 class Pair(NamedTuple):

@@ -20,11 +20,6 @@ SYSTEM = (
 )
 
 
-def chat(prompt: str) -> list[dict[str, str]]:
-    """Return the messages for a chat model that has had no lessons."""
-    return [{"role": "system", "content": SYSTEM}, {"role": "user", "content": prompt}]
-
-
 class Writer(Adapted):
     KIND = "generator"
 
@@ -55,7 +50,10 @@ class Writer(Adapted):
         for special in self.tokenizer.all_special_tokens:
             prompts = [prompt.replace(special, " ") for prompt in prompts]
         options = {"add_generation_prompt": True, "enable_thinking": False, "tokenize": False}
-        texts = self.tokenizer.apply_chat_template([*map(chat, prompts)], **options)
+        turns = [
+            [{"role": "user", "content": f"{SYSTEM}\n\n{prompt}"}] for prompt in prompts
+        ]  # some have no system role
+        texts = self.tokenizer.apply_chat_template(turns, **options)
         return self.tokenizer(texts, add_special_tokens=False, split_special_tokens=False, verbose=False)["input_ids"]
 
     def output_pieces(self, outputs: Sequence[str]) -> list[list[int]]:

@@ -28,7 +28,7 @@ FILES = ("inputs.json", "model.json", "model.safetensors", "summary.json")
 def build(lessons: Path, run: Run, bases: dict[str, str] = BASES) -> dict[str, Stage]:
     """Return each model's last stage. In each round, it goes on from the round before, on that round's lessons."""
     config, stages = resolve({"trainer.wandb": "disabled"}), dict[str, Stage]()
-    for folder in sorted(lessons.glob("round-*")):
+    for folder in sorted(lessons.glob("round-*"), key=lambda path: int(path.name.removeprefix("round-"))):
         outputs, labels = (read_lessons(sorted(folder.glob(f"{name}/*.tsv"))) for name in ("outputs", "labels"))
         for kind, base in bases.items():
             schedule = FIRST_CRITIC if kind == CRITIC else FIRST

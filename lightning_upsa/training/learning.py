@@ -31,7 +31,7 @@ def learn(run: Run, config: Config, rounds: int, decided: Sequence[Lesson]) -> N
     Both start from the shipped ones, so that a command that is run again finds its finished stages.
     """
     settings, decided = config.learn, [_hidden(one) for one in decided]
-    stages = {kind: learned(None, kind) for kind in (WRITER, CRITIC)}
+    stages = {WRITER: learned(None, WRITER), CRITIC: learned(None if decided else run, CRITIC)}
     if decided:
         stages[CRITIC] = teach_critic(run, config, settings, decided, (), stages[CRITIC])
     accepted = [one._replace(label="") for one in decided if one.label == ACCEPTED]

@@ -14,7 +14,7 @@ import openai
 
 from lightning_upsa.config.efforts import EndpointConfig
 from lightning_upsa.errors import Unavailable
-from lightning_upsa.models.writer import chat
+from lightning_upsa.models.writer import SYSTEM
 from lightning_upsa.writers.protocol import NoDraft, Request
 from lightning_upsa.writers.replies import answer
 
@@ -83,7 +83,7 @@ class EndpointDrafter:
             "seed": self.seed * 1000 + request.attempt,
         }
         sent: Any = {name: value for name, value in wishes.items() if name not in self.rejected}
-        messages: Any = chat(request.prompt)
+        messages: Any = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": request.prompt}]
         try:
             reply = client.chat.completions.create(
                 model=self.model, messages=messages, extra_headers=self.headers, **sent

@@ -8,6 +8,7 @@ _PREAMBLE = regex.compile(
     r"(?i)^\**(here(?:['’]s| is| are| you go)|(?:\w+ ){0,2}(?:paraphras|rephras|rewrit|correct|simplif|summar|result))"
     r"[^:\n]{0,80}:\**\s*"
 )
+_ECHO = regex.compile(r"(?i)\**(?:original|input)(?: \w+)?:")
 _WRAPPED = regex.compile(r'"([^"]*)"|“([^“”]*)”|\*\*([^*]*)\*\*')
 _WORD = regex.compile(r"\w+")
 
@@ -20,7 +21,7 @@ def answer(reply: str, text: str) -> str:
             line = line if pattern.match(text) else pattern.sub("", line)
         if (wrapped := _WRAPPED.fullmatch(line)) and not _WRAPPED.fullmatch(text):
             line = wrapped[wrapped.lastindex]
-        lines += [line] * bool(line)
+        lines += [line] * bool(line and (_ECHO.match(text) or not _ECHO.match(line)))
 
     def likeness(line: str) -> float:
         own = {*_WORD.findall(line.lower())}
