@@ -3,7 +3,10 @@
 import pytest
 
 import lightning_upsa
+from lightning_upsa.english.wording import content_stems
 from lightning_upsa.proposers.pool import NOTHING_SAFE
+from lightning_upsa.text.repairs import restorations
+from lightning_upsa.text.tokens import tokenize
 
 SOURCE = "Why was I charged 40 euros for a transfer to Ann?"
 MINOR = "Why was I billed 40 euros for a transfer to Ann?"
@@ -86,3 +89,15 @@ def test_neither_model_reads_markup_or_addresses(writer, critic):
 def test_a_result_is_typed_like_its_input(writer):
     writer.says("Is it going to be wet in Oslo?")
     assert paraphrase("will it rain in oslo") == ["is it going to be wet in oslo"]
+
+
+@pytest.mark.parametrize(
+    ("source", "draft", "repaired"),
+    [
+        ("Heat records fell in six cities.", "In six cities, heat records sank.", "In six cities, heat records fell."),
+        ("Defrost the fish in water.", "In water, freeze the fish.", "In water, defrost the fish."),
+        ("Ada paid the late fee today.", "Today, Ada paid the fee.", "Today, Ada paid the late fee."),
+    ],
+)
+def test_a_lost_word_is_put_back_into_a_draft_that_moved_it(source, draft, repaired):
+    assert list(restorations(tokenize(source), tokenize(draft), content_stems)) == [repaired]

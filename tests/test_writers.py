@@ -5,7 +5,7 @@ import tiny_models
 import torch
 from conftest import WORDS
 
-from lightning_upsa.models.writer import Writer, chat
+from lightning_upsa.models.writer import SYSTEM, Writer
 from lightning_upsa.writers.local import LocalDrafter
 from lightning_upsa.writers.protocol import NoDraft, Request
 
@@ -28,7 +28,9 @@ def drafts(model, requests, seed=0, temperature=1.0):
 def greedy(model, prompt):
     tokenizer = model.tokenizer
     if tokenizer.chat_template:
-        prompt = tokenizer.apply_chat_template(chat(prompt), add_generation_prompt=True, tokenize=False)
+        prompt = tokenizer.apply_chat_template(
+            [{"role": "user", "content": f"{SYSTEM}\n\n{prompt}"}], add_generation_prompt=True, tokenize=False
+        )
     elif model.causal:
         prompt += "\nResult:"
     ids = tokenizer(prompt, split_special_tokens=False, return_tensors="pt").input_ids

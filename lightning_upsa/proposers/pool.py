@@ -20,18 +20,12 @@ class Hypothesis:
     scores: Mapping[str, float] = field(default_factory=dict)  # what that was made of
     refusal: str | None = None  # why it cannot be a result
     confidence: float | None = None  # the chance that a reader accepts it
-    credits: Mapping[str, str] = field(default_factory=dict)  # the proposers of spans that it took from others
     mends: Sequence[Mend] = ()  # the single corrections that make it of its sentence, if it is a correction
 
     @property
     def passed_over(self) -> str:
         """Why it is no result, if no guard refused it."""
         return f"is passed over, with a confidence of {self.confidence or 0:.2f}"
-
-    def credit(self, span: str) -> str:
-        """A span that was only removed is the search's, unless all its changes came from one proposer."""
-        lenders = {by for text, by in self.credits.items() if span.strip() in text}
-        return lenders.pop() if len(lenders) == 1 else self.proposer
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """What a user gets back: whole texts, in their own layout."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
 from typing import Any, NamedTuple, Self
 
@@ -99,7 +99,7 @@ def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice]) -> Re
         if mends and len(_BLANK.findall(mended(piece.typed, mends))) > len(_BLANK.findall(piece.typed)):
             mends = []  # an emptied line would end the paragraph, so the words are wrapped anew
         whole += [text[at : piece.start], new := mended(piece.typed, mends) if mends else piece.fit(part.text)]
-        own = _corrections(piece.typed, mends, part.proposer) if mends else _edits(piece.typed, new, part.credit)
+        own = _corrections(piece.typed, mends, part.proposer) if mends else _edits(piece.typed, new, part.proposer)
         edits += [_shifted(edit, piece.start, piece.start + growth) for edit in own]
         at, growth = piece.stop, growth + len(new) - len(piece.typed)
     scores = [part.score for part in parts if part.score is not None]
@@ -115,9 +115,9 @@ def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice]) -> Re
     )
 
 
-def _edits(old: str, new: str, credit: Callable[[str], str]) -> Iterator[Edit]:
+def _edits(old: str, new: str, proposer: str) -> Iterator[Edit]:
     for (a, b), (c, d) in changed_spans(old, new):
-        yield Edit(a, b, c, d, old[a:b], new[c:d], credit(new[c:d]))
+        yield Edit(a, b, c, d, old[a:b], new[c:d], proposer)
 
 
 def _corrections(old: str, mends: Sequence[Mend], proposer: str) -> Iterator[Edit]:
@@ -141,16 +141,13 @@ def by_line(text: str, results: Sequence[Result]) -> Iterator[list[Result]]:
 
 
 def _line(old: str, new: str, of: Result, start: int, new_start: int) -> Result:
-    def credit(span: str) -> str:
-        return next((edit for edit in of.edits if edit.new == span), of.edits[0]).proposer
-
     def typed(edit: Edit) -> Edit:
         whole = min(of.edits, key=lambda one: max(one.start - start - edit.start, start + edit.start - one.stop, 0))
         return edit._replace(type=whole.type, confidence=whole.confidence)
 
     edits: Iterable[Edit] = [_shifted(e, -start, -new_start) for e in of.edits if 0 <= e.start - start <= len(old)]
     if any("\n" in edit.old + edit.new for edit in of.edits):
-        edits = map(typed, _edits(old, new, credit))
+        edits = map(typed, _edits(old, new, of.edits[0].proposer))
     changed = of.changed and new != old
     rivals = () if start else of.rivals
     return Result(new, of.score, changed, of.confidence if changed else None, edits, rivals, of.skipped)

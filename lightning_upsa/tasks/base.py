@@ -21,7 +21,7 @@ from lightning_upsa.shelf.writers import drafter
 from lightning_upsa.tasks.steering import Steering
 from lightning_upsa.text.prompts import instruction
 from lightning_upsa.text.styles import PROSE
-from lightning_upsa.text.surface import typed_like
+from lightning_upsa.text.surface import is_tokenised, typed_like, untokenised
 from lightning_upsa.writers.protocol import NoDraft, Request
 
 OVERLAP = 0.4  # the nats that it costs to repeat an earlier result
@@ -56,7 +56,7 @@ class Task:
         return Request(instruction(self.name), text)
 
     def tidy(self, source: str, draft: str) -> str:
-        return typed_like(source, draft)
+        return typed_like(source, draft if is_tokenised(source) else untokenised(draft))
 
     def refusal(self, source: str, text: str) -> str | None:
         """Return the guard that a candidate breaks, if any."""

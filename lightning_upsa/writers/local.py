@@ -16,7 +16,7 @@ from lightning_upsa.writers.replies import answer
 
 PIECES = 1600  # of the prompts in one batch
 SPARE = 20  # a draft may have this many pieces, and half as many again as its prompt
-WIDTH = 8  # the likeliest pieces, among which chance may choose
+WIDTH, REACH = 8, 2.0  # a later draft takes one of so many likeliest pieces, within so many nats of the first
 REPEAT = 1.0  # the nats that it costs to go on as one earlier text did
 
 
@@ -75,6 +75,7 @@ class Variation:
     def __call__(self, rows: Tensor, written: Tensor, logits: Tensor) -> Tensor:
         """Return the next piece of some rows. (R,), (R, T), (R, V) -> (R,)"""
         step, earlier, (values, pieces) = written.shape[1], self.earlier[rows], logits.topk(WIDTH)
+        values = values.masked_fill(values < values[:, :1] - REACH, -torch.inf)
         if step < earlier.shape[2]:
             follows = (earlier[..., :step] == written[:, None]).all(2, keepdim=True)
             values = values - REPEAT * (follows & (earlier[..., step, None] == pieces[:, None])).sum(1)
