@@ -1,4 +1,4 @@
-"""The sentences of a long text that its summary is written from."""
+"""The sentences of a long text that its summary is written from, and the beginnings of a draft that is too long."""
 
 import math
 from collections import Counter
@@ -8,11 +8,13 @@ from itertools import accumulate, groupby
 import regex
 
 from lightning_upsa.english.wording import content_stems, word_count
+from lightning_upsa.english.words import CONJUNCTIONS, FUNCTION_WORDS, PREPOSITIONS
 from lightning_upsa.text.layout import split
 from lightning_upsa.text.tokens import tokenize
 
 LONGEST = 25  # words of summary that are written at once
 SHOWN = 120  # words of text that they are written from
+CUTS = 2  # of one draft
 LEAD = 0.1  # what it gains a sentence to come first, beside its cosine with the whole
 
 
@@ -45,3 +47,14 @@ def _central(sentences: list[str], kept: Sequence[regex.Pattern]) -> list[str]:
         if not chosen or (fits and sentences[at] not in {sentences[one] for one in chosen}):
             chosen.add(at)
     return [sentences[at] for at in sorted(chosen)]
+
+
+def cut_short(draft: str, size: int) -> list[str]:
+    """Return the longest beginnings of an overlong draft that fit, and that end before a phrase or a clause."""
+    words, opening = draft.split(), (PREPOSITIONS | CONJUNCTIONS) - {"of", "that", "than", "up", "out", "off"}
+    ends = [
+        at
+        for at in range(max(size // 2, 3), min(size + 1, len(words)))
+        if (words[at] in opening or words[at - 1][-1] in ",;.") and words[at - 1].lower() not in FUNCTION_WORDS
+    ]
+    return [" ".join(words[:at]).rstrip(",;") for at in ends[-CUTS:]] if word_count(draft) > size else []

@@ -7,8 +7,8 @@ from itertools import islice
 
 from lightning_upsa.english.protected import term_patterns
 from lightning_upsa.english.wording import word_count
-from lightning_upsa.proposers.excerpts import excerpts
-from lightning_upsa.proposers.pool import Hypothesis, Pool
+from lightning_upsa.proposers.excerpts import cut_short, excerpts
+from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool, Proposer
 from lightning_upsa.recipes.parts import Models, Recipe
 from lightning_upsa.tasks.base import Task
 from lightning_upsa.text.prompts import instruction
@@ -48,6 +48,20 @@ class Summarize(Task):
 
     def bonus(self, source: str, text: str) -> float:
         return FILLED * word_count(text) / self.sizes[source]
+
+    def proposers(self) -> list[Proposer]:
+        drafts, *others = super().proposers()
+
+        def with_cuts(pools: Sequence[Pool]) -> Iterator[Offers]:
+            """A draft that runs too long is also offered without its last phrases."""
+            for offers in drafts(pools):
+                yield offers + [
+                    (pool, Hypothesis(self.tidy(pool.source, text), "search"))
+                    for pool, one in offers
+                    for text in cut_short(one.text, self.sizes[pool.source])
+                ]
+
+        return [with_cuts, *others]
 
     def recipe(self) -> Recipe:
         def in_order(pool: Pool) -> list[Hypothesis]:
