@@ -20,9 +20,9 @@ class Budget(NamedTuple):
 
 BUDGETS: dict[Effort, Budget] = {
     "quick": Budget(drafts=1, steps=1, sure=0.5),
-    "standard": Budget(drafts=5, steps=4, sure=0.85),
-    "best": Budget(drafts=9, steps=8, sure=0.95),
-    "distilled": Budget(drafts=3, steps=0, sure=0.75),
+    "standard": Budget(drafts=5, steps=4, sure=0.72),
+    "best": Budget(drafts=9, steps=8, sure=0.8),
+    "distilled": Budget(drafts=3, steps=0, sure=0.7),
 }
 
 

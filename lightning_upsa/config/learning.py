@@ -115,7 +115,7 @@ class ConsensusConfig(Section):
 class LearnConfig(Schedule):
     sentences: Annotated[int, Field(ge=2)] = 1000
     """How many texts of the corpus are searched, in each round."""
-    least_confidence: Share = 0.7
+    least_confidence: Share = 0.65
     """The writer learns the results that have this confidence."""
     epochs: PositiveInt = 1
     """Passes over its examples."""

@@ -99,7 +99,8 @@ class Task:
         for pool, attempt in jobs:
             terms = term_patterns(self.guards(pool.source).terms) if attempt % 2 else []
             masks.append(mask := StandIns(pool.source, self.elements, terms) if terms else self.stand_ins(pool.source))
-            earlier = [mask.hide(one.text) for one in (pool.input, *pool.hypotheses)] if attempt else []
+            copies = [pool.input] * (1 if pool.allowed else 1 + attempt)  # a writer that only copies is pushed harder
+            earlier = [mask.hide(one.text) for one in (*copies, *pool.hypotheses)] if attempt else []
             request = self.request(pool.source, mask.hide(pool.source), attempt)
             requests.append(request._replace(attempt=attempt, earlier=earlier))
         found: list[str | None] = []

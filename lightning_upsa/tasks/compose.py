@@ -22,7 +22,7 @@ ALIKE = 50  # the BLEU at which two sentences are not really different
 
 class Compose(Task):
     name = "compose"
-    floors = 0.2, 0.5
+    floors = 0.4, 0.6
     style = Exact()
 
     def __init__(self, models: Models, n: int) -> None:

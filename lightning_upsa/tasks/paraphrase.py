@@ -12,16 +12,18 @@ from lightning_upsa.writers.protocol import Request
 
 MINOR, CHANGE = 1.0, 1.2  # at a variety of 1, the nats that a minor result costs, and that a wholly new one gains
 USUAL = 0.25  # the variety at which further change earns nothing
+STYLES = (None, None, "longer", "formal", None, "casual", "longer")  # by attempt, so that the drafts really differ
 MINED = 2  # of a corpus's edits
 
 
 class Paraphrase(Task):
     name = "paraphrase"
-    floors = 0.5, 0.7
+    floors = 0.55, 0.65
 
     def request(self, source: str, text: str, attempt: int) -> Request:
         settings = self.config.paraphrase
-        return Request(instruction(self.name, [settings.tone, settings.length]), text)
+        asked = [*filter(None, [settings.tone, settings.length])]
+        return Request(instruction(self.name, asked or [STYLES[attempt % len(STYLES)]]), text)
 
     def refusal(self, source: str, text: str) -> str | None:
         growth = word_count(text) - word_count(source)

@@ -11,7 +11,7 @@ GRADE, AIMED, HARD = 0.02, 0.06, 0.04  # the nats that a grade too many costs, o
 
 class Simplify(Task):
     name = "simplify"
-    floors = 0.4, 0.6
+    floors = 0.5, 0.6
 
     def __init__(self, models: Models, n: int) -> None:
         super().__init__(models, n)

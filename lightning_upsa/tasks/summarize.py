@@ -22,7 +22,7 @@ SHARES = (1, 0.8, 1, 0.65, 0.8)  # of the length, for each attempt to ask for, s
 
 class Summarize(Task):
     name = "summarize"
-    floors = 0.2, 0.5
+    floors = 0.3, 0.5
     style = Exact()
 
     def __init__(self, models: Models, n: int) -> None:

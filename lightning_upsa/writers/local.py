@@ -16,8 +16,8 @@ from lightning_upsa.writers.replies import answer
 
 PIECES = 1600  # of the prompts in one batch
 SPARE = 20  # a draft may have this many pieces, and half as many again as its prompt
-WIDTH, REACH = 8, 2.0  # a later draft takes one of so many likeliest pieces, within so many nats of the first
-REPEAT = 1.0  # the nats that it costs to go on as one earlier text did
+WIDTH, REACH = 8, 3.5  # a later draft takes one of so many likeliest pieces, within so many nats of the first
+REPEAT = 1.5  # the nats that it costs to go on as one earlier text did
 
 
 @dataclass(frozen=True)
