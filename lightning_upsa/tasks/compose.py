@@ -17,6 +17,7 @@ from lightning_upsa.text.styles import Exact
 from lightning_upsa.text.surface import as_sentence
 from lightning_upsa.writers.protocol import Request
 
+SURER = 0.1  # the critic rates a composition so much higher than a rewrite, so the search stops later
 ALIKE = 50  # the BLEU at which two sentences are not really different
 
 
@@ -29,8 +30,9 @@ class Compose(Task):
         super().__init__(models, n)
         self.settings = self.config.compose
         self.keywords = lru_cache(1 << 10)(partial(Wanted, ordered=self.settings.ordered, exact=self.settings.exact))
+        sure = self.config.critic.sure or self.budget.sure + SURER
         # Its words cannot be put back as a source's can, so the search's steps go to further drafts.
-        self.budget = self.budget._replace(drafts=self.budget.drafts + self.budget.steps, steps=0)
+        self.budget = self.budget._replace(drafts=self.budget.drafts + self.budget.steps, steps=0, sure=sure)
 
     def english(self, pools: Sequence[Pool]) -> list[Pool]:
         return list(pools)  # a few keywords do not show their language

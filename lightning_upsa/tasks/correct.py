@@ -20,7 +20,7 @@ from lightning_upsa.writers.protocol import NoDraft, Request
 
 class Correct(Task):
     name = "correct"
-    floors = 0.45, 0.25  # a doubtful edit is made only beside a sure one, since most sentences are right
+    floors = 0.25, 0.2  # a doubtful edit is made only beside a sure one, since most sentences are right
     style = Exact()
     elements = False
 
