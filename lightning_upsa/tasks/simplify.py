@@ -6,12 +6,12 @@ from lightning_upsa.recipes.parts import Models
 from lightning_upsa.tasks.base import Task
 
 PLAIN = 4  # the grade of a sentence that needs no help, if it has no hard word either
-GRADE, AIMED, HARD = 0.02, 0.06, 0.04  # the nats that a grade too many costs, or does under --grade, and a hard word
+GRADE, AIMED, HARD = 0.06, 0.12, 0.2  # the nats that a grade too many costs, or does under --grade, and a hard word
 
 
 class Simplify(Task):
     name = "simplify"
-    floors = 0.5, 0.6
+    floors = 0.35, 0.5
 
     def __init__(self, models: Models, n: int) -> None:
         super().__init__(models, n)
