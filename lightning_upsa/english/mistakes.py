@@ -36,6 +36,7 @@ _FORMS = [
     ]
 ]
 _SMALL = FUNCTION_WORDS | word_set("one more very also too then")
+_ENCLOSING = regex.compile(r'["“”()\[\]]')
 _SPELLED = regex.compile(r"\p{Lu}{1,3}(?!\p{L})|[^\WAEIOUY\d\p{Ll}]+(?!\p{L})")  # read letter by letter
 
 
@@ -124,6 +125,10 @@ def objection(source: str, mend: Mend, kept: Sequence[regex.Pattern]) -> str | N
         return "adds code or a number"
     if {*map(str.lower, old + new)} == {"a", "an"} and _before_markup(source, mend.stop):
         return "guesses how code is pronounced"
+    if _ENCLOSING.findall(source) != _ENCLOSING.findall(result):
+        return "changes a quotation mark or a bracket"
+    if len(old) == len(new) == 1 and new[0].startswith(old[0]) and regex.match(r"\w+\. \p{Ll}", source[mend.start :]):
+        return "spells out an abbreviation"
     if not "".join(old).isascii() and "".join(new).isascii():
         return "changes a word with an accent"
     if mend.kind == "dialect":
@@ -173,6 +178,12 @@ def suspects(source: str) -> Iterator[Mend]:
             spelled_out = {"an" if unit.text[0] in "AEFHILMNORSX" else "a"} if _SPELLED.match(unit.text) else set()
             if before.text.lower() not in (fitting := spelled_out or articles(unit.text)):
                 yield Mend(before.start, before.stop, before.text[0] + fitting.pop()[1:])
+
+
+def is_nearest_word(source: str, mend: Mend) -> bool:
+    """Return whether it replaces a word that is none by the dictionary's first suggestion."""
+    old = source[mend.start : mend.stop].strip().lower()
+    return mend.kind == "spelling" and spellings(old)[:1] == ((mend.new.strip().lower(),),)
 
 
 def respellings(source: str, dialect: Dialect, kept: Sequence[regex.Pattern]) -> Iterator[Mend]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from lightning_upsa.config import Config
-from lightning_upsa.english.mistakes import kind_of, mends_of, objection, respellings, suspects
+from lightning_upsa.english.mistakes import is_nearest_word, kind_of, mends_of, objection, respellings, suspects
 from lightning_upsa.english.protected import term_patterns
 from lightning_upsa.models.critic import Pair
 from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool, Proposer
@@ -20,7 +20,7 @@ from lightning_upsa.writers.protocol import NoDraft, Request
 
 class Correct(Task):
     name = "correct"
-    floors = 0.25, 0.2  # a doubtful edit is made only beside a sure one, since most sentences are right
+    floors = 0.35, 0.27  # a doubtful edit is made only beside a sure one, since most sentences are right
     style = Exact()
     elements = False
 
@@ -92,7 +92,11 @@ class Correct(Task):
             else:
                 allowed.append((pool, mend))
         chances = self.critic.chances([self.pair(pool.source, mended(pool.source, [mend])) for pool, mend in allowed])
-        return [(pool, mend._replace(confidence=c)) for (pool, mend), c in zip(allowed, chances, strict=True)]
+        # The critic reads pieces and not letters, and has met a common misspelling as often as many a word.
+        return [
+            (pool, mend._replace(confidence=math.sqrt(chance) if is_nearest_word(pool.source, mend) else chance))
+            for (pool, mend), chance in zip(allowed, chances, strict=True)
+        ]
 
     def _made(self, mends: Iterable[Mend]) -> list[Mend]:
         """Return the edits to make, surest first."""
