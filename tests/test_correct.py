@@ -32,9 +32,9 @@ def test_each_correction_stands_on_its_own_evidence(writer, critic):
     assert [(text[e.start : e.stop], result[e.new_start : e.new_stop], e.type, e.confidence) for e in result.edits] == [
         ("have", "has", "form", 0.9),
         ("went", "gone", "form", 0.8),
-        ("ofice", "office", "spelling", 0.99),
+        ("ofice", "office", "spelling", pytest.approx(0.99**0.5)),  # the dictionary suggests it too
     ]
-    assert result.confidence == pytest.approx(0.9 * 0.8 * 0.99)
+    assert result.confidence == pytest.approx(0.9 * 0.8 * 0.99**0.5)
     assert {"changes a name", "changes the dialect"} <= {rival.reason for rival in result.rivals}
     assert correct(text, min_confidence=0.95) == [text.replace("ofice", "office")]
     assert correct(text, n=2)[1] == result.replace("gone", "went")

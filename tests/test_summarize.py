@@ -29,7 +29,12 @@ def summarize(text=NEWS, **options):
 def test_what_a_summary_may_not_do(writer, draft, reason):
     writer.says(draft, "Sales rose 5%.")
     [result] = summarize(words=7, keep="sales")
-    assert result == "Sales rose 5%." and {rival.reason for rival in result.rivals} == {reason}
+    assert result == "Sales rose 5%." and {one.reason for one in result.rivals if one.proposer == "writer"} == {reason}
+
+
+def test_a_draft_that_runs_too_long_loses_its_last_phrase(writer):
+    writer.says("The regulator will not approve the merger before the summer.")
+    assert summarize(words=7) == ["The regulator will not approve the merger."]
 
 
 def test_a_summary_is_a_sentence_or_a_headline(writer):

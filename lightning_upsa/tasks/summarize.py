@@ -58,6 +58,7 @@ class Summarize(Task):
                 yield offers + [
                     (pool, Hypothesis(self.tidy(pool.source, text), "search"))
                     for pool, one in offers
+                    if one.text != pool.source
                     for text in cut_short(one.text, self.sizes[pool.source])
                 ]
 
