@@ -159,10 +159,10 @@ class ColumnFinder:
         return not words & {*LABELS} and (counted or bool(words & _BOOKKEEPING))
 
     def _is_detail(self, column: str, texts: Sequence[str]) -> bool:
-        """Return whether it holds objects, or words that each text has."""
+        """Return whether it holds objects, or has a name and holds words that each text has."""
         pairs = [(view[column], text) for view, text in zip(self.views, texts, strict=True) if view.get(column)]
         quoted = (re.search(rf"(?i)(?<!\w){re.escape(as_text(cell))}(?!\w)", text) for cell, text in pairs)
-        return any(isinstance(cell, dict) for cell, _ in pairs) or (len(pairs) > 1 and all(quoted))
+        return any(isinstance(cell, dict) for cell, _ in pairs) or (self.headed and len(pairs) > 1 and all(quoted))
 
     def _is_parallel(self, column: str, tokens: list[str], promised: bool) -> bool:
         """Return whether a column has an item for each token of most rows."""
