@@ -98,8 +98,7 @@ class ScriptedWriter:
 
 @pytest.fixture
 def critic(monkeypatch):
-    """A script in the critic's place. With `endpoint`, no model is needed. No synonyms are proposed to it."""
-    monkeypatch.setattr("lightning_upsa.tasks.paraphrase.with_synonyms", lambda *_: ())
+    """A script in the critic's place. With `endpoint`, no model is needed."""
     monkeypatch.setattr(Models, "critic", script := ScriptedCritic())
     return script
 

@@ -3,7 +3,6 @@
 import pytest
 
 import lightning_upsa
-from lightning_upsa.english.synonyms import with_synonyms
 from lightning_upsa.english.wording import content_stems
 from lightning_upsa.proposers.pool import NOTHING_SAFE
 from lightning_upsa.text.repairs import restorations
@@ -78,16 +77,6 @@ def test_the_search_joins_the_changes_of_two_drafts(writer, critic):
     writer.says(MINOR, SOURCE.replace("transfer", "payment"))
     critic.scores, critic.otherwise = {both: 0.99}, lambda pair: 0.75
     assert paraphrase(steps=8) == [both]
-
-
-def test_synonyms_are_proposed_only_where_the_critic_is_sure_of_no_draft(writer, critic, monkeypatch):
-    monkeypatch.setattr("lightning_upsa.tasks.paraphrase.with_synonyms", with_synonyms)
-    text, bold = "We will purchase the boat on Monday.", "On Monday, we will purchase the boat."
-    writer.says(bold)
-    critic.scores, critic.otherwise = {bold: 0.9, text.replace("purchase", "buy"): 0.6}, lambda pair: 0.01
-    assert lightning_upsa.load().paraphrase(text) == [bold] and len(critic.seen) == 1
-    critic.scores[bold] = 0.1
-    assert paraphrase(text) == ["We will buy the boat on Monday."]
 
 
 def test_neither_model_reads_markup_or_addresses(writer, critic):

@@ -1,6 +1,6 @@
-"""Edits that work on words, as a proposer of whole sentences: synonyms, mined edits and a user's own."""
+"""Edits that work on words, as a proposer of whole sentences: a corpus's mined ones, and a user's own."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -20,12 +20,9 @@ class Rewrites:
     offer: Offer
     most: int  # for each of the two
     vocabulary: Vocabulary
-    lacking: Callable[[Pool], int] = lambda pool: 1  # a pool that lacks nothing gets none
 
     def __call__(self, pools: Sequence[Pool]) -> Iterator[Offers]:
-        yield [
-            (pool, Hypothesis(text, self.name)) for pool in pools if self.lacking(pool) for text in self._texts(pool)
-        ]
+        yield [(pool, Hypothesis(text, self.name)) for pool in pools for text in self._texts(pool)]
 
     def _texts(self, pool: Pool) -> Iterator[str]:
         source = tokenize(pool.source)

@@ -1,9 +1,7 @@
-"""The same meaning in other words. A bold result is preferred, where it is about as safe as a minor one.
+"""The same meaning in other words. A bold result is preferred, where it is about as safe as a minor one."""
 
-Where the critic is sure of no draft, tables of synonyms propose small edits too.
-"""
+from itertools import islice
 
-from lightning_upsa.english.synonyms import with_synonyms
 from lightning_upsa.english.wording import is_minor, is_trivial, word_count
 from lightning_upsa.metrics.bleu import sentence_bleu
 from lightning_upsa.proposers.pool import Proposer
@@ -45,8 +43,7 @@ class Paraphrase(Task):
         drafts, *others = super().proposers()
         if self.config.paraphrase.tone:  # only the writer knows it, and the search would put the input's words back
             return [drafts, *self.steering.proposers]
-        known, most = self.models.vocabulary, self.budget.steps + 1
-        edits = [Rewrites("synonyms", lambda old, source: with_synonyms(old, source.words), most, known, self.lacking)]
-        if memory := self.config.paraphrase.mined and self.models.memory:
-            edits.append(Rewrites("corpus", lambda old, _: memory.variants(old), MINED, known))
-        return [drafts, *edits, *others]
+        if not (memory := self.config.paraphrase.mined and self.models.memory):
+            return [drafts, *others]
+        mined = Rewrites("corpus", lambda old, _: islice(memory.variants(old), MINED), MINED, self.models.vocabulary)
+        return [drafts, mined, *others]
