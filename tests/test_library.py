@@ -102,7 +102,7 @@ def test_a_long_string_is_not_read_whole_and_an_endless_one_not_at_all(caplog):
     rewriter, url = lightning_upsa.load(config={"effort": None}), "https://example.com/" + "a1/b2-" * 100
     text, endless = f"I recieved the link {url} today.", "I recieved " + "x7" * 400_000
     assert rewriter.correct([text, endless]) == [[text.replace("recieved", "received")], [endless]]
-    assert "5000 characters" in caplog.text
+    assert "5,000 characters" in caplog.text
     pipeline = Pipeline(Models(rewriter._shelf, rewriter._config("correct")))
     pipeline.rewrite([text])
     assert 0 < max(map(len, pipeline.models.scorer.known)) < 200
