@@ -82,8 +82,7 @@ def test_only_sure_and_bold_winners_are_taught(upsa, corpus, writer, critic, tau
     writer.otherwise = lambda text: kinds[texts.index(text) % 3](text)
     critic.otherwise = lambda pair: 0.8 if "chess" in pair.output else 0.99
     flags = ["--run", tmp_path / "run", "--sentences", 24, *QUIET]
-    no_search = ["--set", "critic.steps=0"]  # which would repair the unsure drafts
-    upsa("learn", corpus, *flags, "--set", "learn.least_confidence=0.9", "--set", "paraphrase.mined=0", *no_search)
+    upsa("learn", corpus, *flags, "--set", "learn.least_confidence=0.9", "--set", "paraphrase.mined=0")
     [lessons] = taught
     assert {one.source for one in lessons} == {one.text for one in writer.seen if texts.index(one.text) % 3 == 2}
     assert Run(tmp_path / "run").current("critic") is None
