@@ -34,11 +34,14 @@ class Task:
     floors: tuple[float, float]  # the least confidence of a first result, and of any other
     style = PROSE
     elements = True  # whether an inline element, such as <b>Save</b>, stays whole
+    recombines = True  # whether a draft has its source's words to put back. If not, the steps go to further drafts.
 
     def __init__(self, models: Models, n: int) -> None:
         self.models, self.config, self.n, self.budget = models, models.config, n, models.config.budget
         self.drafter, self.critic, self.steering = drafter(models), models.critic, Steering(models)
         self.judged_as = self.name
+        if not self.recombines:
+            self.budget = self.budget._replace(drafts=self.budget.drafts + self.budget.steps, steps=0)
         self.guards = lru_cache(1 << 10)(lambda source: Guards(source, self.keep(source)))
         self.stand_ins = lru_cache(1 << 10)(lambda source: StandIns(source, self.elements))
         if (least := self.config.critic.min_confidence) is not None:

@@ -25,14 +25,13 @@ class Compose(Task):
     name = "compose"
     floors = 0.4, 0.6
     style = Exact()
+    recombines = False
 
     def __init__(self, models: Models, n: int) -> None:
         super().__init__(models, n)
         self.settings = self.config.compose
         self.keywords = lru_cache(1 << 10)(partial(Wanted, ordered=self.settings.ordered, exact=self.settings.exact))
-        sure = self.config.critic.sure or self.budget.sure + SURER
-        # Its words cannot be put back as a source's can, so the search's steps go to further drafts.
-        self.budget = self.budget._replace(drafts=self.budget.drafts + self.budget.steps, steps=0, sure=sure)
+        self.budget = self.budget._replace(sure=self.config.critic.sure or self.budget.sure + SURER)
 
     def english(self, pools: Sequence[Pool]) -> list[Pool]:
         return list(pools)  # a few keywords do not show their language

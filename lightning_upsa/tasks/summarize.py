@@ -24,12 +24,12 @@ class Summarize(Task):
     name = "summarize"
     floors = 0.3, 0.5
     style = Exact()
+    recombines = False
 
     def __init__(self, models: Models, n: int) -> None:
         super().__init__(models, n)
         self.headline = self.config.summarize.style == "headline"
         self.sizes: dict[str, int] = {}  # of each excerpt's summary
-        self.budget = self.budget._replace(drafts=self.budget.drafts + self.budget.steps, steps=0)
 
     def wanted(self, source: str) -> int:
         return self.n * (word_count(source) > self.sizes[source])
