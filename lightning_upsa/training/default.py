@@ -35,7 +35,7 @@ def build(lessons: Path, run: Run, bases: dict[str, str] = BASES) -> dict[str, S
             if kind in stages:
                 schedule = schedule.model_copy(update={"learning_rate": LATER * schedule.learning_rate})
             if kind == CRITIC and labels:
-                stages[kind] = teach_critic(run, config, schedule, labels, made_faults(labels), stages.get(kind, base))
+                stages[kind] = teach_critic(run, CRITIC, config, schedule, labels, made_faults(labels), stages.get(kind, base))
             elif kind != CRITIC and outputs:
                 stages[kind] = teach_writer(run, kind, config, schedule, outputs, stages.get(kind, base))
     return stages

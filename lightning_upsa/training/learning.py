@@ -33,7 +33,7 @@ def learn(run: Run, config: Config, rounds: int, decided: Sequence[Lesson]) -> N
     settings, decided = config.learn, [_hidden(one) for one in decided]
     stages = {WRITER: learned(None, WRITER), CRITIC: learned(None if decided else run, CRITIC)}
     if decided:
-        stages[CRITIC] = teach_critic(run, config, settings, decided, (), stages[CRITIC])
+        stages[CRITIC] = teach_critic(run, CRITIC, config, settings, decided, (), stages[CRITIC])
     accepted = [one._replace(label="") for one in decided if one.label == ACCEPTED]
     for index in range(rounds):
         log.info("Round %d of %d.", index + 1, rounds)

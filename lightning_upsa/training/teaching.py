@@ -46,12 +46,19 @@ def teach_writer(
 
 
 def teach_critic(
-    run: Run, config: Config, schedule: Schedule, lessons: Sequence[Lesson], made: Sequence[Lesson], start: Stage | str
+    run: Run,
+    kind: str,
+    config: Config,
+    schedule: Schedule,
+    lessons: Sequence[Lesson],
+    made: Sequence[Lesson],
+    start: Stage | str,
+    frozen: int = 0,
 ) -> Stage:
     """Return the finished stage. Lessons that were `made` by rule are easier than real ones, so they never validate."""
-    stage = _stage(run, "critic", config, schedule, [*lessons, *made], start)
+    stage = _stage(run, kind, config, schedule, [*lessons, *made], start)
     if not stage.done:
-        model, valid = _model(CriticTraining, config, "critic", start), validating(lessons, CRITIC_VALID)
+        model, valid = _model(CriticTraining, config, "critic", start, frozen), validating(lessons, CRITIC_VALID)
         unseen = {one.source for one, held in zip(lessons, valid, strict=True) if held}
         every = [*lessons, *(one for one in made if one.source not in unseen)]
         rows = {
@@ -73,10 +80,10 @@ def _stage(
     return run.stage(kind, start=origin, lessons=fingerprint(lessons), settings=settings, seed=config.seed)
 
 
-def _model(kind: Any, config: Config, section: str, start: Stage | str) -> Any:
+def _model(kind: Any, config: Config, section: str, start: Stage | str, frozen: int = 0) -> Any:
     pl.seed_everything(config.seed, verbose=False)
     setting, copy = f"{section}.base", getattr(config, section).base
-    model = kind(start, RANK, setting) if isinstance(start, str) else kind.load(start.path, setting, copy)
+    model = kind(start, RANK, setting, frozen=frozen) if isinstance(start, str) else kind.load(start.path, setting, copy)
     model.name = section
     if has_int8(device_of(config.trainer)) and not is_mixed(config.trainer, training=True):
         quantize(model, FrozenInt8Linear)

@@ -155,8 +155,10 @@ def train(
                 raise UpsaError("training ran out of memory: lower the model's batch_size") from None
         ranks.wait()
         model.load_state_dict(_weights(stage.path / "best.ckpt"))
-        with stoppable(make_trainer(config)) as validator:
-            figures = validator.validate(model, data, verbose=False)[0]
+        figures = {key: float(value) for key, value in trainer.callback_metrics.items() if "/valid_" in key}
+        if schedule.epochs > 1 or not figures or ranks.count > 1:  # otherwise they are these weights' own, whole
+            with stoppable(make_trainer(config)) as validator:
+                figures = validator.validate(model, data, verbose=False)[0]
         if ranks.leads:
             model.save(stage.path)
             named = {key.removeprefix(f"{model.name}/"): value for key, value in figures.items()}
