@@ -24,12 +24,12 @@ from lightning_upsa.augment.examples import Example, carried
 from lightning_upsa.augment.formats import Labelled, read_labelled
 from lightning_upsa.augment.formats.columns import Columns
 from lightning_upsa.augment.growing import Growth, grow
-from lightning_upsa.files import Reading, chunks
-from lightning_upsa.files.atomic import write_json
-from lightning_upsa.reporting.tables import markdown_table
-from lightning_upsa.runs.configuring import configure
-from lightning_upsa.shelf.models import Models
-from lightning_upsa.shelf.shelf import Shelf
+from lightning_upsa.evaluation.report.tables import markdown_table
+from lightning_upsa.models.loading.cache import ModelCache
+from lightning_upsa.models.loading.models import Models
+from lightning_upsa.storage.atomic import write_json
+from lightning_upsa.storage.runs.configuring import configure
+from lightning_upsa.storage.tables import Reading, chunks
 from lightning_upsa.text.stopwords import STOPWORDS
 
 SHOTS, COPIES, SEEDS, POOL = (5, 10), 4, 5, 25
@@ -99,7 +99,7 @@ def interval(values: np.ndarray, sign: str = "") -> str:
 
 def main(train_file: str, test_file: str, cache_file: str, pool: str = str(POOL)) -> None:
     train, test = (read_labelled(Path(name), Reading(), Columns()) for name in (train_file, test_file))
-    models, path = Models(Shelf(None), configure(None, [])), Path(cache_file)
+    models, path = Models(ModelCache(None), configure(None, [])), Path(cache_file)
     drafts, drafter = json.loads(path.read_text()) if path.exists() else {}, cache(lambda: Drafter(models, COPIES))
     vectors: dict[str, np.ndarray] = {}
 

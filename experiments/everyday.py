@@ -16,7 +16,7 @@ from scipy.stats import binomtest
 
 import lightning_upsa
 from lightning_upsa.config import Config
-from lightning_upsa.corpora.loading import load_benchmark
+from lightning_upsa.storage.corpora.loading import load_benchmark
 
 Row = dict[str, Any]
 Verdicts = Iterator[tuple[str, list[Row], Callable[[Row, str], bool]]]  # a title, its rows, and what must hold of each

@@ -18,9 +18,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from lightning_upsa.files import Reading
-from lightning_upsa.files.documents import documents_in, format_of, read_document
-from lightning_upsa.rewriting.documents import Prose
+from lightning_upsa.storage.documents.files import documents_in, format_of, read_document
+from lightning_upsa.storage.tables import Reading
+from lightning_upsa.tasks.pipeline.documents import Prose
 
 FINDING = re.compile(r"(?m)^(.+?):(\d+):(?:\d+: [\w ]+:)? (.*) (?:->|==>) (.*?)(?: \([\d.]+\))?$")
 

@@ -9,7 +9,7 @@ import random
 import sys
 from pathlib import Path
 
-from lightning_upsa.files import read_benchmark
+from lightning_upsa.storage.tables import read_benchmark
 from lightning_upsa.text.stopwords import STOPWORDS
 from lightning_upsa.text.tokens import tokenize
 

@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from lightning_upsa.files import read_table
-from lightning_upsa.metrics.intervals import mean_interval
 from lightning_upsa.models.causal import Reader
 from lightning_upsa.models.hub import load_pretrained
-from lightning_upsa.models.kernels import speed_up
-from lightning_upsa.scorers.causal import CausalScorer
+from lightning_upsa.models.kernels.linear import speed_up
+from lightning_upsa.models.scoring.causal import CausalScorer
+from lightning_upsa.storage.tables import read_table
+from lightning_upsa.tasks.metrics.intervals import mean_interval
 
 ROWS = 200
 

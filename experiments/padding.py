@@ -7,8 +7,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from lightning_upsa.files import read_benchmark, read_lines
-from lightning_upsa.metrics.paraphrase import is_unchanged
+from lightning_upsa.storage.tables import read_benchmark, read_lines
+from lightning_upsa.tasks.metrics.paraphrase import is_unchanged
 from lightning_upsa.text.tokens import tokenize
 
 SPELLED_OUT = {"'s": "is", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}

@@ -23,10 +23,10 @@ from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 from lightning_upsa.config.loading import assignments
-from lightning_upsa.english.wording import is_minor
-from lightning_upsa.files.atomic import write_json, write_text
-from lightning_upsa.reporting.tables import markdown_table
-from lightning_upsa.runs.lessons import read_lessons
+from lightning_upsa.evaluation.report.tables import markdown_table
+from lightning_upsa.storage.atomic import write_json, write_text
+from lightning_upsa.storage.runs.lessons import read_lessons
+from lightning_upsa.text.english.wording import is_minor
 from lightning_upsa.text.tokens import is_unchanged
 from lightning_upsa.training import machine
 
@@ -40,13 +40,13 @@ Label = Callable[[str, str], str]
 def write(given: argparse.Namespace) -> None:
     machine.tune()
     machine.skip_spacy()
-    from lightning_upsa.runs.configuring import configure, requested
-    from lightning_upsa.runs.default import CRITIC, QUICK_WRITER, WRITER, learned
-    from lightning_upsa.runs.run import Run
-    from lightning_upsa.shelf.models import Models
-    from lightning_upsa.shelf.shelf import Shelf
+    from lightning_upsa.models.loading.cache import ModelCache
+    from lightning_upsa.models.loading.models import Models
+    from lightning_upsa.storage.runs.configuring import configure, requested
+    from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, WRITER, learned
+    from lightning_upsa.storage.runs.run import Run
 
-    shelf, run = Shelf(None), given.run and Run(given.run)
+    model_cache, run = ModelCache(None), given.run and Run(given.run)
     stages = {kind: learned(run, kind) for kind in (WRITER, QUICK_WRITER, CRITIC)}
     for task, _, rows in (one.partition(":") for one in given.only or TASKS):
         if (path := given.folder / f"{given.name}.{task}.json").exists():
@@ -56,13 +56,13 @@ def write(given: argparse.Namespace) -> None:
             groups[20 if task == "summarize" and len(text.split()) >= PARAGRAPH else 10].append(text)
         for words, texts in groups.items():
             config = configure(None, [{"summarize.words": words}, assignments(given.set)], task)
-            found |= _searched(Models(shelf, requested(config, given.n, (), {}), stages), given.n, texts)
+            found |= _searched(Models(model_cache, requested(config, given.n, (), {}), stages), given.n, texts)
         write_json(path, found)
 
 
 def _searched(models: Any, n: int, texts: list[str]) -> Rows:
-    from lightning_upsa.rewriting.pipeline import Pipeline
     from lightning_upsa.tasks import TASKS
+    from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 
     task = TASKS[models.config.task](models, n)
     drafter, critic, first, read = task.drafter, task.critic, {}, defaultdict(list)

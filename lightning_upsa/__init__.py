@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lightning_upsa.api import Result, Rewriter, load
     from lightning_upsa.errors import UpsaError
-    from lightning_upsa.objective.fluency import Fluency
     from lightning_upsa.objective.term import Term
-    from lightning_upsa.recipes.parts import assemble
+    from lightning_upsa.objective.terms.fluency import Fluency
+    from lightning_upsa.search.methods.parts import assemble
     from lightning_upsa.search.phrases import Rewrite
 
 __all__ = ["Fluency", "Result", "Rewrite", "Rewriter", "Term", "UpsaError", "assemble", "load"]

@@ -23,14 +23,14 @@ from lightning_upsa.config.loading import Layer, read_layer
 from lightning_upsa.config.search import LONGEST_TEXT, MOST_RESULTS, GuideKind
 from lightning_upsa.config.tasks import Dialect, Length, SummaryStyle, Task, Tone
 from lightning_upsa.errors import Unavailable, Untrained, UpsaError
-from lightning_upsa.rewriting.pipeline import Pipeline
-from lightning_upsa.rewriting.results import Result
-from lightning_upsa.rewriting.shards import shards
-from lightning_upsa.runs.configuring import configure, requested
-from lightning_upsa.runs.default import CRITIC, WRITER
-from lightning_upsa.runs.run import Run
-from lightning_upsa.shelf.models import Models
-from lightning_upsa.shelf.shelf import Shelf
+from lightning_upsa.models.loading.cache import ModelCache
+from lightning_upsa.models.loading.models import Models
+from lightning_upsa.storage.runs.configuring import configure, requested
+from lightning_upsa.storage.runs.default import CRITIC, WRITER
+from lightning_upsa.storage.runs.run import Run
+from lightning_upsa.tasks.pipeline.pipeline import Pipeline
+from lightning_upsa.tasks.pipeline.results import Result
+from lightning_upsa.tasks.pipeline.shards import shards
 
 __all__ = ["Result", "Rewriter", "load"]
 
@@ -50,7 +50,7 @@ class Rewriter:
 
     def __init__(self, run: Run | None, layers: Sequence[Layer]) -> None:
         self._run, self._layers = run, [*map(read_layer, layers)]
-        self._shelf, self._turn = Shelf(run), threading.Lock()
+        self._model_cache, self._turn = ModelCache(run), threading.Lock()
         self._config = cache(partial(configure, run, self._layers))
         self._config()
         self._fitted = self._state()
@@ -170,7 +170,7 @@ class Rewriter:
         growth = Growth(n, per_label, swap_entities, noise, others)
         settings = {"seed": seed, "effort": effort, "critic.min_confidence": min_confidence}
         config = requested(self._config("paraphrase"), 1, [keep] if isinstance(keep, str) else keep, settings)
-        models = Models(self._shelf, config)
+        models = Models(self._model_cache, config)
 
         def draft(orders: list[str], most: int) -> list[Drafts]:
             drafter = self._trained(config, lambda: Drafter(models, most))
@@ -189,7 +189,7 @@ class Rewriter:
         strings, found = _strings(texts), list[Any]()
         config = requested(self._config(task), n, [keep] if isinstance(keep, str) else keep, settings | {"seed": seed})
         with self._turn:
-            pipeline = self._trained(config, lambda: Pipeline(Models(self._shelf, config), n))
+            pipeline = self._trained(config, lambda: Pipeline(Models(self._model_cache, config), n))
         for shard in shards(strings, len(strings), config):
             with self._turn:  # one search has all the cores, and the models are not for two at once
                 found += pipeline.rewrite(shard)

@@ -19,20 +19,20 @@ from tiny_models import WORDS
 
 from lightning_upsa import cli
 from lightning_upsa.config import resolve
-from lightning_upsa.corpora.loading import load_benchmark, load_corpus
 from lightning_upsa.models.critic import Critic
 from lightning_upsa.models.embeddings import WordVectors
+from lightning_upsa.models.kernels.lstm_steps import SteppedLm
 from lightning_upsa.models.lm import LanguageModel
-from lightning_upsa.models.lstm_steps import SteppedLm
+from lightning_upsa.models.loading.cache import ModelCache
+from lightning_upsa.models.loading.models import Models
+from lightning_upsa.models.scoring.lstm import LstmScorer
+from lightning_upsa.models.scoring.vectors import MeanVectors
 from lightning_upsa.models.writer import Writer
-from lightning_upsa.runs.default import CRITIC, QUICK_WRITER, WRITER
-from lightning_upsa.runs.run import Run
-from lightning_upsa.scorers.lstm import LstmScorer
-from lightning_upsa.scorers.vectors import MeanVectors
-from lightning_upsa.shelf.models import Models
-from lightning_upsa.shelf.shelf import Shelf
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States
+from lightning_upsa.storage.corpora.loading import load_benchmark, load_corpus
+from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, WRITER
+from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.text.vocabulary import SPECIALS, Vocabulary
 
@@ -55,7 +55,7 @@ def _no_shipped_models(tmp_path_factory):
     """A test that needs the default takes `writer`, `critic` or `tiny_default`. A subprocess takes `with_adapters`."""
     empty = Run(tmp_path_factory.mktemp("tests-load-no-shipped-model"), create=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("lightning_upsa.runs.default.SHIPPED", empty.path)
+        patch.setattr("lightning_upsa.storage.runs.default.SHIPPED", empty.path)
         yield
 
 
@@ -140,7 +140,7 @@ def adapters(tmp_path_factory, talking_t5, entailment):
 @pytest.fixture
 def tiny_default(adapters, monkeypatch):
     """`adapters` in the shipped run's place."""
-    monkeypatch.setattr("lightning_upsa.runs.default.SHIPPED", adapters.path)
+    monkeypatch.setattr("lightning_upsa.storage.runs.default.SHIPPED", adapters.path)
     return adapters
 
 
@@ -166,9 +166,9 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def shelf():
+def model_cache():
     """So that the pretrained models are loaded once."""
-    return Shelf(None)
+    return ModelCache(None)
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from torch.nn.functional import normalize
 from lightning_upsa.augment.examples import Added, Example, Span, carried
 from lightning_upsa.augment.formats import read_labelled
 from lightning_upsa.augment.formats.columns import Columns
-from lightning_upsa.files import Reading
+from lightning_upsa.storage.tables import Reading
 
 NAMES = {"city": ["New York", "Oslo", "São Paulo", "Rio de Janeiro"], "item": ["sofa", "big tent", "# 12", "27 inch"]}
 FILLERS = ["please", "send", "café", "now", "we", "need", "#", ",", "one", "more"]

@@ -14,9 +14,9 @@ from lightning_upsa.config.learning import Schedule
 from lightning_upsa.models.critic import LONGEST, TASKS, Critic, Pair
 from lightning_upsa.models.hub import load_pretrained
 from lightning_upsa.models.writer import Writer
-from lightning_upsa.runs.default import CRITIC, QUICK_WRITER, WRITER
-from lightning_upsa.runs.lessons import Lesson, read_lessons
-from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, WRITER
+from lightning_upsa.storage.runs.lessons import Lesson, read_lessons
+from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.training import default
 from lightning_upsa.training.faults import faults
 from lightning_upsa.training.regressor import CALIBRATING, CriticTraining
@@ -176,7 +176,7 @@ def test_the_default_is_built_round_by_round_and_shipped(talking_t5, entailment,
     (stale := tmp_path / "shipped" / WRITER / "stale").mkdir(parents=True)
     default.ship(stages, shipped := tmp_path / "shipped")
     assert not stale.exists() and {path.suffix for path in shipped.rglob("*.*")} == {".json", ".safetensors"}
-    monkeypatch.setattr("lightning_upsa.runs.default.SHIPPED", shipped)
+    monkeypatch.setattr("lightning_upsa.storage.runs.default.SHIPPED", shipped)
     for effort in ("quick", "standard"):
         [result] = lightning_upsa.load().paraphrase("how can i cook cheap rice", effort=effort, min_confidence=0)
         assert result.changed and 0 < result.confidence < 1

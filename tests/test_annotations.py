@@ -15,7 +15,7 @@ from lightning_upsa.augment.formats.rasa import parsed
 from lightning_upsa.augment.formats.tags import from_tags, to_tags
 from lightning_upsa.augment.variations import Swapper, noisy
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading
+from lightning_upsa.storage.tables import Reading
 
 FILLERS = ["please", "the", "from", "to", "send", "newark", "yorker", "é", "😀", ",", "now", "Oslo's"]
 VALUES = ["New York", "Oslo", "São Paulo", "$5.50", "new", "a b", "😀😀"]

@@ -17,7 +17,7 @@ from lightning_upsa.augment import evaluation, neighbours
 from lightning_upsa.augment.choosing import Candidate, chosen
 from lightning_upsa.augment.drafting import Drafter
 from lightning_upsa.augment.examples import Added, Example, Span
-from lightning_upsa.shelf.models import Models
+from lightning_upsa.models.loading.models import Models
 
 SAMPLES = Path(__file__).parent / "labelled"
 ROWS = [

@@ -15,10 +15,10 @@ from conftest import ROOT
 
 import lightning_upsa
 from lightning_upsa import cli
-from lightning_upsa.experiments import bench
-from lightning_upsa.reporting.tables import efforts_table
-from lightning_upsa.runs.corpus import load_vocabulary
+from lightning_upsa.evaluation import bench
+from lightning_upsa.evaluation.report.tables import efforts_table
 from lightning_upsa.search.statistics import Statistics
+from lightning_upsa.storage.runs.corpus import load_vocabulary
 
 
 def test_help_sets_research_apart(upsa):
@@ -149,7 +149,7 @@ def test_bench(upsa, run, questions, monkeypatch):
 
 
 def test_bench_times_a_rival_beside_a_search_or_an_effort(upsa, fresh, with_adapters, tmp_path, monkeypatch):
-    monkeypatch.setattr("lightning_upsa.experiments.probes.cold_start", lambda *_: 0)
+    monkeypatch.setattr("lightning_upsa.evaluation.probes.cold_start", lambda *_: 0)
     from transformers import ByT5Tokenizer, T5Config, T5ForConditionalGeneration
 
     sizes = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}

@@ -1,7 +1,7 @@
 """Composing, with a scripted writer and critic."""
 
 import lightning_upsa
-from lightning_upsa.english.keywords import Wanted
+from lightning_upsa.text.english.keywords import Wanted
 
 
 def compose(text="ride horse farmer", **options):

@@ -3,7 +3,7 @@ import yaml
 
 from lightning_upsa.config import conf_folder, resolve
 from lightning_upsa.config.loading import read_layer
-from lightning_upsa.runs.run import Run
+from lightning_upsa.storage.runs.run import Run
 
 LSTM = {"models.fluency": "lstm"}
 SHIPPED = {path.stem: yaml.safe_load(path.read_text()) for path in conf_folder().glob("*.yaml")}

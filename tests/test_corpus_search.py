@@ -14,12 +14,12 @@ from datasets.fingerprint import Hasher
 
 import lightning_upsa
 from lightning_upsa.config import resolve
-from lightning_upsa.corpora.loading import load_corpus
-from lightning_upsa.mining.memory import Memory
-from lightning_upsa.mining.neighbours import Index
-from lightning_upsa.objective.agreement import Agreement
-from lightning_upsa.runs.run import Run
+from lightning_upsa.models.mining.memory import Memory
+from lightning_upsa.models.mining.neighbours import Index
+from lightning_upsa.objective.terms.agreement import Agreement
 from lightning_upsa.search.phrases import rewriting
+from lightning_upsa.storage.corpora.loading import load_corpus
+from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.text.tokens import is_unchanged
 
 LITERALS = [

@@ -8,10 +8,10 @@ from conftest import WORDS
 
 import lightning_upsa
 from lightning_upsa import cli
-from lightning_upsa.english.mistakes import mends_of, objection
+from lightning_upsa.models.drafting.protocol import NoDraft
 from lightning_upsa.tasks.correct import Correct
-from lightning_upsa.text.mends import mended, units
-from lightning_upsa.writers.protocol import NoDraft
+from lightning_upsa.text.corrections import corrected, units
+from lightning_upsa.text.english.mistakes import corrections_of, objection
 
 
 def correct(text, **options):
@@ -106,7 +106,7 @@ def test_a_dialect_is_kept_unless_one_is_asked_for(writer):
     ],
 )
 def test_what_a_correction_may_not_do(source, rewrite, reason):
-    assert [objection(source, mend, []) for mend in mends_of(source, rewrite)] == [reason]
+    assert [objection(source, correction, []) for correction in corrections_of(source, rewrite)] == [reason]
 
 
 def test_any_rewrite_comes_apart_into_corrections_that_make_it():
@@ -115,6 +115,6 @@ def test_any_rewrite_comes_apart_into_corrections_that_make_it():
         old = [rng.choice(words) for _ in range(rng.randint(1, 9))]
         new = [word for one in old for word in rng.choice([[one]] * 4 + [[], [one, rng.choice(words)], ["cook"]])]
         source, rewrite = (" ".join(["so", *side]).replace(" ,", ",") + "." for side in (old, new))
-        mends = mends_of(source, rewrite)
-        assert [unit.text for unit in units(mended(source, mends))] == [unit.text for unit in units(rewrite)]
-        assert all(a.stop <= b.start for a, b in pairwise(mends))
+        corrections = corrections_of(source, rewrite)
+        assert [unit.text for unit in units(corrected(source, corrections))] == [unit.text for unit in units(rewrite)]
+        assert all(a.stop <= b.start for a, b in pairwise(corrections))

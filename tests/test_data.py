@@ -4,10 +4,10 @@ import yaml
 from datasets import Dataset
 
 from lightning_upsa.config import resolve
-from lightning_upsa.corpora.loading import load_benchmark, load_corpus, trainable
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading
-from lightning_upsa.files.atomic import atomic
+from lightning_upsa.storage.atomic import atomic
+from lightning_upsa.storage.corpora.loading import load_benchmark, load_corpus, trainable
+from lightning_upsa.storage.tables import Reading
 from lightning_upsa.text.batches import by_length
 from lightning_upsa.training.datamodule import Batches
 

@@ -10,9 +10,9 @@ from conftest import ROOT
 from test_docs import blocks, commands
 
 import lightning_upsa
-from lightning_upsa.runs.default import CRITIC, QUICK_WRITER, SHIPPED, WRITER
-from lightning_upsa.runs.lessons import read_lessons
-from lightning_upsa.runs.run import Run
+from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, SHIPPED, WRITER
+from lightning_upsa.storage.runs.lessons import read_lessons
+from lightning_upsa.storage.runs.run import Run
 
 MARKUP = re.compile("LaTeX|reST|ICU|subtitle|gettext")  # kinds of case
 KNOWN_MISSES = ("I goed to the shop.", '"Wait," she said')  # docs/results.md names them
@@ -62,7 +62,7 @@ def holds(case, output):
 
 
 def test_the_known_hard_cases_hold(shared, monkeypatch):
-    monkeypatch.setattr("lightning_upsa.runs.default.SHIPPED", SHIPPED)
+    monkeypatch.setattr("lightning_upsa.storage.runs.default.SHIPPED", SHIPPED)
     rewriter, groups, failed = lightning_upsa.load(), {}, {}
     for name in ("cases", "cases-3", "hard-inputs"):
         for case in map(json.loads, (shared / f"{name}.jsonl").read_text("utf-8").splitlines()):

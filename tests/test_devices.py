@@ -12,19 +12,19 @@ from torch.utils._pytree import tree_leaves
 import lightning_upsa
 from lightning_upsa.config import resolve
 from lightning_upsa.config.learning import TrainerConfig
-from lightning_upsa.metrics import meaning
-from lightning_upsa.mining.memory import Memory
 from lightning_upsa.models.devices import affordable, device_of
-from lightning_upsa.models.kernels import speed_up
-from lightning_upsa.proposers import words
-from lightning_upsa.recipes import build
-from lightning_upsa.runs.run import Run
-from lightning_upsa.scorers.static import StaticScorer
+from lightning_upsa.models.kernels.linear import speed_up
+from lightning_upsa.models.mining.memory import Memory
+from lightning_upsa.models.scoring.static import StaticScorer
 from lightning_upsa.search.chains import Chains
+from lightning_upsa.search.methods import build
+from lightning_upsa.search.proposers import words
 from lightning_upsa.search.pruning import Pruning
 from lightning_upsa.search.static import STRETCH, StaticWalk
 from lightning_upsa.search.trajectory import record
 from lightning_upsa.states.noise import Noise
+from lightning_upsa.storage.runs.run import Run
+from lightning_upsa.tasks.metrics import meaning
 
 RECIPES = ["upsa", "cgmh", "paraphrase", "summarize", "simplify", "correct", "compose"]
 

@@ -19,9 +19,9 @@ from lightning_upsa.config.loading import _flat
 from lightning_upsa.config.schema import Config
 from lightning_upsa.config.section import Section
 from lightning_upsa.config.tasks import Task
-from lightning_upsa.corpora.loading import load_corpus
-from lightning_upsa.shelf.models import Models
+from lightning_upsa.models.loading.models import Models
 from lightning_upsa.states.candidates import Candidates
+from lightning_upsa.storage.corpora.loading import load_corpus
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 RUN = ["README.md", "engineer.md", "researcher.md", "reference.md"]  # the others' commands are only parsed

@@ -8,9 +8,9 @@ import pytest
 
 from lightning_upsa import cli
 from lightning_upsa.cli.changes import marked
-from lightning_upsa.english.languages import is_foreign
-from lightning_upsa.proposers.pool import Hypothesis
-from lightning_upsa.rewriting.results import Choice, restored
+from lightning_upsa.search.proposers.pool import Hypothesis
+from lightning_upsa.tasks.pipeline.results import Choice, restored
+from lightning_upsa.text.english.languages import is_foreign
 from lightning_upsa.text.layout import split
 from lightning_upsa.text.tokens import tokenize
 
@@ -50,13 +50,13 @@ def spelled(text):
 def corrector(writer, critic):
     """It mends each of TYPOS that it sees, and as a model would, adds a capital and a full stop."""
 
-    def mended(text):
+    def corrected(text):
         return spelled(text[0].upper() + text[1:]) + "." * text[-1].isalnum()
 
     def words(text):
         return re.findall(r"\w+", spelled(text).lower())
 
-    writer.otherwise = mended
+    writer.otherwise = corrected
     critic.otherwise = lambda pair: 0.9 * (words(pair.source) == words(pair.output))
     return writer
 

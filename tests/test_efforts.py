@@ -4,8 +4,8 @@ import pytest
 
 import lightning_upsa
 from lightning_upsa.config.efforts import BUDGETS
-from lightning_upsa.runs.configuring import configure
-from lightning_upsa.runs.run import Run
+from lightning_upsa.storage.runs.configuring import configure
+from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.training.pipelines import prepared
 
 

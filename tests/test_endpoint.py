@@ -15,9 +15,9 @@ from conftest import completion, mock_endpoint
 import lightning_upsa
 from lightning_upsa.config.efforts import EndpointConfig
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.runs.configuring import configure
-from lightning_upsa.writers.endpoint import EndpointDrafter
-from lightning_upsa.writers.protocol import NoDraft, Request
+from lightning_upsa.models.drafting.endpoint import EndpointDrafter
+from lightning_upsa.models.drafting.protocol import NoDraft, Request
+from lightning_upsa.storage.runs.configuring import configure
 
 TEXT, DRAFT = "Is the parcel late?", "Has the parcel been held up?"
 LOGIN = base64.b64encode(b"secret-user:secret-password").decode()

@@ -6,11 +6,11 @@ import pytest
 from conftest import WORDS
 from nltk import edit_distance
 
-from lightning_upsa.english.languages import is_foreign
-from lightning_upsa.english.protected import kept_spans
-from lightning_upsa.english.readability import hard_words, syllables
-from lightning_upsa.english.spelling import spellings
-from lightning_upsa.english.wording import is_minor, is_trivial
+from lightning_upsa.text.english.languages import is_foreign
+from lightning_upsa.text.english.protected import kept_spans
+from lightning_upsa.text.english.readability import hard_words, syllables
+from lightning_upsa.text.english.spelling import spellings
+from lightning_upsa.text.english.wording import is_minor, is_trivial
 from lightning_upsa.text.layout import split
 from lightning_upsa.text.sentences import sentence_spans
 from lightning_upsa.text.surface import typed_like

@@ -16,7 +16,7 @@ from growing import FILLERS, grow, random_examples, read
 
 from lightning_upsa.augment.examples import Added, Example, is_new_formula
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading, read_table
+from lightning_upsa.storage.tables import Reading, read_table
 
 AWKWARD = [*FILLERS, '"so"', '5"', "a;b", "x\ty", "two\nlines", "it's"]
 NOTES = ["-5 degrees", "@bank help", "=1+1", "'=quoted", "007", "NA", "", " padded ", "1,5"]

@@ -14,10 +14,10 @@ import torch
 import yaml
 
 from lightning_upsa.config import resolve
-from lightning_upsa.rewriting.pipeline import Pipeline
-from lightning_upsa.runs import run as runs
-from lightning_upsa.runs.lock import locked
-from lightning_upsa.runs.run import Run
+from lightning_upsa.storage.runs import run as runs
+from lightning_upsa.storage.runs.lock import locked
+from lightning_upsa.storage.runs.run import Run
+from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.training.lm import LmTraining
 from lightning_upsa.training.pipelines import prepared
 

@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import (
+from lightning_upsa.storage.atomic import atomic, write_text
+from lightning_upsa.storage.tables import (
     Reading,
     check_output,
     decoding,
@@ -23,7 +24,6 @@ from lightning_upsa.files import (
     spool,
     write_records,
 )
-from lightning_upsa.files.atomic import atomic, write_text
 
 TEXTS = ["How do I pay, please?", "The café charged £5 twice.", "NA"]
 CSV = 'id,text\n007,"How do I pay, please?"\n008,The café charged £5 twice.\n009,NA\n'
@@ -245,7 +245,8 @@ def test_keywords(save, content):
 
 
 def test_plain_text_loads_no_table_library(save):
-    code = f"import pathlib, sys, lightning_upsa.files as f; f.read_table(pathlib.Path({str(save('a.txt', 'Hi'))!r}))"
+    code = "import pathlib, sys, lightning_upsa.storage.tables as f"
+    code += f"; f.read_table(pathlib.Path({str(save('a.txt', 'Hi'))!r}))"
     code += "; sys.exit(bool({'clevercsv', 'openpyxl', 'pyarrow'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 

@@ -13,9 +13,9 @@ from docutils.core import publish_doctree
 from markdown_it import MarkdownIt
 from pylatexenc import latexwalker
 
-from lightning_upsa.files.documents import Document
-from lightning_upsa.rewriting.documents import Prose
-from lightning_upsa.rewriting.results import Edit, Result
+from lightning_upsa.storage.documents.files import Document
+from lightning_upsa.tasks.pipeline.documents import Prose
+from lightning_upsa.tasks.pipeline.results import Edit, Result
 
 WORD = re.compile("[a-z]+")
 PLAIN = ["the", "parcel", "comes", "on", "time", "again", "soon"]

@@ -6,9 +6,9 @@ import random
 import pytest
 import regex
 
-from lightning_upsa.english.protected import term_patterns
-from lightning_upsa.english.stand_ins import StandIns
-from lightning_upsa.objective.exact import Guards
+from lightning_upsa.objective.guards import Guards
+from lightning_upsa.text.english.protected import term_patterns
+from lightning_upsa.text.english.stand_ins import StandIns
 from lightning_upsa.text.tokens import is_word
 
 SOUND = [

@@ -11,8 +11,8 @@ from datasets import Dataset
 from scipy.stats import spearmanr
 
 from lightning_upsa.config import resolve
-from lightning_upsa.experiments.correlations import Visited
-from lightning_upsa.experiments.sweep import choose_k
+from lightning_upsa.evaluation.correlations import Visited
+from lightning_upsa.evaluation.sweep import choose_k
 from lightning_upsa.models import beams
 from lightning_upsa.objective.guides import RegressorGuide, Seq2SeqGuide, mix
 from lightning_upsa.search.edits import Replace

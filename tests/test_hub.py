@@ -15,14 +15,14 @@ from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
 from torch.nn.functional import normalize
 
-from lightning_upsa.english.frequencies import general_vocabulary
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.causal import Reader
 from lightning_upsa.models.encoder import Encoder
 from lightning_upsa.models.hub import load_pretrained, parameter_count
-from lightning_upsa.models.kernels import speed_up
-from lightning_upsa.scorers.similarity import SentenceEncoder
+from lightning_upsa.models.kernels.linear import speed_up
+from lightning_upsa.models.scoring.similarity import SentenceEncoder
 from lightning_upsa.search.phrases import rewriting
+from lightning_upsa.text.english.frequencies import general_vocabulary
 
 NAME = "mock/tiny"
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]

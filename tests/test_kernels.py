@@ -12,18 +12,19 @@ from torch import nn
 
 from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.experiments import probes
-from lightning_upsa.models import int8, kernels, loops
-from lightning_upsa.models.lstm_steps import SteppedLm
+from lightning_upsa.evaluation import probes
+from lightning_upsa.models.kernels import int8, loops
+from lightning_upsa.models.kernels import linear as kernels
+from lightning_upsa.models.kernels.lstm_steps import SteppedLm
+from lightning_upsa.models.scoring.lstm import LstmScorer
 from lightning_upsa.objective.ngrams import Ngrams, bleus
-from lightning_upsa.proposers.pool import Hypothesis, Pool
-from lightning_upsa.recipes import build
-from lightning_upsa.rewriting import cores
-from lightning_upsa.scorers.lstm import LstmScorer
 from lightning_upsa.search.chains import Chains
+from lightning_upsa.search.methods import build
+from lightning_upsa.search.proposers.pool import Hypothesis, Pool
 from lightning_upsa.search.trajectory import record
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
+from lightning_upsa.tasks.pipeline import cores
 
 in_8_bits = pytest.mark.skipif(not int8.has_int8(torch.device("cpu")), reason="this CPU has no 8-bit kernels")
 
@@ -86,7 +87,7 @@ def test_a_search_is_the_same_with_them(monkeypatch, layers):
 
 @in_8_bits
 def test_an_lstm_in_8_bits_scores_nearly_alike_and_its_arithmetic_is_counted(monkeypatch):
-    monkeypatch.setattr("lightning_upsa.models.lstm_steps.WIDE", 0)
+    monkeypatch.setattr("lightning_upsa.models.kernels.lstm_steps.WIDE", 0)
     plain, other = toy_models(), toy_models()
     small, states = (
         LstmScorer(SteppedLm(other.steps.lm, other.vocabulary, True)),

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from lightning_upsa.english.protected import term_patterns
+from lightning_upsa.text.english.protected import term_patterns
 from lightning_upsa.text.layout import passages, split
 from lightning_upsa.text.sentences import MAX_LINES
 

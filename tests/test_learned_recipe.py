@@ -12,17 +12,17 @@ import yaml
 from conftest import random_texts
 
 import lightning_upsa
-from lightning_upsa.english.cues import cues, outline
+from lightning_upsa.evaluation.report import panels
+from lightning_upsa.evaluation.report.series import training_rows
+from lightning_upsa.models.drafting import samples as sampling
 from lightning_upsa.models.small_writer import SmallWriter
 from lightning_upsa.objective.consensus import consensus
-from lightning_upsa.objective.exact import Guards
-from lightning_upsa.reporting import panels
-from lightning_upsa.reporting.series import training_rows
-from lightning_upsa.runs.run import Run
+from lightning_upsa.objective.guards import Guards
 from lightning_upsa.states.noise import Noise
+from lightning_upsa.storage.runs.run import Run
+from lightning_upsa.text.english.cues import cues, outline
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.training.small_writer import SmallWriterTraining
-from lightning_upsa.writers import samples as sampling
 
 CPU = torch.device("cpu")
 

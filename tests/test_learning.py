@@ -8,8 +8,8 @@ from test_adapters import sentences
 
 import lightning_upsa
 from lightning_upsa.config import resolve
-from lightning_upsa.runs.configuring import configure
-from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.storage.runs.configuring import configure
+from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.training import learning
 from lightning_upsa.training.pipelines import prepared
 

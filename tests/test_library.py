@@ -13,10 +13,10 @@ from datasets import Dataset
 
 import lightning_upsa
 from lightning_upsa.config import resolve
-from lightning_upsa.proposers.pool import Hypothesis
-from lightning_upsa.proposers.words import WordSearch
-from lightning_upsa.rewriting.pipeline import Pipeline
-from lightning_upsa.shelf.models import Models
+from lightning_upsa.models.loading.models import Models
+from lightning_upsa.search.proposers.pool import Hypothesis
+from lightning_upsa.search.proposers.words import WordSearch
+from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.training.pipelines import prepared
 
 HOST = """
@@ -94,7 +94,7 @@ def test_missing_values_and_tables(run):
 
 def test_tasks_share_their_models(run):
     rewriter = lightning_upsa.load(run.path)
-    one, other = (Models(rewriter._shelf, rewriter._config(task)).scorer for task in ("summarize", "compose"))
+    one, other = (Models(rewriter._model_cache, rewriter._config(task)).scorer for task in ("summarize", "compose"))
     assert one is not other and one.lm is other.lm
 
 
@@ -103,7 +103,7 @@ def test_a_long_string_is_not_read_whole_and_an_endless_one_not_at_all(caplog):
     text, endless = f"I recieved the link {url} today.", "I recieved " + "x7" * 400_000
     assert rewriter.correct([text, endless]) == [[text.replace("recieved", "received")], [endless]]
     assert "5,000 characters" in caplog.text
-    pipeline = Pipeline(Models(rewriter._shelf, rewriter._config("correct")))
+    pipeline = Pipeline(Models(rewriter._model_cache, rewriter._config("correct")))
     pipeline.rewrite([text])
     assert 0 < max(map(len, pipeline.models.scorer.known)) < 200
 

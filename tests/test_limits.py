@@ -21,10 +21,10 @@ from lightning_upsa.augment.formats.columns import Columns
 from lightning_upsa.augment.review import read_decisions
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import assignments, variants
-from lightning_upsa.corpora.loading import load_benchmark, load_corpus
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading, read_lines, read_table
-from lightning_upsa.runs.run import Run
+from lightning_upsa.storage.corpora.loading import load_benchmark, load_corpus
+from lightning_upsa.storage.runs.run import Run
+from lightning_upsa.storage.tables import Reading, read_lines, read_table
 from lightning_upsa.text.vectors import from_file
 from lightning_upsa.text.vocabulary import SPECIALS, Vocabulary
 
@@ -205,7 +205,7 @@ def test_sigterm_outside_training_leaves_no_scratch_file(tmp_path):
     program = f"""
 import os, signal, pathlib
 from lightning_upsa import cli
-from lightning_upsa.files.atomic import write_text
+from lightning_upsa.storage.atomic import write_text
 os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)
 cli.app = lambda *_, **__: write_text(pathlib.Path({str(tmp_path / "a.txt")!r}), "Hi")
 cli.main()

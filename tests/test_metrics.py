@@ -10,15 +10,16 @@ from conftest import WORDS
 from scipy import stats
 
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.experiments import evaluate as evaluation
-from lightning_upsa.experiments.evaluate import evaluate, read_outputs
-from lightning_upsa.files import Benchmark, Reading, read_benchmark
-from lightning_upsa.metrics import meaning
-from lightning_upsa.metrics.bleu import corpus_bleu, ibleu, normalise, sentence_bleu
-from lightning_upsa.metrics.intervals import mean_interval
-from lightning_upsa.metrics.paraphrase import score_rows
-from lightning_upsa.metrics.rouge import rouge as rouge_recall
-from lightning_upsa.reporting.tables import evaluation_table, markdown_table
+from lightning_upsa.evaluation import evaluate as evaluation
+from lightning_upsa.evaluation.evaluate import evaluate, read_outputs
+from lightning_upsa.evaluation.report.tables import evaluation_table, markdown_table
+from lightning_upsa.storage.tables import Benchmark, Reading, read_benchmark
+from lightning_upsa.tasks.metrics import meaning
+from lightning_upsa.tasks.metrics.bleu import corpus_bleu
+from lightning_upsa.tasks.metrics.intervals import mean_interval
+from lightning_upsa.tasks.metrics.paraphrase import score_rows
+from lightning_upsa.tasks.metrics.rouge import rouge as rouge_recall
+from lightning_upsa.text.bleu import ibleu, normalise, sentence_bleu
 from lightning_upsa.text.tokens import is_unchanged
 
 PETS = Benchmark(
@@ -141,7 +142,7 @@ def asked(monkeypatch):
         seen.extend(pairs)
         return [verdict(*pair) for pair in pairs]
 
-    monkeypatch.setattr("lightning_upsa.experiments.evaluate.load_judge", lambda config: judge)
+    monkeypatch.setattr("lightning_upsa.evaluation.evaluate.load_judge", lambda config: judge)
     return seen
 
 

@@ -7,8 +7,8 @@ from conftest import random_texts, states_of, toy_models
 
 from lightning_upsa.config import resolve
 from lightning_upsa.models.softmax import WordSoftmax
-from lightning_upsa.objective.diversity import Diversity
-from lightning_upsa.recipes.upsa import upsa
+from lightning_upsa.objective.terms.diversity import Diversity
+from lightning_upsa.search.methods.upsa import upsa
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.alignment import NEW

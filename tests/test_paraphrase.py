@@ -3,8 +3,8 @@
 import pytest
 
 import lightning_upsa
-from lightning_upsa.english.wording import content_stems
-from lightning_upsa.proposers.pool import NOTHING_SAFE
+from lightning_upsa.search.proposers.pool import NOTHING_SAFE
+from lightning_upsa.text.english.wording import content_stems
 from lightning_upsa.text.repairs import restorations
 from lightning_upsa.text.tokens import tokenize
 

@@ -11,14 +11,14 @@ import transformers
 from conftest import states_of
 
 from lightning_upsa.config import resolve
-from lightning_upsa.english.frequencies import general_vocabulary
 from lightning_upsa.models.causal import Reader
 from lightning_upsa.models.hub import load_pretrained
 from lightning_upsa.models.masked import MaskedLm
 from lightning_upsa.models.regressor import Regressor
-from lightning_upsa.scorers.causal import CausalScorer
-from lightning_upsa.scorers.masked import MaskedProposer
+from lightning_upsa.models.scoring.causal import CausalScorer
+from lightning_upsa.models.scoring.masked import MaskedProposer
 from lightning_upsa.search.phrases import rewriting
+from lightning_upsa.text.english.frequencies import general_vocabulary
 from lightning_upsa.text.surface import restore
 
 DEFAULTS = resolve("pretrained").models

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from conftest import ROOT
 
-from lightning_upsa.runs.run import Run
+from lightning_upsa.storage.runs.run import Run
 
 QUICK = ["--set", "trainer.wandb=disabled", "--set", "search.steps=6", "--set", "search.shard=4"]
 

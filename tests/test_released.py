@@ -15,7 +15,7 @@ import yaml
 from conftest import ROOT, TINY
 
 import lightning_upsa
-from lightning_upsa.runs.run import Run
+from lightning_upsa.storage.runs.run import Run
 
 FIRST, SECOND = "e8a44eb", "b76bf5e"
 

@@ -10,9 +10,9 @@ import pytest
 import wandb
 from conftest import ROOT
 
-from lightning_upsa.reporting import dashboard, panels
-from lightning_upsa.reporting.series import training_rows
-from lightning_upsa.runs.run import Stage
+from lightning_upsa.evaluation.report import dashboard, panels
+from lightning_upsa.evaluation.report.series import training_rows
+from lightning_upsa.storage.runs.run import Stage
 from lightning_upsa.text.diff import diff
 
 HOSTILE = "Is <script>alert(1)</script> or </svg> or </table> {{ 7 * 7 }} &amp; <img src=x> safe to use?"

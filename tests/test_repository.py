@@ -13,7 +13,7 @@ from conftest import ROOT
 
 from lightning_upsa import cli
 from lightning_upsa.cli import cache
-from lightning_upsa.formats import FORMATS
+from lightning_upsa.storage.documents import FORMATS
 
 FILES = {
     ".gitignore": "build/\n*.html\n!kept.html\n",
@@ -79,12 +79,13 @@ def test_another_adapter_makes_the_cache_stale(check, writer, monkeypatch):
 
 
 def test_a_second_check_imports_no_torch(check):
-    from lightning_upsa.runs import default
+    from lightning_upsa.storage.runs import default
 
     assert check("docs", "README.md") == (1, PLACES)
     program = f"""
 import pathlib, sys
-from lightning_upsa import cli, runs
+from lightning_upsa import cli
+from lightning_upsa.storage import runs
 cli.cache.location = lambda: pathlib.Path({str(cache.location())!r})
 runs.default.SHIPPED = pathlib.Path({str(default.SHIPPED)!r})
 status = cli.run(["correct", "--check", "docs", "README.md"])

@@ -13,10 +13,10 @@ from scipy import stats
 
 from lightning_upsa import Fluency, Term, UpsaError, assemble
 from lightning_upsa.config import resolve
-from lightning_upsa.recipes import build
-from lightning_upsa.recipes.parts import word_edits
 from lightning_upsa.search import sampling
 from lightning_upsa.search.chains import Chains, Step
+from lightning_upsa.search.methods import build
+from lightning_upsa.search.methods.parts import word_edits
 from lightning_upsa.search.pruning import Pruning
 from lightning_upsa.search.trajectory import record
 from lightning_upsa.states.noise import Noise

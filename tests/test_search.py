@@ -9,11 +9,11 @@ from conftest import random_texts, states_of, toy_models
 from scipy import stats
 
 from lightning_upsa.config import resolve
-from lightning_upsa.experiments.plain_scorer import PlainScorer
-from lightning_upsa.metrics.dynamics import escapes, measures
-from lightning_upsa.recipes.upsa import upsa
+from lightning_upsa.evaluation.plain_scorer import PlainScorer
 from lightning_upsa.search.acceptance import Annealing
 from lightning_upsa.search.chains import Chains
+from lightning_upsa.search.dynamics import escapes, measures
+from lightning_upsa.search.methods.upsa import upsa
 from lightning_upsa.search.pruning import Pruning
 from lightning_upsa.search.statistics import Statistics
 from lightning_upsa.search.trajectory import Trajectory, Visit, record

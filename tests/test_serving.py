@@ -15,13 +15,13 @@ import pytest
 import requests
 
 import lightning_upsa
+from lightning_upsa.cli.server.app import application
+from lightning_upsa.cli.server.costs import Limits
+from lightning_upsa.cli.server.messages import record
+from lightning_upsa.cli.server.server import Server
+from lightning_upsa.cli.server.turns import Turns
 from lightning_upsa.config import resolve
 from lightning_upsa.errors import Unavailable
-from lightning_upsa.serving.app import application
-from lightning_upsa.serving.costs import Limits
-from lightning_upsa.serving.messages import record
-from lightning_upsa.serving.server import Server
-from lightning_upsa.serving.turns import Turns
 
 JSON = {"Content-Type": "application/json"}
 

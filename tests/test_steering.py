@@ -8,10 +8,10 @@ from test_serving import serving
 from tqdm import tqdm
 
 import lightning_upsa
-from lightning_upsa.rewriting.pipeline import Pipeline
-from lightning_upsa.runs.configuring import configure
-from lightning_upsa.shelf.models import Models
-from lightning_upsa.shelf.shelf import Shelf
+from lightning_upsa.models.loading.cache import ModelCache
+from lightning_upsa.models.loading.models import Models
+from lightning_upsa.storage.runs.configuring import configure
+from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 
 SOURCE = "How do I buy a kite for my young son?"
 SHORT, LONG = "Where are kites for boys sold?", "What is the best way to get hold of a kite for my little boy?"
@@ -83,7 +83,7 @@ def test_a_kept_term_binds_every_proposer(run, writer):
 
     def losing(keep):
         config = configure(run, ["paraphrase", SWAPPING, {"keep": keep}])
-        allowed = Pipeline(Models(Shelf(run), config)).pools([SOURCE])[SOURCE].allowed
+        allowed = Pipeline(Models(ModelCache(run), config)).pools([SOURCE])[SOURCE].allowed
         return {one.proposer for one in allowed if "do I buy" not in one.text}
 
     assert losing([]) == {"writer", "corpus", "search", "Swap"} and not losing(["DO I BUY"])
@@ -143,7 +143,7 @@ def test_a_guide_ranks_the_writers_drafts(upsa, fresh, small, writer, critic):
 
 
 def test_python_shows_progress_only_when_asked(writer, monkeypatch, capsys):
-    monkeypatch.setattr("lightning_upsa.rewriting.shards.tqdm", lambda **options: tqdm(**options | {"delay": 0}))
+    monkeypatch.setattr("lightning_upsa.tasks.pipeline.shards.tqdm", lambda **options: tqdm(**options | {"delay": 0}))
     for options, shown in (({}, False), ({"progress": False}, False), ({"progress": True}, True)):
         lightning_upsa.load(**options).paraphrase([SOURCE, SHORT])
         out, err = capsys.readouterr()

@@ -10,11 +10,11 @@ from conftest import WORDS
 import lightning_upsa
 from lightning_upsa import cli
 from lightning_upsa.config.tasks import COLUMNS
-from lightning_upsa.proposers.pool import NOTHING_SAFE, Hypothesis
-from lightning_upsa.rewriting.results import Choice, restored
+from lightning_upsa.models.drafting.protocol import NoDraft
+from lightning_upsa.search.proposers.pool import NOTHING_SAFE, Hypothesis
 from lightning_upsa.tasks import TASKS
+from lightning_upsa.tasks.pipeline.results import Choice, restored
 from lightning_upsa.text.layout import split
-from lightning_upsa.writers.protocol import NoDraft
 
 CASES = {  # a text, two good results, and one that a guard refuses
     "paraphrase": (

@@ -6,7 +6,7 @@ import pytest
 
 from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.shelf.vectors import make_vectors
+from lightning_upsa.models.loading.vectors import make_vectors
 from lightning_upsa.text import vectors
 from lightning_upsa.text.keywords import keywords
 from lightning_upsa.text.surface import restore

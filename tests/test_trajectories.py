@@ -12,8 +12,8 @@ import pytest
 import yaml
 from conftest import ROOT
 
-from lightning_upsa.runs.configuring import configure
-from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.storage.runs.configuring import configure
+from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.text.tokens import is_unchanged, tokenize
 from lightning_upsa.training.collect import collect
 from lightning_upsa.training.pipelines import prepared

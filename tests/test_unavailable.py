@@ -11,7 +11,7 @@ from test_serving import serving
 
 import lightning_upsa
 from lightning_upsa import cli
-from lightning_upsa.shelf import writers
+from lightning_upsa.models.loading import writers
 
 TEXT = "The committee subsequently purchased additional computers for the library near the old station."
 
@@ -49,7 +49,9 @@ def test_a_base_that_cannot_load(failure, tiny_default, tmp_path, part):
 
 @pytest.mark.parametrize("part", ["writer", "critic"])
 def test_an_adapter_that_is_damaged_or_missing(failure, adapters, tmp_path, monkeypatch, part):
-    monkeypatch.setattr("lightning_upsa.runs.default.SHIPPED", copy := shutil.copytree(adapters.path, tmp_path / "run"))
+    monkeypatch.setattr(
+        "lightning_upsa.storage.runs.default.SHIPPED", copy := shutil.copytree(adapters.path, tmp_path / "run")
+    )
     next(copy.glob(f"{part}/*/model.safetensors")).write_text("cut short")
     assert "model.safetensors is missing or damaged" in failure({})
     shutil.rmtree(copy / part)

@@ -10,8 +10,8 @@ from conftest import WORDS
 
 import lightning_upsa
 from lightning_upsa.config.tasks import COLUMNS
-from lightning_upsa.english import clauses
-from lightning_upsa.english.parser import Parser, load_parser
+from lightning_upsa.text.english import clauses
+from lightning_upsa.text.english.parser import Parser, load_parser
 from lightning_upsa.text.tokens import tokenize
 
 NEWS = "The city council said on Monday that it would not close the old bridge over the river, despite the floods."
@@ -29,9 +29,9 @@ def fitted(run):
 
 
 @pytest.fixture(scope="module")
-def pretrained(shelf):
+def pretrained(model_cache):
     loaded = lightning_upsa.load(config={"effort": None})
-    loaded._shelf = shelf
+    loaded._model_cache = model_cache
     return loaded
 
 

@@ -5,9 +5,9 @@ import tiny_models
 import torch
 from conftest import WORDS
 
+from lightning_upsa.models.drafting.local import LocalDrafter
+from lightning_upsa.models.drafting.protocol import NoDraft, Request
 from lightning_upsa.models.writer import SYSTEM, Writer
-from lightning_upsa.writers.local import LocalDrafter
-from lightning_upsa.writers.protocol import NoDraft, Request
 
 TEXTS = ["how do i cook", "my new card is the best way to learn chess", "you lost cheap rice fast", "what can old"]
 
@@ -68,7 +68,7 @@ def test_a_text_with_no_room_or_no_end_gets_no_draft(model, monkeypatch):
     monkeypatch.setattr(model.tokenizer, "model_max_length", 400)
     long, short = drafts(model, [Request("Paraphrase", " ".join(WORDS * 20)), Request("Paraphrase", TEXTS[0])])
     assert long == NoDraft("it is too long for the writer") and short == greedy(model, f"Paraphrase: {TEXTS[0]}")
-    monkeypatch.setattr("lightning_upsa.writers.local._limit", lambda prompt: 1)
+    monkeypatch.setattr("lightning_upsa.models.drafting.local._limit", lambda prompt: 1)
     assert drafts(model, [Request("Paraphrase", TEXTS[0])]) == [NoDraft("the writer did not finish")]
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from lightning_upsa.augment.drafting import topic
 from lightning_upsa.augment.examples import Added, Example
 from lightning_upsa.augment.neighbours import closest, clusters, likest, means
-from lightning_upsa.english.wording import real_words
-from lightning_upsa.english.words import FUNCTION_WORDS
+from lightning_upsa.text.english.wording import real_words
+from lightning_upsa.text.english.words import FUNCTION_WORDS
 
 # What a candidate is worth beside the critic's confidence: for words that its label lacks, and for its distance
 WORDS, DISTANCE = 0.5, 1.0

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files.columns import Row
-from lightning_upsa.files.extending.parquet import class_names
+from lightning_upsa.storage.tables.columns import Row
+from lightning_upsa.storage.tables.extending.parquet import class_names
 
 Back = Callable[[list[Any]], Any]
 

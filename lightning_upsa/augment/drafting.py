@@ -7,9 +7,9 @@ import regex
 
 from lightning_upsa.augment.examples import Example
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.rewriting.pipeline import Pipeline
-from lightning_upsa.shelf.models import Models
+from lightning_upsa.models.loading.models import Models
 from lightning_upsa.tasks.augment import Augment, Hint
+from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.text.layout import Piece, piece_of
 
 WHOLE = 45  # words. A message this short is reworded as one, since its label is about all of it.

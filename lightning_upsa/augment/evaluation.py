@@ -9,7 +9,7 @@ import numpy as np
 from lightning_upsa.augment.examples import Added, Example
 from lightning_upsa.augment.formats.tags import to_tags
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.metrics.intervals import RESAMPLES, bounds
+from lightning_upsa.tasks.metrics.intervals import RESAMPLES, bounds
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import regex
 
-from lightning_upsa.english.words import DETERMINERS, PREPOSITIONS
-from lightning_upsa.files.formulas import formula_start
+from lightning_upsa.storage.tables.formulas import formula_start
+from lightning_upsa.text.english.words import DETERMINERS, PREPOSITIONS
 
 _WORD = regex.compile(r"\w+")
 _SAME_CUE = {"into": "to", "onto": "to", "towards": "to", "toward": "to"}

@@ -17,7 +17,7 @@ from lightning_upsa.augment.formats import Labelled
 from lightning_upsa.augment.variations import Swapper, noisy
 from lightning_upsa.config.search import MOST_RESULTS
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.shelf.models import Models
+from lightning_upsa.models.loading.models import Models
 
 log = logging.getLogger(__name__)
 

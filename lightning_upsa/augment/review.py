@@ -16,9 +16,9 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 from lightning_upsa.augment.examples import Added, Example, is_new_formula, located, mention_edges
 from lightning_upsa.augment.formats import Labelled
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import read_lines
-from lightning_upsa.runs.lessons import ACCEPTED, Lesson
-from lightning_upsa.runs.run import fingerprint
+from lightning_upsa.storage.runs.lessons import ACCEPTED, Lesson
+from lightning_upsa.storage.runs.run import fingerprint
+from lightning_upsa.storage.tables import read_lines
 from lightning_upsa.text.diff import diff
 
 log = logging.getLogger(__name__)

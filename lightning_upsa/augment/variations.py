@@ -8,8 +8,8 @@ from random import Random
 import regex
 
 from lightning_upsa.augment.examples import Example, Span
-from lightning_upsa.english.protected import term_patterns
-from lightning_upsa.english.words import article
+from lightning_upsa.text.english.protected import term_patterns
+from lightning_upsa.text.english.words import article
 
 ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 NEIGHBOURS = {key: row[max(at - 1, 0) : at + 2].replace(key, "") for row in ROWS for at, key in enumerate(row)}

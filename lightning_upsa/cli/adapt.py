@@ -11,9 +11,9 @@ from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.efforts import NEW_WORK
 from lightning_upsa.config.loading import Layer
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading
-from lightning_upsa.runs.configuring import configure, requested
-from lightning_upsa.runs.run import Run
+from lightning_upsa.storage.runs.configuring import configure, requested
+from lightning_upsa.storage.runs.run import Run
+from lightning_upsa.storage.tables import Reading
 from lightning_upsa.training.ranks import ranks
 
 log = logging.getLogger(__name__)

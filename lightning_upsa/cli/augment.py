@@ -24,17 +24,17 @@ from lightning_upsa.cli.options import (
     reads,
 )
 from lightning_upsa.config.search import MOST_RESULTS
-from lightning_upsa.files import Reading
-from lightning_upsa.files.atomic import write_json, write_text
-from lightning_upsa.files.writing import check_place
-from lightning_upsa.runs.configuring import requested
-from lightning_upsa.runs.lock import locked
-from lightning_upsa.runs.run import read_json
+from lightning_upsa.storage.atomic import write_json, write_text
+from lightning_upsa.storage.runs.configuring import requested
+from lightning_upsa.storage.runs.lock import locked
+from lightning_upsa.storage.runs.run import read_json
+from lightning_upsa.storage.tables import Reading
+from lightning_upsa.storage.tables.writing import check_place
 from lightning_upsa.training.machine import skip_spacy
 
 if TYPE_CHECKING:
     from lightning_upsa.augment.drafting import Drafts
-    from lightning_upsa.shelf.models import Models
+    from lightning_upsa.models.loading.models import Models
 
 log = logging.getLogger(__name__)
 
@@ -119,10 +119,10 @@ def augment(
 
     def models() -> "Models":
         skip_spacy()
-        from lightning_upsa.shelf.models import Models
-        from lightning_upsa.shelf.shelf import Shelf
+        from lightning_upsa.models.loading.cache import ModelCache
+        from lightning_upsa.models.loading.models import Models
 
-        return Models(Shelf(directory), config)
+        return Models(ModelCache(directory), config)
 
     saved = read_decisions(decisions, data.examples) if decisions else None
     with locked(partial):
@@ -140,7 +140,7 @@ def augment(
     shutil.rmtree(partial, ignore_errors=True)
     log.info("Wrote %d originals and %d new rows to %s.", len(data.examples), len(added), output)
     if evaluate:
-        from lightning_upsa.reporting.tables import markdown_table
+        from lightning_upsa.evaluation.report.tables import markdown_table
 
         encoder = models().encoder
         rows = evaluation.gains(data.examples, added, test, lambda texts: encoder.embed(texts).cpu().numpy())
@@ -151,11 +151,11 @@ def augment(
 def _drafted(models: "Models", orders: list[str], most: int, folder: Path) -> Sequence["Drafts"]:
     """Finished shards are kept in `folder`, for a command that is run again."""
     from lightning_upsa.augment.drafting import Drafter
-    from lightning_upsa.rewriting.shards import shards
+    from lightning_upsa.tasks.pipeline.shards import shards
     from lightning_upsa.training.pipelines import trained
     from lightning_upsa.training.shards import stored
 
-    drafter = trained(models.shelf.run, models.config, lambda: Drafter(models, most))
+    drafter = trained(models.model_cache.run, models.config, lambda: Drafter(models, most))
     drafter.pipeline.forks = True
     parts, settings = shards(orders, len(orders), models.config), [drafter.pipeline.inputs, most]
     paths = stored(parts, folder / "shard.json", lambda part, _, path: write_json(path, drafter(part)), settings)

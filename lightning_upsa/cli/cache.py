@@ -14,9 +14,9 @@ from typing import Any
 
 from lightning_upsa.config import Config
 from lightning_upsa.errors import Unavailable
-from lightning_upsa.rewriting.results import Result
-from lightning_upsa.runs.default import CRITIC, QUICK_WRITER, WRITER, learned
-from lightning_upsa.runs.run import Run, cached, code_version
+from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, WRITER, learned
+from lightning_upsa.storage.runs.run import Run, cached, code_version
+from lightning_upsa.tasks.pipeline.results import Result
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from lightning_upsa.files import one_line
+from lightning_upsa.storage.tables import one_line
 
 
 def marked(text: str, result: Any) -> Iterator[str]:

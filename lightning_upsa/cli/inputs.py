@@ -9,10 +9,10 @@ from pathlib import Path
 from lightning_upsa.config import Config
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading, Spool, Table, read_lines, read_table
-from lightning_upsa.files.documents import Document, format_of, read_document
-from lightning_upsa.rewriting.documents import Prose, plain_words
-from lightning_upsa.rewriting.results import Result, by_line
+from lightning_upsa.storage.documents.files import Document, format_of, read_document
+from lightning_upsa.storage.tables import Reading, Spool, Table, read_lines, read_table
+from lightning_upsa.tasks.pipeline.documents import Prose, plain_words
+from lightning_upsa.tasks.pipeline.results import Result, by_line
 from lightning_upsa.text.layout import passages
 
 log = logging.getLogger(__name__)

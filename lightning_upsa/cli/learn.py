@@ -25,9 +25,9 @@ from lightning_upsa.cli.options import (
 )
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.search import BEAMS, THESIS_GUIDES, GuideKind
-from lightning_upsa.corpora.loading import load_corpus, load_valid_and_test
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Benchmark, Reading
+from lightning_upsa.storage.corpora.loading import load_corpus, load_valid_and_test
+from lightning_upsa.storage.tables import Benchmark, Reading
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ def train_guide(
     """Train a guide on the stored trajectories."""
     directory, config = opened(run, layers(configs, sets, {"seed": seed}))
 
-    from lightning_upsa.runs.guides import current_trajectories
+    from lightning_upsa.storage.runs.guides import current_trajectories
     from lightning_upsa.training.guides import train_guide
 
     with writing(directory, config, devices, nodes):
@@ -103,8 +103,8 @@ def sweep(
     directory, config = opened(run, layers(configs, sets))
     valid, test = _paraphrases(benchmark or directory.benchmark, config, reading)
 
-    from lightning_upsa.experiments.sweep import sweep
-    from lightning_upsa.reporting.thesis import sweep_text
+    from lightning_upsa.evaluation.report.thesis import sweep_text
+    from lightning_upsa.evaluation.sweep import sweep
 
     with writing(directory, config):
         result = sweep(directory, config, valid.head(rows), test.head(test_rows), kinds, points, meaning, any_k).summary
@@ -132,8 +132,8 @@ def rounds(
     directory, config = opened(run, [method, *layers(configs, sets, guidance(guide, k))])
     valid, _ = _paraphrases(benchmark or directory.benchmark, config, reading)
 
-    from lightning_upsa.experiments.rounds import rounds
-    from lightning_upsa.reporting.thesis import rounds_text
+    from lightning_upsa.evaluation.report.thesis import rounds_text
+    from lightning_upsa.evaluation.rounds import rounds
 
     with writing(directory, config):
         result = rounds(directory, config, valid.head(rows), count).summary

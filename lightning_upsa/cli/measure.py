@@ -32,11 +32,11 @@ from lightning_upsa.cli.options import (
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import variant_layers, variants
 from lightning_upsa.config.tasks import COLUMNS, Task
-from lightning_upsa.corpora.loading import load_benchmark, load_corpus
-from lightning_upsa.files import Reading
-from lightning_upsa.reporting.tables import bench_table, efforts_table, evaluation_table, search_table
-from lightning_upsa.reporting.thesis import variants_table
-from lightning_upsa.runs.configuring import configure
+from lightning_upsa.evaluation.report.tables import bench_table, efforts_table, evaluation_table, search_table
+from lightning_upsa.evaluation.report.thesis import variants_table
+from lightning_upsa.storage.corpora.loading import load_benchmark, load_corpus
+from lightning_upsa.storage.runs.configuring import configure
+from lightning_upsa.storage.tables import Reading
 from lightning_upsa.training.ranks import ranks
 
 RIVAL = "google/flan-t5-base"
@@ -68,7 +68,7 @@ def search(
     )
     pairs = load_benchmark(benchmark, config.data, split, reading).head(rows)
 
-    from lightning_upsa.experiments.search import scores_of, search
+    from lightning_upsa.evaluation.search import scores_of, search
     from lightning_upsa.training.pipelines import prepared
 
     with writing(directory, config, devices, nodes) as store:
@@ -97,7 +97,7 @@ def evaluate(
     json: Json = False,
 ) -> None:
     """Score a file of outputs, beside the trivial baseline."""
-    from lightning_upsa.experiments.evaluate import evaluate, read_outputs
+    from lightning_upsa.evaluation.evaluate import evaluate, read_outputs
 
     config = resolve(*layers(configs, sets, {"recipe": task, "summarize.words": words}))
     pairs = load_benchmark(benchmark, config.data, split, reading).head(rows)
@@ -128,7 +128,7 @@ def compare(
     }
     pairs = load_benchmark(benchmark, base.data, split, reading).head(rows)
 
-    from lightning_upsa.experiments.compare import compare
+    from lightning_upsa.evaluation.compare import compare
 
     with writing(directory, base) as store:
         result = compare(directory, store, named, pairs, meaning, file.stem)
@@ -165,14 +165,14 @@ def bench(
     asked = [resolve({"effort": effort}).effort or "standard" for effort in efforts]
     pairs = load_benchmark(benchmark, config.data, "valid", reading) if benchmark else None
     if asked:
-        from lightning_upsa.experiments.efforts import bench_efforts
+        from lightning_upsa.evaluation.efforts import bench_efforts
 
         inputs = pairs.sources if pairs and not texts else load_corpus(texts or "sample", config.data, reading)
         result = bench_efforts(directory, config, inputs[: rows or 64], asked, rival or RIVAL)
         show(result, efforts_table(result), json)
     else:
         assert run
-        from lightning_upsa.experiments.bench import bench
+        from lightning_upsa.evaluation.bench import bench
 
         result = bench(*opened(run, ["upsa-tuned", *settings]), pairs, rows or 1024, rival, devices)
         show(result, bench_table(result), json)

@@ -15,9 +15,9 @@ from lightning_upsa.config.efforts import Effort
 from lightning_upsa.config.loading import Layer, assignments
 from lightning_upsa.config.search import BEAMS, GuideKind
 from lightning_upsa.config.tasks import Task
-from lightning_upsa.files import Reading
-from lightning_upsa.runs.configuring import configure
-from lightning_upsa.runs.run import Run, cached, fingerprint
+from lightning_upsa.storage.runs.configuring import configure
+from lightning_upsa.storage.runs.run import Run, cached, fingerprint
+from lightning_upsa.storage.tables import Reading
 from lightning_upsa.training.ranks import ranks
 
 Corpus = Annotated[

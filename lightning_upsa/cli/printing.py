@@ -12,8 +12,8 @@ import typer
 
 from lightning_upsa.cli.changes import marked
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Table, one_line, write_records
-from lightning_upsa.files.documents import Document
+from lightning_upsa.storage.documents.files import Document
+from lightning_upsa.storage.tables import Table, one_line, write_records
 
 log = logging.getLogger(__name__)
 

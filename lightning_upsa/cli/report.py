@@ -8,8 +8,8 @@ from typer import Option
 from lightning_upsa.cli.options import Configs, RunDir, Sets, layers
 from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files.atomic import write_text
-from lightning_upsa.runs.run import Run
+from lightning_upsa.storage.atomic import write_text
+from lightning_upsa.storage.runs.run import Run
 
 
 def report(
@@ -21,7 +21,7 @@ def report(
     if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
         raise UpsaError(f"{path} is not a name for a page: give --output a file that ends in .html")
 
-    from lightning_upsa.reporting.page import page
+    from lightning_upsa.evaluation.report.page import page
 
     write_text(path, page(directory))
     print(path)
@@ -35,7 +35,7 @@ def dashboard(
     """Print the W&B workspace's panels, or save it to an account."""
     project = resolve(*layers(configs, sets)).trainer.project
 
-    from lightning_upsa.reporting.dashboard import outline, save, workspace
+    from lightning_upsa.evaluation.report.dashboard import outline, save, workspace
 
     built = workspace(entity or "", project)
     print(save(built) if entity else outline(built))

@@ -15,18 +15,18 @@ from lightning_upsa.cli.inputs import Source, is_document, read_source
 from lightning_upsa.cli.printing import Printing
 from lightning_upsa.config import Config
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading
-from lightning_upsa.files.atomic import write_bytes
-from lightning_upsa.files.documents import Document, documents_in, read_document
-from lightning_upsa.formats import FORMATS
-from lightning_upsa.rewriting.documents import place
-from lightning_upsa.rewriting.results import Result
-from lightning_upsa.rewriting.shards import shards
-from lightning_upsa.runs.run import Run
+from lightning_upsa.storage.atomic import write_bytes
+from lightning_upsa.storage.documents import FORMATS
+from lightning_upsa.storage.documents.files import Document, documents_in, read_document
+from lightning_upsa.storage.runs.run import Run
+from lightning_upsa.storage.tables import Reading
+from lightning_upsa.tasks.pipeline.documents import place
+from lightning_upsa.tasks.pipeline.results import Result
+from lightning_upsa.tasks.pipeline.shards import shards
 from lightning_upsa.training.machine import skip_spacy
 
 if TYPE_CHECKING:
-    from lightning_upsa.rewriting.pipeline import Pipeline
+    from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 

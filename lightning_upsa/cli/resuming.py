@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lightning_upsa.files import Spool
-from lightning_upsa.files.atomic import write_json
-from lightning_upsa.rewriting.pipeline import Pipeline
-from lightning_upsa.rewriting.results import Result
-from lightning_upsa.rewriting.shards import shards
-from lightning_upsa.runs.run import read_json
+from lightning_upsa.storage.atomic import write_json
+from lightning_upsa.storage.runs.run import read_json
+from lightning_upsa.storage.tables import Spool
+from lightning_upsa.tasks.pipeline.pipeline import Pipeline
+from lightning_upsa.tasks.pipeline.results import Result
+from lightning_upsa.tasks.pipeline.shards import shards
 from lightning_upsa.training.ranks import ranks
 from lightning_upsa.training.shards import stored
 

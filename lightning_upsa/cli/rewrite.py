@@ -36,8 +36,8 @@ from lightning_upsa.cli.repository import Repository
 from lightning_upsa.config.search import MOST_RESULTS
 from lightning_upsa.config.tasks import COLUMNS, LISTS, Dialect, Length, SummaryStyle, Task, Tone
 from lightning_upsa.errors import NotChecked, UpsaError
-from lightning_upsa.files import Reading, check_output
-from lightning_upsa.runs.configuring import requested
+from lightning_upsa.storage.runs.configuring import requested
+from lightning_upsa.storage.tables import Reading, check_output
 from lightning_upsa.training.machine import skip_spacy
 from lightning_upsa.training.ranks import ranks
 

@@ -10,9 +10,9 @@ from typing import Annotated, Literal
 from typer import Option
 
 from lightning_upsa.cli.options import AnyRun, Configs, Efforts, Endpoint, Sets, Writer, layers, opened_if_given
+from lightning_upsa.cli.server.costs import Limits
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.runs.configuring import requested
-from lightning_upsa.serving.costs import Limits
+from lightning_upsa.storage.runs.configuring import requested
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +55,8 @@ def serve(
         raise UpsaError(f"cannot listen on {host}, port {port} ({error.strerror}): change --host or --port") from None
     with listener:
         from lightning_upsa.api import load
-        from lightning_upsa.serving.app import application
-        from lightning_upsa.serving.server import Server
+        from lightning_upsa.cli.server.app import application
+        from lightning_upsa.cli.server.server import Server
 
         rewriter = load(run, layers(configs, sets, flags))
         rewriter.paraphrase("Are the models ready?")

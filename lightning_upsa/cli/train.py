@@ -11,8 +11,8 @@ from lightning_upsa.config import resolve
 from lightning_upsa.config.efforts import NEW_WORK
 from lightning_upsa.config.loading import read_layer
 from lightning_upsa.config.search import LSTM
-from lightning_upsa.files import Reading
-from lightning_upsa.runs.run import Run
+from lightning_upsa.storage.runs.run import Run
+from lightning_upsa.storage.tables import Reading
 from lightning_upsa.training.ranks import ranks
 
 

@@ -10,10 +10,10 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from lightning_upsa.errors import Unavailable
-from lightning_upsa.files.atomic import write_bytes, write_json
 from lightning_upsa.models.hub import load_pretrained
 from lightning_upsa.models.stored import Stored
-from lightning_upsa.runs.run import read_json, reading
+from lightning_upsa.storage.atomic import write_bytes, write_json
+from lightning_upsa.storage.runs.run import read_json, reading
 
 # A T5's other layers would double the adapter's size. Any other kind of model has all its layers adapted.
 LAYERS = {"t5": ["q", "v", "o", "wo"]}

@@ -8,8 +8,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_model, save_model
 from torch import nn
 
-from lightning_upsa.files.atomic import atomic, write_json
-from lightning_upsa.runs.run import read_json, reading
+from lightning_upsa.storage.atomic import atomic, write_json
+from lightning_upsa.storage.runs.run import read_json, reading
 
 
 class Stored(nn.Module):

@@ -29,8 +29,6 @@ def _by_chunk(candidates: Candidates, score: Callable[[Tensor, Tensor], Tensor])
 class RegressorGuide(Term):
     """ln g, where g is the predicted F."""
 
-    MODEL = Regressor
-
     def __init__(self, model: Regressor, config: GuideConfig) -> None:
         super().__init__()
         self.model = model
@@ -54,8 +52,6 @@ class RegressorGuide(Term):
 
 class Seq2SeqGuide(Term):
     """ln g. In a sum, g is `scale` times the sentence's probability. In a product, it is the mean for a token."""
-
-    MODEL = WordTransformer
 
     def __init__(self, model: WordTransformer, config: GuideConfig) -> None:
         super().__init__()

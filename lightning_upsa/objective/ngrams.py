@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding, pad
 
-from lightning_upsa.models.kernels import compiled
+from lightning_upsa.models.kernels.linear import compiled
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.text.vocabulary import PAD
 

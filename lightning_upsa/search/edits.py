@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from lightning_upsa.config.search import EditsConfig
-from lightning_upsa.scorers.protocols import WordProposer
+from lightning_upsa.models.scoring.protocols import WordProposer
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.states import States

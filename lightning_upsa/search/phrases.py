@@ -7,7 +7,7 @@ from itertools import islice
 import torch
 from torch import Tensor
 
-from lightning_upsa.objective.guard import Keep
+from lightning_upsa.objective.terms.constraints import Keep
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.states import States

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from lightning_upsa.config.search import SearchConfig
-from lightning_upsa.metrics.bleu import sentence_bleu
 from lightning_upsa.search.trajectory import Trajectory, Visit
+from lightning_upsa.text.bleu import sentence_bleu
 from lightning_upsa.text.tokens import is_unchanged
 
 FAR = 55  # the self-BLEU under which CGMH takes a sample

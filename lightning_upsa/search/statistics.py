@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import add
 from typing import Any
 
-from lightning_upsa.metrics.dynamics import escapes, measures, spearman
+from lightning_upsa.search.dynamics import escapes, measures, spearman
 from lightning_upsa.search.trajectory import Trajectory
 
 CORRELATED_ROWS = 1000  # as in the thesis

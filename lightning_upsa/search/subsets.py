@@ -9,12 +9,12 @@ from itertools import combinations
 import torch
 from torch import Tensor
 
-from lightning_upsa.files.spool import chunks
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.search.edits import Edit
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.states import States
+from lightning_upsa.storage.tables.spool import chunks
 from lightning_upsa.text.alignment import NEW
 from lightning_upsa.text.tokens import Sentence
 from lightning_upsa.text.vocabulary import PAD

@@ -1,8 +1,8 @@
 """The default: one file for each task, all on one writer and one critic."""
 
-from lightning_upsa import recipes
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.recipes.parts import Models, Recipe
+from lightning_upsa.search import methods
+from lightning_upsa.search.methods.parts import Models, Recipe
 from lightning_upsa.tasks.base import Task
 from lightning_upsa.tasks.compose import Compose
 from lightning_upsa.tasks.correct import Correct, in_dialect
@@ -18,5 +18,5 @@ def build(models: Models, n: int = 1) -> Recipe:
     config = models.config
     if not config.judged and config.needs_writer:
         raise UpsaError(f"{config.needs_writer} needs a writer, and there is none: add --effort standard")
-    recipe = TASKS[config.task](models, n).recipe() if config.judged else recipes.build(models, config, n)
+    recipe = TASKS[config.task](models, n).recipe() if config.judged else methods.build(models, config, n)
     return in_dialect(recipe, config) if config.task == "correct" and config.correct.dialect else recipe

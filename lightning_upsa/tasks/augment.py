@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from lightning_upsa.proposers.pool import Pool
-from lightning_upsa.recipes.parts import Models
+from lightning_upsa.search.methods.parts import Models
+from lightning_upsa.search.proposers.pool import Pool
 from lightning_upsa.tasks.paraphrase import Paraphrase
 
 SPARE = 1  # further candidates, since the set's own filters refuse some

@@ -6,23 +6,23 @@ from dataclasses import replace
 from functools import lru_cache
 
 from lightning_upsa.config import tasks as settings
-from lightning_upsa.english.languages import is_foreign
-from lightning_upsa.english.protected import term_patterns
-from lightning_upsa.english.stand_ins import StandIns
-from lightning_upsa.english.wording import is_trivial
-from lightning_upsa.metrics.bleu import sentence_bleu
 from lightning_upsa.models.critic import Pair
-from lightning_upsa.objective.exact import Guards
-from lightning_upsa.proposers.drafts import ROUND, Drafts, Job
-from lightning_upsa.proposers.pool import NOTHING_SAFE, Hypothesis, Offers, Pool, Proposer
-from lightning_upsa.proposers.recombining import Recombining
-from lightning_upsa.recipes.parts import Models, Recipe, no_search
-from lightning_upsa.shelf.writers import drafter
+from lightning_upsa.models.drafting.protocol import NoDraft, Request
+from lightning_upsa.models.loading.writers import drafter
+from lightning_upsa.objective.guards import Guards
+from lightning_upsa.search.methods.parts import Models, Recipe, no_search
+from lightning_upsa.search.proposers.drafts import ROUND, Drafts, Job
+from lightning_upsa.search.proposers.pool import NOTHING_SAFE, Hypothesis, Offers, Pool, Proposer
+from lightning_upsa.search.proposers.recombining import Recombining
 from lightning_upsa.tasks.steering import Steering
+from lightning_upsa.text.bleu import sentence_bleu
+from lightning_upsa.text.english.languages import is_foreign
+from lightning_upsa.text.english.protected import term_patterns
+from lightning_upsa.text.english.stand_ins import StandIns
+from lightning_upsa.text.english.wording import is_trivial
 from lightning_upsa.text.prompts import instruction
 from lightning_upsa.text.styles import PROSE
 from lightning_upsa.text.surface import is_tokenised, typed_like, untokenised
-from lightning_upsa.writers.protocol import NoDraft, Request
 
 OVERLAP = 0.4  # the nats that it costs to repeat an earlier result
 

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from functools import lru_cache, partial
 from random import Random
 
-from lightning_upsa.english.keywords import Wanted
-from lightning_upsa.english.wording import is_trivial
-from lightning_upsa.metrics.bleu import sentence_bleu
 from lightning_upsa.models.critic import Pair
-from lightning_upsa.objective.exact import malformed
-from lightning_upsa.proposers.pool import Pool
-from lightning_upsa.recipes.parts import Models
+from lightning_upsa.models.drafting.protocol import Request
+from lightning_upsa.objective.guards import malformed
+from lightning_upsa.search.methods.parts import Models
+from lightning_upsa.search.proposers.pool import Pool
 from lightning_upsa.tasks.base import Task
+from lightning_upsa.text.bleu import sentence_bleu
+from lightning_upsa.text.english.keywords import Wanted
+from lightning_upsa.text.english.wording import is_trivial
 from lightning_upsa.text.prompts import instruction
 from lightning_upsa.text.styles import Exact
 from lightning_upsa.text.surface import as_sentence
-from lightning_upsa.writers.protocol import Request
 
 SURER = 0.1  # the critic rates a composition so much higher than a rewrite, so the search stops later
 ALIKE = 50  # the BLEU at which two sentences are not really different

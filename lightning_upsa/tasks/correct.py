@@ -5,17 +5,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from lightning_upsa.config import Config
-from lightning_upsa.english.mistakes import is_nearest_word, kind_of, mends_of, objection, respellings, suspects
-from lightning_upsa.english.protected import term_patterns
 from lightning_upsa.models.critic import Pair
-from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool, Proposer
-from lightning_upsa.recipes.parts import Recipe
+from lightning_upsa.models.drafting.protocol import NoDraft, Request
+from lightning_upsa.search.methods.parts import Recipe
+from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Pool, Proposer
 from lightning_upsa.tasks.base import Task
-from lightning_upsa.text.mends import Mend, mended
+from lightning_upsa.text.corrections import Correction, corrected
+from lightning_upsa.text.english.mistakes import (
+    corrections_of,
+    is_nearest_word,
+    kind_of,
+    objection,
+    respellings,
+    suspects,
+)
+from lightning_upsa.text.english.protected import term_patterns
 from lightning_upsa.text.prompts import instruction
 from lightning_upsa.text.styles import Exact
 from lightning_upsa.text.surface import untokenised
-from lightning_upsa.writers.protocol import NoDraft, Request
 
 
 class Correct(Task):
@@ -38,22 +45,32 @@ class Correct(Task):
 
     def search(self, pools: Sequence[Pool]) -> Iterator[Offers]:
         """Yield all the sure edits, and then one fewer each time. What a pass has changed, the next reads again."""
-        weighed = {pool.source: list[Mend]() for pool in pools}
+        weighed = {pool.source: list[Correction]() for pool in pools}
         texts, active = {pool.source: pool.source for pool in pools}, list(pools)
         for _ in range(1 + self.budget.drafts // 4):
             drafts = self._drafts(active, texts) if active else []
-            found = [(p, [*mends_of(p.source, d), *_suspects(p.source)]) for p, d in zip(active, drafts, strict=True)]
-            known = {source: {mended(source, [mend]) for mend in mends} for source, mends in weighed.items()}
-            new = [(p, m) for p, own in found for m in own if mended(p.source, [m]) not in known[p.source]]
-            for pool, mend in self._weigh(new):
-                weighed[pool.source].append(mend)
-            before, texts = texts, {source: mended(source, self._made(mends)) for source, mends in weighed.items()}
+            found = [
+                (p, [*corrections_of(p.source, d), *_suspects(p.source)]) for p, d in zip(active, drafts, strict=True)
+            ]
+            known = {
+                source: {corrected(source, [correction]) for correction in corrections}
+                for source, corrections in weighed.items()
+            }
+            new = [(p, m) for p, own in found for m in own if corrected(p.source, [m]) not in known[p.source]]
+            for pool, correction in self._weigh(new):
+                weighed[pool.source].append(correction)
+            before, texts = (
+                texts,
+                {source: corrected(source, self._made(corrections)) for source, corrections in weighed.items()},
+            )
             active = [pool for pool in active if texts[pool.source] != before[pool.source]]
         offers: Offers = []
         for pool in pools:
             made = self._made(weighed[pool.source])
             offers += [(pool, _hypothesis(pool.source, made[:count])) for count in range(len(made), 0, -1)]
-            rivals = (_hypothesis(pool.source, [mend]) for mend in weighed[pool.source] if mend not in made)
+            rivals = (
+                _hypothesis(pool.source, [correction]) for correction in weighed[pool.source] if correction not in made
+            )
             pool.hypotheses += [replace(one, refusal=one.passed_over) for one in rivals]
         yield offers
 
@@ -61,9 +78,12 @@ class Correct(Task):
         """A user's own edit comes as a text, and is weighed here."""
         scored = []
         for pool, one in offers:
-            if not one.mends:
-                mends = [mend for _, mend in self._weigh([(pool, m) for m in mends_of(pool.source, one.text)])]
-                refusal = None if (made := self._made(mends)) else "has no edit that the critic accepts"
+            if not one.corrections:
+                corrections = [
+                    correction
+                    for _, correction in self._weigh([(pool, m) for m in corrections_of(pool.source, one.text)])
+                ]
+                refusal = None if (made := self._made(corrections)) else "has no edit that the critic accepts"
                 one = replace(one, refusal=refusal) if refusal else _hypothesis(pool.source, made, one.proposer)
             scored.append((pool, replace(one, score=one.score or 0.0)))
         return self.steering(scored)
@@ -83,38 +103,47 @@ class Correct(Task):
             found.append(mask.show(draft) if draft and isinstance(draft, str) else texts[pool.source])
         return found
 
-    def _weigh(self, edits: Iterable[tuple[Pool, Mend]]) -> list[tuple[Pool, Mend]]:
+    def _weigh(self, edits: Iterable[tuple[Pool, Correction]]) -> list[tuple[Pool, Correction]]:
         """Return the distinct edits that no guard forbids, each with the critic's confidence."""
         allowed, kept = [], term_patterns(self.config.keep)
-        for pool, mend in {(p.source, mended(p.source, [m])): (p, m) for p, m in edits}.values():
-            if refusal := objection(pool.source, mend, kept):
-                pool.hypotheses.append(replace(_hypothesis(pool.source, [mend]), refusal=refusal))
+        for pool, correction in {(p.source, corrected(p.source, [m])): (p, m) for p, m in edits}.values():
+            if refusal := objection(pool.source, correction, kept):
+                pool.hypotheses.append(replace(_hypothesis(pool.source, [correction]), refusal=refusal))
             else:
-                allowed.append((pool, mend))
-        chances = self.critic.chances([self.pair(pool.source, mended(pool.source, [mend])) for pool, mend in allowed])
+                allowed.append((pool, correction))
+        chances = self.critic.chances(
+            [self.pair(pool.source, corrected(pool.source, [correction])) for pool, correction in allowed]
+        )
         # The critic reads pieces and not letters, and has met a common misspelling as often as many a word.
         return [
-            (pool, mend._replace(confidence=math.sqrt(chance) if is_nearest_word(pool.source, mend) else chance))
-            for (pool, mend), chance in zip(allowed, chances, strict=True)
+            (
+                pool,
+                correction._replace(
+                    confidence=math.sqrt(chance) if is_nearest_word(pool.source, correction) else chance
+                ),
+            )
+            for (pool, correction), chance in zip(allowed, chances, strict=True)
         ]
 
-    def _made(self, mends: Iterable[Mend]) -> list[Mend]:
+    def _made(self, corrections: Iterable[Correction]) -> list[Correction]:
         """Return the edits to make, surest first."""
-        made: list[Mend] = []
-        for mend in sorted(mends, key=lambda mend: -(mend.confidence or 0)):
-            if (mend.confidence or 0) >= self.floors[bool(made)] and not any(map(mend.meets, made)):
-                made.append(mend)
+        made: list[Correction] = []
+        for correction in sorted(corrections, key=lambda correction: -(correction.confidence or 0)):
+            if (correction.confidence or 0) >= self.floors[bool(made)] and not any(map(correction.meets, made)):
+                made.append(correction)
         return made
 
 
-def _suspects(source: str) -> list[Mend]:
-    return [mend._replace(kind=kind_of(source, mend)) for mend in suspects(source)]
+def _suspects(source: str) -> list[Correction]:
+    return [correction._replace(kind=kind_of(source, correction)) for correction in suspects(source)]
 
 
-def _hypothesis(source: str, mends: Sequence[Mend], proposer: str = "writer") -> Hypothesis:
-    chances = [mend.confidence for mend in mends if mend.confidence is not None]
+def _hypothesis(source: str, corrections: Sequence[Correction], proposer: str = "writer") -> Hypothesis:
+    chances = [correction.confidence for correction in corrections if correction.confidence is not None]
     confidence = math.prod(chances) if chances else None
-    return Hypothesis(mended(source, mends), proposer, sum(chances), confidence=confidence, mends=sorted(mends))
+    return Hypothesis(
+        corrected(source, corrections), proposer, sum(chances), confidence=confidence, corrections=sorted(corrections)
+    )
 
 
 def in_dialect(recipe: Recipe, config: Config) -> Recipe:
@@ -125,9 +154,13 @@ def in_dialect(recipe: Recipe, config: Config) -> Recipe:
     def select(pool: Pool) -> Iterator[Hypothesis]:
         source = pool.source
         for one in [*recipe.select(pool)] or [pool.input] * (not pool.skipped):
-            mends = one.mends or mends_of(source, one.text)
-            respelled = [mend for mend in respellings(source, dialect, kept) if not any(map(mend.meets, mends))]
-            if mends := sorted([*mends, *respelled]):
-                yield replace(one, text=mended(source, mends), mends=mends)
+            corrections = one.corrections or corrections_of(source, one.text)
+            respelled = [
+                correction
+                for correction in respellings(source, dialect, kept)
+                if not any(map(correction.meets, corrections))
+            ]
+            if corrections := sorted([*corrections, *respelled]):
+                yield replace(one, text=corrected(source, corrections), corrections=corrections)
 
     return replace(recipe, select=select)

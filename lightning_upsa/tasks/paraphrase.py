@@ -2,13 +2,13 @@
 
 from itertools import islice
 
-from lightning_upsa.english.wording import is_minor, is_trivial, word_count
-from lightning_upsa.metrics.bleu import sentence_bleu
-from lightning_upsa.proposers.pool import Proposer
-from lightning_upsa.proposers.rewrites import Rewrites
+from lightning_upsa.models.drafting.protocol import Request
+from lightning_upsa.search.proposers.pool import Proposer
+from lightning_upsa.search.proposers.rewrites import Rewrites
 from lightning_upsa.tasks.base import Task
+from lightning_upsa.text.bleu import sentence_bleu
+from lightning_upsa.text.english.wording import is_minor, is_trivial, word_count
 from lightning_upsa.text.prompts import instruction
-from lightning_upsa.writers.protocol import Request
 
 MINOR, CHANGE = 1.0, 1.2  # at a variety of 1, the nats that a minor result costs, and that a wholly new one gains
 USUAL = 0.25  # the variety at which further change earns nothing

@@ -1,9 +1,9 @@
 """Plain words and short sentences, with every fact kept."""
 
-from lightning_upsa.english.readability import grade_of, hard_words
-from lightning_upsa.english.wording import is_trivial
-from lightning_upsa.recipes.parts import Models
+from lightning_upsa.search.methods.parts import Models
 from lightning_upsa.tasks.base import Task
+from lightning_upsa.text.english.readability import grade_of, hard_words
+from lightning_upsa.text.english.wording import is_trivial
 
 PLAIN = 4  # the grade of a sentence that needs no help, if it has no hard word either
 GRADE, AIMED, HARD = 0.06, 0.12, 0.2  # the nats that a grade too many costs, or does under --grade, and a hard word

@@ -7,12 +7,12 @@ from torch import Tensor
 
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.objective.term import Term
-from lightning_upsa.proposers.pool import Hypothesis, Offers, Proposer
-from lightning_upsa.proposers.rewrites import Rewrites
-from lightning_upsa.recipes.extras import made
-from lightning_upsa.recipes.guided import with_guide
-from lightning_upsa.recipes.parts import Models
+from lightning_upsa.search.methods.extras import made
+from lightning_upsa.search.methods.guided import with_guide
+from lightning_upsa.search.methods.parts import Models
 from lightning_upsa.search.phrases import Rewrite, rewriting
+from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Proposer
+from lightning_upsa.search.proposers.rewrites import Rewrites
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States

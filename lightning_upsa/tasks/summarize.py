@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from lightning_upsa.english.protected import term_patterns
-from lightning_upsa.english.wording import word_count
-from lightning_upsa.proposers.excerpts import cut_short, excerpts
-from lightning_upsa.proposers.pool import Hypothesis, Offers, Pool, Proposer
-from lightning_upsa.recipes.parts import Models, Recipe
+from lightning_upsa.models.drafting.protocol import Request
+from lightning_upsa.search.methods.parts import Models, Recipe
+from lightning_upsa.search.proposers.excerpts import cut_short, excerpts
+from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Pool, Proposer
 from lightning_upsa.tasks.base import Task
+from lightning_upsa.text.english.protected import term_patterns
+from lightning_upsa.text.english.wording import word_count
 from lightning_upsa.text.prompts import instruction
 from lightning_upsa.text.styles import Exact
 from lightning_upsa.text.surface import as_sentence
-from lightning_upsa.writers.protocol import Request
 
 FILLED = 0.1  # the nats that it gains to use all the words allowed
 SHARES = (1, 0.8, 1, 0.65, 0.8)  # of the length, for each attempt to ask for, since the writer counts badly

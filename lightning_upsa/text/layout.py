@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import regex
 
+from lightning_upsa.text.corrections import Correction
 from lightning_upsa.text.cuts import CUT, struck
-from lightning_upsa.text.mends import Mend
 from lightning_upsa.text.sentences import QUOTED, blocks, sentence_spans
 from lightning_upsa.text.surface import titled_like
 from lightning_upsa.text.tokens import is_word, spans
@@ -37,15 +37,15 @@ class Piece:
         new = titled_like(self.text, new, {at for a, b in _matches(new, self.kept) for at in range(a, b)})
         return new if self.text == self.typed else self._wrapped(new)
 
-    def place(self, mend: Mend) -> Mend:
+    def place(self, correction: Correction) -> Correction:
         """A correction of `text`, as one of `typed`. A line break within it moves to its end."""
-        start, stop, new = mend[:3]
+        start, stop, new = correction[:3]
         for match in _BREAK.finditer(self.typed) if self.text != self.typed else ():
             inside = start <= match.start() < stop
             start, stop = (at + (len(match[0]) - 1) * (at > match.start()) for at in (start, stop))
             if inside:
                 new, stop = new.rstrip(" ") + match[0], stop + (self.typed[stop : stop + 1] == " ")
-        return mend._replace(start=start, stop=stop, new=new)
+        return correction._replace(start=start, stop=stop, new=new)
 
     def _wrapped(self, new: str) -> str:
         """A break inside a token, quotation or kept term stays there. The others keep their share of the way."""
@@ -109,10 +109,12 @@ class Fragment(Piece):
         new = new.removesuffix(".") if len(self.text) > len(self._bare.text) else new
         return self._bare.fit(self._lowered(new))
 
-    def place(self, mend: Mend) -> Mend:
-        size, new = len(self._bare.text), mend.new if mend.start else self._lowered(mend.new)
-        new = new.removesuffix(".") if mend.stop > size else new
-        return self._bare.place(mend._replace(start=min(mend.start, size), stop=min(mend.stop, size), new=new))
+    def place(self, correction: Correction) -> Correction:
+        size, new = len(self._bare.text), correction.new if correction.start else self._lowered(correction.new)
+        new = new.removesuffix(".") if correction.stop > size else new
+        return self._bare.place(
+            correction._replace(start=min(correction.start, size), stop=min(correction.stop, size), new=new)
+        )
 
     def _lowered(self, new: str) -> str:
         first = regex.match(r"(?!I\b)\p{Lu}\p{Ll}*\b", new)

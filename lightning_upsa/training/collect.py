@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from lightning_upsa.config.search import SearchConfig
-from lightning_upsa.rewriting.merit import merits
-from lightning_upsa.rewriting.pipeline import Pipeline
-from lightning_upsa.rewriting.shards import shards
-from lightning_upsa.runs.corpus import load_sentences
-from lightning_upsa.runs.run import Run, Stage, fingerprint
+from lightning_upsa.search.merit import merits
 from lightning_upsa.search.selection import ranked, result
 from lightning_upsa.search.trajectory import Trajectory, Visit
+from lightning_upsa.storage.runs.corpus import load_sentences
+from lightning_upsa.storage.runs.run import Run, Stage, fingerprint
+from lightning_upsa.tasks.pipeline.pipeline import Pipeline
+from lightning_upsa.tasks.pipeline.shards import shards
 from lightning_upsa.text.tokens import is_unchanged, tokenize
 from lightning_upsa.training.ranks import ranks
 from lightning_upsa.training.searcher import Searcher

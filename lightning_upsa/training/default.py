@@ -7,9 +7,9 @@ from pathlib import Path
 
 from lightning_upsa.config import resolve
 from lightning_upsa.config.learning import Schedule
-from lightning_upsa.runs.default import CRITIC, QUICK_WRITER, SHIPPED, WRITER
-from lightning_upsa.runs.lessons import ACCEPTED, Lesson, read_lessons
-from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, SHIPPED, WRITER
+from lightning_upsa.storage.runs.lessons import ACCEPTED, Lesson, read_lessons
+from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.training.faults import faults
 from lightning_upsa.training.teaching import teach_critic, teach_writer
 
@@ -35,7 +35,9 @@ def build(lessons: Path, run: Run, bases: dict[str, str] = BASES) -> dict[str, S
             if kind in stages:
                 schedule = schedule.model_copy(update={"learning_rate": LATER * schedule.learning_rate})
             if kind == CRITIC and labels:
-                stages[kind] = teach_critic(run, CRITIC, config, schedule, labels, made_faults(labels), stages.get(kind, base))
+                stages[kind] = teach_critic(
+                    run, CRITIC, config, schedule, labels, made_faults(labels), stages.get(kind, base)
+                )
             elif kind != CRITIC and outputs:
                 stages[kind] = teach_writer(run, kind, config, schedule, outputs, stages.get(kind, base))
     return stages

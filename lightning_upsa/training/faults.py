@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
-from lightning_upsa.english.words import AUXILIARIES, FUNCTION_WORDS, PREPOSITIONS, is_negation, readings
-from lightning_upsa.runs.lessons import Lesson
+from lightning_upsa.storage.runs.lessons import Lesson
+from lightning_upsa.text.english.words import AUXILIARIES, FUNCTION_WORDS, PREPOSITIONS, is_negation, readings
 
 Fault = Callable[[list[str], list[str], list[str], Random], list[str] | None]
 """From the words of an output, of its source and of some other sentence, to the output with a fault, if it can."""

@@ -7,9 +7,9 @@ from pathlib import Path
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import Layer
 from lightning_upsa.config.search import LSTM
-from lightning_upsa.corpora.loading import load_corpus, trainable
-from lightning_upsa.files import Reading
-from lightning_upsa.runs.run import Run
+from lightning_upsa.storage.corpora.loading import load_corpus, trainable
+from lightning_upsa.storage.runs.run import Run
+from lightning_upsa.storage.tables import Reading
 from lightning_upsa.training.ranks import ranks
 
 log = logging.getLogger(__name__)
@@ -24,9 +24,9 @@ def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | Non
 
     # Imported late, so that a bad file is reported without the wait for torch.
     from lightning_upsa.models.devices import device_of
-    from lightning_upsa.shelf.models import Models
-    from lightning_upsa.shelf.shelf import Shelf
-    from lightning_upsa.shelf.vectors import check_source
+    from lightning_upsa.models.loading.cache import ModelCache
+    from lightning_upsa.models.loading.models import Models
+    from lightning_upsa.models.loading.vectors import check_source
     from lightning_upsa.training.lm import store_corpus, train_lm
     from lightning_upsa.training.pipelines import prepared
 
@@ -48,6 +48,6 @@ def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | Non
         run.remember(config)
         stage.make_current()
         if config.judged:  # the writer and the critic learn nothing from a fit, and only a paraphrase uses the corpus
-            _ = config.task == "paraphrase" and Models(Shelf(run), config).memory
+            _ = config.task == "paraphrase" and Models(ModelCache(run), config).memory
         else:  # this makes or fetches all else that the recipe uses
             prepared(run, resolve(config, {"guide": {"k": 0, "beams": 0}}))

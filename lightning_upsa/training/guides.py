@@ -9,7 +9,7 @@ import pytorch_lightning as pl
 
 from lightning_upsa.config import Config
 from lightning_upsa.config.search import GUIDES, GuideKind
-from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.training.datamodule import DataModule
 from lightning_upsa.training.regressor import RegressorTraining
 from lightning_upsa.training.seq2seq import WordTransformerTraining

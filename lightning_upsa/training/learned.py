@@ -3,11 +3,11 @@
 from random import Random
 
 from lightning_upsa.config import Config
-from lightning_upsa.english.cues import cues
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.runs.corpus import load_sentences
-from lightning_upsa.runs.run import Run
-from lightning_upsa.runs.trained import stage_for
+from lightning_upsa.storage.runs.corpus import load_sentences
+from lightning_upsa.storage.runs.run import Run
+from lightning_upsa.storage.runs.trained import stage_for
+from lightning_upsa.text.english.cues import cues
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.training.small_writer import train_writer
 

@@ -6,15 +6,15 @@ from functools import partial
 from pathlib import Path
 
 from lightning_upsa.config import Config
-from lightning_upsa.english.stand_ins import StandIns
-from lightning_upsa.english.wording import is_minor
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files.atomic import write_json
-from lightning_upsa.rewriting.pipeline import Pipeline
-from lightning_upsa.rewriting.shards import shards
-from lightning_upsa.runs.default import CRITIC, QUICK_WRITER, SHIPPED, WRITER, base_of, learned
-from lightning_upsa.runs.lessons import ACCEPTED, Lesson
-from lightning_upsa.runs.run import Run, Stage, read_json
+from lightning_upsa.storage.atomic import write_json
+from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, SHIPPED, WRITER, base_of, learned
+from lightning_upsa.storage.runs.lessons import ACCEPTED, Lesson
+from lightning_upsa.storage.runs.run import Run, Stage, read_json
+from lightning_upsa.tasks.pipeline.pipeline import Pipeline
+from lightning_upsa.tasks.pipeline.shards import shards
+from lightning_upsa.text.english.stand_ins import StandIns
+from lightning_upsa.text.english.wording import is_minor
 from lightning_upsa.training.collect import some_sentences
 from lightning_upsa.training.pipelines import prepared
 from lightning_upsa.training.ranks import ranks

@@ -14,11 +14,11 @@ from torchmetrics import MeanMetric
 
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files.atomic import atomic, write_json
 from lightning_upsa.models.lm import LanguageModel, reverse
-from lightning_upsa.runs.corpus import has_lstm, load_sentences, load_vocabulary
-from lightning_upsa.runs.run import Run, Stage, fingerprint
 from lightning_upsa.states.sources import pad
+from lightning_upsa.storage.atomic import atomic, write_json
+from lightning_upsa.storage.runs.corpus import has_lstm, load_sentences, load_vocabulary
+from lightning_upsa.storage.runs.run import Run, Stage, fingerprint
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.text.vocabulary import PAD, SPECIALS, Vocabulary
 from lightning_upsa.training.datamodule import DataModule, held_out

@@ -5,17 +5,17 @@ from typing import Any, TypeVar
 
 from lightning_upsa.config import Config
 from lightning_upsa.errors import Untrained
-from lightning_upsa.rewriting.pipeline import Pipeline
-from lightning_upsa.runs.run import Run, Stage
-from lightning_upsa.shelf.models import Models
-from lightning_upsa.shelf.shelf import Shelf
+from lightning_upsa.models.loading.cache import ModelCache
+from lightning_upsa.models.loading.models import Models
+from lightning_upsa.storage.runs.run import Run, Stage
+from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 
 T = TypeVar("T")
 
 
 def prepared(run: Run | None, config: Config, stages: Mapping[Any, Stage] | None = None, n: int = 1) -> Pipeline:
-    shelf = Shelf(run)
-    pipeline = trained(run, config, lambda: Pipeline(Models(shelf, config, stages), n))
+    model_cache = ModelCache(run)
+    pipeline = trained(run, config, lambda: Pipeline(Models(model_cache, config, stages), n))
     pipeline.forks = True
     return pipeline
 

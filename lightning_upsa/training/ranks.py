@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.runs.lock import locked
-from lightning_upsa.runs.processes import die_with_parent
+from lightning_upsa.storage.runs.lock import locked
+from lightning_upsa.storage.runs.processes import die_with_parent
 
 PATIENCE = timedelta(days=7)  # one process may wait for hours while another works
 

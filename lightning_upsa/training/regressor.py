@@ -13,7 +13,7 @@ from torchmetrics.functional.classification import binary_auroc
 from lightning_upsa.config import Config
 from lightning_upsa.models.critic import TASKS, Critic, Pair
 from lightning_upsa.models.regressor import Regressor
-from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.training.modules import Training, drain
 

@@ -7,9 +7,9 @@ from typing import Any
 import pytorch_lightning as pl
 from torch.utils.data import DataLoader
 
-from lightning_upsa.proposers.pool import Pool
-from lightning_upsa.rewriting.pipeline import Pipeline
+from lightning_upsa.search.proposers.pool import Pool
 from lightning_upsa.search.statistics import Statistics
+from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.training.trainers import make_trainer, stoppable
 
 

@@ -12,9 +12,9 @@ from lightning_upsa.config import Config
 from lightning_upsa.config.search import DECODER
 from lightning_upsa.models.seq2seq import WordTransformer
 from lightning_upsa.models.writer import Writer
-from lightning_upsa.runs.corpus import load_vocabulary
-from lightning_upsa.runs.run import Run, Stage
 from lightning_upsa.states.sources import pad
+from lightning_upsa.storage.runs.corpus import load_vocabulary
+from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.text.vocabulary import PAD, Vocabulary
 from lightning_upsa.training.modules import Training, drain

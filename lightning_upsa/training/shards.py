@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from lightning_upsa.runs.run import fingerprint
+from lightning_upsa.storage.runs.run import fingerprint
 from lightning_upsa.training.ranks import ranks
 
 log = logging.getLogger(__name__)

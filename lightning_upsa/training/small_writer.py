@@ -10,7 +10,7 @@ from torch import Tensor
 
 from lightning_upsa.config import Config
 from lightning_upsa.models.small_writer import SmallWriter
-from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.training.datamodule import DataModule, held_out
 from lightning_upsa.training.seq2seq import Seq2Seq
 from lightning_upsa.training.trainers import train

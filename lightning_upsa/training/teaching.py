@@ -12,15 +12,15 @@ from lightning_upsa.config import Config
 from lightning_upsa.config.learning import Schedule
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.devices import device_of, is_mixed
-from lightning_upsa.models.int8 import FrozenInt8Linear, has_int8, quantize
-from lightning_upsa.runs.lessons import ACCEPTED, Lesson
-from lightning_upsa.runs.run import Run, Stage, fingerprint
+from lightning_upsa.models.drafting.protocol import Request
+from lightning_upsa.models.kernels.int8 import FrozenInt8Linear, has_int8, quantize
+from lightning_upsa.storage.runs.lessons import ACCEPTED, Lesson
+from lightning_upsa.storage.runs.run import Run, Stage, fingerprint
 from lightning_upsa.text.prompts import instruction
 from lightning_upsa.training.datamodule import DataModule
 from lightning_upsa.training.regressor import CriticTraining
 from lightning_upsa.training.seq2seq import WriterTraining
 from lightning_upsa.training.trainers import train
-from lightning_upsa.writers.protocol import Request
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +83,9 @@ def _stage(
 def _model(kind: Any, config: Config, section: str, start: Stage | str, frozen: int = 0) -> Any:
     pl.seed_everything(config.seed, verbose=False)
     setting, copy = f"{section}.base", getattr(config, section).base
-    model = kind(start, RANK, setting, frozen=frozen) if isinstance(start, str) else kind.load(start.path, setting, copy)
+    model = (
+        kind(start, RANK, setting, frozen=frozen) if isinstance(start, str) else kind.load(start.path, setting, copy)
+    )
     model.name = section
     if has_int8(device_of(config.trainer)) and not is_mixed(config.trainer, training=True):
         quantize(model, FrozenInt8Linear)

@@ -25,9 +25,9 @@ from tqdm import tqdm
 from lightning_upsa.config import Config
 from lightning_upsa.config.learning import Schedule
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files.atomic import write_bytes
 from lightning_upsa.models.devices import device_of, is_mixed, ran_out_of_memory
-from lightning_upsa.runs.run import Run, Stage
+from lightning_upsa.storage.atomic import write_bytes
+from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.training.datamodule import DataModule
 from lightning_upsa.training.modules import Training
 from lightning_upsa.training.ranks import ranks
@@ -158,7 +158,7 @@ def train(
         figures = {key: float(value) for key, value in trainer.callback_metrics.items() if "/valid_" in key}
         if schedule.epochs > 1 or not figures or ranks.count > 1:  # otherwise they are these weights' own, whole
             with stoppable(make_trainer(config)) as validator:
-                figures = validator.validate(model, data, verbose=False)[0]
+                figures = dict(validator.validate(model, data, verbose=False)[0])
         if ranks.leads:
             model.save(stage.path)
             named = {key.removeprefix(f"{model.name}/"): value for key, value in figures.items()}

@@ -11,7 +11,7 @@ from datasets import Dataset, concatenate_datasets
 
 from lightning_upsa.config.search import ADVERSARY, GUIDES, GuideKind
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files.atomic import atomic
+from lightning_upsa.storage.atomic import atomic
 from lightning_upsa.text.tokens import is_unchanged
 from lightning_upsa.training.datamodule import held_out
 

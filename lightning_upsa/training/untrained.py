@@ -7,8 +7,8 @@ import sys
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.search import GUIDES
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.runs.guides import current_trajectories
-from lightning_upsa.runs.run import Run
+from lightning_upsa.storage.runs.guides import current_trajectories
+from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.training.guides import train_guide
 from lightning_upsa.training.learned import learn_writer
 from lightning_upsa.training.lm import train_lm

@@ -14,10 +14,10 @@ from torchmetrics import MeanMetric
 from lightning_upsa.config import Config
 from lightning_upsa.models.lm import LanguageModel
 from lightning_upsa.models.vae import Vae
-from lightning_upsa.runs.corpus import load_sentences
-from lightning_upsa.runs.run import Run, Stage
-from lightning_upsa.runs.trained import stage_for
 from lightning_upsa.states.sources import pad
+from lightning_upsa.storage.runs.corpus import load_sentences
+from lightning_upsa.storage.runs.run import Run, Stage
+from lightning_upsa.storage.runs.trained import stage_for
 from lightning_upsa.text.vocabulary import PAD
 from lightning_upsa.training.datamodule import DataModule, held_out
 from lightning_upsa.training.lm import train_lm

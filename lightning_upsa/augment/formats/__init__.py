@@ -11,8 +11,8 @@ from lightning_upsa.augment.formats.conll import Conll
 from lightning_upsa.augment.formats.rasa import Rasa
 from lightning_upsa.augment.formats.table import TableFile
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading, read_lines
-from lightning_upsa.files.decoding import suffix_of
+from lightning_upsa.storage.tables import Reading, read_lines
+from lightning_upsa.storage.tables.decoding import suffix_of
 
 KINDS: dict[str, type[Rasa | Conll]] = dict.fromkeys(Rasa.suffixes, Rasa) | dict.fromkeys(Conll.suffixes, Conll)
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from lightning_upsa.config.limits import is_too_deep
-from lightning_upsa.files.columns import as_text
+from lightning_upsa.storage.tables.columns import as_text
 
 _STRING = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(\s+(?=['"]))?""")
 _NUMBERS = re.compile(r"\[[\d\s]+\]")

@@ -11,7 +11,15 @@ from lightning_upsa.augment.formats.exports import ANSWERS
 from lightning_upsa.augment.formats.tags import TAG
 from lightning_upsa.augment.formats.units import UNITS
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files.columns import CONVENTIONAL, Row, as_text, choose_column, count_words, is_prose, same_name
+from lightning_upsa.storage.tables.columns import (
+    CONVENTIONAL,
+    Row,
+    as_text,
+    choose_column,
+    count_words,
+    is_prose,
+    same_name,
+)
 
 log = logging.getLogger(__name__)
 

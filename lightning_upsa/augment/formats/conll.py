@@ -11,9 +11,9 @@ from lightning_upsa.augment.examples import Added, Example, Malformed
 from lightning_upsa.augment.formats.columns import class_name
 from lightning_upsa.augment.formats.tags import TAG, Tokenizer, find_scheme
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading
-from lightning_upsa.files.decoding import opened, suffix_of
-from lightning_upsa.files.extending import TextFile
+from lightning_upsa.storage.tables import Reading
+from lightning_upsa.storage.tables.decoding import opened, suffix_of
+from lightning_upsa.storage.tables.extending import TextFile
 
 _FIELD = re.compile(r"#\s*(?P<key>intent|label|text)\s*[=:]\s*(?P<value>.*)", re.IGNORECASE)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lightning_upsa.augment.formats.cells import walk
-from lightning_upsa.files.columns import Row
+from lightning_upsa.storage.tables.columns import Row
 
 ANSWERS = ("accept", "reject", "ignore")  # Prodigy's
 # Prodigy would take a row with its original's hashes for a duplicate.

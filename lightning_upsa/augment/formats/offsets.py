@@ -9,7 +9,7 @@ import regex
 from lightning_upsa.augment.examples import Example, Malformed, Span, role_of
 from lightning_upsa.augment.formats.cells import Keys, members, reach, walk, words_of
 from lightning_upsa.augment.formats.units import Claim, length, resolved
-from lightning_upsa.files.columns import Row
+from lightning_upsa.storage.tables.columns import Row
 
 ONLY_SPANS = {"spans", "ents", "entities", "mentions"}
 HOLDERS = ONLY_SPANS | {"annotations", "annotation", "label", "labels", "ner", "slots"}

@@ -9,7 +9,7 @@ from typing import Any
 from lightning_upsa.augment.formats.cells import Keys, members, walk, words_of
 from lightning_upsa.augment.formats.offsets import TOKEN_ENDS, Place
 from lightning_upsa.augment.formats.units import CLEAN, UNITS, Claim, length, misfit
-from lightning_upsa.files.columns import Row
+from lightning_upsa.storage.tables.columns import Row
 
 _POINTING = re.compile(r"(start|begin|end|stop|offset|span|char|pos|position|idx|index|head|child)s?|indices")
 _OTHER_THINGS = re.compile(r"id|by|label|intent|class|row|turn|level|time|date|year|ms|page|count|total|project|n|num")

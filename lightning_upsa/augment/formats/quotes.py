@@ -10,7 +10,7 @@ from lightning_upsa.augment.formats.cells import Keys, reach, walk, words_of
 from lightning_upsa.augment.formats.columns import LABELS
 from lightning_upsa.augment.formats.exports import WORK, is_task
 from lightning_upsa.augment.formats.offsets import KINDS, ONLY_SPANS, Place, field
-from lightning_upsa.files.columns import Row
+from lightning_upsa.storage.tables.columns import Row
 
 SLOTS = ONLY_SPANS | {"slots"}
 _ABOUT_ALL = {*LABELS, "domain", "scenario", "options"} - {"target"}  # a word of the text is there by chance

@@ -11,9 +11,9 @@ from lightning_upsa.augment.examples import Added, Example, Malformed, Span, rol
 from lightning_upsa.config.limits import TOO_DEEP, is_too_deep
 from lightning_upsa.config.yamls import check_events
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading
-from lightning_upsa.files.decoding import opened
-from lightning_upsa.files.extending import TextFile
+from lightning_upsa.storage.tables import Reading
+from lightning_upsa.storage.tables.decoding import opened
+from lightning_upsa.storage.tables.extending import TextFile
 
 _ANNOTATION = re.compile(
     r"\[(?P<text>[^\[\]]+)\](?P<note>\((?P<kind>[^:()\[\]]+)(?::(?P<value>[^)]+))?\)|\{[^{}]*\}|\[\s*\{[^\]]*\])"

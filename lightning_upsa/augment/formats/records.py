@@ -19,8 +19,8 @@ from lightning_upsa.augment.formats.tags import Tokenizer
 from lightning_upsa.config.limits import TOO_DEEP, is_too_deep
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files.columns import Row, as_text
-from lightning_upsa.files.extending import NewRow
+from lightning_upsa.storage.tables.columns import Row, as_text
+from lightning_upsa.storage.tables.extending import NewRow
 
 PROVENANCE = ("source_row", "confidence")
 

@@ -7,7 +7,7 @@ from lightning_upsa.augment.examples import Example
 from lightning_upsa.augment.formats.offsets import claims, found, has_token_objects, move_spans, read_span
 from lightning_upsa.augment.formats.quotes import find_quotes, move_quotes
 from lightning_upsa.augment.formats.units import find_units, length
-from lightning_upsa.files.columns import Row
+from lightning_upsa.storage.tables.columns import Row
 
 
 class Spanned:

@@ -7,11 +7,11 @@ from lightning_upsa.augment.examples import Added, Example
 from lightning_upsa.augment.formats.columns import Columns
 from lightning_upsa.augment.formats.records import Records
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.files import Reading, write_records
-from lightning_upsa.files.atomic import write_text
-from lightning_upsa.files.extending import DelimitedFile, open_extensible
-from lightning_upsa.files.table import JSON
-from lightning_upsa.files.writing import json_line, write_typed
+from lightning_upsa.storage.atomic import write_text
+from lightning_upsa.storage.tables import Reading, write_records
+from lightning_upsa.storage.tables.extending import DelimitedFile, open_extensible
+from lightning_upsa.storage.tables.table import JSON
+from lightning_upsa.storage.tables.writing import json_line, write_typed
 
 TYPED = (".xlsx", ".parquet")
 

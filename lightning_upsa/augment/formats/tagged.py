@@ -8,7 +8,7 @@ from lightning_upsa.augment.formats.cells import items
 from lightning_upsa.augment.formats.columns import class_name
 from lightning_upsa.augment.formats.offsets import found
 from lightning_upsa.augment.formats.tags import find_scheme
-from lightning_upsa.files.columns import Row
+from lightning_upsa.storage.tables.columns import Row
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,88 @@
+"""Time the efforts beside a prompted model, each in a new process."""
+
+import logging
+import multiprocessing
+import time
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import psutil
+
+from lightning_upsa.config import Config, resolve
+from lightning_upsa.config.efforts import Effort
+from lightning_upsa.storage.runs.run import Run
+from lightning_upsa.training import machine
+
+log = logging.getLogger(__name__)
+
+COUNTED = 8  # texts whose arithmetic is counted, which is slow
+
+
+def bench_efforts(
+    run: Run | None, config: Config, texts: Sequence[str], efforts: Sequence[Effort], rival: str
+) -> dict[str, Any]:
+    from lightning_upsa.evaluation import probes
+    from lightning_upsa.models.devices import device_of, is_mixed
+
+    systems: dict[str, tuple[Any, Sequence[str]]] = {one: (partial(_effort, run, one), texts) for one in efforts}
+    systems[rival] = partial(_prompted, rival, 4), texts
+    found = {name: _apart(name, make, config, own) for name, (make, own) in systems.items()}
+    peaks = probes.peaks(device := device_of(config.trainer), is_mixed(config.trainer))
+    for own in found.values():
+        own["times_rival"] = own["seconds_each"] / found[rival]["seconds_each"]
+        own["share_of_peak"] = probes.least_seconds(own["operations_each"], peaks) / own["seconds_each"]
+    return {"efforts": found, "texts": len(texts), "peaks": peaks, "hardware": probes.hardware(device)}
+
+
+def _effort(run: Run | None, effort: Effort, config: Config) -> Any:
+    from lightning_upsa.training.pipelines import prepared
+
+    return prepared(run, resolve(config, {"effort": effort}))
+
+
+def _prompted(name: str, beams: int, config: Config) -> Any:
+    from lightning_upsa.evaluation.prompted import Prompted
+    from lightning_upsa.models.devices import device_of
+
+    return Prompted(name, device_of(config.trainer).type, beams)
+
+
+def _apart(name: str, make: Any, config: Config, texts: Sequence[str]) -> dict[str, Any]:
+    log.info("Timing %s on %d sentences.", name, len(texts))
+    peak, others = 0, {*psutil.Process().children(recursive=True)}
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        job = pool.submit(_measured, make, config, texts, time.time())
+        while wait([job], 1).not_done:
+            peak = max(peak, sum(map(_memory, {*psutil.Process().children(recursive=True)} - others)))
+    return job.result() | {"peak_memory_gb": peak / 1e9}
+
+
+def _memory(process: psutil.Process) -> int:
+    """Where the system can tell, what forked processes share counts once."""
+    with suppress(psutil.Error):
+        return getattr(process.memory_full_info() if psutil.LINUX else None, "pss", process.memory_info().rss)
+    return 0
+
+
+def _measured(make: Any, config: Config, texts: Sequence[str], started: float) -> dict[str, Any]:
+    machine.tune()
+    machine.skip_spacy()
+    from lightning_upsa.evaluation import probes
+    from lightning_upsa.tasks.pipeline.shards import shards
+
+    (system := make(config)).outputs(texts[:1])
+    cold, started = time.time() - started, time.perf_counter()
+    for shard in shards(texts, len(texts), config, shown=False):
+        system.outputs(shard)
+    seconds, few = time.perf_counter() - started, probes.sample(texts, COUNTED)
+    counts = probes.operations(partial(system.outputs, few))
+    return {
+        "rows": len(texts),
+        "seconds": seconds,
+        "seconds_each": seconds / len(texts),
+        "cold_start_seconds": cold,
+        "operations_each": {kind: count / len(few) for kind, count in counts.items()},
+    }

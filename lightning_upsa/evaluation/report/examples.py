@@ -1,0 +1,33 @@
+"""The rows of a search whose trajectories were kept."""
+
+from lightning_upsa.evaluation.report.thesis import Result, Table
+from lightning_upsa.text.diff import Piece, diff
+
+
+def examples_table(search: Result) -> Table:
+    rows: list[list[object]] = [
+        [shown["visits"][0]["text"], shown["output"], " | ".join(shown["references"])]
+        for shown in search["trajectories"]
+    ]
+    return Table(f"The first {len(rows)} rows", ["input", "output", "references"], rows)
+
+
+def edits(shown: Result) -> list[tuple[Result, list[Piece]]]:
+    """Each visit of a trajectory, with its difference from the one before."""
+    visits = shown["visits"]
+    befores = [visits[0], *visits[:-1]]
+    return [(visit, diff(before["text"], visit["text"])) for before, visit in zip(befores, visits, strict=True)]
+
+
+def trajectories_table(search: Result) -> Table:
+    rows: list[list[object]] = [
+        [number, visit["step"], visit["edit"], _marked(pieces), visit["total"], visit["score"]]
+        for number, shown in enumerate(search["trajectories"], start=1)
+        for visit, pieces in edits(shown)
+    ]
+    return Table("Trajectories", ["example", "step", "edit", "text", "ln F", "score"], rows)
+
+
+def _marked(pieces: list[Piece]) -> str:
+    """In the notation of `git diff --word-diff`."""
+    return "".join(p.kept + (p.removed and f"[-{p.removed}-]") + (p.added and f"{{+{p.added}+}}") for p in pieces)

@@ -1,0 +1,78 @@
+"""The line plots, by the keys that the stages log. The page and the W&B dashboard both draw these."""
+
+from dataclasses import dataclass
+
+from lightning_upsa.config.search import THESIS_GUIDES
+from lightning_upsa.evaluation.report.tables import METRIC_NAMES
+
+GUIDES: tuple[str, ...] = THESIS_GUIDES
+TRAINING_STEP = "trainer/global_step"  # Lightning's name for it in W&B
+AXES = {TRAINING_STEP: "training step", "search/step": "search step", "sweep/k": "k", "rounds/round": "round"}
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    x: str
+    lines: dict[str, str]  # label -> key
+
+
+def _training(model: str, title: str, **figures: str) -> Panel:
+    return Panel(f"{model}: {title}", TRAINING_STEP, {label: f"{model}/{name}" for label, name in figures.items()})
+
+
+def _loss(model: str) -> Panel:
+    return _training(model, "loss", train="train_loss", valid="valid_loss")
+
+
+def _regressor(model: str) -> list[Panel]:
+    return [
+        _loss(model),
+        _training(model, "held-out squared error", guide="valid_mse", mean="valid_mse_of_mean"),
+        _training(model, "held-out rank correlation", Spearman="valid_spearman"),
+    ]
+
+
+def _by_k(title: str, figure: str, *baselines: str) -> Panel:
+    return Panel(title, "sweep/k", {system: f"sweep/{system}/{figure}" for system in (*GUIDES, *baselines)})
+
+
+def _by_round(metric: str) -> Panel:
+    lines = {system: f"rounds/{system}/{metric}" for system in ("search", "direct", "unguided", "copy")}
+    return Panel(f"{METRIC_NAMES[metric]} by round", "rounds/round", lines)
+
+
+TRAINING = {
+    "lm": [
+        _loss("lm"),
+        _training("lm", "held-out perplexity", forward="valid_perplexity", backward="valid_backward_perplexity"),
+    ],
+    "value": _regressor("value"),
+    "max-value": _regressor("max-value"),
+    "seq2seq": [_loss("seq2seq"), _training("seq2seq", "held-out perplexity", valid="valid_perplexity")],
+}
+FURTHER_TRAINING = {  # shown only if the run has them
+    "adversary": _regressor("adversary"),
+    "vae": [_loss("vae")],
+    "learned": [_loss("learned")],
+    "distill": [_loss("distill")],
+}
+NAMES = {
+    "lm": "language model",
+    "vae": "sentence autoencoder",
+    "learned": "learned writer",
+    "distill": "distilled writer",
+}
+SEARCH = [
+    Panel("Share of chains that changed", "search/step", {"acceptance": "search/step_acceptance"}),
+    Panel("Mean score, ln F", "search/step", {"score": "search/step_score"}),
+]
+QUALITY = [_by_k(f"Figure 4.1: {METRIC_NAMES[metric]}", metric, "copy") for metric in ("bleu", "ibleu", "self_bleu")]
+DYNAMICS = [
+    _by_k("Correlation with BLEU", "spearman_bleu"),
+    _by_k("Correlation with iBLEU", "spearman_ibleu"),
+    _by_k("Changes in 100 steps", "changes"),
+    _by_k("Escapes in 100 steps", "escapes"),
+]
+ROUNDS = [_by_round(metric) for metric in ("bleu", "ibleu", "self_bleu")]
+ROUNDS += [Panel("Merit by round, with no references", "rounds/round", {"search": "rounds/search/merit"})]

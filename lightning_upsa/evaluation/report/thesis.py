@@ -1,0 +1,124 @@
+"""A sweep and further rounds, as the tables of the thesis's chapter 4."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from lightning_upsa.evaluation.report import published
+from lightning_upsa.evaluation.report.tables import METRIC_NAMES, baselines, estimate, markdown_table
+
+Result = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[object]]
+
+    def with_column(self, name: str, last: Sequence[object]) -> "Table":
+        """`last` are the cells of the last rows. A column with no cells is left out."""
+        if all(cell is None for cell in last):
+            return self
+        cells = [*[None] * (len(self.rows) - len(last)), *last]
+        return Table(self.title, [*self.header, name], [[*row, c] for row, c in zip(self.rows, cells, strict=True)])
+
+    def __str__(self) -> str:
+        return f"{self.title}\n\n{markdown_table(self.header, self.rows)}"
+
+
+def comparison(title: str, systems: Mapping[str, Result], baseline: str = "unguided") -> Table:
+    """Systems that were each compared with one search, below that search and the trivial baseline."""
+    first = next(iter(systems.values()))
+    main = first.get("main", ["ibleu", "ibleu_08"])
+    plain = [name for name in METRIC_NAMES if name in first and name not in main]
+    rows: list[list[object]] = []
+    for name, scores in {
+        **{name: first[name] for name in baselines(first)},
+        baseline: first["against"],
+        **systems,
+    }.items():
+        row: list[object] = [name, *(scores[metric] for metric in plain)]
+        for metric in main:
+            gain = estimate(scores["difference"], metric, signed=True).strip() if "difference" in scores else None
+            row += [estimate(scores, metric).strip(), gain]
+        rows.append(row)
+    header = [
+        "system",
+        *(METRIC_NAMES[name] for name in plain),
+        *(x for name in main for x in (METRIC_NAMES[name], "gain")),
+    ]
+    judged = f", meaning judged on {first['meaning_rows']:,}" if "meaning_rows" in first else ""
+    return Table(f"{title} ({first['rows']:,} rows{judged}; 95% intervals; gains are paired)", header, rows)
+
+
+def variants_table(result: Result) -> Table:
+    table, variants = (
+        comparison(result["title"], result["variants"], result["baseline"]),
+        list(result["variants"].values()),
+    )
+    for name, key in (("mean objective", "objective"), ("scored candidates", "scored")):
+        table = table.with_column(name, [variants[0][key][1], *(variant[key][0] for variant in variants)])
+    return table
+
+
+def sweep_tables(sweep: Result) -> list[Table]:
+    guides = sweep["guides"]
+    curves = [guide["valid"] for guide in guides.values()]
+
+    def by_k(title: str, cell: Callable[[Result], object]) -> Table:
+        rows = [[f"{points[0]['k']:g}", *map(cell, points)] for points in zip(*curves, strict=True)]
+        table = Table(f"{title} ({curves[0][0]['rows']:,} validation rows)", ["k", *guides], rows)
+        for kind in guides if sweep["mix"] == "sum" else ():
+            cells = [published.at(title.partition(":")[0], kind, point["k"]) for point in curves[0]]
+            table = table.with_column(f"{kind}, in the thesis on Quora", cells)
+        return table
+
+    def correlation(key: str) -> Callable[[Result], object]:
+        return lambda point: None if point[key] is None else f"{point[key]:.3f}"
+
+    def length(point: Result) -> str:
+        return f"{100 * point['search']['acceptance']:.1f} ({100 * point['search']['acceptance_with_idle']:.1f})"
+
+    def quality(point: Result) -> str:
+        return f"{point['bleu']:.1f}; {estimate(point, 'ibleu').strip()}; {point['self_bleu']:.0f}"
+
+    copy = curves[0][0]["copy"]
+    tested = comparison("Table 4.1: test results", {f"{kind}, k = {g['k']:g}": g["test"] for kind, g in guides.items()})
+    for name, scores in published.SCORES.items() if sweep["mix"] == "sum" else ():
+        tested = tested.with_column(
+            f"{name}, in the thesis on Quora", [scores.get(kind) for kind in ("unguided", *guides)]
+        )
+    return [
+        tested,
+        by_k(f"Figure 4.1: BLEU; iBLEU; self-BLEU. Copying scores {quality(copy)}", quality),
+        by_k("Table 4.2: Spearman correlation of the objective with BLEU", correlation("spearman_bleu")),
+        by_k("Table 4.3: Spearman correlation of the objective with iBLEU", correlation("spearman_ibleu")),
+        by_k("Table 4.4: changes in 100 steps, and in brackets with a word replacing itself counted", length),
+        by_k(
+            "Table 4.5: escapes from local optima in 100 steps", lambda point: point["search"]["escapes_per_100_steps"]
+        ),
+    ]
+
+
+def rounds_table(result: Result) -> Table:
+    systems = {
+        f"round {row['round']}, {mode}": row[mode]
+        for mode in ("search", "direct")
+        for row in result["rounds"]
+        if mode in row
+    }
+    guide = result["guide"]
+    start = ", starting from its beams" if guide["beams"] else ""
+    table = comparison(
+        f"Rounds of the {guide['kind']} guide at k = {guide['k']:g}{start}, on validation pairs", systems
+    )
+    return table.with_column("merit", [scores.get("merit") for scores in systems.values()])
+
+
+def sweep_text(sweep: Result) -> str:
+    return "\n\n".join(map(str, sweep_tables(sweep)))
+
+
+def rounds_text(result: Result) -> str:
+    return f"{rounds_table(result)}\n\nThe run now uses the guide of round {result['best']}."

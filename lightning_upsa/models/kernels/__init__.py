@@ -1,0 +1,1 @@
+"""Faster arithmetic for frozen models: 8-bit products, packed weights and compiled loops."""

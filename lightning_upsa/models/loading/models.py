@@ -1,0 +1,196 @@
+"""The models of one request. Each is loaded when a recipe first asks for it, so a recipe pays for those it uses."""
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import torch
+from torch import nn
+
+from lightning_upsa.config import Config
+from lightning_upsa.config.search import GUIDES, LSTM, VECTORS, GuideKind
+from lightning_upsa.errors import Untrained, UpsaError
+from lightning_upsa.models.causal import Reader
+from lightning_upsa.models.critic import Critic
+from lightning_upsa.models.devices import device_of, is_mixed
+from lightning_upsa.models.embeddings import WordVectors
+from lightning_upsa.models.encoder import Encoder
+from lightning_upsa.models.hub import load_pretrained
+from lightning_upsa.models.kernels.int8 import has_int8, quantize
+from lightning_upsa.models.kernels.linear import speed_up
+from lightning_upsa.models.kernels.lstm_steps import SteppedLm
+from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.models.loading.cache import ModelCache
+from lightning_upsa.models.loading.vectors import fit_vectors, load_vectors, make_vectors
+from lightning_upsa.models.masked import MaskedLm
+from lightning_upsa.models.regressor import Regressor
+from lightning_upsa.models.scoring.causal import CausalScorer
+from lightning_upsa.models.scoring.lstm import LstmScorer
+from lightning_upsa.models.scoring.masked import MaskedProposer
+from lightning_upsa.models.scoring.protocols import Comparer, Scorer, WordProposer
+from lightning_upsa.models.scoring.similarity import SentenceEncoder
+from lightning_upsa.models.scoring.static import StaticScorer
+from lightning_upsa.models.scoring.vectors import MeanVectors
+from lightning_upsa.models.seq2seq import WordTransformer
+from lightning_upsa.models.small_writer import SmallWriter
+from lightning_upsa.models.vae import Vae
+from lightning_upsa.storage.runs.corpus import has_lstm, load_vocabulary
+from lightning_upsa.storage.runs.default import CRITIC, learned
+from lightning_upsa.storage.runs.guides import current_guide
+from lightning_upsa.storage.runs.run import Run, Stage, fingerprint
+from lightning_upsa.storage.runs.trained import trained
+from lightning_upsa.text.english.frequencies import general_vocabulary
+from lightning_upsa.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from lightning_upsa.models.mining.memory import Memory
+
+M = TypeVar("M", bound=nn.Module)
+
+
+def identity(name: str) -> list[str]:
+    """Of a pretrained model. It changes when a folder's files do."""
+    return [name, fingerprint([(path.name, path.stat().st_mtime_ns) for path in sorted(Path(name).glob("*"))])]
+
+
+class Models:
+    """`parts` identifies those that have been asked for. `stages` take the place of the current ones, by kind."""
+
+    def __init__(self, model_cache: ModelCache, config: Config, stages: Mapping[Any, Stage] | None = None) -> None:
+        self.model_cache, self.config, self.stages = model_cache, config, stages or {}
+        self.device, self.mixed = device_of(config.trainer), is_mixed(config.trainer)
+        self._words = self._lm.id if model_cache.run else config.data.vocabulary_size
+        self.parts: dict[str, Any] = {"lm": self._words, "device": self.device.type, "mixed": self.mixed}
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        if self.model_cache.run is None:
+            return general_vocabulary(self.config.data.vocabulary_size)
+        return self.model_cache.get("vocabulary", lambda: load_vocabulary(self._lm))
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        if self.config.models.fluency == LSTM:
+            return self.lstm
+        reader = self.pretrained("models.fluency", "AutoModelForCausalLM", Reader)
+        return CausalScorer(reader)
+
+    @cached_property
+    def proposer(self) -> WordProposer:
+        if self.config.models.proposals == LSTM:
+            return self.lstm
+        return MaskedProposer(self.pretrained("models.proposals", "AutoModelForMaskedLM", MaskedLm, self.vocabulary))
+
+    @cached_property
+    def comparer(self) -> Comparer:
+        if self.config.models.similarity == VECTORS:
+            return MeanVectors(self.vectors, self.config.objective.idf)
+        return SentenceEncoder(self.pretrained("models.similarity", "AutoModel", Encoder))
+
+    @cached_property
+    def vectors(self) -> WordVectors:
+        def load() -> tuple[Any, WordVectors]:
+            name: object
+            if self.model_cache.run is None and settings.source != "corpus":
+                name, table = settings.model_dump(), torch.from_numpy(make_vectors(settings, self.vocabulary))
+            else:
+                stage = fit_vectors(self.run("vectors.source=corpus"), self._lm, settings)
+                name, table = [stage.id, stage.summary["file"]], load_vectors(stage)
+            return name, WordVectors(table, self.vocabulary).to(self.device)
+
+        settings = self.config.vectors
+        self.parts["vectors"], vectors = self.model_cache.get((settings, self._words, self.device), load)
+        return vectors
+
+    @cached_property
+    def memory(self) -> "Memory | None":
+        """None with no run."""
+        run, settings = self.model_cache.run, self.config.mining
+        if run is None:
+            return None
+        from lightning_upsa.models.loading.mined import load_memory, mine  # Arrow is slow to import
+
+        self.parts["mined"] = settings.model_dump()
+        return self.model_cache.get(settings, lambda: load_memory(mine(run, self._lm, settings)))
+
+    @cached_property
+    def lstm(self) -> LstmScorer:
+        int8 = self.config.search.int8 and self.config.search.mode in ("auto", "fast") and has_int8(self.device)
+        model = self.placed((LSTM, int8), lambda: SteppedLm(self.language_model(), self.vocabulary, int8))
+        return (StaticScorer if self.config.search.mode == "static" else LstmScorer)(
+            model, self.config.edits.common_words
+        )
+
+    def language_model(self) -> LanguageModel:
+        self.run(f"the {LSTM} model")
+        if not has_lstm(self._lm):
+            raise Untrained(LSTM)
+        return LanguageModel.load(self._lm.path)
+
+    @cached_property
+    def vae(self) -> Vae:
+        stage = trained(self.run("a VAE"), self.config, "vae")
+        self.parts["vae"] = stage.id
+        return self.model_cache.get((stage, self.device), lambda: Vae.load(stage.path).to(self.device))
+
+    @cached_property
+    def learned_writer(self) -> SmallWriter:
+        return self.small_writer(trained(self.run("the learned recipe's writer"), self.config, "learned"))
+
+    def small_writer(self, stage: Stage) -> SmallWriter:
+        self.parts["small writer"] = stage.id
+        return self.placed(stage, lambda: SmallWriter.load(stage.path), int8=True)
+
+    def stage(self, kind: str) -> Stage:
+        """Return where the writer or the critic of that kind is stored."""
+        return self.stages.get(kind) or learned(self.model_cache.run, kind)
+
+    @cached_property
+    def critic(self) -> Critic:
+        stage, base = self.stage(CRITIC), self.config.critic.base
+        self.parts[CRITIC] = stage.id
+        return self.placed((stage, base), lambda: Critic.load(stage.path, "critic.base", base).merged(), int8=True)
+
+    def guide(self, kind: GuideKind) -> tuple[str, Any]:
+        """Its id and its model."""
+        run, task = self.run("a guide"), self.config.task
+        stage = self.stages.get(kind) or self.model_cache.get((kind, task), lambda: current_guide(run, task, kind))
+        load = (Regressor if GUIDES[kind].model == "regressor" else WordTransformer).load
+        return stage.id, self.model_cache.get((stage, self.device), lambda: load(stage.path).to(self.device))
+
+    @property
+    def encoder(self) -> Encoder:
+        """What `augment` compares rows with."""
+        return self.pretrained("augment.encoder", "AutoModel", Encoder)
+
+    def pretrained(self, setting: str, kind: str, wrap: Callable[..., M], *more: Hashable) -> M:
+        """The model that a setting names, as `wrap(model, tokenizer, *more)`."""
+        section, key = setting.split(".")
+        name = getattr(getattr(self.config, section), key)
+        self.parts[setting] = identity(name)
+        return self.placed((name, wrap, more), lambda: wrap(*load_pretrained(name, kind, setting), *more))
+
+    def placed(self, key: Hashable, load: Callable[[], M], int8: bool = False) -> M:
+        """Return a frozen model on the device, with the fastest products that it may have."""
+
+        def placed() -> M:
+            model = load().to(self.device)
+            if int8 and has_int8(self.device) and not self.mixed:
+                quantize(model)
+            else:
+                speed_up(model.float(), self.device, self.mixed)
+            return model
+
+        return self.model_cache.get((key, self.device, self.mixed), placed)
+
+    @property
+    def _lm(self) -> Stage:
+        return self.model_cache.get("lm", lambda: self.run("the corpus").lm)
+
+    def run(self, wanted: str) -> Run:
+        if self.model_cache.run is None:
+            raise UpsaError(
+                f"{wanted} is learned from a corpus: pass --run, after `upsa fit`, or use a pretrained model"
+            )
+        return self.model_cache.run

@@ -1,0 +1,122 @@
+"""The exact guards: what a rewrite must hold to the letter, whoever wrote it. All else is the critic's to judge."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from lightning_upsa.text.english import literals
+from lightning_upsa.text.english.protected import term_patterns
+from lightning_upsa.text.english.spelling import spellings
+from lightning_upsa.text.english.words import readings, stem
+from lightning_upsa.text.surface import opens_name
+from lightning_upsa.text.tokens import is_word, tokenize
+
+_TAG = regex.compile(r"</?\w[^<>]*>")
+_PIECE = regex.compile(r"\d+(?:[.,:]\d+)*|[ap]\.m\.|\w+|%")
+
+
+class Facts:
+    """The code, numbers and units of a text."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.sentence = text, tokenize(text)
+        self.codes = Counter(code.text for code in literals.codes(self.sentence))
+        self.pieces = [piece.replace("%", "percent") for piece in _PIECE.findall(text.lower())]
+        self.numbers = {word.replace("twice", "two") for word in self.pieces if literals.is_number(word)}
+        self.units = dict.fromkeys(self._units())
+
+    def _units(self) -> Iterator[tuple[str, str]]:
+        """Yield each number with the unit after it, as in "ten more minutes" and "a 30-day trial"."""
+        for at, number in enumerate(self.pieces):
+            if number[0].isdigit() or number in literals.NUMBERS or number == "one":
+                after = [stem(word)[0].removesuffix("s") for word in self.pieces[at + 1 : at + 3]]
+                yield from [(number, literals.SHORT_UNITS.get(w, w)) for w in after if w in literals.UNITS][:1]
+
+
+class Guards:
+    """Those of one source. Each method returns what is wrong with a rewrite, in a few words, or None."""
+
+    def __init__(self, source: str, keep: Sequence[str] = ()) -> None:
+        self.source = Facts(source)
+        self.terms = [match[0] for pattern in term_patterns(keep) for match in pattern.finditer(source)]
+
+    def paraphrase(self, text: str) -> str | None:
+        """A word that no dictionary has may be a name, so it stays unless its spelling is mended."""
+        source, sentence = self.source.text, self.source.sentence
+        rare = [name for name in literals.names(sentence) if name.islower()]
+        lost = (name for name in rare if not _holds(text, name, *map(" ".join, spellings(name))))
+        fixed = [*literals.set_phrases(sentence), *(sentence.words if len(sentence.words) == 1 else ())]
+        fixed = [
+            phrase
+            for phrase in fixed
+            if not _holds(text.lower(), phrase.lower()) and _holds(source.lower(), phrase.lower())
+        ]
+        return self.complete(text) or next((f'does not keep "{one}"' for one in (*lost, *fixed)), None)
+
+    def complete(self, text: str) -> str | None:
+        """It adds nothing, and loses no code, number, unit, name or quotation."""
+        source, new = self.source, Facts(text)
+        if refusal := self._added(new):
+            return refusal
+        for lost in (*(source.codes - new.codes), *sorted(source.numbers - new.numbers)):
+            return f"loses {lost}"
+        for repeated in (code for code in new.codes - source.codes if not code[0].isdigit()):
+            return f"repeats {repeated}"
+        for number, _ in (pair for pair in source.units if pair not in new.units):
+            return f"changes the unit of {number}"
+        if _TAG.findall(source.text) != _TAG.findall(text):
+            return "reorders the tags"
+        names = [name for name in literals.names(source.sentence) if not name.islower()]
+        lacking = [one for one in (*names, *literals.quotations(source.text)) if not self._has_name(text, one)]
+        if len(source.sentence.tokens) > 1 and opens_name(source.sentence):  # "New York", but not "Open Mail"
+            first, kinds = source.sentence.tokens[0].text, readings(source.sentence.words[0])
+            named = ("ADJ", "") in kinds and ("VERB", "") not in kinds and first != "Dear"
+            lacking += [first] * (named and not self._has_name(text, first))
+        return f'does not keep "{lacking[0]}"' if lacking else None
+
+    def partial(self, text: str) -> str | None:
+        """It adds nothing, but may leave out all but the kept terms."""
+        return self._added(Facts(text))
+
+    def _added(self, new: Facts) -> str | None:
+        source = self.source
+        if refusal := malformed(source.text, new.text):
+            return refusal
+        known = {word.replace("-", "") for word in (*source.sentence.words, *source.pieces)}
+        codes = [code for code in new.codes if code not in source.codes and code.lower() not in source.pieces]
+        names = [new.sentence.tokens[at].text for at in literals.name_words(new.sentence)]
+        names = [
+            name
+            for name in names
+            if not name.islower() and name.lower().replace("-", "").replace("’", "'") not in known
+        ]
+        for added in (*codes, *sorted(new.numbers - source.numbers), *names):
+            return f"adds {added}"
+        measured = {number for number, _ in source.units}
+        for number, _ in (pair for pair in new.units if pair not in source.units and pair[0] in measured):
+            return f"changes the unit of {number}"
+        return next((f'does not keep "{term}"' for term in self.terms if not _holds(new.text, term)), None)
+
+    def _has_name(self, text: str, name: str) -> bool:
+        """A first word's capital may go when it moves, if it is no name's."""
+        return _holds(text, name) or (self.source.text.startswith(name) and _holds(text.lower(), name.lower()))
+
+
+def malformed(source: str, text: str) -> str | None:
+    """Return what is wrong with a rewrite's form, or None."""
+    if not is_word(text):
+        return "is empty"
+    if len(text.strip().splitlines()) > max(1, len(source.strip().splitlines())):
+        return "adds a line"
+    return "leaves a bracket or quotation open" if any(_balance(text)) and _balance(text) != _balance(source) else None
+
+
+def _balance(text: str) -> list[int]:
+    return [text.count('"') % 2, *(text.count(left) - text.count(right) for left, right in ("()", "[]", "{}", "“”"))]
+
+
+def _holds(text: str, *strings: str) -> bool:
+    """Return whether it has any of them as whole words. `regex` is slow to prepare a long, repetitive string."""
+    return bool(re.search(rf"(?<!\w(?=\w))(?:{'|'.join(map(re.escape, strings))})(?!(?<=\w)\w)", text))

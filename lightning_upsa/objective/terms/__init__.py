@@ -1,0 +1,1 @@
+"""The factors of an objective, one kind in each file."""

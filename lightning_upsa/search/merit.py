@@ -1,0 +1,22 @@
+"""How good a paraphrase is, by a measure that needs no references: what rounds of learning teach, and are judged by."""
+
+from collections.abc import Sequence
+
+from lightning_upsa.models.loading.models import Models
+from lightning_upsa.objective.consensus import consensus, penalised
+from lightning_upsa.storage.tables import chunks
+from lightning_upsa.text.tokens import tokenize
+
+PENALTY = 0.15  # between iBLEU's 0.1 and 0.2, so that a gain is one at both
+ROWS = 32  # at once
+
+
+def merits(models: Models, sources: Sequence[str], candidates: Sequence[Sequence[str]]) -> list[list[float]]:
+    """The iBLEU of each source's candidates against the corpus's own ways of saying much the same."""
+    memory, count, found = models.memory, models.config.paraphrase.neighbours, list[list[float]]()
+    assert memory is not None
+    for rows in chunks(zip(sources, candidates, strict=True), ROWS):
+        inputs = [tokenize(source).words for source, _ in rows]
+        peers = [penalised(memory.peers(words, count), words, PENALTY) for words in inputs]
+        found += consensus([[tokenize(text).words for text in texts] for _, texts in rows], peers)
+    return [[100 * merit for merit in row] for row in found]

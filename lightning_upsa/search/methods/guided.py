@@ -1,0 +1,32 @@
+"""A learned guide, added to any recipe's search."""
+
+from dataclasses import replace
+
+from lightning_upsa.config import Config
+from lightning_upsa.config.search import DECODER, GUIDES
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.models.loading.models import Models
+from lightning_upsa.objective.guides import TERMS, Guided
+from lightning_upsa.objective.objective import Objective
+from lightning_upsa.search.chains import Search
+from lightning_upsa.search.starts import Beams
+
+
+def with_guide(objective: Objective, models: Models, config: Config) -> Objective:
+    """Return the objective with the config's guide mixed in, if it has one."""
+    if not (settings := config.guide).k:
+        return objective
+    name, model = models.guide(settings.kind)
+    models.parts["guide"] = settings.model_dump(exclude={"beams"}) | {"model": name}
+    return Guided(objective, TERMS[GUIDES[settings.kind].model](model, settings), settings)
+
+
+def guided(search: Search, models: Models, config: Config) -> Search:
+    settings, search = config.guide, replace(search, objective=with_guide(search.objective, models, config))
+    if settings.beams:
+        if config.task != "paraphrase":
+            raise UpsaError(f"the seq2seq's own outputs ignore the constraints of {config.task}: use it with --k alone")
+        name, model = models.guide(DECODER)
+        models.parts["start"] = {"beams": settings.beams, "model": name}
+        search = replace(search, start=Beams(model, settings.beams, config.search.chains))
+    return search

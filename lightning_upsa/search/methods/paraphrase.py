@@ -1,0 +1,45 @@
+"""Phrase edits from a corpus, ranked by how the corpus words such sentences.
+
+Edits are the mined differences between near sentences, and may change only small words. The objective is in BLEU
+points: agreement with the input, its neighbours and its mined variants, less `variety` times self-BLEU, plus the change
+in fluency. No critic reads the results.
+"""
+
+from dataclasses import replace
+from functools import lru_cache, partial
+from itertools import islice
+
+from lightning_upsa.config import Config
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.objective.guards import Guards
+from lightning_upsa.objective.terms.agreement import Agreement
+from lightning_upsa.objective.terms.constraints import KeepContent
+from lightning_upsa.objective.terms.diversity import Novelty
+from lightning_upsa.objective.terms.similarity import SentenceSimilarity
+from lightning_upsa.objective.terms.smoothness import Smoothness
+from lightning_upsa.search.methods.parts import Models, Recipe, assemble, weighted, word_edits
+from lightning_upsa.search.phrases import Phrases
+from lightning_upsa.search.starts import Best
+
+POINTS = 100  # agreement and novelty count in BLEU points
+MINED = 30  # how many of a state's mined edits are considered, likeliest first
+
+
+def paraphrase(models: Models, config: Config) -> Recipe:
+    settings, most, guard = config.paraphrase, config.edits.top_k, KeepContent(config.keep)
+    if (memory := models.memory) is None:
+        raise UpsaError("with no effort, a paraphrase's edits come from a corpus: pass --run, or --effort quick")
+    terms = weighted(
+        fluency=(lambda: Smoothness(models.scorer, settings.loss_share, settings.slack), config.objective.fluency),
+        sentence=(lambda: SentenceSimilarity(models.comparer), config.objective.sentence),
+        novelty=(Novelty, POINTS * settings.variety),
+        guard=(lambda: guard, 1),
+        agreement=(lambda: Agreement(partial(memory.peers, count=settings.neighbours)), POINTS * settings.agreement),
+    )
+    mined = Phrases("mined", lambda old, _: islice(memory.variants(old), MINED), most, guard)
+    near = Phrases("neighbour", lambda _, source: memory.neighbours(source.words, settings.neighbours), most, guard)
+    first = [mined] * bool(settings.mined) + [near] * settings.neighbour_starts
+    start = Best(first, config.search.chains, config.search.rescore)
+    recipe = assemble(models, config, terms, word_edits(models, config.edits) | {mined: settings.mined}, start=start)
+    guards = lru_cache(1 << 8)(Guards)  # a name or a quotation may be made of small words
+    return replace(recipe, constrain=lambda old, new: guards(old).paraphrase(new))

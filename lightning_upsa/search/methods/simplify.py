@@ -1,0 +1,81 @@
+"""Simplification by edits to a parse (Kumar et al., 2020), with sentence splitting.
+
+The objective multiplies fluency (SLOR), reading ease, the entities kept and brevity. The search is greedy, and each
+kind of edit must raise the objective by a factor of its own.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Any
+
+from lightning_upsa.config import Config
+from lightning_upsa.objective.terms.ease import ReadingEase
+from lightning_upsa.objective.terms.fluency import Slor
+from lightning_upsa.objective.terms.length import Brevity
+from lightning_upsa.objective.terms.selection import Entities
+from lightning_upsa.objective.terms.similarity import Near
+from lightning_upsa.search.methods.parts import Models, Recipe, assemble, weighted
+from lightning_upsa.search.phrases import Offer, Phrases
+from lightning_upsa.text.english import clauses
+from lightning_upsa.text.english.parser import load_parser
+from lightning_upsa.text.english.readability import hard_words
+from lightning_upsa.text.english.words import article, readings, stem
+from lightning_upsa.text.tokens import Sentence, Words
+
+NEAREST, LEAST_COSINE, COMMONER = 3, 0.6, 3  # a substitute is among the nearest words, and so many times as common
+
+
+def simplify(models: Models, config: Config) -> Recipe:
+    settings = config.simplify
+    parser = load_parser(settings.parser)
+
+    def parsed(edit: Callable[[Any], Iterable[Words]]) -> Offer:
+        return lambda words, source: edit(parser(words, source))
+
+    terms = weighted(
+        slor=(lambda: Slor(models.scorer, models.vocabulary), config.objective.fluency),
+        ease=(ReadingEase, settings.ease),
+        entities=(lambda: Entities(parser.entities), settings.entities),
+        brevity=(lambda: Brevity(settings.least_words, settings.least_share), settings.brevity),
+        near=(lambda: Near(models.comparer, settings.least_cosine), settings.least_cosine > 0),
+    )
+    offers = {
+        "remove": parsed(clauses.removals),
+        "extract": parsed(clauses.extractions),
+        "reorder": parsed(clauses.reorderings),
+        "split": parsed(clauses.splits),
+        "substitute": _plainer(models),
+    }
+    edits = {
+        Phrases(kind, offer, config.edits.top_k): 1 + 2 * (kind in ("remove", "substitute"))
+        for kind, offer in offers.items()
+    }
+    return assemble(models, config, terms, edits, {kind: math.log(getattr(settings, kind)) for kind in offers})
+
+
+def _plainer(models: Models) -> Offer:
+    """Return the edit that swaps a hard word for a near and commoner one of the same part of speech and form."""
+    vocabulary, table = models.vocabulary, models.vectors.table
+
+    @cache
+    def substitutes(word: str) -> list[str]:
+        if (own := vocabulary.ids.get(word)) is None:
+            return []
+        cosines, near = (table @ table[own]).topk(min(8 * NEAREST, len(table)))
+        common = (
+            at
+            for at in near[cosines >= LEAST_COSINE].tolist()
+            if vocabulary.counts[at] > COMMONER * vocabulary.counts[own]
+        )
+        others = (other for other in map(vocabulary.words.__getitem__, common) if stem(other)[0] not in word)
+        return [other for other in others if readings(other).keys() & readings(word).keys()][:NEAREST]
+
+    def offer(words: Words, source: Sentence) -> Iterator[Words]:
+        hard = set(hard_words(source.text))
+        for at, word in enumerate(words):
+            for new in substitutes(word) if word in hard else ():
+                before = (article(new),) if words[at - 1 : at] == (article(word),) else words[at - 1 : at]
+                yield (*words[: max(at - 1, 0)], *before, new, *words[at + 1 :])
+
+    return offer

@@ -1,0 +1,71 @@
+"""A file as one text, which is written back in its own encoding, and the documents in a folder."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.storage.documents import FORMATS
+
+from .atomic import write_bytes
+from .decoding import decode, detect, opened
+from .reading import Reading
+
+LARGEST = 20_000_000  # bytes
+_MARKS = {  # the longer ones first, since one starts with another
+    codecs.BOM_UTF32_LE: "utf_32_le",
+    codecs.BOM_UTF32_BE: "utf_32_be",
+    codecs.BOM_UTF8: "utf_8",
+    codecs.BOM_UTF16_LE: "utf_16_le",
+    codecs.BOM_UTF16_BE: "utf_16_be",
+}
+
+
+def format_of(path: Path | None) -> str | None:
+    return FORMATS.get(path.suffix.lower()) if path else None
+
+
+@dataclass(frozen=True)
+class Document:
+    text: str
+    format: str
+    encoding: str = "utf_8"
+    mark: bytes = b""  # of the byte order
+    name: str = "the document"
+
+    def encoded(self, text: str) -> bytes:
+        try:
+            return self.mark + text.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            sign = error.object[error.start]
+            raise UpsaError(f"{self.name} is in {self.encoding}, which lacks {sign!r}: save it as UTF-8") from None
+
+    def write(self, path: Path, text: str) -> None:
+        write_bytes(path, self.encoded(text) if format_of(path) else text.encode())
+
+
+def read_document(path: Path, format: str, reading: Reading) -> Document:
+    with opened(path) as file:
+        file.seek(0)
+        if len(data := file.read(LARGEST + 1)) > LARGEST:
+            raise UpsaError(f"{path} has over {LARGEST // 10**6} MB: split it.")
+    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+    body = io.BytesIO(data[len(mark) :])
+    encoding = _MARKS.get(mark) or reading.encoding or (detect(body, str(path)) if data else "utf_8")
+    text = "".join(decode(body, Reading(encoding=encoding), str(path), LARGEST))  # a line may hold an image
+    return Document(text, format, encoding, mark, str(path))
+
+
+def documents_in(folder: Path) -> Iterator[Path]:
+    """Yield those that are not hidden, and that no .gitignore or .ignore file names."""
+    from ignore import Error, WalkBuilder
+
+    # Within a repository, the rules of the folders above it do not hold.
+    tracked = any((one / ".git").exists() for one in (folder.resolve(), *folder.resolve().parents))
+    try:
+        paths = sorted(entry.path() for entry in WalkBuilder(folder).require_git(tracked).build())
+    except Error as error:
+        raise UpsaError(f"{folder} cannot be searched ({error}): check its permissions and its .gitignore") from None
+    return (path for path in paths if format_of(path) and path.is_file())

@@ -1,0 +1,57 @@
+"""Which edits leave a document's markup as it was. The format's own parser is the judge."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from lightning_upsa.storage.documents import Block, blocks
+from lightning_upsa.storage.documents.spans import Malformed, Role, Span
+from lightning_upsa.text.corrections import Correction
+
+Change = Sequence[Correction]
+"""Edits that are made together or not at all."""
+
+
+def edited(text: str, corrections: Iterable[Correction]) -> str:
+    parts, done = [], 0
+    for correction in sorted(corrections, key=lambda correction: correction[:2]):
+        parts += [text[done : correction.start], correction.new]
+        done = correction.stop
+    return "".join(parts) + text[done:]
+
+
+def harmless(text: str, format: str, found: list[Block], changes: list[Change], shortens: bool) -> list[Change]:
+    """Return the changes after which the text has the markup that was `found`. One that `shortens` may lose a word."""
+    between, inside = _markup(text, found)
+    accepted: list[Change] = []
+
+    def holds(more: list[Change]) -> bool:
+        new = edited(text, (correction for change in (*accepted, *more) for correction in change))
+        try:
+            gaps, locked = _markup(new, blocks(new, format))
+        except Malformed:
+            return False
+        pairs = zip(inside, locked, strict=True)
+        return gaps == between and all(now <= was if shortens else now == was for was, now in pairs)
+
+    def admit(some: list[Change]) -> None:
+        if holds(some):
+            accepted.extend(some)
+        elif len(some) > 1:
+            admit(some[: len(some) // 2])
+            admit(some[len(some) // 2 :])
+
+    if changes:
+        admit(changes)
+    return accepted
+
+
+def _is_locked(span: Span) -> bool:
+    return span.reads == " " if span.role is Role.SPELLED else span.role not in (Role.PROSE, Role.WRAP)
+
+
+def _markup(text: str, found: list[Block]) -> tuple[list[str], list[Counter[str]]]:
+    """Return what stands between the blocks, and what is locked in each."""
+    stops = [0, *(block.spans[-1].stop for block in found)]
+    starts = [*(block.spans[0].start for block in found), len(text)]
+    inside = [Counter(text[s.start : s.stop] for s in block.spans if _is_locked(s)) for block in found]
+    return [text[stop:start] for stop, start in zip(stops, starts, strict=True)], inside

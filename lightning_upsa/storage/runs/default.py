@@ -1,0 +1,22 @@
+"""The run that ships in the package, and that a user's run may continue."""
+
+from pathlib import Path
+
+from lightning_upsa.errors import Unavailable
+from lightning_upsa.storage.runs.run import Run, Stage, read_json, reading
+
+SHIPPED = Path(__file__).parents[2] / "default"
+WRITER, QUICK_WRITER, CRITIC = "writer", "quick-writer", "critic"  # its kinds of stage
+
+
+def learned(run: Run | None, kind: str) -> Stage:
+    """Return the run's own writer or critic, or else the shipped one."""
+    if stage := (run and run.current(kind)) or Run(SHIPPED).current(kind):
+        return stage
+    raise Unavailable(f"{SHIPPED} lacks its {kind}: install lightning_upsa again")
+
+
+def base_of(stage: Stage) -> str:
+    """Return the name of the pretrained model that a stage's adapter is for."""
+    with reading(path := stage.path / "model.json"):
+        return read_json(path)["base"]

@@ -1,0 +1,30 @@
+"""Tables that are written again with more rows, while all that they held stays as it was."""
+
+from pathlib import Path
+
+from lightning_upsa.storage.tables.decoding import measured, suffix_of
+from lightning_upsa.storage.tables.reading import Reading
+from lightning_upsa.storage.tables.table import format_of
+
+from .base import Extensible, NewRow
+from .delimited import DelimitedFile
+from .jsons import JsonFile
+from .parquet import ParquetFile
+from .text import TextFile
+from .workbooks import WorkbookFile
+
+__all__ = ["DelimitedFile", "Extensible", "NewRow", "TextFile", "open_extensible"]
+
+
+def open_extensible(path: Path, reading: Reading) -> Extensible:
+    """Return any table that `read_table` reads, with its cells as they are stored."""
+    with measured(path) as (file, room):
+        match format_of(file, suffix_of(path), reading, str(path)):
+            case "xlsx":
+                return WorkbookFile(file, room, reading, str(path))
+            case "parquet":
+                return ParquetFile(file, room, str(path))
+            case "json":
+                return JsonFile(TextFile(file, reading, str(path), 1 << 30), suffix_of(path))  # an array may be a line
+            case kind:
+                return DelimitedFile(TextFile(file, reading, str(path)), suffix_of(path), reading, kind == "lines")

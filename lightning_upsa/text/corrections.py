@@ -1,0 +1,123 @@
+"""Single corrections: how a rewrite comes apart into them, and how any of them go into a text."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import regex
+
+from lightning_upsa.text.alignment import changes
+from lightning_upsa.text.surface import is_tokenised, tokenised
+from lightning_upsa.text.tokens import Token, is_word, spans
+
+_CLITIC = regex.compile(r"n't|'(?:s|m|d|re|ve|ll)", regex.IGNORECASE)
+_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
+
+Kinship = Callable[[str, str], float]
+"""Above 0 if one word may be the other's correction."""
+
+
+class Correction(NamedTuple):
+    """`new` takes the place of the characters from `start` to `stop`."""
+
+    start: int
+    stop: int
+    new: str
+    kind: str = ""
+    confidence: float | None = None
+
+    def meets(self, other: "Correction") -> bool:
+        return self.start == other.start or (self.start < other.stop and other.start < self.stop)
+
+
+def corrected(text: str, corrections: Iterable[Correction]) -> str:
+    for correction in sorted(corrections, reverse=True):
+        text = text[: correction.start] + correction.new + text[correction.stop :]
+    return text
+
+
+def units(text: str) -> list[Token]:
+    """Words with their clitics, and marks. A unit's own text has straight quotes and no spaces."""
+    found: list[Token] = []
+    for token in spans(text):
+        plain = "".join(token.text.translate(_STRAIGHT).split())
+        before = found.pop() if found and is_word(found[-1].text) and _CLITIC.fullmatch(plain) else None
+        found.append(Token((before.text if before else "") + plain, (before or token).start, token.stop))
+    return found
+
+
+def single_corrections(source: str, rewrite: str, kinship: Kinship) -> Iterator[Correction]:
+    """Each can be made without the others. A change of spacing around marks, or of the shape of quotes, is none."""
+    old, new = units(source), units(rewrite)
+    was, now = (tuple(unit.text for unit in side) for side in (old, new))
+    parts = [part for gone, come in changes(was, now) for part in _parted(was, now, gone, come, kinship)]
+    for gone, come in _with_capitals(parts, was, now):
+        # A word goes or comes with the gap before it, and the first with the gap after it.
+        (a, b), (c, d) = (
+            (side[at.start - 1].stop, side[at.stop - 1].stop) if at.start else (0, _start(side, at.stop, len(text)))
+            for side, at, text in ((old, gone, source), (new, come, rewrite))
+        )
+        text = tokenised(rewrite[c:d]) if is_tokenised(source) else rewrite[c:d]
+        text = text.replace("'", "’") if "’" in source and "'" not in source else text
+        if not gone.start:
+            a = _start(old, 0, 0)
+            if gone and come:
+                b, text = old[gone.stop - 1].stop, text.rstrip()
+            text = text.lstrip()
+        elif gone and text[:1] == source[a : a + 1] == " ":
+            a, text = a + 1, text[1:]
+        glued = source[b : b + 1].isalnum() and (source[:a] + text)[-1:].isalnum()
+        yield Correction(a, b, text + " " * glued)
+
+
+def _start(side: Sequence[Token], at: int, end: int) -> int:
+    return side[at].start if at < len(side) else end
+
+
+def _parted(
+    old: Sequence[str], new: Sequence[str], gone: range, come: range, kinship: Kinship
+) -> Iterator[tuple[range, range]]:
+    """A changed stretch is cut around its closest pair of words, again and again."""
+
+    def closeness(pair: tuple[range, range]) -> float:
+        one, other = ("".join(side[at.start : at.stop]) for side, at in zip((old, new), pair, strict=True))
+        if len(pair[0]) == len(pair[1]) == 1:
+            return kinship(one, other)
+        return 2 * (
+            one.lower() == other.lower().replace("-", "") and all(map(is_word, old[pair[0].start : pair[0].stop]))
+        )
+
+    olds, news = (
+        [at[first : first + size] for size in (1, 2, 3) for first in range(len(at) - size + 1)] for at in (gone, come)
+    )
+    pairs = [pair for pair in product(olds, news) if 1 in map(len, pair)] if len(gone) * len(come) < 200 else []
+    if pairs and closeness(best := max(pairs, key=closeness)) > 0:
+        yield from _parted(old, new, range(gone.start, best[0].start), range(come.start, best[1].start), kinship)
+        yield best
+        yield from _parted(old, new, range(best[0].stop, gone.stop), range(best[1].stop, come.stop), kinship)
+    elif len(come) > 1 and not is_word(new[come.start]) and (not gone or is_word(old[gone.start])) and gone.start:
+        yield gone[:0], come[:1]
+        yield from _parted(old, new, gone, come[1:], kinship)
+    elif gone or come:
+        yield gone, come
+
+
+def _with_capitals(
+    parts: Iterable[tuple[range, range]], old: Sequence[str], new: Sequence[str]
+) -> list[tuple[range, range]]:
+    """A capital comes or goes with the change that moves the start of its sentence, and a moved word is one change."""
+    found: list[tuple[range, range]] = []
+    for gone, come in parts:
+        if found:
+            was, came = found[-1]
+            marks = {*old[was.start : was.stop], *new[came.start : came.stop]}
+            opens = (not was.start and not (was and came)) or bool(marks & {*".?!"})
+            recased = gone and come and old[gone.start][0].isupper() != new[come.start][0].isupper()
+            whole = [
+                sorted(map(str.lower, side[a.start : b.stop])) for side, a, b in ((old, was, gone), (new, came, come))
+            ]
+            moved = whole[0] == whole[1] and len(gone) != len(come) and gone.start - was.stop < 4
+            if (was.stop == gone.start and opens and recased) or moved:
+                gone, come = range(was.start, gone.stop), range(found.pop()[1].start, come.stop)
+        found.append((gone, come))
+    return found

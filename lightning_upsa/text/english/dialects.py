@@ -1,0 +1,40 @@
+"""British and American spelling."""
+
+from functools import cache
+
+import regex
+
+from lightning_upsa.config.tasks import Dialect
+from lightning_upsa.text.english.frequencies import frequencies
+from lightning_upsa.text.english.words import table_lines
+
+_ISE = regex.compile(r"(?<=\w{3}i|\wly)[sz](?=(?:e[sdr]?|ers|ing|able|ations?|ational)$)")
+_DOUBLED = regex.compile(r"(?<=\w{3}l)l(?=e[dr]|ing|ist|or|ous)")
+# Of a word's British frequency to its American one. Outside them, as in "advertise", it has one form.
+_RATIOS = 0.015, 4
+
+
+def spelled(word: str, dialect: Dialect) -> str:
+    """A word in lower case, as that dialect has it."""
+    british, american = (_ISE.sub(letter, word) for letter in "sz")
+    if british != american and _RATIOS[0] < frequencies().get(british, 0) / frequencies().get(american, 1) < _RATIOS[1]:
+        return british if dialect == "british" else american
+    return _table()[dialect].get(word, word)
+
+
+def are_variants(one: str, other: str) -> bool:
+    doubled = _DOUBLED.sub("", one) == _DOUBLED.sub("", other)
+    ratio = frequencies().get(one, 0) / frequencies().get(other, 1)
+    return one != other and (spelled(one, "american") == spelled(other, "american") or (doubled and 0.1 < ratio < 10))
+
+
+@cache
+def _table() -> dict[Dialect, dict[str, str]]:
+    table: dict[Dialect, dict[str, str]] = {"british": {}, "american": {}}
+    for line in table_lines("dialects.txt"):
+        head, _, pairs = line.partition(": ")
+        endings = head.lstrip("!").replace("-", "").split() + [""] * (head[0] != "!")
+        for british, sign, american in (regex.split("([=>])", pair) for pair in pairs.split()):
+            table["american"] |= {british + ending: american + ending for ending in endings}
+            table["british"] |= {american + ending: british + ending for ending in endings if sign == "="}
+    return table
