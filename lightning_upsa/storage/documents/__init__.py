@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 import regex
@@ -59,3 +60,8 @@ def _grouped(text: str, spans: Iterable[Span]) -> Iterator[Block]:
             if run and run[-1].stop < span.start:
                 run.append(Span(run[-1].stop, span.start, Role.SILENT))
             run.append(span)
+
+
+def format_of(path: Path | None) -> str | None:
+    """Return the kind of document that a file's extension names, if any."""
+    return FORMATS.get(path.suffix.lower()) if path else None

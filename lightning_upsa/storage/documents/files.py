@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.storage.documents import FORMATS
-
-from .atomic import write_bytes
-from .decoding import decode, detect, opened
-from .reading import Reading
+from lightning_upsa.storage.atomic import write_bytes
+from lightning_upsa.storage.documents import format_of
+from lightning_upsa.storage.tables.decoding import decode, detect, opened
+from lightning_upsa.storage.tables.reading import Reading
 
 LARGEST = 20_000_000  # bytes
 _MARKS = {  # the longer ones first, since one starts with another
@@ -21,10 +20,6 @@ _MARKS = {  # the longer ones first, since one starts with another
     codecs.BOM_UTF16_LE: "utf_16_le",
     codecs.BOM_UTF16_BE: "utf_16_be",
 }
-
-
-def format_of(path: Path | None) -> str | None:
-    return FORMATS.get(path.suffix.lower()) if path else None
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from typing import Any
 
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.atomic import atomic
+from lightning_upsa.storage.documents import format_of
 
 from .columns import Row, as_text
 from .decoding import one_line
-from .documents import format_of
 from .formulas import escape
 from .spool import Spool, chunks
 
