@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 __all__ = ["Fluency", "Result", "Rewrite", "Rewriter", "Term", "UpsaError", "assemble", "load"]
 _HOMES = {
-    "Fluency": "objective.fluency",
+    "Fluency": "objective.terms.fluency",
     "Rewrite": "search.phrases",
-    "assemble": "recipes.parts",
+    "assemble": "search.methods.parts",
     "Term": "objective.term",
     "UpsaError": "errors",
 }
