@@ -14,7 +14,8 @@ from lightning_upsa.evaluation.evaluate import evaluate
 from lightning_upsa.evaluation.report.tracking import log_search
 from lightning_upsa.search.statistics import CORRELATED_ROWS, Statistics
 from lightning_upsa.storage.atomic import write_json, write_text
-from lightning_upsa.storage.runs.run import Run, Stage, fingerprint, read_json
+from lightning_upsa.storage.corpora.stored import store_benchmark
+from lightning_upsa.storage.runs.run import Run, Stage, read_json
 from lightning_upsa.storage.tables import Benchmark, one_line, read_lines
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.tasks.pipeline.shards import shards
@@ -27,7 +28,7 @@ SHOWN = 30  # sentences whose trajectories are kept for the report
 
 
 def search(store: Run, pipeline: Pipeline, benchmark: Benchmark) -> Stage:
-    stage = store.stage("searches", benchmark=fingerprint(vars(benchmark)), **pipeline.inputs)
+    stage = store.stage("searches", benchmark=store_benchmark(store, benchmark), **pipeline.inputs)
     if not stage.done:
         parts = shards(benchmark.sources, len(benchmark.sources), pipeline.config, ranks.leads)
         paths = stored(parts, stage.path / "partial" / "shard.json", partial(_shard, pipeline, benchmark))

@@ -14,7 +14,8 @@ from lightning_upsa.config.search import GuideKind
 from lightning_upsa.evaluation.correlations import Visited
 from lightning_upsa.evaluation.report.tracking import log_sweep
 from lightning_upsa.evaluation.search import compared, search
-from lightning_upsa.storage.runs.run import Run, Stage, fingerprint
+from lightning_upsa.storage.corpora.stored import benchmark_id
+from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.storage.tables import Benchmark
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.training.pipelines import prepared
@@ -41,7 +42,7 @@ def sweep(
     stage = run.stage(
         "sweeps",
         **unguided.inputs,
-        benchmarks=fingerprint([vars(valid), vars(test)]),
+        benchmarks=[benchmark_id(valid), benchmark_id(test)],
         guides={kind: models.guide(kind)[0] for kind, models in guides.items()},
         mixing=config.guide.model_dump(exclude={"kind", "k"}),
         ks=ks,

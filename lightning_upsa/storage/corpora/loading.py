@@ -1,6 +1,7 @@
 """Find the sentences or the pairs that a name on the command line stands for."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from lightning_upsa.config.learning import DataConfig
@@ -16,36 +17,42 @@ MIN_SENTENCES = 100
 
 
 def load_corpus(name: str, config: DataConfig, reading: Reading | None = None) -> list[str]:
-    """`name` is a file, a folder with a train file, `hub:OWNER/NAME[:SUBSET]`, `quora` or `sample`."""
+    """Return the texts of a file, a folder's train file, `hub:OWNER/NAME[:SUBSET]`, `quora` or `sample`."""
     if name.startswith("hub:"):
         return hub.column_of(name.removeprefix("hub:"), reading.column if reading else None)
     if name == "quora":
         return hub.quora(config).train
-    files = sorted(SAMPLE.glob("*.txt")) if name == "sample" else [_file(name, "train")]
+    files = sorted(SAMPLE.glob("*.txt")) if name == "sample" else [_split_file(name, "train")]
     return [text for file in files for text in read_table(file, reading).texts]
 
 
 def load_benchmark(name: str, config: DataConfig, split: str = "test", reading: Reading | None = None) -> Benchmark:
-    """`name` is a file, a folder with a file for `split`, `quora` or `sample`."""
+    """Return the pairs of a file, a folder's file for `split`, `quora` or `sample`."""
     if split not in ("test", "valid"):
         raise UpsaError(f"there is no split named {split}: use test or valid")
     if name == "quora":
-        return hub.quora(config).pairs[split]
-    return read_benchmark(SAMPLE / "pairs.tsv" if name == "sample" else _file(name, split), reading)
+        return replace(hub.quora(config).pairs[split], name=name, split=split)
+    if name == "sample":
+        return replace(read_benchmark(SAMPLE / "pairs.tsv", reading), name=name)
+    pairs = read_benchmark(_split_file(name, split), reading)
+    return replace(pairs, name=name, split=split if Path(name).is_dir() else "")
 
 
 def load_valid_and_test(name: str, config: DataConfig, reading: Reading) -> tuple[Benchmark, Benchmark]:
-    """A single file has no splits, so its rows go to one and the other in turn."""
+    """Return the validation and the test pairs. A single file has no splits, so its rows go to each in turn."""
     valid, test = (load_benchmark(name, config, split, reading) for split in ("valid", "test"))
     if valid != test:
         return valid, test
     if len(test.sources) < 2:
         raise UpsaError(f"{name} has one pair: give enough to tune on one half and test on the other")
-    return Benchmark(test.sources[::2], test.references[::2]), Benchmark(test.sources[1::2], test.references[1::2])
+    return (
+        Benchmark(test.sources[::2], test.references[::2], name, "odd rows"),
+        Benchmark(test.sources[1::2], test.references[1::2], name, "even rows"),
+    )
 
 
 def trainable(texts: list[str], config: DataConfig) -> list[str]:
-    """The distinct sentences of a corpus that are within the length limit."""
+    """Return the distinct sentences of a corpus that are within the length limit."""
     distinct: dict[str, str] = {}
     long = short = 0
     for text in texts:
@@ -68,7 +75,7 @@ def trainable(texts: list[str], config: DataConfig) -> list[str]:
     return list(distinct.values())
 
 
-def _file(name: str, split: str) -> Path:
+def _split_file(name: str, split: str) -> Path:
     path = Path(name)
     if not path.is_dir():
         return path

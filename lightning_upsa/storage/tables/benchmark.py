@@ -1,7 +1,7 @@
 """Sources with their references."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lightning_upsa.errors import UpsaError
@@ -15,10 +15,12 @@ from .table import read_rows
 class Benchmark:
     sources: list[str]
     references: list[list[str]]  # one or more for each source
+    name: str = field(default="", compare=False)  # as the command line gave it
+    split: str = field(default="", compare=False)  # which part of that, if not the whole
 
     def head(self, n: int | None) -> "Benchmark":
-        """The first `n` rows, or all of them for None."""
-        return Benchmark(self.sources[:n], self.references[:n])
+        """Return the first `n` rows, or all of them for None."""
+        return replace(self, sources=self.sources[:n], references=self.references[:n])
 
 
 def read_benchmark(path: Path, reading: Reading | None = None) -> Benchmark:
