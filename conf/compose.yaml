@@ -1,5 +1,6 @@
-# Recipe: a sentence around keywords. It anneals, since sampling gave twice the perplexity on validation rows.
-recipe: compose
+# Recipe: a sentence around keywords. Its word search anneals, since sampling gave twice the perplexity on validation rows.
+task: compose
+method: writer
 objective: {per_word: false}
 edits: {insert: 1, replace: 1, delete: 1, common_words: 4096}
 search: {rule: annealing, temperature: 3, steps: 200, chains: 2, result: best, margin: null}

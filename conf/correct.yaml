@@ -1,5 +1,6 @@
-# Recipe: minimal corrections. Each kind of edit must gain the log probability that `correct` sets for it.
-recipe: correct
+# Recipe: minimal corrections. The settings are the word search's.
+task: correct
+method: writer
 models: {fluency: distilbert/distilgpt2}  # with a run too: an LSTM makes as many errors as it mends
 objective: {per_word: false}
 edits: {top_k: 400}

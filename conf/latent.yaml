@@ -1,3 +1,3 @@
 # Recipe: UPSA's objective, annealed on the latent vector of a sentence VAE.
 extends: upsa
-search: {rule: latent}
+method: latent

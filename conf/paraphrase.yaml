@@ -1,6 +1,7 @@
 # Recipe: the default. docs/engineer.md explains it.
-# These settings are of its search over a corpus's phrases, which runs with no effort. They were tuned on Quora.
-recipe: paraphrase
+# The settings are the word search's, which edits by a corpus's phrases. They were tuned on Quora.
+task: paraphrase
+method: writer
 vectors: {whiten: true}
 objective: {fluency: 1.5, keywords: 0, sentence: 0, diversity: 0, keyword_share: 0.5, per_word: false}
 edits: {insert: 0, replace: 0, delete: 0, top_k: 24, common_words: 4096, positions: uniform, keep_first: false}

@@ -1,5 +1,6 @@
-# Recipe: remove, split and reword. Lower thresholds raise SARI, but by removing words that a sentence needs.
-recipe: simplify
+# Recipe: plainer sentences. In the word search, a lower `remove` raises SARI, but by removing words that are needed.
+task: simplify
+method: writer
 objective: {fluency: 0.5, idf: true, per_word: false}
 search: {rule: hill-climbing, greedy: true, steps: 24, by_sentence: true, rescore: 50, margin: null}
 guide: {mix: product}

@@ -1,5 +1,6 @@
-# Recipe: choose a given number of the input's words. recipes/summarize.py explains it.
-recipe: summarize
+# Recipe: summaries. The settings are the word search's, which search/methods/summarize.py explains.
+task: summarize
+method: writer
 data: {max_words: 400}
 vectors: {whiten: true}
 objective: {fluency: 1, sentence: 30, idf: true, per_word: false}

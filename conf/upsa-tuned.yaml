@@ -2,7 +2,8 @@
 # Whitened vectors, idf and heavier similarity terms keep a content word from drifting to a merely related one.
 # Diversity, temperature and insertions are lower, since most further changes cost more BLEU than they save in self-BLEU.
 # The shortlist comes from the commonest words, for speed.
-recipe: upsa
+task: paraphrase
+method: upsa
 vectors: {whiten: true}
 objective: {fluency: 1, keywords: 16, sentence: 30, diversity: 0.5, keyword_share: 0.5, idf: true}
 edits: {insert: 0.3, replace: 1, delete: 1, top_k: 50, common_words: 4096, positions: uniform, keep_first: false}

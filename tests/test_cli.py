@@ -231,5 +231,6 @@ def test_the_flags_that_settle_a_file(upsa, run, writer, tmp_path):
     flags = ["--encoding", "cp1251", "--delimiter", ";", "--no-header", "--column", "column_1"]
     assert upsa("paraphrase", path, "--run", run.path, "--config", "paraphrase", *flags).splitlines()[0] == "привет"
     path.write_text("card,Oslo\nbank,pay,late\n")
-    sentences = upsa("compose", path, "--run", run.path, "--no-header", "--set", "search.steps=5").lower().splitlines()
+    short = ["--method", "word-search", "--set", "search.steps=5"]
+    sentences = upsa("compose", path, "--run", run.path, "--no-header", *short).lower().splitlines()
     assert "oslo" in sentences[0] and "bank" in sentences[1] and "late" in sentences[1]

@@ -12,13 +12,13 @@ SHIPPED = {path.stem: yaml.safe_load(path.read_text()) for path in conf_folder()
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_config_replaces_any_other_of_its_kind(name):
     for other, settings in SHIPPED.items():
-        if all((key in settings) == (key in SHIPPED[name]) for key in ("recipe", "lm", "extends")):
+        if all((key in settings) == (key in SHIPPED[name]) for key in ("task", "lm", "extends")):
             unguided = {"guide": {"kind": "value", "k": 0}} if "extends" in settings else {}  # it stays, like a flag's
             assert resolve(other, name, LSTM, unguided) == resolve(name, LSTM, unguided), other
 
 
 def test_a_config_that_extends_another_changes_only_what_it_names():
-    assert resolve("summarize", "vae") == resolve("upsa", {"search": {"rule": "latent", "steps": 1}})
+    assert resolve("summarize", "vae") == resolve("upsa", {"method": "vae", "search.steps": 1})
 
 
 def test_upsa_has_the_published_settings():
@@ -41,6 +41,9 @@ def test_a_flag_beats_a_file_wherever_it_stands(upsa, tmp_path):
     [
         ("search: {stesp: 3}", "did you mean search.steps"),
         ("search: {steps: -1}", "search.steps cannot be -1"),
+        ("effort: null", "set method=word-search"),
+        ("recipe: my.function", "under `method`"),
+        ("method: annealing", "give writer, word-search, upsa"),
         ("search: [", "not valid YAML"),
         ("just words", "holds no settings"),
     ],

@@ -39,7 +39,7 @@ LITERALS += ["<unk>", "F#", "not", "yen to pesos", "the Isle of Man", "“how do
 
 @pytest.fixture(scope="module")
 def rewriter(run):
-    return lightning_upsa.load(run.path, ["paraphrase", {"effort": None}])
+    return lightning_upsa.load(run.path, ["paraphrase", {"method": "word-search"}])
 
 
 def tuples(texts):
@@ -72,7 +72,7 @@ def test_neighbours_match_a_dense_cosine():
 def test_mining_finds_the_shared_edit_and_not_the_changed_topic():
     topics = ["bake bread", "tune pianos", "grow basil", "fold paper"]
     corpus = tuples(f"{frame} {topic}" for topic in topics for frame in ("how do i", "what is the way to"))
-    memory = Memory.fit([*corpus, *tuples(["how do i bake cakes"])], resolve().mining)
+    memory = Memory.fit([*corpus, *tuples(["how do i bake cakes"])])
     assert list(memory.variants(*tuples(["how do i catch trout"]))) == tuples(["what is the way to catch trout"])
     assert "cakes" not in str(memory.edits.to_pylist())
     assert list(memory.neighbours(corpus[0], 1)) == [corpus[1]]
@@ -139,11 +139,11 @@ def test_results_are_distinct_ranked_and_flagged(rewriter, questions):
     assert [(result, result.changed) for result in rewriter.paraphrase("Kites?", n=5)] == [("Kites?", False)]
 
 
-@pytest.mark.parametrize("recipe", ["paraphrase", "upsa"])
-def test_kept_terms_stay(upsa, run, recipe):
+@pytest.mark.parametrize("method", ["word-search", "upsa"])
+def test_kept_terms_stay(upsa, run, method):
     def kept(*flags):
         texts = [f"--text=How do I buy a {thing}?" for thing in ("kite", "card", "ticket", "house", "phone")]
-        out = upsa("paraphrase", *texts, "--run", run.path, "--config", recipe, "--set", "effort=null", "-n", 3, *flags)
+        out = upsa("paraphrase", *texts, "--run", run.path, "--method", method, "-n", 3, *flags)
         assert any(line and f"--text={line}" not in texts for line in out.splitlines())
         return ["do i buy" in line.lower() for line in out.splitlines() if line]
 
@@ -193,19 +193,19 @@ def test_dataset_map(rewriter, questions):
         rewriter.paraphrase(["Hello", 1.5])
 
 
-def test_fit_defaults_to_this_recipe_and_its_guides_work_with_this_search(upsa, tiny, small, tmp_path):
+def test_fit_defaults_to_the_writer_and_its_guides_work_with_this_search(upsa, tiny, small, tmp_path):
     with (tmp_path / "corpus.csv").open("w", newline="", encoding="utf-8") as file:
         rows = load_corpus("sample", resolve().data)
         csv.writer(file).writerows([["label", "text"], *(["x", text] for text in rows)])
     flags = ["--run", tmp_path / "run", "--set", "trainer.wandb=disabled"]
     upsa("fit", tmp_path / "corpus.csv", "--config", tiny, *flags)
     config = resolve(*Run(tmp_path / "run").settings)
-    assert (config.recipe, config.models.fluency) == ("paraphrase", resolve("pretrained").models.fluency)
+    assert (config.method, config.models.fluency) == ("writer", resolve("pretrained").models.fluency)
     assert not list(tmp_path.glob("run/lm/*/*.safetensors"))
     upsa("report", *flags[:2])
     upsa("paraphrase", "--text", "Can I pay?", "--config", "upsa", "--set", "models.fluency=lstm", *flags)
     assert list(tmp_path.glob("run/lm/*/*.safetensors"))
-    flags += ["--set", "effort=null", "--set", "models.fluency=lstm"]
+    flags += ["--set", "method=word-search", "--set", "models.fluency=lstm"]
     upsa("collect", "--sentences", 100, *flags)
     for kind in ("value", "seq2seq"):
         text = upsa("paraphrase", "--text", "Can I pay 5 euros?", "--guide", kind, "--config", small, *flags)
@@ -215,7 +215,7 @@ def test_fit_defaults_to_this_recipe_and_its_guides_work_with_this_search(upsa, 
 def test_compare(upsa, run, tmp_path):
     (tmp_path / "variants.yaml").write_text("full: {}\nsame: {search.batch_size: 7}\nbold: {paraphrase.variety: 1}")
     command = ["compare", "sample", tmp_path / "variants.yaml", "--run", run.path, "--config", "paraphrase"]
-    command += ["--set", "effort=null"]
+    command += ["--set", "method=word-search"]
     same, bold = upsa(*command, "--rows", 20, "--json")["variants"].values()
     assert same["difference"]["self_bleu"] == 0 > bold["difference"]["self_bleu"]
     assert "| full " in upsa(*command, "--rows", 20)

@@ -12,6 +12,7 @@ from torch.utils._pytree import tree_leaves
 import lightning_upsa
 from lightning_upsa.config import resolve
 from lightning_upsa.config.learning import TrainerConfig
+from lightning_upsa.config.methods import METHODS
 from lightning_upsa.models.devices import affordable, device_of
 from lightning_upsa.models.kernels.linear import speed_up
 from lightning_upsa.models.mining.memory import Memory
@@ -33,10 +34,14 @@ def searching(name, texts, pruning=None, steps=6, exhaustive=500):
     models = toy_models()
     if name == "paraphrase":
         topics, frames = ("cook rice", "learn chess", "a card", "my way"), ("how do i", "how can i", "what is the")
-        models.memory = Memory.fit([tuple(f"{a} {b}".split()) for a in frames for b in topics], resolve().mining)
+        models.memory = Memory.fit([tuple(f"{a} {b}".split()) for a in frames for b in topics])
     recipe = build(
         models,
-        resolve(name, {"search": {"steps": steps, "chains": 1}, "summarize": {"words": 3, "exhaustive": exhaustive}}),
+        resolve(
+            name,
+            {} if name in METHODS else {"method": "word-search"},
+            {"search": {"steps": steps, "chains": 1}, "summarize": {"words": 3, "exhaustive": exhaustive}},
+        ),
     )
     states, noise = states_of(texts, models.vocabulary), Noise.seeded(0, texts, 1, torch.device("cpu"))
     return lambda: record(Chains(states, recipe.search, noise, pruning))
@@ -141,9 +146,9 @@ def test_static_mode_serves_a_run_and_refuses_other_searches(run, questions):
         return lightning_upsa.load(run.path, layers).paraphrase(questions[:4])
 
     assert found("upsa-tuned", {"search.mode": "static"}) == found("upsa-tuned", {"search.int8": False})
-    for name in ("cgmh", "paraphrase"):
+    for name in ("cgmh", "word-search"):
         with pytest.raises(lightning_upsa.UpsaError, match="static mode anneals or climbs by single words"):
-            found(name, {"search.mode": "static", "effort": None})
+            found({"search.mode": "static", "method": name})
 
 
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory (MPS allocated")])

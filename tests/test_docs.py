@@ -4,7 +4,6 @@ import re
 import shlex
 import shutil
 from pathlib import Path
-from typing import get_args
 
 import pytest
 import typer
@@ -15,10 +14,9 @@ from markdown_it import MarkdownIt
 from lightning_upsa import cli
 from lightning_upsa.cli.options import layers
 from lightning_upsa.config import resolve
-from lightning_upsa.config.loading import _flat
+from lightning_upsa.config.loading import flattened
 from lightning_upsa.config.schema import Config
 from lightning_upsa.config.section import Section
-from lightning_upsa.config.tasks import Task
 from lightning_upsa.models.loading.models import Models
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.storage.corpora.loading import load_corpus
@@ -93,8 +91,8 @@ def test_every_setting_is_documented():
         for section in re.findall(r"`(\w+)`", title) or [""]
         for key in re.findall(r"^\| `(\w+)` \|", body, re.M)
     }
-    assert documented - _flat(defaults.model_dump()).keys() == set()
-    assert [key for key in _flat(defaults.model_dump()) if key not in documented] == []
+    assert documented - flattened(defaults.model_dump()).keys() == set()
+    assert [key for key in flattened(defaults.model_dump()) if key not in documented] == []
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -136,16 +134,14 @@ def stand_ins(tmp_path, monkeypatch, quora_stand_in, small, writer, critic, tiny
         return model
 
     monkeypatch.setattr(Models, "pretrained", once)
-    settings = _flat(yaml.safe_load(quora_stand_in.read_text())) | _flat(yaml.safe_load(small.read_text()))
+    settings = flattened(yaml.safe_load(quora_stand_in.read_text())) | flattened(yaml.safe_load(small.read_text()))
     settings |= {"trainer.wandb": "disabled", "collect.sentences": 40, "lm.epochs": 1, "search.steps": 3}
     settings |= {"distill.model": talking_t5}
     Path("tiny.yaml").write_text(yaml.safe_dump(settings))
 
     def flags(verb):
-        if not any("--config" in one.opts for one in VERBS[verb].params):
-            return []
-        # A task whose search is tuned would leave its default effort.
-        return [] if verb in (*get_args(Task), "augment") else ["--config", "tiny.yaml"]
+        takes_config = any("--config" in one.opts for one in VERBS[verb].params)
+        return ["--config", "tiny.yaml"] * takes_config
 
     return flags
 

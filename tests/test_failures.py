@@ -167,7 +167,7 @@ def test_a_run_cannot_run_code_unless_it_is_allowed(upsa, fresh, tmp_path, monke
     settings = yaml.safe_load((fresh.path / "config.yaml").read_text())
     command = ["paraphrase", "--text", "How do I pay?", "--run", fresh.path]
     for planted in (
-        {"recipe": "planted.f"},
+        {"method": "planted.f"},
         {"simplify": {"parser": "planted"}},
         {"objective": {"extra": [{"class_path": "planted.Zero"}]}},
     ):

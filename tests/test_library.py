@@ -99,7 +99,7 @@ def test_tasks_share_their_models(run):
 
 
 def test_a_long_string_is_not_read_whole_and_an_endless_one_not_at_all(caplog):
-    rewriter, url = lightning_upsa.load(config={"effort": None}), "https://example.com/" + "a1/b2-" * 100
+    rewriter, url = lightning_upsa.load(config={"method": "word-search"}), "https://example.com/" + "a1/b2-" * 100
     text, endless = f"I recieved the link {url} today.", "I recieved " + "x7" * 400_000
     assert rewriter.correct([text, endless]) == [[text.replace("recieved", "received")], [endless]]
     assert "5,000 characters" in caplog.text

@@ -81,7 +81,7 @@ def test_that_check_fails_without_the_proposal_ratio(monkeypatch):
 
 def summarizer(models, **settings):
     only_fluency = {"objective": {"fluency": 0.2, "sentence": 0}, "summarize": {"salience": 0, "cuts": 0, "words": 3}}
-    return build(models, resolve("summarize", only_fluency, {"search.chains": 1}, settings))
+    return build(models, resolve("summarize", only_fluency, {"method": "word-search", "search.chains": 1}, settings))
 
 
 def subset_scores(models, words):
@@ -158,14 +158,15 @@ def needle(words):
 
 
 @pytest.mark.parametrize("pruning", [None, Pruning(1, 3)])
-def test_tree_search_finds_the_brute_force_optimum_where_hill_climbing_does_not(pruning):
+def test_tree_search_finds_the_brute_force_optimum_where_hill_climbing_does_not(pruning, monkeypatch):
+    monkeypatch.setattr("lightning_upsa.search.methods.parts.EXPLORATION", 1)
     models, texts = toy_models(layers=1, common_words=7), ["how do", "do", "do do do", "how how do"]
     sentences = [words for size in (1, 2, 3) for words in product(("how", "do", "i"), repeat=size)]
     best = max(sentences, key=lambda words: 0.02 * plain.log_prob(models, words) + needle(words))
 
     def found(rule):
         settings = {"edits": {"top_k": 3, "copy_words": False}, "search": {"rule": rule, "steps": 250}}
-        config = resolve("upsa", settings, {"objective.per_word": False, "tree.exploration": 1})
+        config = resolve("upsa", settings, {"objective.per_word": False})
         terms = {"fluency": (Fluency(models.scorer), 0.02), "needle": (Needle(), 1)}
         _, chains = run(assemble(models, config, terms, word_edits(models, config.edits)), models, texts, 1, pruning)
         return record(chains)

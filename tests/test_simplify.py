@@ -48,4 +48,4 @@ def test_work_goes_on_until_the_grade_is_met(writer):
 
 def test_a_search_over_words_cannot_aim_at_a_grade():
     with pytest.raises(lightning_upsa.UpsaError, match="needs a writer"):
-        lightning_upsa.load(config={"effort": None}).simplify(TEXT, grade=5)
+        lightning_upsa.load(config={"method": "word-search"}).simplify(TEXT, grade=5)

@@ -75,7 +75,7 @@ def test_a_tone_that_cannot_be_given_is_refused(upsa, run):
     assert "--tone" in upsa("paraphrase", "--text", SOURCE, "--tone", "rude", fails=True)
     assert "has no tone" in upsa("paraphrase", "--text", SOURCE, "--tone", "formal", "--run", run.path, fails=True)
     with pytest.raises(lightning_upsa.UpsaError, match="needs a writer"):
-        lightning_upsa.load(run.path, ["paraphrase", {"effort": None}]).paraphrase(SOURCE, length="shorter")
+        lightning_upsa.load(run.path, ["paraphrase", {"method": "word-search"}]).paraphrase(SOURCE, length="shorter")
 
 
 def test_a_kept_term_binds_every_proposer(run, writer):

@@ -136,7 +136,7 @@ def test_the_seeds_future_work_runs_and_is_compared_with_annealing(upsa, fresh, 
     assert len(list(fresh.path.glob("vae/*/model.json"))) == 1
     page = Path(upsa("report", "--run", fresh.path).strip()).read_text()
     assert all(text in page for text in ("scored candidates", "Adversary guide", "Sentence autoencoder"))
-    assert "ignore the rules" in upsa("correct", "--text", "Hi", "--set", "search.rule=latent", *flags, fails=True)
+    assert "only paraphrases" in upsa("correct", "--text", "Hi", "--method", "latent", *flags, fails=True)
 
 
 def test_what_belongs_to_another_language_model_is_refused(upsa, fresh, flags, tiny):

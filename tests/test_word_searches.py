@@ -25,12 +25,12 @@ INPUTS = {
 
 @pytest.fixture(scope="module")
 def fitted(run):
-    return lightning_upsa.load(run.path)
+    return lightning_upsa.load(run.path, {"method": "word-search"})
 
 
 @pytest.fixture(scope="module")
 def pretrained(model_cache):
-    loaded = lightning_upsa.load(config={"effort": None})
+    loaded = lightning_upsa.load(config={"method": "word-search"})
     loaded._model_cache = model_cache
     return loaded
 
@@ -84,7 +84,7 @@ def test_every_task_works_with_no_run(pretrained):
 @pytest.mark.parametrize("task", INPUTS)
 def test_every_task_collects_and_takes_a_guide(upsa, fresh, small, task, tmp_path):
     flags = ["--run", fresh.path, "--config", task, "--config", small, "--set", "trainer.wandb=disabled"]
-    flags += ["--set", "models.fluency=lstm"]
+    flags += ["--set", "models.fluency=lstm", "--set", "method=word-search"]
     upsa("collect", "--sentences", 30, *flags)
     output = tmp_path / "out.csv"
     upsa(task, "--text", INPUTS[task], "--guide", "value", "--k", 0.01, "--output", output, *flags)

@@ -8,8 +8,7 @@ from typer import Argument, Option
 
 from lightning_upsa.cli.options import Configs, Devices, Nodes, RunDir, Seed, Sets, layers, reads
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.efforts import NEW_WORK
-from lightning_upsa.config.loading import Layer
+from lightning_upsa.config.loading import Layer, layered
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.runs.configuring import configure, requested
 from lightning_upsa.storage.runs.run import Run
@@ -90,7 +89,7 @@ def distill(
     with ranks.writing(directory.path):
         distill(directory, config)
         own = resolve(*directory.settings, {"effort": "distilled"})  # without this command's flags
-        if ranks.leads and own.recipe == "paraphrase":
+        if ranks.leads and own.judged and own.task == "paraphrase":
             directory.remember(own)
             log.info("The run now paraphrases with the distilled writer. --effort standard still uses the teacher.")
         elif ranks.leads:
@@ -104,8 +103,8 @@ def _teacher(
     if corpus:
         from lightning_upsa.training.fit import fit
 
-        fit(corpus, path, ["paraphrase", NEW_WORK, *settings], reading)
+        fit(corpus, path, [*layered(["paraphrase"], settings), *settings], reading)
     config = configure(run := Run(path), settings)
-    if config.recipe != config.task:
-        raise UpsaError(f"the {config.recipe} recipe has no critic to learn with: add --config paraphrase")
+    if not config.judged:
+        raise UpsaError(f"the {config.method} method has no critic to learn with: add --set method=writer")
     return run, requested(config, 1, (), asked)

@@ -14,6 +14,7 @@ from lightning_upsa.cli.options import (
     Json,
     K,
     Meaning,
+    Method,
     Nodes,
     Pairs,
     Rows,
@@ -23,7 +24,6 @@ from lightning_upsa.cli.options import (
     Words,
     guidance,
     layers,
-    opened,
     opened_if_given,
     reads,
     show,
@@ -51,6 +51,8 @@ def search(
     rows: Rows = None,
     meaning: Meaning = 0,
     examples: Annotated[int, Option("--examples", min=0, help="How many inputs and outputs to print.")] = 5,
+    task: Annotated[str | None, Option("--task", help="By default the config's, or else the run's.")] = None,
+    method: Method = None,
     words: Words = None,
     guide: Guide = None,
     k: K = None,
@@ -63,9 +65,8 @@ def search(
     json: Json = False,
 ) -> None:
     """Search a benchmark's sources, then score the outputs."""
-    directory, config = opened_if_given(
-        run, layers(configs, sets, {"seed": seed, "summarize.words": words} | guidance(guide, k, direct))
-    )
+    flags = {"seed": seed, "method": method, "summarize.words": words} | guidance(guide, k, direct)
+    directory, config = opened_if_given(run, layers(configs, sets, flags), task)
     pairs = load_benchmark(benchmark, config.data, split, reading).head(rows)
 
     from lightning_upsa.evaluation.search import scores_of, search
@@ -77,7 +78,7 @@ def search(
             return
         stage.make_current()
         store.remember_benchmark(benchmark)
-    result = scores_of(stage, pairs, config, meaning, examples)
+    result = scores_of(stage, pairs, config, meaning, examples) | {"method": config.method}
     show(result, search_table(result), json)
 
 
@@ -99,7 +100,7 @@ def evaluate(
     """Score a file of outputs, beside the trivial baseline."""
     from lightning_upsa.evaluation.evaluate import evaluate, read_outputs
 
-    config = resolve(*layers(configs, sets, {"recipe": task, "summarize.words": words}))
+    config = resolve(*layers(configs, sets, {"task": task, "summarize.words": words}))
     pairs = load_benchmark(benchmark, config.data, split, reading).head(rows)
     written = Reading(reading.column or COLUMNS[task], reading.encoding)
     other = read_outputs(against, written)[:rows] if against else None
@@ -160,9 +161,9 @@ def bench(
 ) -> None:
     """Time a run's search against a plain implementation, or the efforts against a prompted model."""
     settings = layers(configs, sets)
-    directory, config = opened_if_given(run, ["paraphrase", *settings])
     efforts = efforts or ["quick", "standard", "best"] * bool(texts or not run)
-    asked = [resolve({"effort": effort}).effort or "standard" for effort in efforts]
+    directory, config = opened_if_given(run, ["paraphrase" if efforts else "upsa-tuned", *settings])
+    asked = [resolve({"effort": effort}).effort for effort in efforts]
     pairs = load_benchmark(benchmark, config.data, "valid", reading) if benchmark else None
     if asked:
         from lightning_upsa.evaluation.efforts import bench_efforts
@@ -171,8 +172,8 @@ def bench(
         result = bench_efforts(directory, config, inputs[: rows or 64], asked, rival or RIVAL)
         show(result, efforts_table(result), json)
     else:
-        assert run
+        assert directory
         from lightning_upsa.evaluation.bench import bench
 
-        result = bench(*opened(run, ["upsa-tuned", *settings]), pairs, rows or 1024, rival, devices)
+        result = bench(directory, config, pairs, rows or 1024, rival, devices)
         show(result, bench_table(result), json)

@@ -13,9 +13,9 @@ from typer import Argument, Option
 from lightning_upsa.config import Config
 from lightning_upsa.config.efforts import Effort
 from lightning_upsa.config.loading import Layer, assignments
+from lightning_upsa.config.methods import METHODS
 from lightning_upsa.config.search import BEAMS, GuideKind
-from lightning_upsa.config.tasks import Task
-from lightning_upsa.storage.runs.configuring import configure
+from lightning_upsa.storage.runs.configuring import configure, for_trajectories
 from lightning_upsa.storage.runs.run import Run, cached, fingerprint
 from lightning_upsa.storage.tables import Reading
 from lightning_upsa.training.ranks import ranks
@@ -34,7 +34,12 @@ Configs = Annotated[
 Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting. It beats any file.")]
 Seed = Annotated[int | None, Option("--seed", help="The random seed.")]
 Keep = Annotated[list[str] | None, Option("--keep", help="A term to leave as it is. May be repeated.")]
-Efforts = Annotated[Effort | None, Option("--effort", help="How hard to work. quick has a smaller writer.")]
+Method = Annotated[
+    str | None, Option("--method", help=f"By default the run's, or else writer. One of {', '.join(METHODS)}.")
+]
+Efforts = Annotated[
+    Effort | None, Option("--effort", help="How hard the writer method works. quick has a smaller writer.")
+]
 Least = Annotated[
     float | None, Option("--min-confidence", help="Give no result that a reader is less likely to accept.")
 ]
@@ -88,15 +93,15 @@ def layers(configs: list[str] | None, sets: list[str] | None, flags: dict[str, A
 
 def guidance(guide: GuideKind | None, k: float | None, direct: bool = False) -> dict[str, Any]:
     flags = {"guide.kind": guide, "guide.k": 0.2 if guide and k is None else k}
-    return flags | ({"guide.beams": BEAMS, "search.steps": 0} if direct else {})
+    return flags | ({"method": "direct", "guide.beams": BEAMS, "search.steps": 0} if direct else {})
 
 
 def opened(path: Path, settings: list[Layer]) -> tuple[Run, Config]:
     """A run that has a language model, and its config with `settings` on top, for work on the search over words."""
-    return (run := Run(path)), configure(run, [*settings, {"effort": None}])
+    return (run := Run(path)), for_trajectories(run, settings)
 
 
-def opened_if_given(path: Path | None, settings: list[Layer], task: Task | None = None) -> tuple[Run | None, Config]:
+def opened_if_given(path: Path | None, settings: list[Layer], task: str | None = None) -> tuple[Run | None, Config]:
     return (run := Run(path) if path else None), configure(run, settings, task)
 
 

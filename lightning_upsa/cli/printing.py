@@ -72,7 +72,7 @@ class Printing:
         cells = {self.name: str(result), "rank": rank, "score": result.score, "changed": result.changed}
         if self.judged:
             cells["confidence"] = result.confidence
-        cells["skipped"] = result.skipped
+        cells |= {"skipped": result.skipped, "method": result.method}
         if self.explain:
             cells |= {name: [part._asdict() for part in getattr(result, name)] for name in ("edits", "rivals")}
         return cells

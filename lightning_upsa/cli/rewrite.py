@@ -21,6 +21,7 @@ from lightning_upsa.cli.options import (
     K,
     Keep,
     Least,
+    Method,
     Nodes,
     Seed,
     Sets,
@@ -75,6 +76,7 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
         ] = None,
         tone: Annotated[Tone | None, Option("--tone", help="Make it more formal, or more casual.")] = None,
         length: Annotated[Length | None, Option("--length", help="Use fewer words, or more.")] = None,
+        method: Method = None,
         effort: Efforts = None,
         min_confidence: Least = None,
         explain: Annotated[bool, Option("--explain", help="Show each change, and why rivals were refused.")] = False,
@@ -106,6 +108,7 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
     ) -> None:
         flags = {
             "seed": seed,
+            "method": method,
             "summarize.words": words,
             "summarize.style": style,
             "simplify.grade": grade,

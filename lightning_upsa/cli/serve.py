@@ -46,7 +46,7 @@ def serve(
     if effort and not limits.allows(effort):
         raise UpsaError(f"--effort {effort} is above --max-effort {most_effort}: change one of them")
     config = opened_if_given(run, layers(configs, sets), "paraphrase")[1]
-    if not limits.allows(effort or config.effort):
+    if config.judged and not limits.allows(effort or config.effort):
         flags["effort"] = most_effort
     config = requested(config, 1, (), flags)  # refuses a flag with no use
     try:  # before the wait for the models

@@ -8,8 +8,7 @@ from typer import Option
 
 from lightning_upsa.cli.options import Configs, Corpus, Devices, Nodes, RunDir, Seed, Sets, layers, reads
 from lightning_upsa.config import resolve
-from lightning_upsa.config.efforts import NEW_WORK
-from lightning_upsa.config.loading import read_layer
+from lightning_upsa.config.loading import layered, read_layer
 from lightning_upsa.config.search import LSTM
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.storage.tables import Reading
@@ -27,11 +26,12 @@ def fit(
     configs: Configs = None,
     sets: Sets = None,
 ) -> None:
-    """Learn all that a recipe needs from unpaired sentences."""
+    """Learn all that a method needs from unpaired sentences."""
     from lightning_upsa.training.fit import fit
 
     ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
-    fit(corpus, run, ["paraphrase", NEW_WORK, *layers(configs, sets, {"seed": seed})], reading)
+    own = layers(configs, sets, {"seed": seed})
+    fit(corpus, run, [*layered(["paraphrase"], own), *own], reading)
 
 
 @reads
@@ -49,7 +49,8 @@ def train_lm(
     from lightning_upsa.training.fit import fit
 
     ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
-    fit(corpus, run, ["upsa-tuned", {"models.fluency": LSTM}, *layers(configs, sets, {"seed": seed})], reading)
+    own = layers(configs, sets, {"seed": seed})
+    fit(corpus, run, [*layered(["upsa-tuned"], own), {"models.fluency": LSTM}, *own], reading)
 
 
 def config(
@@ -58,5 +59,6 @@ def config(
     sets: Sets = None,
 ) -> None:
     """Print every setting, as YAML."""
-    resolved = resolve(*(Run(run).settings if run else []), *layers(configs, sets))
+    own = layers(configs, sets)
+    resolved = resolve(*layered(Run(run).settings if run else [], own), *own)
     print(yaml.safe_dump(dict(read_layer(resolved)), sort_keys=False), end="")

@@ -9,7 +9,6 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from lightning_upsa.config.section import Section, Share
 
 Effort = Literal["quick", "standard", "best", "distilled"]
-NEW_WORK: dict[str, Effort | None] = {"effort": "standard"}  # the layer for no run, and for a run that `fit` makes
 
 
 class Budget(NamedTuple):

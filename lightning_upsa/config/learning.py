@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from lightning_upsa.config.section import Section, Share
 
@@ -82,7 +82,7 @@ class Seq2SeqConfig(Schedule):
 
 class LearnedConfig(Schedule):
     model: str = "google-t5/t5-small"
-    """The pretrained T5 that the `learned` recipe's writer starts from, by hub name or folder."""
+    """The pretrained T5 that the `learned` method's writer starts from, by hub name or folder."""
     layers: PositiveInt | None = 3
     """How many of its decoder's layers are kept. Null keeps all."""
     pieces: PositiveInt | None = 1000
@@ -100,14 +100,6 @@ class LearnedConfig(Schedule):
 
 
 class ConsensusConfig(Section):
-    samples: Annotated[int, Field(ge=1, le=256)] = 12
-    """How often the learned writer rebuilds a sentence."""
-    temperature: PositiveFloat = 0.8
-    """Of its samples."""
-    neighbours: NonNegativeInt = 32
-    """How many of the nearest corpus sentences vote, and are candidates."""
-    variety: NonNegativeFloat = 0.1
-    """What a point of self-BLEU costs."""
     caution: NonNegativeFloat = 0.3
     """The weight of the critic's confidence. At 0, iBLEU is highest and most outputs drift."""
 
@@ -151,12 +143,6 @@ class CollectConfig(Section):
 class RoundsConfig(Section):
     sentences: PositiveInt = 50_000
     """How many new sentences each further round searches."""
-    epochs: PositiveInt = 2
-    """Passes over a round's trajectories."""
-    learning_rate_share: PositiveFloat = 0.2
-    """A round's learning rate, as a share of the one that the guide was first trained with."""
-    chains: PositiveInt = 4
-    """The seq2seq is taught the best state of so many searches of each sentence."""
 
 
 class VectorsConfig(Section):
@@ -166,15 +152,6 @@ class VectorsConfig(Section):
     """Dimensions of vectors that are fitted on the corpus."""
     whiten: bool = False
     """Centre and decorrelate the vectors, so that merely related words look less alike."""
-
-
-class MiningConfig(Section):
-    partners: PositiveInt = 4
-    """Each corpus sentence is compared with this many of its nearest."""
-    least_cosine: Share = 0.75
-    """How near they must be."""
-    least_sentences: PositiveInt = 3
-    """An edit is kept if this many sentences show it."""
 
 
 class TrainerConfig(Section):

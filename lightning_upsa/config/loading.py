@@ -1,6 +1,6 @@
 """Layers of settings, merged in order: a later one wins."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from lightning_upsa.config.limits import DEEPEST, TOO_DEEP
+from lightning_upsa.config.methods import TASK_METHODS
 from lightning_upsa.config.schema import Config
 from lightning_upsa.config.search import LSTM
 from lightning_upsa.config.yamls import parse_yaml, read_yaml
@@ -19,6 +20,11 @@ Layer = str | Path | Mapping[str, Any] | Config
 
 IF_LSTM, IF_PRETRAINED = CASES = "if_lstm", "if_pretrained"
 """The keys of a layer's further settings for each kind of fluency model. A pretrained one costs far more."""
+
+_ADVICE = {  # for the slips that a nearest key or a list of values would not mend
+    "recipe": "name a method, or your function, under `method`, and a task under `task`",
+    "effort": "give quick, standard, best or distilled. To do without the writer, set method=word-search",
+}
 
 
 def conf_folder() -> Path:
@@ -32,9 +38,25 @@ def resolve(*layers: Layer) -> Config:
     config, other = (_validated(read, case) for case in CASES)
     if config.models.fluency != LSTM:
         config, other = other, config
-    own = _flat(config.model_dump())
-    config._otherwise = {key: value for key, value in _flat(other.model_dump()).items() if value != own.get(key)}
+    own = flattened(config.model_dump())
+    config._otherwise = {key: value for key, value in flattened(other.model_dump()).items() if value != own.get(key)}
     return config
+
+
+def layered(base: Sequence[Layer], layers: Sequence[Layer], task: str | None = None) -> list[Layer]:
+    """Return `base`, then the shipped configs of a task and a method that it was not made for, to go under `layers`."""
+    under, stored = list(base), resolve(*base)
+    if (task := task or resolve(*base, *layers).task) != stored.task:
+        under += [task, *[{"effort": "standard"}] * (stored.effort == "distilled")]  # that writer knows one task
+    wanted = shipped_for(resolve(*under, *layers))
+    return [*under, wanted] if wanted and wanted != shipped_for(resolve(*under)) else under
+
+
+def shipped_for(config: Config) -> str | None:
+    """Return the name of the shipped config that is tuned for a config's method, if there is one."""
+    if config.method in TASK_METHODS:
+        return config.task
+    return config.method if config.method in _shipped() else None
 
 
 def read_layer(layer: Layer) -> Mapping[str, Any]:
@@ -47,13 +69,13 @@ def read_layer(layer: Layer) -> Mapping[str, Any]:
 
 def differences(one: Config, other: Config) -> set[str]:
     """The dotted keys whose values differ."""
-    theirs = _flat(other.model_dump())
-    return {key for key, value in _flat(one.model_dump()).items() if value != theirs.get(key)}
+    theirs = flattened(other.model_dump())
+    return {key for key, value in flattened(one.model_dump()).items() if value != theirs.get(key)}
 
 
 def known(layer: Mapping[str, Any], without: Container[str] = ()) -> tuple[dict[str, Any], list[str]]:
     """The settings that this version has, and the keys of the others. The sections in `without` are dropped."""
-    keys, flat = _flat(Config().model_dump()), _flat({key: layer[key] for key in layer if key not in CASES})
+    keys, flat = flattened(Config().model_dump()), flattened({key: layer[key] for key in layer if key not in CASES})
     flat = {key: value for key, value in flat.items() if key.partition(".")[0] not in without}
     kept, unknown = {key: flat[key] for key in flat if key in keys}, [key for key in flat if key not in keys]
     for case in CASES:
@@ -120,12 +142,12 @@ def _shipped() -> dict[str, dict[str, Any]]:
     blank = {
         f"{section}.{key}": defaults[section][key]
         for file in files.values()
-        if "recipe" in file
+        if "task" in file
         for section, values in (*file.items(), *file.get(IF_PRETRAINED, {}).items())
         if isinstance(defaults.get(section), dict) and section != "models"
         for key in values
     }
-    whole = {name: blank | file if "recipe" in file else file for name, file in files.items()}
+    whole = {name: blank | file if "task" in file else file for name, file in files.items()}
     # A file that `extends` a recipe gives only what differs.
     return {
         name: _joined(whole[file.pop("extends")], file) if "extends" in file else file for name, file in whole.items()
@@ -160,17 +182,19 @@ def _merge(settings: dict[str, Any], layer: Mapping[str, Any], depth: int = 1) -
 
 def _explain(problem: Mapping[str, Any]) -> str:
     key = ".".join(map(str, problem["loc"])) or "the settings"
+    if key in _ADVICE:
+        return f"{key} cannot be {_cut(repr(problem['input']))}: {_ADVICE[key]}"
     if problem["type"] != "extra_forbidden":
         hidden = isinstance(problem["input"], dict) or key in ("endpoint", "endpoint.url")  # a URL may hold a secret
         value = "as given" if hidden else _cut(repr(problem["input"]))
         return f"{key} cannot be {value}: {problem['msg'].removeprefix('Value error, ').lower()}"
-    close = get_close_matches(key, [*Config.model_fields, *_flat(Config().model_dump())], n=1, cutoff=0.5)
+    close = get_close_matches(key, [*Config.model_fields, *flattened(Config().model_dump())], n=1, cutoff=0.5)
     return f"unknown config key {key}: " + (f"did you mean {close[0]}?" if close else "`upsa config` lists the keys")
 
 
-def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """By dotted key."""
+def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Return nested settings by dotted key."""
     flat: dict[str, Any] = {}
     for key, value in settings.items():
-        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
     return flat

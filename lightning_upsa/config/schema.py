@@ -1,6 +1,6 @@
 """The settings. The defaults are the published ones; the files in conf/ change them."""
 
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import Field, field_validator
 
@@ -21,7 +21,6 @@ from lightning_upsa.config.learning import (
     LearnConfig,
     LearnedConfig,
     LmConfig,
-    MiningConfig,
     RegressorConfig,
     RoundsConfig,
     Seq2SeqConfig,
@@ -29,15 +28,14 @@ from lightning_upsa.config.learning import (
     VaeConfig,
     VectorsConfig,
 )
+from lightning_upsa.config.methods import METHODS, WRITER
 from lightning_upsa.config.search import (
     LSTM,
     EditsConfig,
     GuideConfig,
-    LatentConfig,
     ModelsConfig,
     ObjectiveConfig,
     SearchConfig,
-    TreeConfig,
 )
 from lightning_upsa.config.section import Section
 from lightning_upsa.config.tasks import (
@@ -51,10 +49,12 @@ from lightning_upsa.config.tasks import (
 
 
 class Config(Section):
-    recipe: str = "upsa"
-    """The method: `upsa`, `learned`, a task's name, or your own function as `module.function`."""
-    effort: Effort | None = None
-    """How hard a task's own recipe works. Null is its search over words, with no writer or critic."""
+    task: Task = "paraphrase"
+    """What is to be done to a text. Each verb sets its own."""
+    method: str = "upsa"
+    """How it is done: a method's name, or your own function as `module.function`."""
+    effort: Effort = "standard"
+    """The budget of the `writer` method."""
     allow: list[str] = []
     """The import paths in a run's own settings that may be run. A run cannot set this."""
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -67,7 +67,6 @@ class Config(Section):
     vectors: VectorsConfig = VectorsConfig()
     objective: ObjectiveConfig = ObjectiveConfig()
     edits: EditsConfig = EditsConfig()
-    mining: MiningConfig = MiningConfig()
     paraphrase: ParaphraseConfig = ParaphraseConfig()
     writer: WriterConfig = WriterConfig()
     endpoint: EndpointConfig = EndpointConfig()
@@ -82,8 +81,6 @@ class Config(Section):
     correct: CorrectConfig = CorrectConfig()
     compose: ComposeConfig = ComposeConfig()
     search: SearchConfig = SearchConfig()
-    tree: TreeConfig = TreeConfig()
-    latent: LatentConfig = LatentConfig()
     vae: VaeConfig = VaeConfig()
     collect: CollectConfig = CollectConfig()
     regressor: RegressorConfig = RegressorConfig()
@@ -94,18 +91,14 @@ class Config(Section):
     _otherwise: dict[str, Any] = {}  # what would differ with the other kind of fluency model
 
     @property
-    def task(self) -> Task:
-        """Whose verb runs the recipe, and whose metrics score it."""
-        return next((task for task in get_args(Task) if task == self.recipe), "paraphrase")
-
-    @property
     def steered(self) -> bool:
+        """Return whether a guide, or a user's own term or edit, has a say."""
         return bool(self.guide.k or self.guide.beams or self.objective.extra or self.edits.extra)
 
     @property
     def judged(self) -> bool:
-        """Whether the writer drafts and the critic judges. Beams decode from a guide instead."""
-        return self.effort is not None and self.recipe == self.task and not self.guide.beams
+        """Return whether the writer drafts and the critic judges."""
+        return self.method == WRITER
 
     @property
     def needs_writer(self) -> str | None:
@@ -122,7 +115,7 @@ class Config(Section):
     def budget(self) -> Budget:
         """The effort's, with the user's own figures in their places."""
         given: dict[str, Any] = {"drafts": self.writer.drafts, "steps": self.critic.steps, "sure": self.critic.sure}
-        return BUDGETS[self.effort or "quick"]._replace(**{key: one for key, one in given.items() if one is not None})
+        return BUDGETS[self.effort]._replace(**{key: one for key, one in given.items() if one is not None})
 
     @property
     def shard(self) -> int:
@@ -131,13 +124,13 @@ class Config(Section):
     @property
     def code(self) -> set[str]:
         """The import paths that it names."""
-        own = {self.recipe} if "." in self.recipe else set()
+        own = {self.method} if "." in self.method else set()
         own |= {self.simplify.parser} - {SimplifyConfig().parser}  # spaCy imports a package of that name
         return own | {extra.class_path for extra in (*self.objective.extra, *self.edits.extra)}
 
-    @field_validator("recipe")
+    @field_validator("method")
     @classmethod
     def _is_known(cls, name: str) -> str:
-        if "." not in name and name not in ("upsa", "learned", *get_args(Task)):
-            raise ValueError(f"give upsa, learned, {', '.join(get_args(Task))} or module.function")
+        if "." not in name and name not in METHODS:
+            raise ValueError(f"give {', '.join(METHODS)} or module.function")
         return name

@@ -90,8 +90,8 @@ class EditsConfig(Section):
 
 
 class SearchConfig(Section):
-    rule: Literal["annealing", "hill-climbing", "sampling", "tree", "latent"] = "annealing"
-    """The acceptance rule, or Monte Carlo `tree` search, or annealing on a VAE's `latent` vector."""
+    rule: Literal["annealing", "hill-climbing", "sampling", "tree"] = "annealing"
+    """The acceptance rule. A task's word search may also be a Monte Carlo `tree` search."""
     greedy: bool = False
     """Take the best of a step's candidates, in place of drawing one in proportion to the objective."""
     steps: NonNegativeInt = 100
@@ -117,18 +117,6 @@ class SearchConfig(Section):
     """Chains at once in each process. A GPU takes fewer if its memory is short, and halves them if it runs out."""
     shard: PositiveInt | None = None
     """Texts between two saves, and in one process's share. Null means 1,024, or 128 with a pretrained model."""
-
-
-class TreeConfig(Section):
-    widening: Share = 0.6
-    """A node that has had n visits has had n^widening edits tried on it."""
-    exploration: NonNegativeFloat = 0.05
-    """The weight of the bonus for a child with few visits, on the scale of ln F."""
-
-
-class LatentConfig(Section):
-    stride: Share = 0.5
-    """How far a step moves the latent vector. At 1 each step is a fresh sample of the input's posterior."""
 
 
 class GuideConfig(Section):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from lightning_upsa.config.search import LONGEST_TEXT
-from lightning_upsa.config.section import Section, Share
+from lightning_upsa.config.section import Section
 
 Task = Literal["paraphrase", "summarize", "simplify", "correct", "compose"]
 Dialect = Literal["british", "american"]
@@ -38,16 +38,6 @@ class ParaphraseConfig(Section):
     """Make it more formal, or more casual."""
     length: Length | None = None
     """Use fewer words, or more."""
-    agreement: NonNegativeFloat = 1.0
-    """What a point of BLEU against the input's peers gains."""
-    neighbours: NonNegativeInt = 24
-    """How many of the nearest corpus sentences serve as peers."""
-    neighbour_starts: bool = True
-    """Let a chain start at a neighbour that has the input's content words."""
-    loss_share: Share = 0.25
-    """How much a loss of fluency counts, relative to a gain."""
-    slack: float = 1.5
-    """The log probability that an edit from the corpus or the language model may lose."""
     mined: NonNegativeFloat = 1.0
     """How often a step tries the mined edits, relative to the other edits. At 0 they are never proposed."""
 
@@ -77,43 +67,13 @@ class SimplifyConfig(Section):
     """Let a writer leave out details. The search over words always may."""
     parser: str = "en_core_web_sm"
     """A spaCy model, by name or folder."""
-    ease: NonNegativeFloat = 1.0
-    """The exponent of Flesch's reading ease."""
-    entities: NonNegativeFloat = 1.0
-    """The exponent of the number of named entities."""
-    brevity: PositiveFloat = 0.25
-    """The exponent of 1 / length."""
-    least_words: PositiveInt = 6
-    """No edit leaves fewer tokens."""
-    least_share: Share = 0.5
-    """Nor less than this share of the input's."""
-    least_cosine: Share = 0.7
-    """Nor a sentence that is less like the input."""
     remove: PositiveFloat = 1.1
     """The factor by which removing a phrase must raise the objective."""
-    extract: PositiveFloat = 5.0
-    """The same, for keeping one clause alone."""
-    reorder: PositiveFloat = 1.0
-    """For moving a phrase."""
-    split: PositiveFloat = 0.8
-    """For making a clause a sentence of its own."""
-    substitute: PositiveFloat = 0.6
-    """For a plainer word."""
 
 
 class CorrectConfig(Section):
     dialect: Dialect | None = None
     """Respell words in this way. Null accepts both."""
-    spelling: NonNegativeFloat = 3.5
-    """The log probability that respelling a word must gain."""
-    inflection: NonNegativeFloat = 3.5
-    """The same, for another form of a word."""
-    confusion: NonNegativeFloat = 5.0
-    """For a word that is often mistaken for this one."""
-    omission: NonNegativeFloat = 3.0
-    """For adding a small word or a comma."""
-    extra: NonNegativeFloat = 7.0
-    """For removing a small word, or a doubled one."""
 
 
 class ComposeConfig(Section):

@@ -21,6 +21,9 @@ from lightning_upsa.training.trainers import wandb_logger
 
 log = logging.getLogger(__name__)
 
+EPOCHS, RATE_SHARE = 2, 0.2  # a round's passes, and its share of the learning rate that the guide first had
+CHAINS = 4  # the seq2seq is taught the best state of so many searches of each sentence
+
 
 def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
     """A round's guide is kept only if it wins on `valid`'s sources by merit. The references are only for the table."""
@@ -29,12 +32,12 @@ def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
         raise UpsaError("rounds need a guide that steers the search: pass --k, such as --k 0.2, or --search-and-learn")
 
     section = GUIDES[kind].model
-    rate = getattr(config, section).learning_rate * config.rounds.learning_rate_share
-    gentler = resolve(config, {section: {"epochs": config.rounds.epochs, "learning_rate": rate}})
+    rate = getattr(config, section).learning_rate * RATE_SHARE
+    gentler = resolve(config, {section: {"epochs": EPOCHS, "learning_rate": rate}})
     direct = resolve(config, {"search.steps": 0, "guide.k": 0, "guide.beams": config.guide.beams or BEAMS})
 
     teaches = kind == DECODER  # the other guides learn from every state, or from results as they come
-    teacher = resolve(config, {"search.chains": max(config.search.chains, config.rounds.chains)}) if teaches else config
+    teacher = resolve(config, {"search.chains": max(config.search.chains, CHAINS)}) if teaches else config
 
     models = prepared(run, config).models
     guides = [current_guide(run, config.task, kind)]

@@ -8,15 +8,16 @@ from lightning_upsa.storage.tables import chunks
 from lightning_upsa.text.tokens import tokenize
 
 PENALTY = 0.15  # between iBLEU's 0.1 and 0.2, so that a gain is one at both
+NEIGHBOURS = 24  # of the corpus's sentences, that a candidate is compared with
 ROWS = 32  # at once
 
 
 def merits(models: Models, sources: Sequence[str], candidates: Sequence[Sequence[str]]) -> list[list[float]]:
     """The iBLEU of each source's candidates against the corpus's own ways of saying much the same."""
-    memory, count, found = models.memory, models.config.paraphrase.neighbours, list[list[float]]()
+    memory, found = models.memory, list[list[float]]()
     assert memory is not None
     for rows in chunks(zip(sources, candidates, strict=True), ROWS):
         inputs = [tokenize(source).words for source, _ in rows]
-        peers = [penalised(memory.peers(words, count), words, PENALTY) for words in inputs]
+        peers = [penalised(memory.peers(words, NEIGHBOURS), words, PENALTY) for words in inputs]
         found += consensus([[tokenize(text).words for text in texts] for _, texts in rows], peers)
     return [[100 * merit for merit in row] for row in found]

@@ -14,9 +14,15 @@ TASKS: dict[str, type[Task]] = {task.name: task for task in (Paraphrase, Correct
 
 
 def build(models: Models, n: int = 1) -> Recipe:
-    """Return the config's method: its task at its effort, or with no effort, its search over words."""
+    """Return the config's method: its task with the writer and the critic, or a search over words."""
     config = models.config
     if not config.judged and config.needs_writer:
-        raise UpsaError(f"{config.needs_writer} needs a writer, and there is none: add --effort standard")
+        raise UpsaError(
+            f"{config.needs_writer} needs a writer, and the {config.method} method has none: set method=writer"
+        )
+    if config.judged and config.guide.beams:
+        raise UpsaError(
+            "guide.beams starts a search over words, and the writer method has none: set method=word-search"
+        )
     recipe = TASKS[config.task](models, n).recipe() if config.judged else methods.build(models, config, n)
     return in_dialect(recipe, config) if config.task == "correct" and config.correct.dialect else recipe

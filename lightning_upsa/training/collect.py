@@ -36,7 +36,7 @@ def collect(
 ) -> Stage:
     """A sentence's output is its search's result, or else `by_merit` the best state that any chain visited."""
     config, sentences = pipeline.config, some_sentences(run, pipeline, count, skip, inputs)
-    made = pipeline.inputs | ({"by_merit": config.mining.model_dump()} if by_merit else {})
+    made = pipeline.inputs | ({"by_merit": True} if by_merit else {})
     stage = run.stage("trajectories", sentences=len(sentences), texts=fingerprint(sentences), **made)
     parts = shards(sentences, len(sentences), config, ranks.leads)
     paths = stored(parts, stage.path / "shard.parquet", partial(_shard, pipeline, run.lm.id, by_merit))

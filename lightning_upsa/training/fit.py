@@ -37,7 +37,7 @@ def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | Non
     run = Run(path, create=True)
     with ranks.writing(run.path):
         stage = store_corpus(run, sentences, config)
-        if config.recipe == "learned":
+        if config.method == "learned":
             log.info("The small writer is trained in place of a language model.")
         elif config.models.fluency == LSTM:
             train_lm(run, stage, config)

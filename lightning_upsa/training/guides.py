@@ -25,7 +25,7 @@ def train_guide(run: Run, config: Config, kind: GuideKind, trajectories: Stage, 
     """With a `parent`, training goes on from that guide's weights."""
     settings = getattr(config, section := GUIDES[kind].model)
     # A paraphrase that is a copy teaches copying. A correction that is one teaches restraint.
-    copies = not GUIDES[kind].outputs_only or Config(recipe=trajectories.inputs["recipe"]).task != "paraphrase"
+    copies = not GUIDES[kind].outputs_only or trajectories.inputs["task"] != "paraphrase"
     stage = run.stage(
         kind,
         lm=run.lm.id,

@@ -2,10 +2,11 @@
 
 import sys
 
-from lightning_upsa import cli
-from lightning_upsa.config import resolve
 from lightning_upsa.runs.run import Run
 from lightning_upsa.runs.trained import stage_for
+
+from lightning_upsa import cli
+from lightning_upsa.config import resolve
 from lightning_upsa.training.small_writer import train_writer
 
 path, t5 = sys.argv[1:]

@@ -27,13 +27,14 @@ class Limits:
     text_work: int = 30  # a text is never cut, so this bounds the wait for a turn
     effort: Effort = "best"
 
-    def allows(self, effort: Effort | None) -> bool:
-        return WEIGHTS[effort or "quick"] <= WEIGHTS[self.effort]
+    def allows(self, effort: Effort) -> bool:
+        """Return whether a request may have that effort."""
+        return WEIGHTS[effort] <= WEIGHTS[self.effort]
 
 
 def costs(task: Task, texts: list[str], options: dict[str, Any], config: Config, limits: Limits) -> list[float]:
     """The work of each text, if the limits allow it. `config` holds what the options leave open."""
-    effort: Effort = options.get("effort") or config.effort or "quick"
+    effort: Effort = options.get("effort") or (config.effort if config.judged else "quick")  # a word search is as cheap
     if not limits.allows(effort):
         raise UpsaError(f"effort cannot be {effort} on this server: ask for {limits.effort}, or raise --max-effort")
     if task == "summarize":

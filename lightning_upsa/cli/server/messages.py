@@ -34,5 +34,5 @@ def complaint(error: ValidationError, kind: type[Message]) -> str:
 
 
 def record(result: Result) -> dict[str, Any]:
-    about = {name: getattr(result, name) for name in ("changed", "skipped", "confidence", "score")}
+    about = {name: getattr(result, name) for name in ("changed", "skipped", "confidence", "score", "method")}
     return {"text": str(result), **about, "edits": [edit._asdict() for edit in result.edits]}

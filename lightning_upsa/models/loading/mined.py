@@ -5,7 +5,6 @@ import time
 
 import pyarrow.parquet as pq
 
-from lightning_upsa.config.learning import MiningConfig
 from lightning_upsa.models.mining.memory import Memory
 from lightning_upsa.storage.atomic import atomic
 from lightning_upsa.storage.runs.corpus import load_sentences
@@ -18,14 +17,14 @@ log = logging.getLogger(__name__)
 TABLES = ("sentences", "edits")
 
 
-def mine(run: Run, lm: Stage, config: MiningConfig) -> Stage:
+def mine(run: Run, lm: Stage) -> Stage:
     code = code_version("models/mining", "text")
-    with run.derived("mined", lm=lm.id, mining=config.model_dump(), code=code) as stage:
+    with run.derived("mined", lm=lm.id, code=code) as stage:
         if not stage.done:
             log.info("Mining the corpus for near-paraphrases.")
             started, texts = time.perf_counter(), load_sentences(lm)["text"].to_pylist()
             corpus = dict.fromkeys(tokenize(text[a:b]).words for text in texts for a, b in sentence_spans(text))
-            memory = Memory.fit(list(corpus), config)
+            memory = Memory.fit(list(corpus))
             for name in TABLES:
                 with atomic(stage.path / f"{name}.parquet") as scratch:
                     pq.write_table(getattr(memory, name), scratch)

@@ -106,13 +106,12 @@ class Models:
     @cached_property
     def memory(self) -> "Memory | None":
         """None with no run."""
-        run, settings = self.model_cache.run, self.config.mining
+        run = self.model_cache.run
         if run is None:
             return None
         from lightning_upsa.models.loading.mined import load_memory, mine  # Arrow is slow to import
 
-        self.parts["mined"] = settings.model_dump()
-        return self.model_cache.get(settings, lambda: load_memory(mine(run, self._lm, settings)))
+        return self.model_cache.get("mined", lambda: load_memory(mine(run, self._lm)))
 
     @cached_property
     def lstm(self) -> LstmScorer:
@@ -136,7 +135,7 @@ class Models:
 
     @cached_property
     def learned_writer(self) -> SmallWriter:
-        return self.small_writer(trained(self.run("the learned recipe's writer"), self.config, "learned"))
+        return self.small_writer(trained(self.run("the learned method's writer"), self.config, "learned"))
 
     def small_writer(self, stage: Stage) -> SmallWriter:
         self.parts["small writer"] = stage.id

@@ -8,13 +8,14 @@ from typing import Self
 
 import pyarrow as pa
 
-from lightning_upsa.config.learning import MiningConfig
 from lightning_upsa.models.mining.neighbours import Index, concepts
 from lightning_upsa.models.mining.phrases import mine, phrases
 from lightning_upsa.text.english.words import framed
 from lightning_upsa.text.tokens import Words
 
 VARIANTS = 12
+PARTNERS, LEAST_COSINE = 4, 0.75  # each sentence is compared with so many of its nearest, if they are so near
+LEAST_SENTENCES = 3  # an edit is kept if so many sentences show it
 _WORDS = pa.list_(pa.string())
 SENTENCES = pa.schema({"words": _WORDS, "concepts": _WORDS})
 EDITS = pa.schema({"old": _WORDS, "new": _WORDS, "share": pa.float32()})
@@ -31,11 +32,12 @@ class Memory:
         self.neighbours, self.variants = lru_cache(1 << 12)(self._neighbours), lru_cache(1 << 12)(self._variants)
 
     @classmethod
-    def fit(cls, corpus: Sequence[Words], config: MiningConfig) -> Self:
+    def fit(cls, corpus: Sequence[Words]) -> Self:
+        """Return a corpus's sentences, indexed, with the edits between near ones."""
         features = [concepts(words) for words in corpus]
-        nearest = Index(pa.array(features, _WORDS)).partners(config.partners + 1, config.least_cosine)
-        partners = [[other for other, _ in near if other != row][: config.partners] for row, near in enumerate(nearest)]
-        edits = mine(corpus, {row: others for row, others in enumerate(partners) if others}, config.least_sentences)
+        nearest = Index(pa.array(features, _WORDS)).partners(PARTNERS + 1, LEAST_COSINE)
+        partners = [[other for other, _ in near if other != row][:PARTNERS] for row, near in enumerate(nearest)]
+        edits = mine(corpus, {row: others for row, others in enumerate(partners) if others}, LEAST_SENTENCES)
         return cls(
             pa.table([corpus, features], schema=SENTENCES),
             pa.Table.from_pylist([dict(zip(EDITS.names, edit, strict=True)) for edit in edits], EDITS),

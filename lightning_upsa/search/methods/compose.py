@@ -9,6 +9,7 @@ from lightning_upsa.text.styles import Keywords
 
 
 def compose(models: Models, config: Config) -> Recipe:
+    """Return the word search for a sentence around keywords."""
     terms = {
         "fluency": (Fluency(models.scorer), config.objective.fluency),
         "growth": (Growth(config.compose.words), config.compose.reward),

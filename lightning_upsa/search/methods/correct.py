@@ -17,15 +17,17 @@ OFFERS = {
     "omission": slips.omissions,
     "extra": slips.extras,
 }
+GAINS = {"spelling": 3.5, "inflection": 3.5, "confusion": 5.0, "omission": 3.0, "extra": 7.0}  # in log probability
 
 
 def correct(models: Models, config: Config) -> Recipe:
+    """Return the word search for corrections, in which each kind of edit must make its gain."""
     guard = KeepCode(config.keep)
     terms = {"fluency": (Fluency(models.scorer), config.objective.fluency), "keep": (guard, 1)}
     edits = {
         Phrases(kind, offer, config.edits.top_k, guard): 1 + (kind == "spelling") for kind, offer in OFFERS.items()
     }
-    thresholds = config.correct.model_dump()
+    thresholds = dict(GAINS)
     # A model that scores all unknown words as one finds a misspelling far likelier than it is.
     thresholds["spelling"] += SPELLED_OUT - models.scorer.unknown
     return assemble(models, config, terms, edits, thresholds, style=Capitalised(term_patterns(config.keep)))

@@ -8,7 +8,7 @@ from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.loading.models import Models
 from lightning_upsa.objective.guides import TERMS, Guided
 from lightning_upsa.objective.objective import Objective
-from lightning_upsa.search.chains import Search
+from lightning_upsa.search.methods.parts import Recipe
 from lightning_upsa.search.starts import Beams
 
 
@@ -21,12 +21,18 @@ def with_guide(objective: Objective, models: Models, config: Config) -> Objectiv
     return Guided(objective, TERMS[GUIDES[settings.kind].model](model, settings), settings)
 
 
-def guided(search: Search, models: Models, config: Config) -> Search:
-    settings, search = config.guide, replace(search, objective=with_guide(search.objective, models, config))
-    if settings.beams:
-        if config.task != "paraphrase":
-            raise UpsaError(f"the seq2seq's own outputs ignore the constraints of {config.task}: use it with --k alone")
-        name, model = models.guide(DECODER)
-        models.parts["start"] = {"beams": settings.beams, "model": name}
-        search = replace(search, start=Beams(model, settings.beams, config.search.chains))
-    return search
+def guided(recipe: Recipe, models: Models, config: Config) -> Recipe:
+    """Return a search over words with the config's guide in its objective, and at its start."""
+    search = replace(recipe.search, objective=with_guide(recipe.search.objective, models, config))
+    if config.guide.beams:
+        search = replace(search, start=beams(models, config, config.guide.beams))
+    return replace(recipe, search=search)
+
+
+def beams(models: Models, config: Config, width: int) -> Beams:
+    """Return the start of chains at the seq2seq's likeliest outputs."""
+    if config.task != "paraphrase":
+        raise UpsaError(f"the seq2seq's own outputs ignore the constraints of {config.task}: use it with --k alone")
+    name, model = models.guide(DECODER)
+    models.parts["start"] = {"beams": width, "model": name}
+    return Beams(model, width, config.search.chains)

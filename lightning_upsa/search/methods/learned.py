@@ -20,11 +20,12 @@ SPARE = 5  # further candidates for the critic to choose from
 
 
 def learned(models: Models, config: Config, n: int) -> Recipe:
+    """Return the recipe that samples the learned writer, and chooses `n` results by consensus."""
     if config.steered:
-        raise UpsaError("the learned recipe has no search over words for a guide, term or edit to steer: leave it out")
+        raise UpsaError("the learned method takes no guide, term or edit: leave it out, or set method=writer")
     writer, memory, caution = models.learned_writer, models.memory, config.consensus.caution
     assert memory is not None
-    rebuilding = Rebuilding(writer, memory, models.vocabulary, config.consensus, config.seed, n + SPARE * bool(caution))
+    rebuilding = Rebuilding(writer, memory, models.vocabulary, config.seed, n + SPARE * bool(caution))
     guards = lru_cache(1 << 8)(partial(Guards, keep=config.keep))
     recipe = Recipe(no_search(), [rebuilding], lambda old, new: guards(old).paraphrase(new), groups=rebuilding.groups)
     if not caution:

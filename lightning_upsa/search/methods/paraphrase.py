@@ -23,22 +23,26 @@ from lightning_upsa.search.starts import Best
 
 POINTS = 100  # agreement and novelty count in BLEU points
 MINED = 30  # how many of a state's mined edits are considered, likeliest first
+NEIGHBOURS = 24  # how many of the nearest corpus sentences serve as peers, and as starts
+LOSS_SHARE = 0.25  # how much a loss of fluency counts, relative to a gain
+SLACK = 1.5  # the log probability that an edit may lose
 
 
 def paraphrase(models: Models, config: Config) -> Recipe:
+    """Return the word search for paraphrases."""
     settings, most, guard = config.paraphrase, config.edits.top_k, KeepContent(config.keep)
     if (memory := models.memory) is None:
-        raise UpsaError("with no effort, a paraphrase's edits come from a corpus: pass --run, or --effort quick")
+        raise UpsaError("the word search takes a paraphrase's edits from a corpus: pass --run, or set method=writer")
     terms = weighted(
-        fluency=(lambda: Smoothness(models.scorer, settings.loss_share, settings.slack), config.objective.fluency),
+        fluency=(lambda: Smoothness(models.scorer, LOSS_SHARE, SLACK), config.objective.fluency),
         sentence=(lambda: SentenceSimilarity(models.comparer), config.objective.sentence),
         novelty=(Novelty, POINTS * settings.variety),
         guard=(lambda: guard, 1),
-        agreement=(lambda: Agreement(partial(memory.peers, count=settings.neighbours)), POINTS * settings.agreement),
+        agreement=(lambda: Agreement(partial(memory.peers, count=NEIGHBOURS)), POINTS),
     )
     mined = Phrases("mined", lambda old, _: islice(memory.variants(old), MINED), most, guard)
-    near = Phrases("neighbour", lambda _, source: memory.neighbours(source.words, settings.neighbours), most, guard)
-    first = [mined] * bool(settings.mined) + [near] * settings.neighbour_starts
+    near = Phrases("neighbour", lambda _, source: memory.neighbours(source.words, NEIGHBOURS), most, guard)
+    first = [mined] * bool(settings.mined) + [near]
     start = Best(first, config.search.chains, config.search.rescore)
     recipe = assemble(models, config, terms, word_edits(models, config.edits) | {mined: settings.mined}, start=start)
     guards = lru_cache(1 << 8)(Guards)  # a name or a quotation may be made of small words

@@ -14,7 +14,6 @@ from lightning_upsa.objective.terms.constraints import Keep
 from lightning_upsa.search.acceptance import Annealing, HillClimbing, Metropolis
 from lightning_upsa.search.chains import Search, Strategy, stay
 from lightning_upsa.search.edits import Delete, Edit, Insert, Replace, Reversible
-from lightning_upsa.search.latent import LatentSearch
 from lightning_upsa.search.methods.extras import made
 from lightning_upsa.search.phrases import Phrases, Rewrite
 from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Pool, Proposer
@@ -24,6 +23,9 @@ from lightning_upsa.search.static import StaticWalk
 from lightning_upsa.search.tree import TreeSearch
 from lightning_upsa.search.walk import Walk
 from lightning_upsa.text.styles import PROSE, Style
+
+WIDENING = 0.6  # in a tree, a node that has had n visits has had n^WIDENING edits tried on it
+EXPLORATION = 0.05  # the weight of the bonus for a child with few visits, on the scale of ln F
 
 
 @dataclass(frozen=True)
@@ -40,17 +42,17 @@ class Recipe:
 
 
 def no_search(style: Style = PROSE) -> Search:
-    """For a recipe whose proposers do all the work."""
+    """Return the search of a recipe whose proposers do all the work."""
     return Search(Objective({}, per_word=False), [], [], stay, style=style)
 
 
 def weighted(**terms: tuple[Callable[[], Term], float]) -> dict[str, tuple[Term, float]]:
-    """Make the terms whose weight is not 0."""
+    """Return the terms whose weight is not 0."""
     return {name: (make(), weight) for name, (make, weight) in terms.items() if weight}
 
 
 def word_edits(models: Models, config: EditsConfig) -> dict[Edit, float]:
-    """UPSA's three, with their odds."""
+    """Return UPSA's three edits, with their odds."""
     odds: dict[Edit, float] = {
         edit(models.proposer, config): share
         for edit, share in ((Insert, config.insert), (Replace, config.replace))
@@ -68,12 +70,13 @@ def assemble(
     *,
     start: Start | None = None,
     style: Style = PROSE,
+    strategy: Strategy | None = None,
 ) -> Recipe:
-    """A recipe from terms with their weights and edits with their odds. The config adds its own, and the rule.
+    """Return a recipe of terms with their weights and edits with their odds. The config adds its own, and the rule.
 
     `thresholds` gives the gain that hill climbing asks of each kind of edit, where that is not 0.
+    A `strategy` takes the place of the rule.
     """
-    search = config.search
     guarded = any(isinstance(term, Keep) for term, _ in terms.values())
     terms = {**terms, **weighted(keep=(lambda: Keep(config.keep), bool(config.keep) and not guarded))}
     objective = Objective(terms | made(config.objective.extra, Term, models), config.objective.per_word)
@@ -85,30 +88,28 @@ def assemble(
     if not objective.terms or not odds:
         raise UpsaError("there is nothing to search with: give at least one term a weight, and at least one edit odds")
     gains = [(thresholds or {}).get(edit.kind, 0) for edit in odds]
-    walk = StaticWalk if search.mode == "static" else Walk
-    strategies: dict[str, Callable[[], Strategy]] = {
-        "annealing": lambda: walk(Annealing(search.temperature), search.steps, search.greedy),
-        "hill-climbing": lambda: walk(HillClimbing(gains), search.steps, search.greedy),
-        "sampling": lambda: Sampler(Metropolis(search.temperature), search.steps),
-        "tree": lambda: TreeSearch(search.steps, config.tree.widening, config.tree.exploration),
-        "latent": lambda: LatentSearch(models.vae, Annealing(search.temperature), search.steps, config.latent.stride),
-    }
-    if search.rule == "sampling":
-        _check_reversible(list(odds), config)
+    strategy = strategy or _strategy(list(odds), gains, config)
+    return Recipe(Search(objective, list(odds), list(odds.values()), strategy, start, style))
+
+
+def _strategy(edits: list[Edit], gains: list[float], config: Config) -> Strategy:
+    search = config.search
     if search.mode == "static":
-        _check_static(list(odds), config)
-    if search.rule == "latent" and config.recipe != "upsa":
-        raise UpsaError(
-            f"a VAE's sentences ignore the rules of {config.recipe}: use --config latent, or another search.rule"
-        )
-    return Recipe(Search(objective, list(odds), list(odds.values()), strategies[search.rule](), start, style))
+        _check_static(edits, config)
+    if search.rule == "tree":
+        return TreeSearch(search.steps, WIDENING, EXPLORATION)
+    if search.rule == "sampling":
+        _check_reversible(edits, config)
+        return Sampler(Metropolis(search.temperature), search.steps)
+    rule = Annealing(search.temperature) if search.rule == "annealing" else HillClimbing(gains)
+    return (StaticWalk if search.mode == "static" else Walk)(rule, search.steps, search.greedy)
 
 
 def _check_static(edits: list[Edit], config: Config) -> None:
     walks = config.search.rule in ("annealing", "hill-climbing")
     if not walks or not all(isinstance(edit, Replace | Delete) for edit in edits):
         raise UpsaError(
-            "static mode anneals or climbs by single words, as the upsa recipe does: set search.mode=fast for others"
+            "static mode anneals or climbs by single words, as the upsa method does: set search.mode=fast for others"
         )
 
 

@@ -24,9 +24,13 @@ from lightning_upsa.text.english.words import article, readings, stem
 from lightning_upsa.text.tokens import Sentence, Words
 
 NEAREST, LEAST_COSINE, COMMONER = 3, 0.6, 3  # a substitute is among the nearest words, and so many times as common
+LEAST_WORDS, LEAST_SHARE, LEAST_SIMILARITY = 6, 0.5, 0.7  # what no edit goes below: tokens, of the input's, and cosine
+BREVITY = 0.25  # the exponent of 1 / length
+FACTORS = {"extract": 5.0, "reorder": 1.0, "split": 0.8, "substitute": 0.6}  # by which each must raise the objective
 
 
 def simplify(models: Models, config: Config) -> Recipe:
+    """Return the word search for simpler sentences."""
     settings = config.simplify
     parser = load_parser(settings.parser)
 
@@ -35,10 +39,10 @@ def simplify(models: Models, config: Config) -> Recipe:
 
     terms = weighted(
         slor=(lambda: Slor(models.scorer, models.vocabulary), config.objective.fluency),
-        ease=(ReadingEase, settings.ease),
-        entities=(lambda: Entities(parser.entities), settings.entities),
-        brevity=(lambda: Brevity(settings.least_words, settings.least_share), settings.brevity),
-        near=(lambda: Near(models.comparer, settings.least_cosine), settings.least_cosine > 0),
+        ease=(ReadingEase, 1),
+        entities=(lambda: Entities(parser.entities), 1),
+        brevity=(lambda: Brevity(LEAST_WORDS, LEAST_SHARE), BREVITY),
+        near=(lambda: Near(models.comparer, LEAST_SIMILARITY), 1),
     )
     offers = {
         "remove": parsed(clauses.removals),
@@ -51,7 +55,8 @@ def simplify(models: Models, config: Config) -> Recipe:
         Phrases(kind, offer, config.edits.top_k): 1 + 2 * (kind in ("remove", "substitute"))
         for kind, offer in offers.items()
     }
-    return assemble(models, config, terms, edits, {kind: math.log(getattr(settings, kind)) for kind in offers})
+    factors = FACTORS | {"remove": settings.remove}
+    return assemble(models, config, terms, edits, {kind: math.log(factor) for kind, factor in factors.items()})
 
 
 def _plainer(models: Models) -> Offer:

@@ -19,6 +19,7 @@ from lightning_upsa.text.tokens import Sentence
 
 
 def summarize(models: Models, config: Config) -> Recipe:
+    """Return the word search for summaries."""
     weights, settings = config.objective, config.summarize
 
     style = Headline()

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from lightning_upsa.config.learning import ConsensusConfig
 from lightning_upsa.models.drafting.samples import samples
 from lightning_upsa.models.small_writer import SmallWriter
 from lightning_upsa.objective.consensus import bleu_table, consensus
@@ -22,6 +21,9 @@ from lightning_upsa.text.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from lightning_upsa.models.mining.memory import Memory
 
+DRAWS, TEMPERATURE = 12, 0.8  # how often the writer rebuilds a sentence, and how freely
+NEIGHBOURS = 32  # how many of the nearest corpus sentences vote, and are candidates
+VARIETY = 0.1  # what a point of self-BLEU costs
 PIECES = 6000  # in all the samples that are drawn at once
 LONGEST = 40  # words; the writer has learned nothing so long
 VARIANTS = 24
@@ -44,12 +46,11 @@ class Rebuilding:
     writer: SmallWriter
     memory: "Memory"
     vocabulary: Vocabulary
-    settings: ConsensusConfig
     seed: int
     n: int  # how many candidates should pass the guards
 
     def groups(self, pools: Sequence[Pool]) -> Iterator[Sequence[Pool]]:
-        sizes = [(len(pool.source) // 4 + 4) * self.settings.samples for pool in pools]
+        sizes = [(len(pool.source) // 4 + 4) * DRAWS for pool in pools]
         return ([pools[index] for index in batch] for batch in by_length(sizes, tokens=PIECES))
 
     def __call__(self, pools: Sequence[Pool]) -> Iterator[Offers]:
@@ -68,21 +69,19 @@ class Rebuilding:
 
     def _drawn(self, sources: list[Words]) -> list[Counter[Words]]:
         drawn, rows = [Counter[Words]() for _ in sources], [at for at, own in enumerate(sources) if len(own) <= LONGEST]
-        texts, settings = [" ".join(sources[row]) for row in rows], self.settings
+        texts = [" ".join(sources[row]) for row in rows]
         if texts:
             noise, inputs = (
                 Noise.seeded(self.seed, texts, 1, self.writer.head.device),
                 [outline(sources[r]) for r in rows],
             )
-            for row, found in zip(
-                rows, samples(self.writer, inputs, texts, settings.samples, noise, settings.temperature), strict=True
-            ):
+            for row, found in zip(rows, samples(self.writer, inputs, texts, DRAWS, noise, TEMPERATURE), strict=True):
                 for sample in found:
                     drawn[row][tokenize(sample.text).words] += sample.times
         return drawn
 
     def _ranked(self, sources: list[Words]) -> list[Ranked]:
-        near = [self.memory.neighbours(source, self.settings.neighbours) for source in sources]
+        near = [self.memory.neighbours(source, NEIGHBOURS) for source in sources]
         near = [
             {new: cosine for new, cosine in own.items() if len(new) <= 2 * len(old) + 4}
             for old, own in zip(sources, near, strict=True)
@@ -100,11 +99,11 @@ class Rebuilding:
         votes = defaultdict(float, {words: weight / total for words, weight in weights.items()})
         votes[source] = SOURCE * SPARSE / total
         for words, count in drawn.items():
-            votes[words] += SAMPLES * count / self.settings.samples
+            votes[words] += SAMPLES * count / DRAWS
         for words, share in islice(self.memory.variants(source).items(), VARIANTS):
             votes[words] += share**1.7
         whole, field = sum(votes.values()), {words: "corpus" for words, cosine in near.items() if cosine >= NEAR}
-        votes[source] -= self.settings.variety * whole
+        votes[source] -= VARIETY * whole
         return Ballot(
             {new: by for new, by in (field | dict.fromkeys(drawn, "writer")).items() if new not in ((), source)},
             {words: vote / whole for words, vote in votes.items()},

@@ -1,13 +1,11 @@
 """A run's current guides and trajectories, if they suit its language model."""
 
-from lightning_upsa.config import Config
 from lightning_upsa.config.search import GuideKind
-from lightning_upsa.config.tasks import Task
 from lightning_upsa.errors import Untrained, UpsaError
 from lightning_upsa.storage.runs.run import Run, Stage
 
 
-def current_guide(run: Run, task: Task, kind: GuideKind) -> Stage:
+def current_guide(run: Run, task: str, kind: GuideKind) -> Stage:
     stage = run.current(kind)
     if stage is None:
         current_trajectories(run)
@@ -18,7 +16,7 @@ def current_guide(run: Run, task: Task, kind: GuideKind) -> Stage:
             f"run `upsa collect --run {run.path}`, then `upsa train-guide {kind} --run {run.path}`"
         )
     learned = Stage(run.path / "trajectories" / stage.inputs["trajectories"])
-    if learned.path.exists() and Config(recipe=learned.inputs["recipe"]).task != task:
+    if learned.path.exists() and learned.inputs["task"] != task:
         raise UpsaError(
             f"the {kind} guide was trained for another task: "
             f"run `upsa collect --run {run.path} --config {task}`, "

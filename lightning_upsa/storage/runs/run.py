@@ -19,19 +19,15 @@ from lightning_upsa.config.loading import Layer, known, read_layer
 from lightning_upsa.config.yamls import read_yaml
 from lightning_upsa.errors import Unavailable, UpsaError
 from lightning_upsa.storage.atomic import write_json, write_text
+from lightning_upsa.storage.runs import migration
 from lightning_upsa.storage.runs.lock import locked
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 2
 _warn_once = cache(log.warning)
 # Uploading, sending text, the device and leave to run code are never inherited from a run.
 ASKED_EACH_TIME = {"trainer", "endpoint", "allow"}
-RETIRED = {  # settings that earlier releases stored in every run, for parts that are gone
-    *(f"paraphrase.{key}" for key in ("grammar", "phrases", "phrase_slack", "synonyms", "synonym_slack")),
-    *("paraphrase.loose", "paraphrase.loose_slack", "paraphrase.borrowed", "distill.layers", "distill.pieces"),
-    *("critic.entailment", "critic.similarity", "critic.fluency"),
-}
 
 
 def fingerprint(value: Any) -> str:
@@ -80,11 +76,13 @@ class Stage:
 
     @property
     def inputs(self) -> dict[str, Any]:
-        return read_json(self.path / "inputs.json")
+        with reading(path := self.path / "inputs.json"):
+            return migration.inputs(read_json(path))
 
     @property
     def summary(self) -> dict[str, Any]:
-        return read_json(self.path / "summary.json")
+        with reading(path := self.path / "summary.json"):
+            return migration.summary(read_json(path))
 
     def finish(self, **summary: Any) -> None:
         write_json(self.path / "summary.json", summary)
@@ -114,18 +112,19 @@ class Run:
         """The config that the run was fitted with, as a layer."""
         with reading(path := self.path / "config.yaml"):
             try:
-                stored = read_yaml(path)
+                stored = migration.settings(read_yaml(path))
             except UpsaError as error:  # the program wrote it, so it is no user's slip
                 raise ValueError from error
-            _ = stored["recipe"]
+            _ = stored["method"]
         settings, unknown = known(stored, ASKED_EACH_TIME)
-        if unknown := [key for key in unknown if key not in RETIRED]:
+        if unknown:
             _warn_once(f"{path} has settings that this version lacks, which are ignored: {', '.join(unknown)}.")
         return [settings]
 
     def remember(self, config: Config) -> None:
         stored = {key: value for key, value in read_layer(config).items() if key not in ASKED_EACH_TIME}
         write_text(self.path / "config.yaml", yaml.safe_dump(stored, sort_keys=False))
+        write_json(self.path / "run.json", read_json(self.path / "run.json") | {"format": FORMAT})
 
     @property
     def benchmark(self) -> str:

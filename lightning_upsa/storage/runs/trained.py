@@ -13,7 +13,7 @@ def stage_for(run: Run, config: Config, kind: str, **more: object) -> Stage:
 def trained(run: Run, config: Config, kind: str) -> Stage:
     """The current one, if it was made from this corpus with these settings."""
     stage, wanted = run.current(kind), getattr(config, kind).model_dump()
-    if stage is None or stage.inputs["lm"] != run.lm.id or wanted | stage.inputs["settings"] != wanted:
+    if stage is None or stage.inputs["lm"] != run.lm.id or stage.inputs["settings"] != wanted:
         raise Untrained(kind)
     return stage
 

@@ -76,7 +76,8 @@ class Prose:
         skipped = next((result.skipped for result in results if result.skipped), None)
         rivals = [rival for result in results for rival in result.rivals]
         score = sum(result.score or 0 for result in results)
-        return Result(edited(text, chain(*made)), score, bool(edits), None, edits, rivals, skipped)
+        method = results[0].method if results else None
+        return Result(edited(text, chain(*made)), score, bool(edits), None, edits, rivals, skipped, method)
 
     def _changes(self, results: Sequence[Result]) -> Iterator[tuple[Passage, list[Correction], str]]:
         """Yield the edits that stand or fall together. There are none for a result that has lost a locked span."""

@@ -9,6 +9,7 @@ from typing import Any
 import regex
 import torch
 
+from lightning_upsa.config.methods import UPSA_METHODS
 from lightning_upsa.config.search import LSTM
 from lightning_upsa.errors import Unavailable, UpsaError
 from lightning_upsa.models.devices import affordable, ran_out_of_memory
@@ -32,7 +33,7 @@ TYPICAL_WORDS = 16  # a batch of longer sentences holds fewer, so that its memor
 LIGHT_WORDS = 48  # the same for pruned word edits on an LSTM, where each further batch costs more than its padding
 CHAIN_BYTES = 8e6  # an estimate for exact search: a thousand words of candidates, at 8 kB each
 # Sections that have no say in what a search gives, or whose say is in the models' own ids
-UNSEEN = {"allow", "collect", "guide", "lm", "mining", "models", "regressor", "rounds", "seq2seq", "trainer", "vectors"}
+UNSEEN = {"allow", "collect", "guide", "lm", "models", "regressor", "rounds", "seq2seq", "trainer", "vectors"}
 UNSEEN |= {"distill", "learn", "learned", "vae"}
 
 Driver = Callable[[list[list[Pool]]], object]
@@ -125,7 +126,7 @@ class Pipeline:
             level = logging.INFO if reason == NOTHING_SAFE else logging.WARNING
             log.log(level, "Left %d sentences unchanged, such as %r, since %s.", count, example, reason)
         return [
-            restored(text, own, [chosen[piece.text] for piece in own], least)
+            restored(text, own, [chosen[piece.text] for piece in own], self.config.method, least)
             for text, own in zip(texts, pieces, strict=True)
         ]
 
@@ -168,7 +169,7 @@ class Pipeline:
             )
         pools = [pool for pool in wordy if 0 < lengths.get(pool.source, 0) <= limits.max_words]
         most = self.most * self._processes
-        light = self.words.pruning and self.config.recipe == "upsa" and self.config.models.fluency == LSTM
+        light = self.words.pruning and self.config.method in UPSA_METHODS and self.config.models.fluency == LSTM
         words = most * (LIGHT_WORDS if light else TYPICAL_WORDS)
         for batch in by_length([lengths[pool.source] for pool in pools], most, words):
             yield [pools[index] for index in batch]

@@ -49,6 +49,8 @@ class Result(str):
     """The candidates that the constraints or the critic turned down."""
     skipped: str | None
     """Why a sentence was left as it was, though it may need a change. None if the task was done, or was not needed."""
+    method: str | None
+    """The method that made it, as the setting `method` names it."""
 
     def __new__(
         cls,
@@ -59,10 +61,12 @@ class Result(str):
         edits: Iterable[Sequence[Any]] = (),
         rivals: Iterable[Sequence[str]] = (),
         skipped: str | None = None,
+        method: str | None = None,
     ) -> Self:
         result = super().__new__(cls, text)
         result.score, result.changed, result.confidence, result.skipped = score, changed, confidence, skipped
         result.edits, result.rivals = tuple(starmap(Edit, edits)), tuple(map(Rival._make, rivals))
+        result.method = method
         return result
 
 
@@ -75,11 +79,13 @@ class Choice(NamedTuple):
     skipped: str | None = None
 
 
-def restored(text: str, pieces: Sequence[Piece], options: Sequence[Sequence[Choice]], least: float = 0) -> list[Result]:
-    """A text's i-th result has each sentence's i-th, or its last if it has fewer."""
+def restored(
+    text: str, pieces: Sequence[Piece], options: Sequence[Sequence[Choice]], method: str, least: float = 0
+) -> list[Result]:
+    """Return a text's results. The i-th has each sentence's i-th, or its last if it has fewer."""
     ranks = range(max(map(len, options), default=1))
     sure = (_sure_enough(pieces, [found[: rank + 1][-1] for found in options], least) for rank in ranks)
-    return list(dict.fromkeys(_joined(text, pieces, choices) for choices in sure))
+    return list(dict.fromkeys(_joined(text, pieces, choices, method) for choices in sure))
 
 
 def _sure_enough(pieces: Sequence[Piece], choices: list[Choice], least: float) -> list[Choice]:
@@ -91,7 +97,7 @@ def _sure_enough(pieces: Sequence[Piece], choices: list[Choice], least: float) -
     return choices
 
 
-def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice]) -> Result:
+def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice], method: str) -> Result:
     whole, at, growth, edits = [], 0, 0, list[Edit]()
     parts = [choice.hypothesis for choice in choices]
     for piece, part in zip(pieces, parts, strict=True):
@@ -119,6 +125,7 @@ def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice]) -> Re
         edits,
         [rival for choice in choices for rival in choice.rivals],
         next(filter(None, (choice.skipped for choice in choices)), None),
+        method,
     )
 
 
@@ -157,4 +164,4 @@ def _line(old: str, new: str, of: Result, start: int, new_start: int) -> Result:
         edits = map(typed, _edits(old, new, of.edits[0].proposer))
     changed = of.changed and new != old
     rivals = () if start else of.rivals
-    return Result(new, of.score, changed, of.confidence if changed else None, edits, rivals, of.skipped)
+    return Result(new, of.score, changed, of.confidence if changed else None, edits, rivals, of.skipped, of.method)

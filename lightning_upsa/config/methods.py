@@ -1,0 +1,34 @@
+"""The methods by name, and the settings that each has no use for."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lightning_upsa.config.schema import Config
+
+WRITER, WORD_SEARCH = TASK_METHODS = "writer", "word-search"
+"""The two that every task has."""
+UPSA_METHODS = ("upsa", "adversarial", "cgmh", "mcts", "latent", "vae", "direct")
+"""Those that raise UPSA's objective."""
+PARAPHRASE_METHODS = (*UPSA_METHODS, "learned")
+METHODS = (*TASK_METHODS, *PARAPHRASE_METHODS)
+
+_WITH_OWN_RULE = ("cgmh", "mcts", "latent", "vae", "direct")
+_WRITER_SECTIONS = ("effort", "writer", "endpoint", "critic")
+_WORD_SECTIONS = ("search", "objective", "edits", "models", "vectors")
+_SHARED = ("search.batch_size", "search.shard", "search.by_sentence", "objective.extra", "edits.extra")
+
+
+def method_that_reads(key: str, config: "Config") -> str | None:
+    """Return a method that reads a setting which the config's own ignores, or None if its own reads it."""
+    method, section = config.method, key.partition(".")[0]
+    if section in _WRITER_SECTIONS:
+        return None if method == WRITER or (method, key) == ("learned", "critic.base") else WRITER
+    if section == config.task:
+        return WRITER if method in PARAPHRASE_METHODS else None
+    if key == "search.rule" and method in _WITH_OWN_RULE:
+        return "upsa"
+    if section in ("models", "vectors") and config.steered:  # a user's term may ask for any model
+        return None
+    if section in _WORD_SECTIONS and key not in _SHARED and method in (WRITER, "learned"):
+        return WORD_SEARCH
+    return None

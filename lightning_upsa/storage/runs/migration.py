@@ -1,0 +1,82 @@
+"""What earlier releases stored, read as this one would have stored it. No file is changed, so no fingerprint is."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from lightning_upsa.config.loading import CASES, flattened
+from lightning_upsa.config.methods import WORD_SEARCH, WRITER
+
+GONE = {  # the settings of parts that no longer exist
+    *(f"paraphrase.{key}" for key in ("grammar", "phrases", "phrase_slack", "synonyms", "synonym_slack")),
+    *("paraphrase.loose", "paraphrase.loose_slack", "paraphrase.borrowed", "distill.layers", "distill.pieces"),
+    *("critic.entailment", "critic.similarity", "critic.fluency"),
+}
+CONSTANTS = flattened(  # settings that became constants. Another value is kept, so that the run warns of it.
+    {
+        "paraphrase": {"agreement": 1, "neighbours": 24, "neighbour_starts": True, "loss_share": 0.25, "slack": 1.5},
+        "simplify": {"ease": 1, "entities": 1, "brevity": 0.25, "least_words": 6, "least_share": 0.5}
+        | {"least_cosine": 0.7, "extract": 5, "reorder": 1, "split": 0.8, "substitute": 0.6},
+        "correct": {"spelling": 3.5, "inflection": 3.5, "confusion": 5, "omission": 3, "extra": 7},
+        "consensus": {"samples": 12, "temperature": 0.8, "neighbours": 32, "variety": 0.1},
+        "mining": {"partners": 4, "least_cosine": 0.75, "least_sentences": 3},
+        "rounds": {"epochs": 2, "learning_rate_share": 0.2, "chains": 4},
+        "tree": {"widening": 0.6, "exploration": 0.05},
+        "latent": {"stride": 0.5},
+    }
+)
+
+
+def settings(stored: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return the content of a run's config.yaml in today's form."""
+    if "recipe" not in stored:
+        return stored
+    old = flattened(stored)
+    # A run for paraphrases used the writer even if it stored no effort.
+    task, method = _task_and_method(old, writes=bool(old.get("effort")) or old["recipe"] == "paraphrase")
+    new = {key: value for key, value in old.items() if key != "recipe" and not _is_retired(key, value)}
+    new |= {"task": task, "method": method, "effort": old.get("effort") or "standard"}
+    if method in ("cgmh", "mcts", "latent", "vae"):
+        new["search.rule"] = "annealing"  # these now have their rule in their name
+    cases = {
+        case: {key.partition(".")[2]: new.pop(key) for key in [*new] if key.startswith(f"{case}.")} for case in CASES
+    }
+    return new | cases
+
+
+def inputs(stored: dict[str, Any]) -> dict[str, Any]:
+    """Return the content of a stage's inputs.json in today's form."""
+    if "recipe" not in stored:
+        return stored
+    task, method = _task_and_method(flattened(stored), writes=bool(stored.get("effort")))
+    return {key: value for key, value in stored.items() if key != "recipe"} | {"task": task, "method": method}
+
+
+def summary(stored: dict[str, Any]) -> dict[str, Any]:
+    """Return the content of a stage's summary.json in today's form. The first release's rounds had no merit."""
+    for one in stored.get("rounds", ()):
+        for mode in one.keys() & {"search", "direct"}:
+            one[mode].setdefault("merit", None)
+    return stored
+
+
+def _task_and_method(old: Mapping[str, Any], writes: bool) -> tuple[str, str]:
+    """The method followed from the recipe, the effort, the guide and the rule."""
+    recipe = old["recipe"]
+    if recipe == "learned" or "." in recipe:
+        return "paraphrase", recipe
+    if recipe != "upsa":
+        return recipe, WRITER if writes and not old.get("guide.beams") else WORD_SEARCH
+    match old.get("search.rule"):
+        case "tree":
+            return "paraphrase", "mcts"
+        case "latent":
+            return "paraphrase", "vae" if old["search.steps"] == 1 else "latent"
+        case "sampling" if not old["objective.diversity"]:
+            return "paraphrase", "cgmh"
+    return "paraphrase", "adversarial" if old.get("guide.kind") == "adversary" else "upsa"
+
+
+def _is_retired(key: str, value: Any) -> bool:
+    case, _, rest = key.partition(".")
+    key = rest if case in CASES else key
+    return key in GONE or (key in CONSTANTS and CONSTANTS[key] == value)
