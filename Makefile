@@ -2,7 +2,7 @@
 RUN ?= runs/quora
 DATA ?= quora
 CONFIG ?=
-# The guide (value, max-value or seq2seq) and its weight k
+# The guide (value, max-value, seq2seq or a checkpoint file) and its weight k
 GUIDE ?=
 K ?=
 PYTHON ?= python3
@@ -12,9 +12,9 @@ VENV ?= .venv
 
 BIN = $(VENV)/bin
 FLAGS = --run "$(RUN)" $(addprefix --config ,$(CONFIG)) $(ARGS)
-GUIDED = $(addprefix --guide ,$(GUIDE)) $(addprefix --k ,$(K))
+GUIDED = $(if $(GUIDE),--guide "$(GUIDE)") $(addprefix --k ,$(K))
 
-.PHONY: help install parser test default demo train-lm collect thesis train-guide search sweep rounds report dashboard bench
+.PHONY: help install parser test default demo train-lm collect thesis train-guide search sweep rounds report dashboard bench gpu-check
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
 
@@ -73,7 +73,7 @@ collect: install ## Search training sentences and store the trajectories
 train-guide: install ## Train GUIDE on the trajectories
 	$(BIN)/upsa train-guide $(or $(GUIDE),seq2seq) $(FLAGS)
 
-search: install ## Search DATA's test pairs, with GUIDE at weight K, and score the outputs
+search: install ## Search DATA's test pairs, and score the outputs. With K, compare GUIDE at that weight with no guide
 	$(BIN)/upsa search "$(DATA)" $(GUIDED) $(FLAGS)
 
 sweep: install ## Try each guide at k from 0 to 1, and print the thesis's tables
@@ -90,3 +90,6 @@ dashboard: install ## Print the W&B workspace, or save it with ARGS="--entity NA
 
 bench: install ## Time the search against a plain implementation
 	$(BIN)/upsa bench $(FLAGS)
+
+gpu-check: install ## Test and time training and search on the accelerator, offline, and write runs/gpu-check.json
+	$(BIN)/upsa gpu-check $(addprefix --config ,$(CONFIG)) $(ARGS)

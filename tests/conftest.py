@@ -22,7 +22,7 @@ from lightning_upsa.config import resolve
 from lightning_upsa.models.critic import Critic
 from lightning_upsa.models.embeddings import WordVectors
 from lightning_upsa.models.kernels.lstm_steps import SteppedLm
-from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.models.lm import BidirectionalLstm
 from lightning_upsa.models.loading.cache import ModelCache
 from lightning_upsa.models.loading.models import Models
 from lightning_upsa.models.scoring.lstm import LstmScorer
@@ -260,7 +260,7 @@ def toy_models(layers=2, scorer=LstmScorer, common_words=None):
     """Random weights, sharp enough that context matters, over a vocabulary with three softmax clusters."""
     torch.manual_seed(0)
     vocabulary = Vocabulary([""] * SPECIALS + WORDS, [0, 5, 50, 50, *range(60, 60 - len(WORDS), -1)])
-    lm = LanguageModel(len(vocabulary), layers, 16, 8, 0.0, [10, 18]).eval().requires_grad_(False)
+    lm = BidirectionalLstm(len(vocabulary), layers, 16, 8, 0.0, [10, 18]).eval().requires_grad_(False)
     for parameter in lm.parameters():
         parameter.mul_(4)
     table = torch.randn(len(vocabulary), 6) + 0.7

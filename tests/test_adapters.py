@@ -107,11 +107,11 @@ def test_a_critic_learns_and_is_stored_with_its_calibration(entailment, tmp_path
 
 def test_calibration_finds_the_true_odds_if_it_has_enough_rows(entailment):
     torch.manual_seed(0)
-    critic, odds, tasks = CriticTraining(entailment, 0, ""), 2 * torch.randn(8000), torch.arange(8000) % 2
-    targets = torch.stack([(0.5 * odds + 1 - 2 * tasks).sigmoid().bernoulli(), tasks], 1)
-    few = critic.figures(odds[: CALIBRATING - 1], targets[: CALIBRATING - 1])
+    critic, odds, tasks = Critic(entailment, 0, ""), 2 * torch.randn(8000), torch.arange(8000) % 2
+    module, targets = CriticTraining.around(critic), (0.5 * odds + 1 - 2 * tasks).sigmoid().bernoulli()
+    few = module.figures(*(rows[: CALIBRATING - 1] for rows in (odds, targets, tasks)))
     assert critic.calibration.tolist() == [[1, 0]] * len(TASKS)
-    assert critic.figures(odds, targets)["valid_loss"] < few["valid_loss"]
+    assert module.figures(odds, targets, tasks)["valid_loss"] < few["valid_loss"]
     expected = torch.tensor([[0.5, 1], [0.5, -1], *[[1, 0]] * (len(TASKS) - 2)])
     assert torch.allclose(critic.calibration, expected, atol=0.1)
 

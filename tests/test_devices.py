@@ -1,5 +1,6 @@
 """What a GPU needs, checked without one."""
 
+import json
 from collections import Counter
 
 import pytest
@@ -10,6 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import lightning_upsa
+from lightning_upsa import cli
 from lightning_upsa.config import resolve
 from lightning_upsa.config.learning import TrainerConfig
 from lightning_upsa.config.methods import METHODS
@@ -202,6 +204,22 @@ def test_a_fit_and_the_judge_keep_to_the_cpu_when_asked(upsa, tmp_path, monkeypa
     upsa("fit", "sample", "--run", tmp_path, "--set", "trainer.accelerator=cpu")
     assert resolve(*Run(tmp_path).settings).lm == resolve("cpu").lm
     assert meaning.load_judge.__wrapped__(TrainerConfig(accelerator="cpu")) == "cpu"
+
+
+def test_gpu_check_needs_no_hub_and_reports_a_search_that_goes_wrong(tmp_path, tiny, hub, monkeypatch, capsys):
+    def lacking(*_):
+        raise NotImplementedError("no such kernel")
+
+    monkeypatch.setattr(StaticWalk, "step", lacking)
+    sizes = ["lm.epochs=1", "search.steps=8", "collect.sentences=100", "seq2seq.size=16", "seq2seq.epochs=1"]
+    flags = ["--rows=8", f"--config={tiny}", *(f"--set={size}" for size in sizes)]
+    assert cli.run(["gpu-check", f"--output={tmp_path / 'check.json'}", *flags]) == 1
+    result = json.loads((tmp_path / "check.json").read_text())
+    failed = {name: figures for name, figures in result["checks"].items() if not figures["passed"]}
+    assert failed == {"search static": {"passed": False, "error": "NotImplementedError: no such kernel"}}
+    assert len(result["checks"]) == 7 and not result["passed"] and not hub.asked
+    out, err = capsys.readouterr()
+    assert result["device_name"] in out and "failed: search static." in err
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")

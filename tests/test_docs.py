@@ -167,7 +167,7 @@ def test_the_readme_grows_a_rasa_file(upsa, stand_ins):
 
 def test_the_manuals_term_avoids_a_word_outside_the_vocabulary():
     names, vocabulary = {}, toy_models().vocabulary
-    exec(blocks("researcher.md", "python")[0], names)
+    exec(next(block for block in blocks("researcher.md", "python") if "class Avoid" in block), names)
     assert not {"zorp", "quux"} & vocabulary.ids.keys()
 
     # Here zorp has other ids in other rows, and quux in the last row has the id of zorp in the first.

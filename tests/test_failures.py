@@ -18,7 +18,7 @@ from lightning_upsa.storage.runs import run as runs
 from lightning_upsa.storage.runs.lock import locked
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
-from lightning_upsa.training.lm import LmTraining
+from lightning_upsa.training.lm import LanguageModel
 from lightning_upsa.training.pipelines import prepared
 
 QUICK = ["--set", "trainer.wandb=disabled", "--set", "search.steps=6", "--set", "search.shard=7"]
@@ -62,11 +62,15 @@ def twin(fresh, tmp_path):
 def test_killed_training_goes_on_from_its_checkpoint_and_is_not_repeated(upsa, tiny, tmp_path, monkeypatch):
     command = ["train-lm", "sample", "--run", tmp_path, "--config", tiny, *QUICK, "--set", "lm.batch_size=256"]
     killed(
-        "lightning_upsa.training.lm.LmTraining.training_step", 14, *command, "--set", "trainer.checkpoint_seconds=1e-9"
+        "lightning_upsa.training.lm.LanguageModel.training_step",
+        14,
+        *command,
+        "--set",
+        "trainer.checkpoint_seconds=1e-9",
     )
-    steps, original = [], LmTraining.training_step
+    steps, original = [], LanguageModel.training_step
     monkeypatch.setattr(
-        LmTraining, "training_step", lambda self, tokens: steps.append(self.global_step) or original(self, tokens)
+        LanguageModel, "training_step", lambda self, tokens: steps.append(self.global_step) or original(self, tokens)
     )
     last = next(tmp_path.glob("lm/*/last.ckpt"))
     whole = last.read_bytes()
@@ -196,7 +200,7 @@ def test_a_checkpoint_cannot_run_code(upsa, fresh, tmp_path):
 @pytest.mark.parametrize("by", [signal.SIGTERM, signal.SIGINT])
 def test_stopped_training_says_so_in_its_status(tiny, tmp_path, by):
     command = ["train-lm", "sample", "--run", tmp_path, "--config", tiny, *QUICK]
-    killed("lightning_upsa.training.lm.LmTraining.training_step", 2, *command, by=by, status=128 + by)
+    killed("lightning_upsa.training.lm.LanguageModel.training_step", 2, *command, by=by, status=128 + by)
 
 
 def test_a_missing_config_is_refused_and_an_unknown_key_is_not(upsa, fresh, caplog):

@@ -1,8 +1,9 @@
 """The guides' models and how they are mixed in, against hand-worked cases and brute force."""
 
 import math
-from itertools import product
+from itertools import combinations, product
 
+import numpy as np
 import pytest
 import pytorch_lightning as pl
 import torch
@@ -10,19 +11,20 @@ from conftest import random_texts, states_of, toy_models
 from datasets import Dataset
 from scipy.stats import spearmanr
 
+from lightning_upsa import LanguageModel, Seq2Seq, ValueRegressor
 from lightning_upsa.config import resolve
 from lightning_upsa.evaluation.correlations import Visited
 from lightning_upsa.evaluation.sweep import choose_k
 from lightning_upsa.models import beams
+from lightning_upsa.models.regressor import Regressor
+from lightning_upsa.models.seq2seq import WordTransformer
 from lightning_upsa.objective.guides import RegressorGuide, Seq2SeqGuide, mix
 from lightning_upsa.search.edits import Replace
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.sources import pad
-from lightning_upsa.text.vocabulary import END, PAD, SPECIALS
-from lightning_upsa.training.datamodule import DataModule
-from lightning_upsa.training.lm import LmTraining
-from lightning_upsa.training.regressor import RegressorTraining
-from lightning_upsa.training.seq2seq import WordTransformerTraining
+from lightning_upsa.text.vocabulary import END, PAD, SPECIALS, Vocabulary
+from lightning_upsa.training.datamodule import DataModule, by_group
+from lightning_upsa.training.ranking import pair_accuracy, ranking_loss
 from lightning_upsa.training.trajectories import best_later
 
 QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
@@ -30,12 +32,12 @@ QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": 
 
 def seq2seq(words=20, copy=True):
     torch.manual_seed(0)
-    return WordTransformerTraining(words, 2, 2, 16, 0.0, copy).eval().requires_grad_(False)
+    return Seq2Seq.around(WordTransformer(words, 2, 2, 16, 0.0, copy)).eval().requires_grad_(False)
 
 
 @pytest.fixture
 def regressor(small):
-    return RegressorTraining.pretrained("value", resolve(small).regressor.model, 0.0, -4.0, 2.0).eval()
+    return ValueRegressor.around(Regressor.pretrained("value", resolve(small).regressor.model, 0.0, -4.0, 2.0)).eval()
 
 
 def test_the_max_value_label_looks_only_forward():
@@ -101,13 +103,51 @@ def test_the_margin_loss_counts_only_rivals_within_the_margin():
 
 def test_a_regressors_held_out_figures(regressor):
     rows = {"source": random_texts(30), "text": random_texts(30, seed=1), "target": [-(i % 7) / 2 for i in range(30)]}
+    rows["sentence"] = [i // 5 for i in range(30)]
     data = DataModule(regressor.collate, 8, valid=Dataset.from_dict(rows | {"length": [1] * 30}))
     figures = pl.Trainer(accelerator="cpu", **QUIET).validate(regressor, data, verbose=False)[0]
-    pairs, targets = regressor.collate(rows)
+    pairs, targets, _ = regressor.collate(rows)
     predictions = regressor(pairs).detach()
     assert figures["value/valid_mse"] == pytest.approx(float((predictions - targets).square().mean()), rel=1e-4)
     assert figures["value/valid_mse_of_mean"] == pytest.approx(float((targets + 4).square().mean()))
     assert figures["value/valid_spearman"] == pytest.approx(spearmanr(predictions, targets).statistic, abs=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ranking_agrees_with_a_loop_over_each_sentences_pairs(seed):
+    torch.manual_seed(seed)
+    predictions, targets, sentences = torch.randn(20), torch.randint(4, (20,)).float(), torch.randint(7, (20,))
+    pairs = [(a, b) for a, b in combinations(range(20), 2) if sentences[a] == sentences[b]]
+    gaps = [(float(predictions[a] - predictions[b]), float(targets[a] - targets[b])) for a, b in pairs]
+    chances = [[1 / (1 + math.exp(-gap / 2)) for gap in pair] for pair in gaps]
+    expected = np.mean([-true * math.log(ours) - (1 - true) * math.log(1 - ours) for ours, true in chances])
+    assert ranking_loss(predictions, targets, sentences, 2.0) == pytest.approx(expected, rel=1e-5)
+    right = [ours * true > 0 for ours, true in gaps if true]
+    assert pair_accuracy(predictions, targets, sentences) == pytest.approx(np.mean(right), rel=1e-5)
+    assert ranking_loss(predictions, targets, torch.arange(20), 2.0) == 0
+
+
+def test_the_ranking_loss_is_least_at_the_true_scores(regressor):
+    targets, sentences = torch.tensor([-5.0, -4.5, -4.2, -3.0, -3.4]), torch.tensor([0, 0, 0, 1, 1])
+    regressor.by_sentence, predictions = True, torch.zeros(5, requires_grad=True)
+    optimizer = torch.optim.LBFGS([predictions], max_iter=200, line_search_fn="strong_wolfe")
+
+    def loss():
+        optimizer.zero_grad()
+        (found := regressor.total_loss(predictions, targets, sentences)).backward()
+        return found.detach()
+
+    optimizer.step(loss)
+    assert predictions.tolist() == pytest.approx(targets.tolist(), abs=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sentences_states_share_a_batch_if_they_fit(seed):
+    sentences = np.random.default_rng(seed).geometric(0.1, 150) * 7
+    batches = by_group(sentences % 3, sentences, 8)
+    assert sorted(np.concatenate(batches)) == list(range(150)) and all(0 < len(batch) <= 8 for batch in batches)
+    for sentence, size in zip(*np.unique(sentences, return_counts=True), strict=True):
+        assert sum(sentence in sentences[batch] for batch in batches) == math.ceil(size / 8)
 
 
 def test_rescored_correlations_match_scipy():
@@ -130,21 +170,17 @@ def test_k_is_not_chosen_for_copying_more():
 @pytest.mark.parametrize("kind", ["lm", "seq2seq", "value"])
 def test_one_training_step_at_the_thesis_size(kind, regressor):
     config, vocabulary, texts = resolve("thesis"), toy_models().vocabulary, random_texts(4)
-    rows = {"source": texts, "text": texts[::-1], "target": [-3.0] * 4, "length": [1] * 4}
+    rows = {"source": texts, "text": texts[::-1], "target": [-3.0] * 4, "length": [1] * 4, "sentence": range(4)}
     rows["tokens"] = [vocabulary.encode(text.split()) for text in texts]
-    if kind == "lm":
-        sizes = config.lm.model_dump(include={"layers", "hidden", "embedding", "dropout", "cutoffs"})
-        model, collate = LmTraining(words=30_000, **sizes), LmTraining.collate
-    elif kind == "seq2seq":
-        sizes = config.seq2seq
-        model = WordTransformerTraining(30_000, sizes.layers, sizes.heads, sizes.size, sizes.dropout, sizes.copy_words)
-        model.vocabulary, collate = vocabulary, model.collate
-    else:  # BERT's default shape is bert-base's. Its weights would only be a download.
-        model = RegressorTraining("value", {"model_type": "bert"}, regressor.arguments["tokenizer"], -4.0, 2.0)
-        collate = model.collate
-    model.schedule = getattr(config, "regressor" if kind == "value" else kind)
+    if kind == "value":  # BERT's default shape is bert-base's. Its weights would only be a download.
+        tokenizer = regressor.network.arguments["tokenizer"]
+        model = ValueRegressor.around(Regressor("value", {"model_type": "bert"}, tokenizer, -4.0, 2.0))
+    else:
+        model, more = LanguageModel() if kind == "lm" else Seq2Seq(), [f"word{n}" for n in range(30_000)]
+        vocabulary = Vocabulary(vocabulary.forms + more, vocabulary.counts + [1] * len(more))
+    model.start(config, vocabulary, Dataset.from_dict(rows))
     first = next(model.parameters())
     before = first.detach().clone()
     trainer = pl.Trainer(max_steps=1, limit_val_batches=0, **QUIET)
-    trainer.fit(model, DataModule(collate, 4, train=Dataset.from_dict(rows)))
+    trainer.fit(model, DataModule(model.collate, 4, train=Dataset.from_dict(rows)))
     assert trainer.callback_metrics[f"{kind}/train_loss"].isfinite() and not torch.equal(before, first.detach().cpu())

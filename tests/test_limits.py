@@ -217,7 +217,7 @@ cli.main()
 
 @pytest.mark.parametrize("cause", ["SIGTERM", "free some space"])
 def test_training_that_is_cut_short_gives_one_line(upsa, tiny, tmp_path, monkeypatch, cause):
-    from lightning_upsa.training.lm import LmTraining
+    from lightning_upsa.training.lm import LanguageModel
 
     def step(self, tokens):
         if cause != "SIGTERM":
@@ -225,6 +225,6 @@ def test_training_that_is_cut_short_gives_one_line(upsa, tiny, tmp_path, monkeyp
         signal.raise_signal(signal.SIGTERM)
         return self.losses(tokens)[0].mean()
 
-    monkeypatch.setattr(LmTraining, "training_step", step)
+    monkeypatch.setattr(LanguageModel, "training_step", step)
     quiet = ["--set", "trainer.progress=false"]
     assert cause in upsa("train-lm", "sample", "--run", tmp_path, "--config", tiny, *quiet, fails=True)

@@ -83,6 +83,26 @@ def test_the_stages_log_all_that_the_dashboard_and_the_page_plot(upsa, run, fres
     assert page.text.count("Rounds of the seq2seq guide") == 2 and 'class="missing"' not in page.html
 
 
+@pytest.mark.parametrize("command", [["collect", "--sentences", 12], ["search", "sample", "--rows", 12]])
+def test_curves_are_logged_before_the_stage_is_done(upsa, fresh, monkeypatch, command):
+    logged = []
+
+    def log_metrics(self, metrics, step=None):
+        done = any(fresh.path.glob("[st]*/*/summary.json"))  # of searches or trajectories
+        logged.extend([] if done else [metrics])
+
+    monkeypatch.setattr("pytorch_lightning.loggers.WandbLogger.log_metrics", log_metrics)
+    upsa(*command, "--run", fresh.path, "--set", "search.shard=8", "--set", "search.batch_size=4")
+    points = [row for row in logged if "progress/sentences" in row]
+    assert [row["progress/sentences"] for row in points] == [4, 8, 12]
+    assert {"progress/by_step", "progress/examples"} <= {key for row in logged[:3] for key in row}
+    if command[0] == "search":
+        summary = fresh.current("searches").summary
+        for name in ("acceptance", "spearman_ibleu"):
+            assert points[-1][f"progress/{name}"] == pytest.approx(summary["search"][name])
+        assert points[-1]["progress/objective"] == pytest.approx(summary["by_step"][-1]["step_score"])
+
+
 def test_the_page_marks_every_edit_and_users_text_stays_text(upsa, fresh, questions, tmp_path):
     sources = [HOSTILE, *questions[:4]]
     (tmp_path / "pairs.tsv").write_text("source\treference\n" + "".join(f"{s}\t{HOSTILE}\n" for s in sources))

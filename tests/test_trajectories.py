@@ -86,6 +86,36 @@ def test_a_guide_steers_the_search_unless_k_is_0(upsa, fresh, flags, questions, 
         assert paraphrase(*mixed, 1) != unguided
 
 
+def test_a_guided_search_is_set_beside_the_unguided_one(upsa, fresh, flags):
+    search = ["search", "sample", "--rows", 20, *flags]
+    guided = upsa(*search, "--guide", "value", "--k", 1, "--json")
+    stages = sorted(fresh.path.glob("searches/*"))
+    unguided = upsa(*search, "--json")
+    assert sorted(fresh.path.glob("searches/*")) == stages and guided.keys() > unguided.keys()
+    paired = upsa(
+        "evaluate", "sample", "--rows", 20, "--outputs", guided["outputs"], "--against", unguided["outputs"], "--json"
+    )
+    assert (
+        guided["unguided"]["ibleu"] == unguided["ibleu"] != guided["ibleu"] and guided["gain"] == paired["difference"]
+    )
+    *_, header, _, copy, plain_row, guided_row, gain, _, _, verdict = upsa(
+        *search, "--guide", "value", "--k", 1
+    ).splitlines()
+    assert [row.split()[1] for row in (copy, plain_row, guided_row, gain)] == ["copy", "unguided", "guided", "gain"]
+    assert "self-BLEU" in header and f"{guided['gain']['ibleu']:+.2f} [" in gain and "value guide at k = 1" in verdict
+
+
+def test_the_ranking_loss_is_a_stage_of_its_own_and_the_default_keeps_its_fingerprint(upsa, fresh, flags):
+    upsa("train-guide", "value", *flags)
+    squared = fresh.current("value")
+    upsa("train-guide", "value", *flags, "--set", "regressor.loss=ranking")
+    ranking = fresh.current("value")
+    released = {"model", "dropout", "epochs", "batch_size", "learning_rate", "warmup", "weight_decay"}
+    assert squared.inputs["settings"].keys() == released and ranking.inputs["settings"]["loss"] == "ranking"
+    assert ranking.summary["valid_loss"] != squared.summary["valid_loss"]
+    assert ranking.summary["valid_mse"] < 2 * ranking.summary["valid_mse_of_mean"]
+
+
 def test_direct_decoding_and_search_and_learn(upsa, fresh, flags):
     direct = upsa("search", "sample", "--rows", 6, "--direct", "--json", *flags)
     assert direct["search"]["acceptance"] == 0 and direct["unchanged"] < 100
@@ -166,7 +196,7 @@ def test_the_three_make_commands_on_a_stand_in_for_quora(quora_stand_in, tmp_pat
     for command in (["train-lm"], ["collect"], ["search", "K=0.2"]):
         done = subprocess.run(["make", "-o", "install", *command], cwd=ROOT, env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
-    assert "no seq2seq guide yet" in done.stderr and "iBLEU" in done.stdout
+    assert "no seq2seq guide yet" in done.stderr and "| unguided " in done.stdout
     searched = Run(tmp_path / "run").current("searches")
     assert searched.inputs["guide"]["k"] == 0.2 and searched.summary["scores"]["rows"] == 20
 

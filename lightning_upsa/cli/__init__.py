@@ -29,7 +29,8 @@ app = typer.Typer(
 EVERYDAY = (*rewrite.VERBS, augment.augment, serve.serve, train.fit, adapt.learn, adapt.distill)
 RESEARCH = (
     *(train.train_lm, learn.collect, learn.train_guide, measure.search, learn.sweep, learn.rounds),
-    *(report.report, report.dashboard, measure.evaluate, measure.compare, measure.bench, train.config),
+    *(report.report, report.dashboard, measure.evaluate, measure.compare, measure.bench),
+    *(measure.gpu_check, train.config),
 )
 for _title, _verbs in (("Everyday verbs", EVERYDAY), ("Research verbs", RESEARCH)):
     for _verb in _verbs:

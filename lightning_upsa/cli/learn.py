@@ -23,7 +23,7 @@ from lightning_upsa.cli.options import (
     show,
     writing,
 )
-from lightning_upsa.config import Config, resolve
+from lightning_upsa.config import Config
 from lightning_upsa.config.search import BEAMS, THESIS_GUIDES, GuideKind
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.corpora.loading import load_corpus, load_valid_and_test
@@ -88,7 +88,9 @@ def sweep(
     reading: Reading,
     run: RunDir,
     benchmark: Tuning = None,
-    guides: Annotated[list[str] | None, Option("--guide", help="Only this guide. May be repeated.")] = None,
+    guides: Annotated[
+        list[str] | None, Option("--guide", help="Only this guide, or checkpoint. May be repeated.")
+    ] = None,
     points: Annotated[int, Option("--points", min=2, help="How many values of k.")] = 11,
     rows: ValidRows = 500,
     test_rows: Annotated[int, Option("--test-rows", min=1, help="Test rows at the chosen k.")] = 4000,
@@ -99,8 +101,11 @@ def sweep(
     json: Json = False,
 ) -> None:
     """Try each guide at k from 0 to 1, and print the thesis's tables."""
-    kinds = [resolve({"guide.kind": kind}).guide.kind for kind in guides or THESIS_GUIDES]
-    directory, config = opened(run, layers(configs, sets))
+    asked = [guidance(guide, 0) for guide in guides or []]
+    if len(asked) > 1 and any(flags["guide.checkpoint"] for flags in asked):
+        raise UpsaError("a checkpoint is swept alone: give one --guide")
+    kinds = [flags["guide.kind"] for flags in asked if "guide.kind" in flags] or THESIS_GUIDES
+    directory, config = opened(run, layers(configs, sets, asked[0] if asked else None))
     valid, test = _paraphrases(benchmark or directory.benchmark, config, reading)
 
     from lightning_upsa.evaluation.report.thesis import sweep_text

@@ -1,5 +1,6 @@
 """The verbs that measure quality and speed."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -32,12 +33,22 @@ from lightning_upsa.cli.options import (
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import variant_layers, variants
 from lightning_upsa.config.tasks import COLUMNS, Task
-from lightning_upsa.evaluation.report.tables import bench_table, efforts_table, evaluation_table, search_table
+from lightning_upsa.errors import UpsaError
+from lightning_upsa.evaluation.report.tables import (
+    bench_table,
+    checks_table,
+    efforts_table,
+    evaluation_table,
+    search_table,
+)
 from lightning_upsa.evaluation.report.thesis import variants_table
+from lightning_upsa.storage.atomic import write_json
 from lightning_upsa.storage.corpora.loading import load_benchmark, load_corpus
 from lightning_upsa.storage.runs.configuring import configure
 from lightning_upsa.storage.tables import Reading
 from lightning_upsa.training.ranks import ranks
+
+log = logging.getLogger(__name__)
 
 RIVAL = "google/flan-t5-base"
 
@@ -64,7 +75,7 @@ def search(
     sets: Sets = None,
     json: Json = False,
 ) -> None:
-    """Search a benchmark's sources, then score the outputs."""
+    """Search a benchmark's sources, then score the outputs. A guide is compared with no guide."""
     flags = {"seed": seed, "method": method, "summarize.words": words} | guidance(guide, k, direct)
     directory, config = opened_if_given(run, layers(configs, sets, flags), task)
     pairs = load_benchmark(benchmark, config.data, split, reading).head(rows)
@@ -74,11 +85,15 @@ def search(
 
     with writing(directory, config, devices, nodes) as store:
         stage = search(store, prepared(directory, config), pairs)
+        unguided = None
+        if config.guide.k and "guide" in stage.inputs:  # a recipe that searches nothing has no use for a guide
+            log.info("Searching with no guide, to compare.")
+            unguided = search(store, prepared(directory, resolve(config, {"guide.k": 0})), pairs)
         if not ranks.leads:
             return
         stage.make_current()
         store.remember_benchmark(benchmark)
-    result = scores_of(stage, pairs, config, meaning, examples) | {"method": config.method}
+    result = scores_of(stage, unguided, pairs, config, meaning, examples) | {"method": config.method}
     show(result, search_table(result), json)
 
 
@@ -177,3 +192,25 @@ def bench(
 
         result = bench(directory, config, pairs, rows or 1024, rival, devices)
         show(result, bench_table(result), json)
+
+
+def gpu_check(
+    output: Annotated[Path, Option("--output", help="The JSON file to write.")] = Path("runs/gpu-check.json"),
+    rows: Annotated[
+        int | None, Option("--rows", min=8, help="Sentences to time. By default, 512, or 32 on a CPU.")
+    ] = None,
+    configs: Configs = None,
+    sets: Sets = None,
+    json: Json = False,
+) -> None:
+    """Test and time training and search on this machine's accelerator."""
+    if output.is_dir():
+        raise UpsaError(f"{output} is a folder: give --output a file, such as gpu-check.json")
+
+    from lightning_upsa.evaluation.gpu_check import gpu_check
+
+    result = gpu_check(layers(configs, sets), rows)
+    write_json(output, result)
+    show(result, f"{checks_table(result)}\nFigures: {output}", json)
+    if failed := [name for name, figures in result["checks"].items() if not figures["passed"]]:
+        raise UpsaError(f"these checks failed: {', '.join(failed)}. See {output}, or set trainer.accelerator=cpu")

@@ -14,7 +14,8 @@ from lightning_upsa.config import Config
 from lightning_upsa.config.efforts import Effort
 from lightning_upsa.config.loading import Layer, assignments
 from lightning_upsa.config.methods import METHODS
-from lightning_upsa.config.search import BEAMS, GuideKind
+from lightning_upsa.config.search import BEAMS, GUIDES
+from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.runs.configuring import configure, for_trajectories
 from lightning_upsa.storage.runs.run import Run, cached, fingerprint
 from lightning_upsa.storage.tables import Reading
@@ -47,7 +48,9 @@ Writer = Annotated[str | None, Option("--writer", help="The model that writes, b
 Endpoint = Annotated[
     str | None, Option("--endpoint", metavar="URL", help="Send the text to this OpenAI-compatible writer.")
 ]
-Guide = Annotated[GuideKind | None, Option("--guide", help="Which learned guide to use. By default, seq2seq.")]
+Guide = Annotated[
+    str | None, Option("--guide", help="value, max-value, adversary, a checkpoint file, or by default seq2seq.")
+]
 K = Annotated[float | None, Option("--k", help="The guide's weight, from 0 to 1. With --guide alone, 0.2.")]
 Direct = Annotated[bool, Option("--direct", help="Decode from the seq2seq guide, with no search.")]
 Words = Annotated[str | None, Option("--words", metavar="N|P%", help="The length of a summary. By default, 10 words.")]
@@ -91,8 +94,15 @@ def layers(configs: list[str] | None, sets: list[str] | None, flags: dict[str, A
     ]
 
 
-def guidance(guide: GuideKind | None, k: float | None, direct: bool = False) -> dict[str, Any]:
-    flags = {"guide.kind": guide, "guide.k": 0.2 if guide and k is None else k}
+def guidance(guide: str | None, k: float | None, direct: bool = False) -> dict[str, Any]:
+    """Return the settings that --guide, --k and --direct stand for."""
+    flags: dict[str, Any] = {"guide.k": 0.2 if guide and k is None else k}
+    if guide in GUIDES:
+        flags |= {"guide.kind": guide, "guide.checkpoint": ""}
+    elif guide is not None:
+        if not Path(guide).is_file():
+            raise UpsaError(f"there is no guide named {guide}: give {', '.join(GUIDES)} or a checkpoint file")
+        flags["guide.checkpoint"] = guide
     return flags | ({"method": "direct", "guide.beams": BEAMS, "search.steps": 0} if direct else {})
 
 

@@ -55,6 +55,8 @@ class RegressorConfig(Schedule):
     """The pretrained BERT, by hub name or folder."""
     dropout: Share = 0.1
     """Dropout inside it."""
+    loss: Literal["mse", "ranking"] = "mse"
+    """`ranking` learns the order of each sentence's states, by pairs. Its predictions are still of ln F."""
 
 
 class Seq2SeqConfig(Schedule):

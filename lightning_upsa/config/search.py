@@ -1,8 +1,8 @@
 """The settings of a search, whatever its task."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from lightning_upsa.config.section import Section, Share
 
@@ -122,6 +122,8 @@ class SearchConfig(Section):
 class GuideConfig(Section):
     kind: GuideKind = DECODER
     """Which guide to mix in."""
+    checkpoint: Annotated[str, BeforeValidator(lambda path: str(path or ""))] = ""
+    """A `ValueRegressor`'s or a `Seq2Seq`'s checkpoint, in place of the run's guide. It brings its own kind."""
     k: Share = 0.0
     """The guide's weight. 0 is the unguided search."""
     mix: Literal["sum", "product"] = "sum"

@@ -21,6 +21,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from lightning_upsa.config import Config
 from lightning_upsa.models.kernels.int8 import BoundedLinear, has_int8
 from lightning_upsa.models.kernels.linear import speed_up
+from lightning_upsa.models.lm import BidirectionalLstm
 from lightning_upsa.storage.runs.corpus import load_sentences
 from lightning_upsa.storage.runs.run import Run
 
@@ -97,12 +98,12 @@ def training_rate(run: Run, config: Config, batches: int = 30) -> float:
     from datasets import Dataset
 
     from lightning_upsa.training.datamodule import DataModule
-    from lightning_upsa.training.lm import LmTraining
+    from lightning_upsa.training.lm import LanguageModel
     from lightning_upsa.training.trainers import make_trainer, training_precision
 
     corpus, size = Dataset(load_sentences(run.lm), fingerprint=run.lm.id), run.lm.inputs["lm"]["batch_size"]
     rows = corpus.shuffle(0, keep_in_memory=True).take(min(batches * size, len(corpus)))
-    model = LmTraining.load(run.lm.path).train().requires_grad_(True)
+    model = LanguageModel.around(BidirectionalLstm.load(run.lm.path)).train().requires_grad_(True)
     precision = training_precision(config)
     trainer = make_trainer(config, max_epochs=1, limit_val_batches=0, precision=precision, log_every_n_steps=1)
     data, started = DataModule(model.collate, size, train=rows), time.perf_counter()
@@ -129,8 +130,11 @@ def peak_memory() -> float | None:
 
 
 def hardware(device: torch.device) -> str:
+    """Return the name of the GPU or the processor."""
     if device.type == "cuda":
-        return torch.cuda.get_device_name()
+        return torch.cuda.get_device_name(device)
+    if device.type == "mps":
+        return subprocess.check_output(["sysctl", "-n", "machdep.cpu.brand_string"], text=True).strip()
     info = Path("/proc/cpuinfo")
     names = [line for line in info.read_text().splitlines() if line.startswith("model name")] if info.exists() else []
     return f"{names[0].partition(': ')[2] if names else platform.processor()}, {os.cpu_count()} cores"

@@ -28,6 +28,8 @@ CHAINS = 4  # the seq2seq is taught the best state of so many searches of each s
 def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
     """A round's guide is kept only if it wins on `valid`'s sources by merit. The references are only for the table."""
     kind = config.guide.kind
+    if config.guide.checkpoint:
+        raise UpsaError("rounds train the run's own guides further, and no checkpoint: name one, such as --guide value")
     if not config.guide.k and not (config.guide.beams and kind == DECODER):
         raise UpsaError("rounds need a guide that steers the search: pass --k, such as --k 0.2, or --search-and-learn")
 

@@ -19,32 +19,40 @@ from lightning_upsa.storage.runs.run import Run, Stage, read_json
 from lightning_upsa.storage.tables import Benchmark, one_line, read_lines
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.tasks.pipeline.shards import shards
+from lightning_upsa.training.curves import Curves, live_curves
 from lightning_upsa.training.ranks import ranks
 from lightning_upsa.training.searcher import Searcher
 from lightning_upsa.training.shards import stored
-from lightning_upsa.training.trainers import wandb_logger
 
 SHOWN = 30  # sentences whose trajectories are kept for the report
 
 
 def search(store: Run, pipeline: Pipeline, benchmark: Benchmark) -> Stage:
+    """Return the stage that holds this search, which the leader finishes unless it is stored already."""
     stage = store.stage("searches", benchmark=store_benchmark(store, benchmark), **pipeline.inputs)
-    if not stage.done:
+    if stage.done:
+        return stage
+    with live_curves(store, pipeline, "search", stage) as curves:
         parts = shards(benchmark.sources, len(benchmark.sources), pipeline.config, ranks.leads)
-        paths = stored(parts, stage.path / "partial" / "shard.json", partial(_shard, pipeline, benchmark))
+        paths = stored(parts, stage.path / "partial" / "shard.json", partial(_shard, pipeline, curves, benchmark))
         if ranks.leads:
-            _merge(paths, benchmark, pipeline.config, store, stage)
+            _merge(paths, benchmark, pipeline.config, stage)
             shutil.rmtree(stage.path / "partial")
+        if curves:
+            log_search(curves.logger, stage.summary)
     return stage
 
 
-def _shard(pipeline: Pipeline, benchmark: Benchmark, texts: list[str], first: int, path: Path) -> None:
+def _shard(
+    pipeline: Pipeline, curves: Curves | None, benchmark: Benchmark, texts: list[str], first: int, path: Path
+) -> None:
     started, pieces, rows = time.perf_counter(), [*map(pipeline.split, texts)], dict[str, int]()
     for row, own in enumerate(pieces, first):
         for piece in own:
             rows.setdefault(piece.text, row)
     references = {sentence: benchmark.references[row] for sentence, row in rows.items() if row < CORRELATED_ROWS}
-    pools = pipeline.pools(list(rows), searcher := Searcher(pipeline, references))
+    searcher = Searcher()
+    pools = searcher.predict(pipeline, list(rows), references, curves)
     best = {sentence: pipeline.select(pool)[0].hypothesis for sentence, pool in pools.items() if pool.trajectories}
 
     def shown(sentence: str) -> dict[str, Any]:
@@ -62,7 +70,7 @@ def _shard(pipeline: Pipeline, benchmark: Benchmark, texts: list[str], first: in
     write_json(path, found)
 
 
-def _merge(paths: list[Path], benchmark: Benchmark, config: Config, store: Run, stage: Stage) -> None:
+def _merge(paths: list[Path], benchmark: Benchmark, config: Config, stage: Stage) -> None:
     parts, statistics = [*map(read_json, paths)], Statistics(config.search.steps)
     outputs, totals, shown = ([x for part in parts for x in part[key]] for key in ("outputs", "totals", "trajectories"))
     for part in parts:
@@ -77,15 +85,12 @@ def _merge(paths: list[Path], benchmark: Benchmark, config: Config, store: Run, 
         seconds=sum(part["seconds"] for part in parts),
         objective=float(np.mean(totals or [0])),
     )
-    with wandb_logger(store, config, "search", f"search-{stage.id}") as logger:
-        if logger:
-            log_search(logger, stage.summary)
 
 
 def compared(
     stage: Stage, baseline: Stage, benchmark: Benchmark, meaning: int = 0, config: Config | None = None
 ) -> dict[str, Any]:
-    """A search's scores against another's, row by row, with its own figures."""
+    """Return a search's scores against another's, row by row, with its own figures."""
     scores = evaluate(benchmark, outputs_of(stage), outputs_of(baseline), meaning, config)
     return scores | {
         "id": stage.id,
@@ -100,9 +105,18 @@ def outputs_of(stage: Stage) -> list[str]:
     return read_lines(stage.path / "outputs.txt")
 
 
-def scores_of(stage: Stage, benchmark: Benchmark, config: Config, meaning: int, examples: int) -> dict[str, Any]:
-    outputs = outputs_of(stage)
-    return (evaluate(benchmark, outputs, None, meaning, config) if meaning else stage.summary["scores"]) | {
+def scores_of(
+    stage: Stage, unguided: Stage | None, benchmark: Benchmark, config: Config, meaning: int, examples: int
+) -> dict[str, Any]:
+    """Return what `upsa search` prints. A guided search also gets the `unguided` scores and its paired `gain`."""
+    outputs, scores = outputs_of(stage), stage.summary["scores"]
+    if unguided:
+        scores = evaluate(benchmark, outputs, outputs_of(unguided), meaning, config)
+        scores["unguided"], scores["gain"] = scores.pop("against"), scores.pop("difference")
+        scores["guide"] = {key: stage.inputs["guide"][key] for key in ("kind", "k")}
+    elif meaning:
+        scores = evaluate(benchmark, outputs, None, meaning, config)
+    return scores | {
         "search": stage.summary["search"],
         "examples": list(zip(benchmark.sources[:examples], outputs, strict=False)),
         "outputs": str(stage.path / "outputs.txt"),

@@ -14,6 +14,8 @@ from lightning_upsa.config.search import GuideKind
 from lightning_upsa.evaluation.correlations import Visited
 from lightning_upsa.evaluation.report.tracking import log_sweep
 from lightning_upsa.evaluation.search import compared, search
+from lightning_upsa.models.loading.cache import ModelCache
+from lightning_upsa.models.loading.models import Models
 from lightning_upsa.storage.corpora.stored import benchmark_id
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.storage.tables import Benchmark
@@ -34,6 +36,10 @@ def sweep(
     meaning: int,
     any_k: bool = False,
 ) -> Stage:
+    """Return the finished stage. A config that names a checkpoint has that guide swept, in place of `kinds`."""
+    if config.guide.checkpoint:
+        kinds = [Models(ModelCache(run), config).guide_kind]
+
     def pipeline(kind: GuideKind, k: float) -> Pipeline:
         return prepared(run, resolve(config, {"guide": {"kind": kind, "k": k}}))
 
@@ -44,7 +50,7 @@ def sweep(
         **unguided.inputs,
         benchmarks=[benchmark_id(valid), benchmark_id(test)],
         guides={kind: models.guide(kind)[0] for kind, models in guides.items()},
-        mixing=config.guide.model_dump(exclude={"kind", "k"}),
+        mixing=config.guide.model_dump(exclude={"kind", "k", "checkpoint"}),
         ks=ks,
         meaning=meaning,
         any_k=any_k,
@@ -78,7 +84,7 @@ def sweep(
 
 
 def choose_k(curve: Sequence[dict[str, Any]], any_k: bool = False) -> float:
-    """The k above 0 with the best iBLEU. Unless `any_k` will do, those at which iBLEU at 0.8 holds come first.
+    """Return the k above 0 with the best iBLEU. Unless `any_k`, those at which iBLEU at 0.8 holds come first.
 
     A point is averaged with its neighbours, since some hundreds of rows leave each one noisy.
     """

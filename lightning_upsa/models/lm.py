@@ -52,7 +52,9 @@ class Lstm(nn.Module):
         return scores.new_zeros(targets.shape).masked_scatter(real, scores)
 
 
-class LanguageModel(Stored):
+class BidirectionalLstm(Stored):
+    """The language model's network: an `Lstm` for each direction."""
+
     def __init__(
         self, words: int, layers: int, hidden: int, embedding: int, dropout: float, cutoffs: list[int]
     ) -> None:

@@ -61,5 +61,5 @@ class Regressor(Stored):
         }
 
     def forward(self, pairs: dict[str, Tensor]) -> Tensor:
-        """(N,)"""
-        return self.head(self.encoder(**pairs).pooler_output)[:, 0] * self.deviation + self.mean
+        """Return each pair's ln F, as (N,). In 16 bits, the gaps between states would be rounded away."""
+        return self.head(self.encoder(**pairs).pooler_output)[:, 0].float() * self.deviation + self.mean

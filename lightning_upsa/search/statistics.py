@@ -46,8 +46,13 @@ class Statistics:
             else:
                 setattr(self, name, [*map(add, own, value)] if name.endswith("_at") else own + value)
 
+    @property
+    def objective(self) -> float:
+        """Return the chains' mean ln F after the last step."""
+        return sum(self.gain_at) / max(self.chains, 1)
+
     def by_step(self) -> list[dict[str, float]]:
-        """The share of chains that changed in each step, and their mean ln F after it."""
+        """Return the share of chains that changed in each step, and their mean ln F after it."""
         rows, total, chains = [], 0.0, max(self.chains, 1)
         for step, (changes, gain) in enumerate(zip(self.changes_at, self.gain_at, strict=True)):
             total += gain

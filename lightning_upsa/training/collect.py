@@ -16,6 +16,7 @@ from lightning_upsa.storage.runs.run import Run, Stage, fingerprint
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.tasks.pipeline.shards import shards
 from lightning_upsa.text.tokens import is_unchanged, tokenize
+from lightning_upsa.training.curves import Curves, live_curves
 from lightning_upsa.training.ranks import ranks
 from lightning_upsa.training.searcher import Searcher
 from lightning_upsa.training.shards import stored
@@ -34,19 +35,22 @@ def some_sentences(
 def collect(
     run: Run, pipeline: Pipeline, count: int, skip: int = 0, inputs: list[str] | None = None, by_merit: bool = False
 ) -> Stage:
-    """A sentence's output is its search's result, or else `by_merit` the best state that any chain visited."""
+    """Return the finished stage. An output is its search's result, or `by_merit` the best state of any chain."""
     config, sentences = pipeline.config, some_sentences(run, pipeline, count, skip, inputs)
     made = pipeline.inputs | ({"by_merit": True} if by_merit else {})
     stage = run.stage("trajectories", sentences=len(sentences), texts=fingerprint(sentences), **made)
     parts = shards(sentences, len(sentences), config, ranks.leads)
-    paths = stored(parts, stage.path / "shard.parquet", partial(_shard, pipeline, run.lm.id, by_merit))
+    with live_curves(run, pipeline, "collect", stage) as curves:
+        paths = stored(parts, stage.path / "shard.parquet", partial(_shard, pipeline, curves, run.lm.id, by_merit))
     if ranks.leads and not stage.done:
         stage.finish(shards=[path.name for path in paths], trajectories=len(sentences) * config.search.chains)
     return stage
 
 
-def _shard(pipeline: Pipeline, lm: str, by_merit: bool, sentences: list[str], first: int, path: Path) -> None:
-    pools, settings = pipeline.pools(sentences, Searcher(pipeline)), pipeline.config.search
+def _shard(
+    pipeline: Pipeline, curves: Curves | None, lm: str, by_merit: bool, sentences: list[str], first: int, path: Path
+) -> None:
+    pools, settings = Searcher().predict(pipeline, sentences, curves=curves), pipeline.config.search
     found = {index: chains for index, text in enumerate(sentences, first) if (chains := pools[text].trajectories)}
     outputs = _best(pipeline, list(found.values())) if by_merit else [ranked(c, settings)[0] for c in found.values()]
     rows = [

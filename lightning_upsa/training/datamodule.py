@@ -1,5 +1,6 @@
-"""The one DataModule. Every model reads its examples through it."""
+"""Batches and their loaders. Every model reads its examples through these."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,19 +16,40 @@ Collate = Callable[[dict[str, list[Any]]], Any]
 """Turns some rows of a split, by column, into what a model's step takes."""
 
 
+def column(rows: Dataset, name: str) -> np.ndarray:
+    """Return one column of numbers."""
+    return np.asarray(rows.with_format("numpy")[name][:])
+
+
 def held_out(count: int) -> np.ndarray:
-    """A mask of the rows that validate: a twentieth of them, and at most 2,000."""
+    """Return a mask of the rows that validate: a twentieth of them, and at most 2,000."""
     return np.random.default_rng(0).permutation(count) < min(max(count // 20, 1), 2000)
+
+
+def by_group(lengths: np.ndarray, groups: np.ndarray, batch_size: int) -> list[np.ndarray]:
+    """Return batches of row indices, shortest first, that part a group only if it has over `batch_size` rows."""
+    chance, groups = np.random.default_rng(0), np.unique(groups, return_inverse=True)[1]
+    order = np.lexsort((chance.random(len(groups)), chance.random(len(groups))[groups], lengths))
+    batches: list[list[int]] = [[]]
+    for group in np.split(order, np.diff(groups[order]).nonzero()[0] + 1):
+        for part in np.array_split(group, math.ceil(len(group) / batch_size)):
+            if len(batches[-1]) + len(part) > batch_size:
+                batches.append([])
+            batches[-1] += part.tolist()
+    return [np.array(batch) for batch in batches]
 
 
 class Batches(torch.utils.data.Dataset):
     """Rows of similar length together, so that little is padding. Only a batch at a time is in memory."""
 
-    def __init__(self, rows: Dataset, batch_size: int, collate: Collate) -> None:
+    def __init__(self, rows: Dataset, batch_size: int, collate: Collate, by_sentence: bool = False) -> None:
         self.rows, self.collate = rows, collate
-        lengths = np.asarray(rows.with_format("numpy")["length"][:])
-        order = np.random.default_rng(0).random(len(lengths)).argsort()
-        self.batches = [order[batch] for batch in by_length(lengths[order].tolist(), batch_size)]
+        lengths = column(rows, "length")
+        if by_sentence:
+            self.batches = by_group(lengths, column(rows, "sentence"), batch_size)
+        else:
+            order = np.random.default_rng(0).random(len(lengths)).argsort()
+            self.batches = [order[batch] for batch in by_length(lengths[order].tolist(), batch_size)]
 
     def __len__(self) -> int:
         return len(self.batches)
@@ -40,7 +62,8 @@ class Shuffled(DistributedSampler[int]):
     """An epoch that is resumed goes on with the batches that it has not had, which matters if it is the only one."""
 
     def __init__(self, batches: Batches, trainer: Any) -> None:
-        super().__init__(batches, trainer.world_size, trainer.global_rank, seed=torch.initial_seed() % 2**32)
+        seed = trainer.strategy.broadcast(torch.initial_seed() % 2**32)  # the processes must share out one shuffle
+        super().__init__(batches, trainer.world_size, trainer.global_rank, seed=seed)
         self.trainer = trainer
 
     def __iter__(self) -> Iterator[int]:
@@ -51,7 +74,7 @@ class Shuffled(DistributedSampler[int]):
 class DataModule(pl.LightningDataModule):
     """Serves the splits `train` and `valid`: Arrow data sets, each with a `length` column."""
 
-    def __init__(self, collate: Collate, batch_size: int, **splits: Dataset) -> None:
+    def __init__(self, collate: Collate = dict, batch_size: int = 1, **splits: Dataset) -> None:
         super().__init__()
         self.splits = {name: Batches(rows, batch_size, collate) for name, rows in splits.items()}
 

@@ -79,7 +79,7 @@ def winners(
 
 
 def _shard(teacher: Pipeline, sentences: list[str], first: int, path: Path) -> None:
-    pools = teacher.pools(sentences, Searcher(teacher)).values()
+    pools = Searcher().predict(teacher, sentences).values()
     results = ([{"text": one.text, "confidence": one.confidence} for one in teacher.recipe.select(p)] for p in pools)
     write_json(path, [{"source": pool.source, "candidates": own} for pool, own in zip(pools, results, strict=True)])
 

@@ -14,16 +14,16 @@ from torchmetrics import MeanMetric
 
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.models.lm import LanguageModel, reverse
+from lightning_upsa.models.lm import BidirectionalLstm, reverse
 from lightning_upsa.states.sources import pad
 from lightning_upsa.storage.atomic import atomic, write_json
-from lightning_upsa.storage.runs.corpus import has_lstm, load_sentences, load_vocabulary
+from lightning_upsa.storage.runs.corpus import has_lstm
 from lightning_upsa.storage.runs.run import Run, Stage, fingerprint
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.text.vocabulary import PAD, SPECIALS, Vocabulary
-from lightning_upsa.training.datamodule import DataModule, held_out
 from lightning_upsa.training.modules import Training, drain
 from lightning_upsa.training.ranks import ranks
+from lightning_upsa.training.run_data import TrajectoryDataModule
 from lightning_upsa.training.trainers import train
 
 log = logging.getLogger(__name__)
@@ -31,37 +31,61 @@ log = logging.getLogger(__name__)
 MIN_WORDS = 10
 
 
-class LmTraining(LanguageModel, Training):
-    name = "lm"
+class LanguageModel(Training):
+    """Two LSTMs, of which one reads a sentence forwards and the other backwards.
 
-    def __init__(self, **sizes: Any) -> None:
-        super().__init__(**sizes)
+    The arguments are the `lm` settings of the same names, and None means the run's.
+    """
+
+    name, section, network_type = "lm", "lm", BidirectionalLstm
+    vocabulary: Vocabulary
+
+    def __init__(
+        self,
+        layers: int | None = None,
+        hidden: int | None = None,
+        embedding: int | None = None,
+        dropout: float | None = None,
+        cutoffs: list[int] | None = None,
+        learning_rate: float | None = None,
+        warmup: float | None = None,
+        weight_decay: float | None = None,
+    ) -> None:
+        super().__init__()
+        self.save_hyperparameters()
         self.valid_losses = nn.ModuleList([MeanMetric(), MeanMetric()])
 
-    @staticmethod
-    def collate(rows: dict[str, list[Any]]) -> Tensor:
+    def new_network(self, rows: Dataset) -> BidirectionalLstm:
+        sizes = self.schedule.model_dump(include={"layers", "hidden", "embedding", "dropout", "cutoffs"})
+        return BidirectionalLstm(len(self.vocabulary), **sizes)
+
+    def collate(self, rows: dict[str, list[Any]]) -> Tensor:
         return pad(rows["tokens"])
 
-    def losses(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """Each direction's loss for a token, and the number of tokens. (B, L) -> (2,), ()"""
-        count = (tokens != PAD).sum() + len(tokens)
-        return -torch.stack([self.forwards(tokens).sum(), self.backwards(reverse(tokens)).sum()]) / count, count
+    def forward(self, tokens: Tensor) -> Tensor:
+        """Return each sentence's log probability, forwards and backwards. (B, L) -> (2, B)"""
+        return torch.stack([self.network.forwards(tokens), self.network.backwards(reverse(tokens))]).sum(2)
 
-    def training_step(self, tokens: Tensor) -> Tensor:
+    def losses(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """Return each direction's loss for a token, and the number of tokens. (B, L) -> (2,), ()"""
+        count = (tokens != PAD).sum() + len(tokens)
+        return -self(tokens).sum(1) / count, count
+
+    def training_step(self, tokens: Tensor, batch_idx: int = 0) -> Tensor:
         losses, count = self.losses(tokens)
         self.log("lm/train_loss", losses.mean(), prog_bar=True)
         # A batch holds one length, so a mean over its tokens would favour short sentences.
         return losses.mean() * count / len(tokens) / 16
 
-    def validation_step(self, tokens: Tensor) -> None:
+    def validation_step(self, tokens: Tensor, batch_idx: int = 0) -> None:
         losses, count = self.losses(tokens)
         for metric, loss in zip(self.valid_losses, losses, strict=True):
             metric(loss, count)
 
     def on_validation_epoch_end(self) -> None:
         forward, backward = (drain(metric) for metric in self.valid_losses)
-        self.log("lm/valid_perplexity", forward.exp(), prog_bar=True)
-        self.log_dict({"lm/valid_loss": (forward + backward) / 2, "lm/valid_backward_perplexity": backward.exp()})
+        self.log("lm/valid_perplexity", forward.exp(), prog_bar=True, sync_dist=True)
+        self.log_validation({"valid_loss": (forward + backward) / 2, "valid_backward_perplexity": backward.exp()})
 
 
 def store_corpus(run: Run, texts: list[str], config: Config) -> Stage:
@@ -92,14 +116,10 @@ def train_lm(run: Run, stage: Stage, config: Config) -> None:
     if has_lstm(stage):
         return
     config = resolve(config, {key: stage.inputs[key] for key in ("lm", "seed")})
-    words = len(load_vocabulary(stage))
-    corpus = Dataset(load_sentences(stage), fingerprint=stage.id).remove_columns("text")
-    log.info("Training the language model on %d sentences, with %d words.", len(corpus), words - SPECIALS)
     with isolate_rng():
         pl.seed_everything(config.seed, verbose=False)
-        sizes = config.lm.model_dump(include={"layers", "hidden", "embedding", "dropout", "cutoffs"})
-        model, valid = LmTraining(words=words, **sizes), held_out(len(corpus))
-        splits = {"train": corpus.select((~valid).nonzero()[0]), "valid": corpus.select(valid.nonzero()[0])}
-        data = DataModule(model.collate, config.lm.batch_size, **splits)
-        train(model, data, config.lm, run, stage, config, sentences=len(corpus))
+        module, data = LanguageModel(), TrajectoryDataModule.of_stages(run, config, stage)
+        sentences, words = sum(data.serve(module).values()), len(module.vocabulary) - SPECIALS
+        log.info("Training the language model on %d sentences, with %d words.", sentences, words)
+        train(module, data, config.lm, run, stage, config, sentences=sentences)
     log.info("The language model is ready: validation perplexity %.1f.", stage.summary["valid_perplexity"])

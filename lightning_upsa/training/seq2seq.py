@@ -1,6 +1,6 @@
 """How a model learns to write an output from an input: the thesis's seq2seq guide, and the writers."""
 
-from typing import Any, Self
+from typing import Any
 
 import torch
 from datasets import Dataset
@@ -11,10 +11,7 @@ from torchmetrics import MeanMetric
 from lightning_upsa.config import Config
 from lightning_upsa.config.search import DECODER
 from lightning_upsa.models.seq2seq import WordTransformer
-from lightning_upsa.models.writer import Writer
 from lightning_upsa.states.sources import pad
-from lightning_upsa.storage.runs.corpus import load_vocabulary
-from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.text.vocabulary import PAD, Vocabulary
 from lightning_upsa.training.modules import Training, drain
@@ -23,70 +20,99 @@ MARGIN = 1.0
 
 
 class Seq2Seq(Training):
-    """Mixed into a model, which says how rows become a batch and what its losses are."""
+    """A Transformer that learns to go from a search's input straight to its output.
 
+    The arguments are the `seq2seq` settings of the same names, and None means the run's.
+    """
+
+    name: str = DECODER
+    section, network_type = "seq2seq", WordTransformer
+    vocabulary: Vocabulary
     margin_weight = 0.0
 
-    def __init__(self, **arguments: Any) -> None:
-        super().__init__(**arguments)
+    def __init__(
+        self,
+        layers: int | None = None,
+        heads: int | None = None,
+        size: int | None = None,
+        dropout: float | None = None,
+        words: int | None = None,
+        copy_words: bool | None = None,
+        margin_weight: float | None = None,
+        learning_rate: float | None = None,
+        warmup: float | None = None,
+        weight_decay: float | None = None,
+    ) -> None:
+        super().__init__()
+        self.save_hyperparameters()
         self.valid_loss = MeanMetric()
 
-    def losses(self, batch: Any) -> tuple[Tensor, Tensor | float, Tensor | int]:
-        """Return the cross-entropy and the margin loss, each for a token, and the number of tokens."""
-        raise NotImplementedError
+    def start(self, config: Config, vocabulary: Vocabulary, rows: Dataset) -> None:
+        super().start(config, vocabulary, rows)
+        self.margin_weight = self.schedule.margin_weight
 
-    def training_step(self, batch: Any) -> Tensor:
-        entropy, margin, _ = self.losses(batch)
-        self.log(f"{self.name}/train_loss", entropy, prog_bar=True)
-        return entropy + self.margin_weight * margin
+    def new_network(self, rows: Dataset) -> WordTransformer:
+        sizes, known = self.schedule, len(self.vocabulary)
+        words = min(sizes.words or known, known)
+        return WordTransformer(words, sizes.layers, sizes.heads, sizes.size, sizes.dropout, sizes.copy_words)
 
-    def validation_step(self, batch: Any) -> None:
-        entropy, _, count = self.losses(batch)
-        self.valid_loss(entropy, count)
+    def encode(self, source: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the input with its end, and its encoding. (N, S) -> (N, S + 1), (N, S + 1, D)"""
+        return self.network.encode(source)
 
-    def on_validation_epoch_end(self) -> None:
-        loss = drain(self.valid_loss)
-        self.log_dict({f"{self.name}/valid_loss": loss, f"{self.name}/valid_perplexity": loss.exp()})
+    def forward(self, source: Tensor, memory: Tensor, output: Tensor) -> Tensor:
+        """Return each output's log probability, given `encode`'s results. The search calls this too. (N, L) -> (N,)"""
+        return self.network(source, memory, output)
 
+    def next_words(self, source: Tensor, memory: Tensor, prefix: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the words that may follow each prefix, and their log probabilities, for a beam search."""
+        return self.network.next_words(source, memory, prefix)
 
-class WriterTraining(Writer, Seq2Seq):
-    def collate(self, rows: dict[str, list[Any]]) -> dict[str, Tensor]:
-        return self.encode(rows["source"], rows["text"])
-
-    def losses(self, batch: dict[str, Tensor]) -> tuple[Tensor, float, int]:
-        each = self(**batch)
-        return each.mean(), 0.0, len(each)
-
-
-class WordTransformerTraining(WordTransformer, Seq2Seq):
-    name = DECODER
-    vocabulary: Vocabulary
-
-    @classmethod
-    def start(cls, run: Run, config: Config, kind: str, rows: Dataset, parent: Stage | None) -> Self:
-        vocabulary, settings = load_vocabulary(run.lm), config.seq2seq
-        words = min(settings.words or len(vocabulary), len(vocabulary))
-        sizes = (settings.layers, settings.heads, settings.size, settings.dropout, settings.copy_words)
-        model = cls.load(parent.path) if parent else cls(words, *sizes)
-        model.vocabulary, model.margin_weight = vocabulary, settings.margin_weight
-        return model
-
-    def collate(self, rows: dict[str, list[Any]]) -> dict[str, Tensor]:
-        """The first outputs are the sources' own. Any rivals follow, and `owners` says whose they are."""
+    def collate(self, rows: dict[str, list[Any]]) -> Any:
+        """Return a batch whose first outputs are the sources' own. Rivals follow, and `owners` says whose they are."""
         vocabulary, sources = self.vocabulary, [tokenize(text).words for text in rows["source"]]
         pairs = list(enumerate(rows["text"]))
-        pairs += (
-            [(row, text) for row, texts in enumerate(rows["target"]) for text in texts] if self.margin_weight else []
-        )
+        if self.margin_weight:
+            pairs += [(row, text) for row, texts in enumerate(rows["target"]) for text in texts]
         return {
             "source": pad([vocabulary.encode_against(words, words) for words in sources]),
             "outputs": pad([vocabulary.encode_against(tokenize(text).words, sources[row]) for row, text in pairs]),
             "owners": torch.tensor([row for row, _ in pairs]),
         }
 
-    def losses(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+    def losses(self, batch: Any) -> tuple[Tensor, Tensor | float, Tensor | int]:
+        """Return the cross-entropy and the margin loss, each for a token, and the number of tokens."""
         size, owners = len(batch["source"]), batch["owners"]
         source, memory = self.encode(batch["source"])
         scores = self(source[owners], memory[owners], batch["outputs"])
         count = (batch["outputs"][:size] != PAD).sum() + size
         return -scores[:size].sum() / count, relu(MARGIN - scores[owners[size:]] + scores[size:]).sum() / count, count
+
+    def training_step(self, batch: Any, batch_idx: int = 0) -> Tensor:
+        entropy, margin, _ = self.losses(batch)
+        self.log(f"{self.name}/train_loss", entropy, prog_bar=True)
+        loss = entropy + self.margin_weight * margin
+        if isinstance(self.network, WordTransformer) and not self.network.copies:
+            # Plain DDP wants a gradient for every weight, and the layers that copy are then idle.
+            idle = (*self.network.query.parameters(), *self.network.gate.parameters())
+            loss = loss + 0 * sum(weight.sum() for weight in idle)
+        return loss
+
+    def validation_step(self, batch: Any, batch_idx: int = 0) -> None:
+        entropy, _, count = self.losses(batch)
+        self.valid_loss(entropy, count)
+
+    def on_validation_epoch_end(self) -> None:
+        loss = drain(self.valid_loss)
+        self.log_validation({"valid_loss": loss, "valid_perplexity": loss.exp()})
+
+
+class WriterTraining(Seq2Seq):
+    """Its network is the writer."""
+
+    def collate(self, rows: dict[str, list[Any]]) -> dict[str, Tensor]:
+        return self.network.encode(rows["source"], rows["text"])
+
+    def losses(self, batch: dict[str, Tensor]) -> tuple[Tensor, float, int]:
+        each = self.network(**batch)
+        return each.mean(), 0.0, len(each)

@@ -21,16 +21,14 @@ Examples = list[list[tuple[str, str]]]
 """For each sentence, inputs and the outputs to learn for them. A sentence's are all on one side of the split."""
 
 
-class SmallWriterTraining(SmallWriter, Seq2Seq):
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)
-        self.network.encoder.requires_grad_(False)  # and so the embeddings
+class SmallWriterTraining(Seq2Seq):
+    """Its network is the small writer."""
 
     def collate(self, rows: dict[str, list[Any]]) -> tuple[Tensor, Tensor]:
-        return self.pieces(rows["input"]), self.pieces(rows["output"])
+        return self.network.pieces(rows["input"]), self.network.pieces(rows["output"])
 
     def losses(self, batch: tuple[Tensor, Tensor]) -> tuple[Tensor, float, int]:
-        each = self(*batch)
+        each = self.network(*batch)
         return each.mean(), 0.0, len(each)
 
 
@@ -40,14 +38,14 @@ def train_writer(run: Run, stage: Stage, config: Config, section: str, examples:
     with isolate_rng():
         pl.seed_everything(config.seed, verbose=False)
         outputs = (output for own in examples[:50_000] for _, output in own)
-        model = SmallWriterTraining.pretrained(
-            settings.model, f"{section}.model", settings.layers, settings.pieces, outputs
-        )
+        writer = SmallWriter.pretrained(settings.model, f"{section}.model", settings.layers, settings.pieces, outputs)
+        writer.network.encoder.requires_grad_(False)  # and so the embeddings
+        model = SmallWriterTraining.around(writer)
         model.name, splits = section, {}
         for split, wanted in (("train", ~valid), ("valid", valid)):
             inputs, targets = zip(*(pair for at in wanted.nonzero()[0] for pair in examples[at]), strict=True)
             # Both sides count, since either is padded to the longest of its batch.
-            sizes = ([*map(len, model.tokenizer.encode_batch(list(texts)))] for texts in (inputs, targets))
+            sizes = ([*map(len, writer.tokenizer.encode_batch(list(texts)))] for texts in (inputs, targets))
             lengths = [1000 * out + given for given, out in zip(*sizes, strict=True)]
             splits[split] = Dataset.from_dict({"input": inputs, "output": targets, "length": lengths})
         log.info("Training the small writer on %d examples.", len(splits["train"]))

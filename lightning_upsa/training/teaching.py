@@ -11,9 +11,11 @@ from datasets import Dataset
 from lightning_upsa.config import Config
 from lightning_upsa.config.learning import Schedule
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.models.critic import Critic
 from lightning_upsa.models.devices import device_of, is_mixed
 from lightning_upsa.models.drafting.protocol import Request
 from lightning_upsa.models.kernels.int8 import FrozenInt8Linear, has_int8, quantize
+from lightning_upsa.models.writer import Writer
 from lightning_upsa.storage.runs.lessons import ACCEPTED, Lesson
 from lightning_upsa.storage.runs.run import Run, Stage, fingerprint
 from lightning_upsa.text.prompts import instruction
@@ -34,11 +36,11 @@ def teach_writer(
     """Return the finished stage. `start` is the writer to go on from, or the name of a pretrained model."""
     stage = _stage(run, kind, config, schedule, lessons, start)
     if not stage.done:
-        model = _model(WriterTraining, config, "writer", start)
+        model = _model(WriterTraining, Writer, config, "writer", start)
         prompts = [Request(instruction(one.task, [one.style], _limit(one)), one.source).prompt for one in lessons]
         outputs = [one.output for one in lessons]
         # Both sides count, since either is padded to the longest of its batch.
-        sizes = zip(model.pieces(prompts), model.output_pieces(outputs), strict=True)
+        sizes = zip(model.network.pieces(prompts), model.network.output_pieces(outputs), strict=True)
         lengths = [1000 * (len(given) // 3) + len(wanted) for given, wanted in sizes]
         rows = {"source": prompts, "text": outputs, "length": lengths}
         _train(model, rows, validating(lessons, WRITER_VALID), schedule, run, stage, config)
@@ -58,7 +60,10 @@ def teach_critic(
     """Return the finished stage. Lessons that were `made` by rule are easier than real ones, so they never validate."""
     stage = _stage(run, kind, config, schedule, [*lessons, *made], start)
     if not stage.done:
-        model, valid = _model(CriticTraining, config, "critic", start, frozen), validating(lessons, CRITIC_VALID)
+        model, valid = (
+            _model(CriticTraining, Critic, config, "critic", start, frozen),
+            validating(lessons, CRITIC_VALID),
+        )
         unseen = {one.source for one, held in zip(lessons, valid, strict=True) if held}
         every = [*lessons, *(one for one in made if one.source not in unseen)]
         rows = {
@@ -66,7 +71,7 @@ def teach_critic(
             "source": [one.source for one in every],
             "text": [one.output for one in every],
             "target": [one.label == ACCEPTED for one in every],
-            "length": model.lengths([(one.task, one.source, one.output) for one in every]),
+            "length": model.network.lengths([(one.task, one.source, one.output) for one in every]),
         }
         _train(model, rows, valid + [False] * (len(every) - len(valid)), schedule, run, stage, config)
     return stage
@@ -80,12 +85,13 @@ def _stage(
     return run.stage(kind, start=origin, lessons=fingerprint(lessons), settings=settings, seed=config.seed)
 
 
-def _model(kind: Any, config: Config, section: str, start: Stage | str, frozen: int = 0) -> Any:
+def _model(module: Any, kind: Any, config: Config, section: str, start: Stage | str, frozen: int = 0) -> Any:
     pl.seed_everything(config.seed, verbose=False)
     setting, copy = f"{section}.base", getattr(config, section).base
-    model = (
+    network = (
         kind(start, RANK, setting, frozen=frozen) if isinstance(start, str) else kind.load(start.path, setting, copy)
     )
+    model = module.around(network)
     model.name = section
     if has_int8(device_of(config.trainer)) and not is_mixed(config.trainer, training=True):
         quantize(model, FrozenInt8Linear)

@@ -34,19 +34,15 @@ from lightning_upsa.training.ranks import ranks
 
 log = logging.getLogger(__name__)
 
-for _name in ("pytorch_lightning", "lightning_fabric"):
-    logging.getLogger(_name).setLevel(logging.WARNING)
-for _advice in (
+ADVICE = (  # Lightning's warnings about choices that are deliberate here
     "does not have many workers",
     "exists and is not empty",
     "LeafSpec",
     "in eval mode at the start of training",
     "ended before the epoch ended",
-    "sync_dist=True",
     "`srun` command",
     "GPU available but not used",
-):
-    warnings.filterwarnings("ignore", f".*{_advice}")
+)
 
 
 class ProgressBar(TQDMProgressBar):
@@ -123,7 +119,11 @@ def training_precision(config: Config) -> str:
 
 
 def make_trainer(config: Config, *loggers: Logger | None, **options: Any) -> pl.Trainer:
-    """Unless `options` say otherwise, it keeps to this process's own device, and leaves no file."""
+    """Return a quiet Trainer. Unless `options` say otherwise, it keeps to this process's device and leaves no file."""
+    for name in ("pytorch_lightning", "lightning_fabric"):  # not on import, which would silence a researcher's Trainer
+        logging.getLogger(name).setLevel(logging.WARNING)
+    for advice in ADVICE:
+        warnings.filterwarnings("ignore", f".*{advice}")
     device = device_of(config.trainer)
     alone: dict[str, Any] = {
         "devices": 1 if device.index is None else [device.index],
@@ -160,7 +160,7 @@ def train(
             with stoppable(make_trainer(config)) as validator:
                 figures = dict(validator.validate(model, data, verbose=False)[0])
         if ranks.leads:
-            model.save(stage.path)
+            model.network.save(stage.path)
             named = {key.removeprefix(f"{model.name}/"): value for key, value in figures.items()}
             stage.finish(**named, **summary, seconds=time.perf_counter() - started)
         ranks.wait()

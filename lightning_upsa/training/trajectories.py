@@ -12,8 +12,9 @@ from datasets import Dataset, concatenate_datasets
 from lightning_upsa.config.search import ADVERSARY, GUIDES, GuideKind
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.atomic import atomic
+from lightning_upsa.storage.runs.run import Stage
 from lightning_upsa.text.tokens import is_unchanged
-from lightning_upsa.training.datamodule import held_out
+from lightning_upsa.training.datamodule import column, held_out
 
 SCHEMA = {
     "trajectory": pa.int64(),
@@ -42,13 +43,18 @@ def write_shard(path: Path, rows: list[dict[str, Any]], terms: Sequence[str], lm
         pq.write_table(pa.Table.from_pylist(rows, schema), scratch)
 
 
+def learns_copies(view: GuideKind, trajectories: Stage) -> bool:
+    """Return whether a guide sees results that equal their input. As paraphrases, those would teach it to copy."""
+    return not GUIDES[view].outputs_only or trajectories.inputs["task"] != "paraphrase"
+
+
 def read_view(shards: Sequence[Path], view: GuideKind, lm: str, cache: Path, copies: bool = True) -> dict[str, Dataset]:
-    """The splits `train` and `valid`, mapped from disk. Columns: source, text, length, and the guide's target.
+    """Return the splits `train` and `valid`, mapped from disk. Columns: sentence, source, text, length and target.
 
     With no `copies`, a result that is its own input is left out.
     """
     rows = concatenate_datasets([_mapped(shard, lm, cache) for shard in shards])
-    sentence, output = (np.asarray(rows.with_format("numpy")[name][:]) for name in ("sentence", "output"))
+    sentence, output = column(rows, "sentence"), column(rows, "output")
     if len(np.unique(sentence)) < 2:
         raise UpsaError("one trajectory is too few to train on: run `upsa collect` with more sentences")
     guide = GUIDES[view]
@@ -61,7 +67,8 @@ def read_view(shards: Sequence[Path], view: GuideKind, lm: str, cache: Path, cop
     if view == ADVERSARY:  # each result is set against its own input
         rows = rows.add_column(guide.label, -wanted.astype(np.float32))
         wanted |= (np.asarray(rows["edit"][:]) == "input") & np.isin(sentence, ids)
-    rows = rows.select_columns(["source", "text", "length", guide.label]).rename_column(guide.label, "target")
+    rows = rows.select_columns(["sentence", "source", "text", "length", guide.label])
+    rows = rows.rename_column(guide.label, "target")
     valid = np.isin(sentence, ids[held_out(len(ids))])
     masks = {"train": wanted & ~valid, "valid": wanted & valid}
     return {name: rows.select(mask.nonzero()[0], keep_in_memory=True) for name, mask in masks.items()}

@@ -1,7 +1,6 @@
 """How the sentence VAE learns. It starts from the run's language model, so it has only the latent vector to learn."""
 
 import logging
-from typing import Any
 
 import numpy as np
 import pytorch_lightning as pl
@@ -12,7 +11,7 @@ from torch import Tensor
 from torchmetrics import MeanMetric
 
 from lightning_upsa.config import Config
-from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.models.lm import BidirectionalLstm
 from lightning_upsa.models.vae import Vae
 from lightning_upsa.states.sources import pad
 from lightning_upsa.storage.runs.corpus import load_sentences
@@ -27,19 +26,19 @@ from lightning_upsa.training.trainers import train
 log = logging.getLogger(__name__)
 
 
-class VaeTraining(Vae, Training):
-    name = "vae"
+class VaeTraining(Training):
+    name, network_type = "vae", Vae
     kl_weight = 1.0
 
-    def __init__(self, **sizes: Any) -> None:
-        super().__init__(**sizes)
+    def __init__(self) -> None:
+        super().__init__()
         self.valid_loss = MeanMetric()
 
     def loss(self, tokens: Tensor) -> Tensor:
-        """For a token."""
-        mean, deviation = self.posterior(tokens)
+        """Return the loss for a token."""
+        mean, deviation = self.network.posterior(tokens)
         divergence = ((mean**2 + deviation**2 - 1) / 2 - deviation.log()).sum()
-        rebuilt = self(mean + deviation * torch.randn_like(mean), tokens)
+        rebuilt = self.network(mean + deviation * torch.randn_like(mean), tokens)
         return (self.kl_weight * divergence - rebuilt) / ((tokens != PAD).sum() + len(tokens))
 
     def training_step(self, tokens: Tensor) -> Tensor:
@@ -50,7 +49,7 @@ class VaeTraining(Vae, Training):
         self.valid_loss(self.loss(tokens), len(tokens))
 
     def on_validation_epoch_end(self) -> None:
-        self.log("vae/valid_loss", drain(self.valid_loss))
+        self.log_validation({"valid_loss": drain(self.valid_loss)})
 
 
 def train_vae(run: Run, config: Config) -> None:
@@ -64,12 +63,13 @@ def train_vae(run: Run, config: Config) -> None:
 
 
 def _train(run: Run, stage: Stage, config: Config) -> None:
-    settings, lm = config.vae, LanguageModel.load(run.lm.path)
+    settings, lm = config.vae, BidirectionalLstm.load(run.lm.path)
     corpus = Dataset(load_sentences(run.lm), fingerprint=run.lm.id)
     rows = np.random.default_rng(config.seed).permutation(len(corpus))[: settings.sentences]
     log.info("Training the sentence VAE on %d sentences.", len(rows))
-    model, valid = VaeTraining(latent=settings.latent, **lm.arguments | {"dropout": 0.0}), held_out(len(rows))
-    model.load_state_dict(lm.state_dict(), strict=False)
+    network, valid = Vae(latent=settings.latent, **lm.arguments | {"dropout": 0.0}), held_out(len(rows))
+    network.load_state_dict(lm.state_dict(), strict=False)
+    model = VaeTraining.around(network)
     model.kl_weight = settings.kl_weight
     splits = {"train": corpus.select(rows[~valid]), "valid": corpus.select(rows[valid])}
     data = DataModule(lambda some: pad(some["tokens"]), settings.batch_size, **splits)

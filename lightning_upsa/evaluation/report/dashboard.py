@@ -17,6 +17,12 @@ def workspace(entity: str, project: str) -> ws.Workspace:
     """Building it needs no account and no network."""
     sections = {
         "Training": _lines(*(panel for model in panels.TRAINING.values() for panel in model)),
+        "Progress": [
+            *_lines(*panels.PROGRESS),
+            _by_step("Acceptance ratio by step, so far", "step_acceptance"),
+            _by_step("Mean score by step, so far", "step_score"),
+            _table("progress/examples"),
+        ],
         "Search": [
             *_lines(*panels.SEARCH),
             _bars("Scores", "scores/bleu", "scores/ibleu", "scores/ibleu_08"),
@@ -89,6 +95,15 @@ def _bars(title: str, *keys: str) -> wr.BarPlot:
 
 def _table(key: str) -> wr.WeavePanelSummaryTable:
     return wr.WeavePanelSummaryTable(table_name=key)
+
+
+def _by_step(title: str, column: str) -> wr.CustomChart:
+    return wr.CustomChart(
+        query={"summaryTable": {"tableKey": "progress/by_step"}},
+        chart_name="wandb/line/v0",
+        chart_fields={"x": "step", "y": column},
+        chart_strings={"title": title},
+    )
 
 
 def _scatter(kind: str, metric: str) -> wr.CustomChart:

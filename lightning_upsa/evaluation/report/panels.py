@@ -8,6 +8,7 @@ from lightning_upsa.evaluation.report.tables import METRIC_NAMES
 GUIDES: tuple[str, ...] = THESIS_GUIDES
 TRAINING_STEP = "trainer/global_step"  # Lightning's name for it in W&B
 AXES = {TRAINING_STEP: "training step", "search/step": "search step", "sweep/k": "k", "rounds/round": "round"}
+AXES["progress/sentences"] = "sentences searched"
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,14 @@ NAMES = {
 SEARCH = [
     Panel("Share of chains that changed", "search/step", {"acceptance": "search/step_acceptance"}),
     Panel("Mean score, ln F", "search/step", {"score": "search/step_score"}),
+]
+PROGRESS = [  # of a search or a collection that is still running. Only a search has references to correlate with.
+    Panel(title, "progress/sentences", {name: f"progress/{name}" for name in names})
+    for title, names in {
+        "Acceptance ratio so far": ["acceptance"],
+        "Mean final score so far, ln F": ["objective"],
+        "Correlation of the score with BLEU and iBLEU so far": ["spearman_bleu", "spearman_ibleu"],
+    }.items()
 ]
 QUALITY = [_by_k(f"Figure 4.1: {METRIC_NAMES[metric]}", metric, "copy") for metric in ("bleu", "ibleu", "self_bleu")]
 DYNAMICS = [

@@ -59,7 +59,26 @@ def baselines(result: Mapping[str, Any]) -> list[str]:
 def search_table(result: Mapping[str, Any]) -> str:
     figures = markdown_table(["search", "value"], [[name, f"{value:.3f}"] for name, value in result["search"].items()])
     examples = "".join(f"   {source}\n-> {output}\n\n" for source, output in result["examples"])
-    return f"{examples}{figures}\n\n{evaluation_table(result)}\nOutputs: {result['outputs']}"
+    gain = f"\n\n{gain_table(result)}" if "gain" in result else ""
+    return f"{examples}{figures}\n\n{evaluation_table(result)}\nOutputs: {result['outputs']}{gain}"
+
+
+def gain_table(result: Mapping[str, Any]) -> str:
+    """Return a guided search beside its baselines, and a sentence on whether the guide helped."""
+    metrics = [metric for metric in dict.fromkeys([*result["main"], "self_bleu"]) if metric in result]
+    systems = {name: result[name] for name in (*baselines(result), "unguided")}
+    systems |= {"guided": result, "gain": result["gain"]}
+    rows = [[name, *(estimate(own, metric, name == "gain") for metric in metrics)] for name, own in systems.items()]
+
+    def change(metric: str) -> str:
+        low, high = result["gain"]["intervals"][metric]
+        return f"{'raises' if low > 0 else 'lowers' if high < 0 else 'does not clearly change'} {METRIC_NAMES[metric]}"
+
+    verdict = f"The {result['guide']['kind']} guide at k = {result['guide']['k']:g} {change(metrics[0])}."
+    if "ibleu" in metrics and result["gain"]["intervals"]["self_bleu"][0] > 0:
+        verdict += " It also copies more, which alone can raise iBLEU."
+    note = f"The gain is guided minus unguided, paired over {result['rows']:,} rows, with its 95% interval."
+    return f"{markdown_table(['system', *map(METRIC_NAMES.__getitem__, metrics)], rows)}\n\n{note}\n{verdict}"
 
 
 def bench_table(result: Mapping[str, Any]) -> str:
@@ -78,6 +97,16 @@ def bench_table(result: Mapping[str, Any]) -> str:
     if "quality" in result:
         parts += ["The default mode's outputs, against the exact mode's:", evaluation_table(result["quality"])]
     return "\n\n".join(parts)
+
+
+def checks_table(result: Mapping[str, Any]) -> str:
+    """Return the outcome of each of `gpu-check`'s checks."""
+    rows = [
+        [name, "passed" if own["passed"] else "FAILED", own.get("agreement"), own.get("per_second")]
+        for name, own in result["checks"].items()
+    ]
+    table = markdown_table(["check", "result", "share as on the CPU", "examples/s"], rows)
+    return f"{table}\n\nDevice: {result['device']} ({result['device_name']}), with torch {result['torch']}."
 
 
 def efforts_table(result: Mapping[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""Log a finished stage's summary to its W&B run.
+"""Log a finished stage's summary to its W&B run, which has had the `progress/` curves while the stage ran.
 
 A stage is one W&B run, in a group named after the run directory. Keys that end in `_low` and `_high` bound a 95%
 interval. W&B keeps a second copy of each table in WANDB_DATA_DIR, so sync on the machine that logged them.

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from lightning_upsa.models.kernels.int8 import BoundedLinear
-from lightning_upsa.models.lm import LanguageModel, Lstm
+from lightning_upsa.models.lm import BidirectionalLstm, Lstm
 from lightning_upsa.text.tokens import is_word
 from lightning_upsa.text.vocabulary import Vocabulary
 
@@ -68,7 +68,7 @@ class SteppedLm(nn.Module):
     unigram: Tensor
     banned: Tensor  # minus infinity for what is no word
 
-    def __init__(self, lm: LanguageModel, vocabulary: Vocabulary, int8: bool = False) -> None:
+    def __init__(self, lm: BidirectionalLstm, vocabulary: Vocabulary, int8: bool = False) -> None:
         super().__init__()
         self.lm, self.forwards, self.backwards = lm, LstmStep(lm.forwards), LstmStep(lm.backwards)
         self.register_buffer("unigram", (torch.tensor(vocabulary.counts) + 1.0).log().log_softmax(0))

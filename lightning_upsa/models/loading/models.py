@@ -12,6 +12,7 @@ from lightning_upsa.config import Config
 from lightning_upsa.config.search import GUIDES, LSTM, VECTORS, GuideKind
 from lightning_upsa.errors import Untrained, UpsaError
 from lightning_upsa.models.causal import Reader
+from lightning_upsa.models.checkpoints import NETWORKS, CheckpointGuide, load_guide
 from lightning_upsa.models.critic import Critic
 from lightning_upsa.models.devices import device_of, is_mixed
 from lightning_upsa.models.embeddings import WordVectors
@@ -20,11 +21,10 @@ from lightning_upsa.models.hub import load_pretrained
 from lightning_upsa.models.kernels.int8 import has_int8, quantize
 from lightning_upsa.models.kernels.linear import speed_up
 from lightning_upsa.models.kernels.lstm_steps import SteppedLm
-from lightning_upsa.models.lm import LanguageModel
+from lightning_upsa.models.lm import BidirectionalLstm
 from lightning_upsa.models.loading.cache import ModelCache
 from lightning_upsa.models.loading.vectors import fit_vectors, load_vectors, make_vectors
 from lightning_upsa.models.masked import MaskedLm
-from lightning_upsa.models.regressor import Regressor
 from lightning_upsa.models.scoring.causal import CausalScorer
 from lightning_upsa.models.scoring.lstm import LstmScorer
 from lightning_upsa.models.scoring.masked import MaskedProposer
@@ -32,7 +32,6 @@ from lightning_upsa.models.scoring.protocols import Comparer, Scorer, WordPropos
 from lightning_upsa.models.scoring.similarity import SentenceEncoder
 from lightning_upsa.models.scoring.static import StaticScorer
 from lightning_upsa.models.scoring.vectors import MeanVectors
-from lightning_upsa.models.seq2seq import WordTransformer
 from lightning_upsa.models.small_writer import SmallWriter
 from lightning_upsa.models.vae import Vae
 from lightning_upsa.storage.runs.corpus import has_lstm, load_vocabulary
@@ -121,11 +120,11 @@ class Models:
             model, self.config.edits.common_words
         )
 
-    def language_model(self) -> LanguageModel:
+    def language_model(self) -> BidirectionalLstm:
         self.run(f"the {LSTM} model")
         if not has_lstm(self._lm):
             raise Untrained(LSTM)
-        return LanguageModel.load(self._lm.path)
+        return BidirectionalLstm.load(self._lm.path)
 
     @cached_property
     def vae(self) -> Vae:
@@ -151,12 +150,27 @@ class Models:
         self.parts[CRITIC] = stage.id
         return self.placed((stage, base), lambda: Critic.load(stage.path, "critic.base", base).merged(), int8=True)
 
+    @property
+    def guide_kind(self) -> GuideKind:
+        """Return the kind of the guide to mix in, which a checkpoint decides."""
+        return self._checkpoint().kind if self.config.guide.checkpoint else self.config.guide.kind
+
     def guide(self, kind: GuideKind) -> tuple[str, Any]:
-        """Its id and its model."""
+        """Return the id and the model of a guide: the checkpoint's if it is of that kind, and else the run's."""
+        if self.config.guide.checkpoint and (given := self._checkpoint()).kind == kind:
+            if given.forms and given.forms != self.vocabulary.forms:
+                raise UpsaError(f"{self.config.guide.checkpoint} has another vocabulary: pass the --run that taught it")
+            return given.id, given.model
         run, task = self.run("a guide"), self.config.task
         stage = self.stages.get(kind) or self.model_cache.get((kind, task), lambda: current_guide(run, task, kind))
-        load = (Regressor if GUIDES[kind].model == "regressor" else WordTransformer).load
+        load = NETWORKS[GUIDES[kind].model].load
         return stage.id, self.model_cache.get((stage, self.device), lambda: load(stage.path).to(self.device))
+
+    def _checkpoint(self) -> CheckpointGuide:
+        path = Path(self.config.guide.checkpoint)
+        found = self.model_cache.get((path, self.device), lambda: load_guide(path, self.config.allow))
+        found.model.to(self.device)
+        return found
 
     @property
     def encoder(self) -> Encoder:

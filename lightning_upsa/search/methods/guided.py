@@ -16,9 +16,9 @@ def with_guide(objective: Objective, models: Models, config: Config) -> Objectiv
     """Return the objective with the config's guide mixed in, if it has one."""
     if not (settings := config.guide).k:
         return objective
-    name, model = models.guide(settings.kind)
-    models.parts["guide"] = settings.model_dump(exclude={"beams"}) | {"model": name}
-    return Guided(objective, TERMS[GUIDES[settings.kind].model](model, settings), settings)
+    name, model = models.guide(kind := models.guide_kind)
+    models.parts["guide"] = settings.model_dump(exclude={"beams", "checkpoint"}) | {"kind": kind, "model": name}
+    return Guided(objective, TERMS[GUIDES[kind].model](model, settings), settings)
 
 
 def guided(recipe: Recipe, models: Models, config: Config) -> Recipe:
