@@ -20,6 +20,7 @@ from pathlib import Path
 
 from lightning_upsa.storage.documents.files import documents_in, format_of, read_document
 from lightning_upsa.storage.tables import Reading
+from lightning_upsa.tasks.correct import Correct
 from lightning_upsa.tasks.pipeline.documents import Prose
 
 FINDING = re.compile(r"(?m)^(.+?):(\d+):(?:\d+: [\w ]+:)? (.*) (?:->|==>) (.*?)(?: \([\d.]+\))?$")
@@ -29,7 +30,7 @@ def sample(folder: Path, most: int) -> tuple[list[Path], int]:
     """Return some files at random, and their words of prose."""
     paths, chosen, words = list(documents_in(folder)), [], 0
     for path in random.Random(0).sample(paths, len(paths)):
-        prose = Prose(read_document(path, format_of(path), Reading()), "correct")
+        prose = Prose(read_document(path, format_of(path), Reading()), Correct)
         if 0 < (count := len(re.findall(r"[A-Za-z][\w'’-]*", " ".join(prose.texts)))) <= most - words:
             chosen, words = [*chosen, path], words + count
     return chosen, words

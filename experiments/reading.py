@@ -61,10 +61,9 @@ def write(given: argparse.Namespace) -> None:
 
 
 def _searched(models: Any, n: int, texts: list[str]) -> Rows:
-    from lightning_upsa.tasks import TASKS
     from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 
-    task = TASKS[models.config.task](models, n)
+    task = models.config.task_class(models, n)
     drafter, critic, first, read = task.drafter, task.critic, {}, defaultdict(list)
 
     def drafts(requests: Sequence[Any]) -> list[Any]:

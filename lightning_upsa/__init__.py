@@ -13,18 +13,20 @@ if TYPE_CHECKING:
     from lightning_upsa.objective.terms.fluency import Fluency
     from lightning_upsa.search.methods.parts import assemble
     from lightning_upsa.search.phrases import Rewrite
+    from lightning_upsa.tasks.base import Task
     from lightning_upsa.training.lm import LanguageModel
     from lightning_upsa.training.regressor import ValueRegressor
     from lightning_upsa.training.run_data import TrajectoryDataModule
     from lightning_upsa.training.searcher import Searcher
     from lightning_upsa.training.seq2seq import Seq2Seq
 
-__all__ = ["Fluency", "Result", "Rewrite", "Rewriter", "Term", "UpsaError", "assemble", "load"]
+__all__ = ["Fluency", "Result", "Rewrite", "Rewriter", "Task", "Term", "UpsaError", "assemble", "load"]
 __all__ += ["LanguageModel", "Searcher", "Seq2Seq", "TrajectoryDataModule", "ValueRegressor"]
 _HOMES = {
     "Fluency": "objective.terms.fluency",
     "Rewrite": "search.phrases",
     "assemble": "search.methods.parts",
+    "Task": "tasks.base",
     "Term": "objective.term",
     "UpsaError": "errors",
     "LanguageModel": "training.lm",

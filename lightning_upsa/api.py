@@ -8,9 +8,11 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
+from inspect import Parameter, Signature, cleandoc
 from numbers import Real
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from types import MethodType
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_args, overload
 
 from lightning_upsa.augment.containers import unpacked
 from lightning_upsa.augment.drafting import Drafter, Drafts
@@ -21,13 +23,14 @@ from lightning_upsa.config import Config
 from lightning_upsa.config.efforts import Effort
 from lightning_upsa.config.loading import Layer, read_layer
 from lightning_upsa.config.search import LONGEST_TEXT, MOST_RESULTS, GuideKind
-from lightning_upsa.config.tasks import Dialect, Length, SummaryStyle, Task, Tone
+from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.errors import Unavailable, Untrained, UpsaError
 from lightning_upsa.models.loading.cache import ModelCache
 from lightning_upsa.models.loading.models import Models
 from lightning_upsa.storage.runs.configuring import configure, requested
 from lightning_upsa.storage.runs.default import CRITIC, WRITER
 from lightning_upsa.storage.runs.run import Run
+from lightning_upsa.tasks.base import Task
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.tasks.pipeline.results import Result
 from lightning_upsa.tasks.pipeline.shards import shards
@@ -40,98 +43,40 @@ T = TypeVar("T")
 Texts = str | Iterable[str | None]
 
 
+class TaskMethod(Protocol):
+    """How a task's method is called. `help` lists its own options."""
+
+    @overload
+    def __call__(  # type: ignore[overload-overlap]  # a string is also an iterable of strings
+        self, texts: str, n: int = 1, seed: int | None = None, keep: Iterable[str] = (), *first: Any, **options: Any
+    ) -> list[Result]: ...
+
+    @overload
+    def __call__(
+        self, texts: Texts, n: int = 1, seed: int | None = None, keep: Iterable[str] = (), *first: Any, **options: Any
+    ) -> list[list[Result]]: ...
+
+
 class Rewriter:
     """A run or the pretrained models, ready to use. `load` makes one.
 
-    Each method gives a list of up to `n` distinct `Result`s, best first, for one string, and a list of such lists for
-    several. With nothing to offer, the text itself comes back, and `skipped` says why. The terms in `keep` stay as they
-    are, and a missing text, None or NaN, counts as an empty one. Threads may share it.
+    Each task is a method. It gives a list of up to `n` distinct `Result`s, best first, for one string, and a list of
+    such lists for several. With nothing to offer, the text itself comes back, and `skipped` says why. The terms in
+    `keep` stay as they are, and a missing text, None or NaN, counts as an empty one. Threads may share it.
     """
+
+    if TYPE_CHECKING:  # the methods are made from the tasks, below
+
+        def __getattr__(self, task: str) -> "TaskMethod": ...
 
     def __init__(self, run: Run | None, layers: Sequence[Layer]) -> None:
         self._run, self._layers = run, [*map(read_layer, layers)]
         self._model_cache, self._turn = ModelCache(run), threading.Lock()
         self._config = cache(partial(configure, run, self._layers))
-        self._config()
+        for name, task in self._config().task_classes.items():
+            if name not in built_in_tasks():
+                setattr(self, name, MethodType(_method_for(task), self))
         self._fitted = self._state()
-
-    def paraphrase(
-        self,
-        texts: Texts,
-        n: int = 1,
-        seed: int | None = None,
-        keep: Iterable[str] = (),
-        variety: float | None = None,
-        *,
-        effort: Effort | None = None,
-        min_confidence: float | None = None,
-        tone: Tone | None = None,
-        length: Length | None = None,
-    ) -> list[Any]:
-        """`variety` runs from 0, the closest, to 1, the most changed."""
-        settings = {"paraphrase.variety": variety, "effort": effort, "critic.min_confidence": min_confidence}
-        steering = {"paraphrase.tone": tone, "paraphrase.length": length}
-        return self._rewrite("paraphrase", texts, n, seed, keep, settings | steering)
-
-    def summarize(
-        self,
-        texts: Texts,
-        n: int = 1,
-        seed: int | None = None,
-        keep: Iterable[str] = (),
-        words: int | str | None = None,
-        *,
-        effort: Effort | None = None,
-        style: SummaryStyle | None = None,
-    ) -> list[Any]:
-        """`words` is a number, or a share of each text such as "50%". A text may be a document of several pages."""
-        settings = {"summarize.words": words, "summarize.style": style, "effort": effort}
-        return self._rewrite("summarize", texts, n, seed, keep, settings)
-
-    def simplify(
-        self,
-        texts: Texts,
-        n: int = 1,
-        seed: int | None = None,
-        keep: Iterable[str] = (),
-        *,
-        effort: Effort | None = None,
-        grade: float | None = None,
-        allow_omissions: bool | None = None,
-    ) -> list[Any]:
-        """`grade` is the school grade to aim at."""
-        settings = {"simplify.grade": grade, "simplify.allow_omissions": allow_omissions, "effort": effort}
-        return self._rewrite("simplify", texts, n, seed, keep, settings)
-
-    def correct(
-        self,
-        texts: Texts,
-        n: int = 1,
-        seed: int | None = None,
-        keep: Iterable[str] = (),
-        *,
-        effort: Effort | None = None,
-        dialect: Dialect | None = None,
-        min_confidence: float | None = None,
-    ) -> list[Any]:
-        """Each of a result's `edits` has its offsets, its `type` and its `confidence`."""
-        settings = {"correct.dialect": dialect, "critic.min_confidence": min_confidence, "effort": effort}
-        return self._rewrite("correct", texts, n, seed, keep, settings)
-
-    def compose(
-        self,
-        texts: Texts,
-        n: int = 1,
-        seed: int | None = None,
-        keep: Iterable[str] = (),
-        *,
-        effort: Effort | None = None,
-        ordered: bool | None = None,
-        exact: bool | None = None,
-    ) -> list[Any]:
-        """Each text holds the keywords of one sentence, between commas or else between spaces."""
-        settings = {"compose.ordered": ordered, "compose.exact": exact, "effort": effort}
-        return self._rewrite("compose", texts, n, seed, keep, settings)
 
     def augment(
         self,
@@ -154,7 +99,7 @@ class Rewriter:
         offsets: str | None = None,
         provenance: bool = True,
     ) -> Any:
-        """A table of the same kind, with each original and then up to `n` new rows: 2, unless `per_label` is given.
+        """Return a table of the same kind, with each original and up to `n` new rows: 2, unless `per_label` is given.
 
         `data` and `exclude` are DataFrames, Datasets, or lists of dicts, of (text, label) pairs or of texts.
         """
@@ -180,7 +125,7 @@ class Rewriter:
             return back(list(records.grown(grow(records, growth, models, draft), provenance)))
 
     def _rewrite(
-        self, task: Task, texts: Texts, n: int, seed: int | None, keep: Iterable[str], settings: dict[str, Any]
+        self, task: str, texts: Texts, n: int, seed: int | None, keep: Iterable[str], settings: dict[str, Any]
     ) -> list[Any]:
         if isinstance(texts, str):
             return self._rewrite(task, [texts], n, seed, keep, settings)[0]
@@ -215,8 +160,46 @@ class Rewriter:
         return _reload, (self._run and self._run.path.resolve(), self._layers, self._fitted)
 
 
+def _method_for(task: type[Task]) -> Callable[..., list[Any]]:
+    """Return a task's method. Its first option may be given by position."""
+    options = task.Options.arguments()
+    either, keyword = Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY
+    own = [
+        Parameter(name, keyword if at else either, default=None, annotation=(field.annotation or Any) | None)
+        for at, (name, field) in enumerate(options.items())
+    ]
+    parameters = [
+        Parameter("self", either),
+        Parameter("texts", either, annotation=Texts),
+        Parameter("n", either, default=1, annotation=int),
+        Parameter("seed", either, default=None, annotation=int | None),
+        Parameter("keep", either, default=(), annotation=Iterable[str]),
+        *own,
+        Parameter("effort", keyword, default=None, annotation=Effort | None),
+        Parameter("min_confidence", keyword, default=None, annotation=float | None),
+    ]
+    signature = Signature(parameters, return_annotation=list[Result] | list[list[Result]])
+
+    def method(*positional: Any, **named: Any) -> list[Any]:
+        (call := signature.bind(*positional, **named)).apply_defaults()
+        given = call.arguments
+        settings = {f"{task.name}.{name}": given[name] for name in options}
+        settings |= {"effort": given["effort"], "critic.min_confidence": given["min_confidence"]}
+        return given["self"]._rewrite(task.name, given["texts"], given["n"], given["seed"], given["keep"], settings)
+
+    described = (f"{name}: {field.description}" for name, field in options.items() if field.description)
+    method.__name__, method.__qualname__ = task.name, f"Rewriter.{task.name}"
+    method.__doc__ = "\n".join([cleandoc(task.__doc__ or ""), "", *described]).strip()
+    method.__signature__ = signature  # type: ignore[attr-defined]
+    return method
+
+
+for _task in built_in_tasks().values():
+    setattr(Rewriter, _task.name, _method_for(_task))
+
+
 def load(run: str | Path | None = None, config: Layer | Sequence[Layer] = (), progress: bool | None = None) -> Rewriter:
-    """Open a run, or with none, use pretrained models.
+    """Return the `Rewriter` of a run, or with none, of the pretrained models.
 
     `config` changes the settings: shipped names, YAML files or dicts such as {"search.steps": 50}.
     `progress` says whether long work shows a bar on standard error, as `trainer.progress` does.

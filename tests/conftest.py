@@ -107,7 +107,7 @@ def critic(monkeypatch):
 def writer(critic, monkeypatch):
     """A script in the writer's place, and `critic` with it."""
     script = ScriptedWriter()
-    monkeypatch.setattr("lightning_upsa.tasks.base.drafter", lambda models: script)
+    monkeypatch.setattr("lightning_upsa.models.loading.writers.drafter", lambda models: script)
     return script
 
 
@@ -271,6 +271,12 @@ def toy_models(layers=2, scorer=LstmScorer, common_words=None):
     return SimpleNamespace(
         steps=steps, vocabulary=vocabulary, scorer=lstm, proposer=lstm, vectors=vectors, comparer=comparer, memory=None
     )
+
+
+def recipe_for(models, config):
+    """Return the recipe of a config's task and method, on `toy_models`."""
+    models.config = config
+    return config.task_class(models, 1).recipe()
 
 
 def random_texts(count, seed=0, longest=9):

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 import torch
-from conftest import random_texts, states_of, toy_models
+from conftest import random_texts, recipe_for, states_of, toy_models
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
@@ -37,7 +37,7 @@ def searching(name, texts, pruning=None, steps=6, exhaustive=500):
     if name == "paraphrase":
         topics, frames = ("cook rice", "learn chess", "a card", "my way"), ("how do i", "how can i", "what is the")
         models.memory = Memory.fit([tuple(f"{a} {b}".split()) for a in frames for b in topics])
-    recipe = build(
+    recipe = recipe_for(
         models,
         resolve(
             name,

@@ -13,6 +13,7 @@ from docutils.core import publish_doctree
 from markdown_it import MarkdownIt
 from pylatexenc import latexwalker
 
+from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.storage.documents.files import Document
 from lightning_upsa.tasks.pipeline.documents import Prose
 from lightning_upsa.tasks.pipeline.results import Edit, Result
@@ -109,7 +110,7 @@ def latex_structure(found):
 
 def rewritten(text, format, task, change):
     """The document, after `change` has had each word of its prose."""
-    prose, results = Prose(Document(text, format), task), []
+    prose, results = Prose(Document(text, format), built_in_tasks()[task]), []
     for own in prose.texts:
         edits = [Edit(*word.span(), 0, 0, word[0], change(word[0]), "test") for word in WORD.finditer(own)]
         news = iter(edit.new for edit in edits)
@@ -136,12 +137,14 @@ def test_no_rewriter_changes_the_structure(format, task):
 
 
 def spliced(text, format, task, *new):
-    return Prose(Document(text, format), task).spliced([Result(one) for one in new])
+    return Prose(Document(text, format), built_in_tasks()[task]).spliced([Result(one) for one in new])
 
 
 def test_a_rewrite_moves_elements_whole_and_keeps_its_lines():
     text = "> Read [the guide](a.md) before\n> you run `make`. It is\n> short.\n"
-    assert Prose(Document(text, "markdown"), "paraphrase").texts == ["Read {1} before you run {2}. It is short."]
+    assert Prose(Document(text, "markdown"), built_in_tasks()["paraphrase"]).texts == [
+        "Read {1} before you run {2}. It is short."
+    ]
     new = spliced(text, "markdown", "paraphrase", "Before you run {2}, read {1}. It is short.")
     assert new == "> Before you\n> run `make`, read [the guide](a.md). It is\n> short.\n"
     assert spliced(text, "markdown", "paraphrase", "Read it before you run {2}. It is short.") == text
@@ -178,4 +181,4 @@ def test_an_edit_that_would_break_a_table_is_left_with_its_place(caplog):
     ids=range(11),
 )
 def test_prose_in_less_usual_documents(text, format, expected):
-    assert Prose(Document(text, format), "correct").texts == expected
+    assert Prose(Document(text, format), built_in_tasks()["correct"]).texts == expected

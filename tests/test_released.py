@@ -1,11 +1,9 @@
-"""What was released still works. The oracle is the released commit itself, on this machine."""
+"""Runs that earlier releases stored still work. Each is made by the released commit itself, on this machine."""
 
 import io
 import json
 import logging
 import os
-import re
-import shutil
 import subprocess
 import sys
 import tarfile
@@ -15,85 +13,133 @@ import yaml
 from conftest import ROOT, TINY
 
 import lightning_upsa
+from lightning_upsa.config import resolve
+from lightning_upsa.config.loading import flattened
+from lightning_upsa.storage.corpora.loading import load_corpus
+from lightning_upsa.storage.runs import migration
 from lightning_upsa.storage.runs.run import Run
 
-FIRST, SECOND = "e8a44eb", "b76bf5e"
+FIRST, SECOND, THIRD = "e8a44eb", "b76bf5e", "62402d8"
+SCRIPTS = ROOT / "tests" / "released"
 
 
-def checkout(commit, folder):
+def run_released(commit, folder, commands):
+    """Run some commands with the code of a commit."""
     archive = subprocess.run(["git", "archive", commit, "lightning_upsa", "conf"], cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip("the checkout does not have the released commit")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
-    return folder
-
-
-def program(code, *arguments, name="program.py"):
-    command = [sys.executable, ROOT / "tests" / "released" / name, *arguments]
-    env = os.environ | {"PYTHONPATH": str(code), "CUDA_VISIBLE_DEVICES": ""}
+    # To compile its kernels would take longer than this little work does without them.
+    env = os.environ | {"PYTHONPATH": str(folder), "CUDA_VISIBLE_DEVICES": "", "NUMBA_DISABLE_JIT": "1"}
+    command = [sys.executable, SCRIPTS / "commands.py", json.dumps([[*map(str, one)] for one in commands])]
     done = subprocess.run(command, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def warnings(caplog):
     return [record.getMessage() for record in caplog.records if record.levelno >= logging.WARNING]
 
 
-def rounded(value, found=None):
-    """The same, but that it equals any number close to one of its own. Keys that `found` adds are welcome."""
-    if isinstance(value, dict):
-        return (found or {}) | {key: rounded(item, (found or {}).get(key)) for key, item in value.items()}
-    if isinstance(value, list):
-        return [*map(rounded, value)]
-    return pytest.approx(value, abs=0.01) if isinstance(value, float) else value
+def stored_files(path):
+    return {file: file.read_bytes() for file in path.glob("*/*/**/*") if file.is_file()}
 
 
-def test_a_released_program_on_a_released_run(upsa, small, writer, tmp_path, caplog):
-    old = checkout(FIRST, tmp_path / "old")
-    small.write_text(yaml.safe_dump(TINY | yaml.safe_load(small.read_text()) | {"trainer.wandb": "disabled"}))
-    program(old, "make", theirs := tmp_path / "theirs" / "run", small)
-    ours = shutil.copytree(theirs, tmp_path / "ours" / "run")
-    stored = {path: path.read_bytes() for path in ours.glob("*/*/**/*") if path.is_file()}
+@pytest.mark.parametrize(
+    ("commit", "verb", "method"), [(FIRST, "fit", "writer"), (SECOND, "train-lm", "upsa"), (THIRD, "fit", "writer")]
+)
+def test_a_released_run(commit, verb, method, upsa, small, writer, t5, questions, tmp_path, caplog):
+    corpus, path = tmp_path / "corpus.txt", tmp_path / "run"
+    corpus.write_text("\n".join(load_corpus("sample", resolve().data)[::6]))
+    sizes = flattened(TINY) | flattened(yaml.safe_load(small.read_text())) | {"lm.cutoffs": [100], "search.steps": 4}
+    small.write_text(yaml.safe_dump(sizes | {"models.fluency": "lstm", "trainer.wandb": "disabled"}))
+    flags = ["--run", path, "--config", "upsa-tuned", "--config", small]
+    commands = [
+        [verb, corpus, "--run", path, "--config", small],
+        ["collect", "--sentences", 40, *flags],
+        ["train-guide", "value", *flags],
+        ["search", "sample", "--rows", 2, *flags],
+    ]
+    if commit == FIRST:  # whose tables have changed most
+        commands += [["sweep", "sample", "--guide", "seq2seq", "--points", 2, "--rows", 2, "--test-rows", 2, *flags]]
+        commands += [["rounds", "sample", "--rounds", 1, "--k", 0.2, "--rows", 2, *flags]]
+    if commit == SECOND:
+        commands += [[SCRIPTS / "writers.py", tmp_path / "writers", t5]]
+    run_released(commit, tmp_path / "old", commands)
+    run, stored = Run(path), stored_files(path)
 
-    expected, found = json.loads(program(old, "use", theirs, small)), json.loads(program(ROOT, "use", ours, small))
-    assert found.keys() == expected.keys()
-    # A report may gain cells, and loses none.
-    cells = [re.findall(r"<(?:td|th|dd|h\d|figcaption)[^>]*>([^<]*)", page.pop("report")) for page in (expected, found)]
-    later = iter(cells[1])
-    assert len(cells[0]) > 100 and all(cell in later for cell in cells[0])
-    for name in expected:
-        assert found[name] == rounded(expected[name], found[name]), name
-    assert all(path.read_bytes() == data for path, data in stored.items())
+    # It opens whole: each setting that still exists has its stored value.
+    config, old = resolve(*run.settings), flattened(yaml.safe_load((path / "config.yaml").read_text()))
+    kept = {key: value for key, value in flattened(config.model_dump()).items() if key in old and key != "effort"}
+    assert (config.task, config.method) == ("paraphrase", method)
+    assert len(kept) > 80 and kept == {key: old[key] for key in kept}
+    assert "iBLEU" in (ROOT / upsa("report", "--run", path).strip()).read_text()
 
-    # Its own recipe is now the writer and the critic, and its guides steer them.
+    # It searches, with the models and guides that it has.
+    guides = {kind: run.current(kind) for kind in ("value", "seq2seq") if run.current(kind)}
     writer.says(draft := "What is the way to pay?")
-    for guide in ([], ["--guide", "value"], ["--guide", "seq2seq"]):
-        assert draft in upsa("paraphrase", "--text", "How do I pay?", "-n", 9, "--run", ours, *guide)
+    for kind in guides:
+        assert upsa("search", "sample", "--rows", 4, "--guide", kind, *flags, "--json")["unchanged"] < 100
+        ask = ["paraphrase", "--text", "How do I pay?", "-n", 9, "--run", path, "--method", "writer", "--guide", kind]
+        assert draft in upsa(*ask)
+        assert run.current(kind) == guides[kind]
+    assert stored.items() <= stored_files(path).items() and not warnings(caplog)
+
+    # Its checkpoints are found by their fingerprints, and resume.
+    lm, value = run.lm, guides["value"]
+    losses = [stage.summary["valid_loss"] for stage in (lm, value)]
+    lm.finish(sentences=0)
+    (value.path / "summary.json").unlink()
+    upsa("paraphrase", "--text", "Hi", *flags)
+    upsa("train-guide", "value", *flags)
+    assert [stage.summary["valid_loss"] for stage in (lm, value)] == pytest.approx(losses, rel=0.05)
+
+    # Its trajectories train a new guide.
+    upsa("train-guide", "seq2seq", "--seed", 5, *flags)
+    assert run.current("seq2seq").inputs["trajectories"] == run.current("trajectories").id
+
+    if commit == SECOND:
+        check_small_writers(tmp_path / "writers", questions)
+        upsa("report", "--run", tmp_path / "writers")
     assert not warnings(caplog)
 
-    # Its trajectories train a new guide, and its checkpoints resume.
-    flags, run = ["--run", ours, "--config", small], Run(ours)
-    upsa("train-guide", "seq2seq", "--seed", 5, *flags)
-    for kind in ("lm", "value"):
-        stage = run.current(kind)
-        summary = stage.summary
-        stage.finish(sentences=0) if kind == "lm" else (stage.path / "summary.json").unlink()
-        upsa("paraphrase", "--text", "Hi", "--config", "upsa-tuned", *flags) if kind == "lm" else upsa(
-            "train-guide", kind, *flags
-        )
-        assert stage.summary["valid_loss"] == pytest.approx(summary["valid_loss"], rel=0.05)
 
-
-def test_a_run_with_the_second_releases_small_writers(upsa, t5, critic, questions, tmp_path, caplog):
-    program(checkout(SECOND, tmp_path / "old"), run := tmp_path / "run", t5, name="writers.py")
-    assert "synonyms" in yaml.safe_load((run / "config.yaml").read_text())["paraphrase"]
-    stored = {path: path.read_bytes() for path in run.glob("*/*/model.*")}
-
-    found = lightning_upsa.load(run).paraphrase("What is the way to cook rice?", n=3)
+def check_small_writers(path, questions):
+    """The second release's learned and distilled writers are used as they are."""
+    stored = stored_files(path)
+    found = lightning_upsa.load(path).paraphrase("What is the way to cook rice?", n=3)
     assert any(one.lower().startswith("how can i cook rice") and one.edits[0].proposer == "writer" for one in found)
     for recipe in ("learned", "learned-bold"):
-        assert any(own[0].changed for own in lightning_upsa.load(run, recipe).paraphrase(questions[:8]))
-    upsa("report", "--run", run)
-    assert not warnings(caplog) and {path: path.read_bytes() for path in run.glob("*/*/model.*")} == stored
+        assert any(own[0].changed for own in lightning_upsa.load(path, recipe).paraphrase(questions[:8]))
+    assert stored.items() <= stored_files(path).items() and len([*path.glob("learned/*/model.json")]) == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "task", "method"),
+    [
+        ({"recipe": "upsa", "effort": "standard"}, "paraphrase", "upsa"),
+        ({"recipe": "upsa", "search": {"rule": "sampling"}, "objective": {"diversity": 1}}, "paraphrase", "upsa"),
+        ({"recipe": "upsa", "search": {"rule": "sampling"}, "objective": {"diversity": 0}}, "paraphrase", "cgmh"),
+        ({"recipe": "upsa", "search": {"rule": "tree"}}, "paraphrase", "mcts"),
+        ({"recipe": "upsa", "search": {"rule": "latent", "steps": 100}}, "paraphrase", "latent"),
+        ({"recipe": "upsa", "search": {"rule": "latent", "steps": 1}}, "paraphrase", "vae"),
+        ({"recipe": "upsa", "guide": {"kind": "adversary", "k": 0.3}}, "paraphrase", "adversarial"),
+        ({"recipe": "learned"}, "paraphrase", "learned"),
+        ({"recipe": "my.function"}, "paraphrase", "my.function"),
+        ({"recipe": "paraphrase", "effort": None}, "paraphrase", "writer"),
+        ({"recipe": "paraphrase", "effort": "best", "guide": {"beams": 4}}, "paraphrase", "word-search"),
+        ({"recipe": "summarize"}, "summarize", "word-search"),
+        ({"recipe": "summarize", "effort": "quick"}, "summarize", "writer"),
+    ],
+)
+def test_a_stored_recipe_becomes_the_method_that_it_ran(old, task, method):
+    config = resolve(migration.settings(old))
+    assert (config.task, config.method, config.effort) == (task, method, old.get("effort") or "standard")
+
+
+def test_a_setting_that_became_a_constant_is_reported_only_if_it_was_changed(tmp_path, caplog):
+    old = {"recipe": "correct", "correct": {"spelling": 3.5, "extra": 9}, "if_pretrained": {"search.rescore": 11}}
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(old))
+    assert resolve(*Run(tmp_path, create=True).settings, {"models.fluency": "gpt2"}).search.rescore == 11
+    [warning] = warnings(caplog)
+    assert warning.endswith("ignored: correct.extra.")

@@ -52,7 +52,7 @@ def check(capsys):
 
 def test_folders_are_searched_as_git_would_with_one_pipeline(check, writer, monkeypatch):
     made = []
-    monkeypatch.setattr("lightning_upsa.tasks.base.drafter", lambda models: made.append(1) or writer)
+    monkeypatch.setattr("lightning_upsa.models.loading.writers.drafter", lambda models: made.append(1) or writer)
     assert check("docs", "README.md", "docs/a.rst") == (1, PLACES) and len(made) == 1
     assert check("docs/draft.md") == (1, ["docs/draft.md:1:4"])
     Path("none").mkdir()

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise, product
 import plain
 import pytest
 import torch
-from conftest import random_texts, states_of, toy_models
+from conftest import random_texts, recipe_for, states_of, toy_models
 from scipy import stats
 
 from lightning_upsa import Fluency, Term, UpsaError, assemble
@@ -81,7 +81,9 @@ def test_that_check_fails_without_the_proposal_ratio(monkeypatch):
 
 def summarizer(models, **settings):
     only_fluency = {"objective": {"fluency": 0.2, "sentence": 0}, "summarize": {"salience": 0, "cuts": 0, "words": 3}}
-    return build(models, resolve("summarize", only_fluency, {"method": "word-search", "search.chains": 1}, settings))
+    return recipe_for(
+        models, resolve("summarize", only_fluency, {"method": "word-search", "search.chains": 1}, settings)
+    )
 
 
 def subset_scores(models, words):

@@ -34,9 +34,9 @@ def wait_for(condition):
 
 
 @contextmanager
-def serving(rewriter, effort="quick", **limits):
+def serving(rewriter, effort="quick", layers=(), **limits):
     with socket.create_server(("127.0.0.1", 0)) as listener, requests.Session() as session:
-        config, most = resolve({"effort": effort}), limits.pop("most", "best")
+        config, most = resolve("paraphrase", *layers, {"effort": effort}), limits.pop("most", "best")
         server = Server(application(rewriter, config, Limits(10_000, effort=most, **limits), ["127.0.0.1"]))
         url = "http://{}:{}".format(*listener.getsockname())
         (thread := threading.Thread(target=server.run, args=[[listener]])).start()
@@ -296,7 +296,7 @@ def test_a_signal_ends_the_command_in_the_middle_of_a_call(by):
 
 def test_the_command_refuses_a_flag_that_would_do_nothing(upsa, run):
     assert "above --max-effort" in upsa("serve", "--port", 0, "--effort", "best", "--max-effort", "quick", fails=True)
-    assert "has no writer" in upsa("serve", "--port", 0, "--run", run.path, "--writer", "mine", fails=True)
+    assert "no use for writer.model" in upsa("serve", "--port", 0, "--run", run.path, "--writer", "mine", fails=True)
 
 
 def test_the_command_listens_on_loopback_and_stops_on_ctrl_c(run, upsa):

@@ -9,13 +9,13 @@ from conftest import WORDS
 
 import lightning_upsa
 from lightning_upsa import cli
-from lightning_upsa.config.tasks import COLUMNS
+from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.models.drafting.protocol import NoDraft
 from lightning_upsa.search.proposers.pool import NOTHING_SAFE, Hypothesis
-from lightning_upsa.tasks import TASKS
 from lightning_upsa.tasks.pipeline.results import Choice, restored
 from lightning_upsa.text.layout import split
 
+TASKS = built_in_tasks()
 CASES = {  # a text, two good results, and one that a guard refuses
     "paraphrase": (
         "Why was I charged 40 euros for a transfer to Ann?",
@@ -125,7 +125,7 @@ def test_a_table_has_each_results_confidence_and_why_a_row_was_skipped(task, ups
         critic.otherwise = lambda pair, confidence=confidence: confidence
         upsa(task, "--text", text, "--set", "critic.steps=0", "--output", tmp_path / "out.csv")
         [row] = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
-        assert [row[name] for name in (COLUMNS[task], "changed", "confidence", "skipped")] == expected
+        assert [row[name] for name in (TASKS[task].column, "changed", "confidence", "skipped")] == expected
 
 
 def test_explain(upsa, writer, tmp_path, capsys):
@@ -149,7 +149,7 @@ def test_edits_lead_from_any_input_to_its_output():
     for _ in range(200):
         text = "".join(sentence() + rng.choice([" ", "  ", "\n", "\n\n- "]) for _ in range(3))
         pieces = split(text, (), True)
-        [result] = restored(text, pieces, [[Choice(Hypothesis(sentence(), "mine"), True, ())] for _ in pieces])
+        [result] = restored(text, pieces, [[Choice(Hypothesis(sentence(), "mine"), True, ())] for _ in pieces], "mine")
         for edit in reversed(result.edits):
             assert (text[edit.start : edit.stop], result[edit.new_start : edit.new_stop]) == (edit.old, edit.new)
             text = text[: edit.start] + edit.new + text[edit.stop :]

@@ -9,7 +9,7 @@ import pytest
 from conftest import WORDS
 
 import lightning_upsa
-from lightning_upsa.config.tasks import COLUMNS
+from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.text.english import clauses
 from lightning_upsa.text.english.parser import Parser, load_parser
 from lightning_upsa.text.tokens import tokenize
@@ -90,7 +90,7 @@ def test_every_task_collects_and_takes_a_guide(upsa, fresh, small, task, tmp_pat
     upsa(task, "--text", INPUTS[task], "--guide", "value", "--k", 0.01, "--output", output, *flags)
     upsa(task, "--text", INPUTS[task], "--output", tmp_path / "plain.csv", *flags)
     guided, plain = (next(csv.DictReader((tmp_path / name).open())) for name in ("out.csv", "plain.csv"))
-    assert guided["changed"] == "True" and guided[COLUMNS[task]] != INPUTS[task]
+    assert guided["changed"] == "True" and guided[built_in_tasks()[task].column] != INPUTS[task]
     assert float(guided["score"]) != float(plain["score"])  # the guide's share
     assert "another task" in upsa("paraphrase", "--text", "Hi", "--guide", "value", "--run", fresh.path, fails=True)
 

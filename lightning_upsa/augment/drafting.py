@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import regex
 
 from lightning_upsa.augment.examples import Example
+from lightning_upsa.augment.task import Augment, Hint
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.loading.models import Models
-from lightning_upsa.tasks.augment import Augment, Hint
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.text.layout import Piece, piece_of
 

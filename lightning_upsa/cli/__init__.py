@@ -11,8 +11,9 @@ from contextlib import suppress
 
 import typer
 
-from lightning_upsa.cli import adapt, augment, learn, measure, report, rewrite, serve, train
+from lightning_upsa.cli import adapt, augment, learn, measure, own_verbs, report, rewrite, serve, train
 from lightning_upsa.cli.help import Verb, Verbs
+from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.training import machine
 
@@ -20,13 +21,21 @@ TERMINATED = 128 + signal.SIGTERM
 
 app = typer.Typer(
     cls=Verbs,
+    epilog="A task of your own is a verb too, with the --config that lists it under `tasks`.",
     help="Rewrite sentences by local search, with no parallel data.",
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-EVERYDAY = (*rewrite.VERBS, augment.augment, serve.serve, train.fit, adapt.learn, adapt.distill)
+EVERYDAY = (
+    *map(rewrite.verb, built_in_tasks().values()),
+    augment.augment,
+    serve.serve,
+    train.fit,
+    adapt.learn,
+    adapt.distill,
+)
 RESEARCH = (
     *(train.train_lm, learn.collect, learn.train_guide, measure.search, learn.sweep, learn.rounds),
     *(report.report, report.dashboard, measure.evaluate, measure.compare, measure.bench),
@@ -38,9 +47,10 @@ for _title, _verbs in (("Everyday verbs", EVERYDAY), ("Research verbs", RESEARCH
 
 
 def run(arguments: list[str]) -> int:
-    """Returns the exit status. Bad input is one line on standard error."""
+    """Return the exit status. Bad input is one line on standard error."""
     try:
-        status = app(arguments or ["--help"], prog_name="upsa", standalone_mode=False) or 0
+        arguments = arguments or ["--help"]
+        status = own_verbs.added_to(app, arguments)(arguments, prog_name="upsa", standalone_mode=False) or 0
         sys.stdout.flush()  # a full disk may show only now
         return status
     except UpsaError as error:

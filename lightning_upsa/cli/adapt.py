@@ -2,13 +2,14 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from typer import Argument, Option
 
 from lightning_upsa.cli.options import Configs, Devices, Nodes, RunDir, Seed, Sets, layers, reads
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.loading import Layer, layered
+from lightning_upsa.config.tasks import TaughtTask
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.runs.configuring import configure, requested
 from lightning_upsa.storage.runs.run import Run
@@ -107,4 +108,6 @@ def _teacher(
     config = configure(run := Run(path), settings)
     if not config.judged:
         raise UpsaError(f"the {config.method} method has no critic to learn with: add --set method=writer")
+    if config.task not in get_args(TaughtTask):
+        raise UpsaError(f"the writer has no lessons in {config.task}: teach it {config.task_class.like} in its place")
     return run, requested(config, 1, (), asked)

@@ -24,7 +24,7 @@ class Source:
     def __init__(self, name: str, content: Table | Document, config: Config) -> None:
         self.name, self.prose, self.joined = name, None, False
         if isinstance(content, Document):
-            self.table, self.prose = _table([content.text], plain=True), Prose(content, config.task)
+            self.table, self.prose = _table([content.text], plain=True), Prose(content, config.task_class)
             self.texts = Spool(self.prose.texts)
             return
         # The lines of a text file are rewritten together where they make one paragraph.
@@ -65,7 +65,7 @@ def read_source(
     if whole:
         return Source(name, _table([("\n" if table.plain else "\n\n").join(table.texts)]), config)
     lines = map(table.text, islice(table.rows, 1000))
-    if config.task == "summarize" and table.plain and any(not a and b for a, b in pairwise(lines)):
+    if config.task_class.condenses and table.plain and any(not a and b for a, b in pairwise(lines)):
         log.warning("Each line gets a summary of its own. For one of the whole file, add --whole.")
     return Source(name, table, config)
 

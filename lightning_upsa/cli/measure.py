@@ -32,7 +32,6 @@ from lightning_upsa.cli.options import (
 )
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import variant_layers, variants
-from lightning_upsa.config.tasks import COLUMNS, Task
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.evaluation.report.tables import (
     bench_table,
@@ -103,7 +102,7 @@ def evaluate(
     benchmark: Pairs,
     outputs: Annotated[Path, Option("--outputs", help="One output for each row.")],
     against: Annotated[Path | None, Option("--against", help="Other outputs, for a paired comparison.")] = None,
-    task: Annotated[Task, Option("--task", help="Which metrics to use.")] = "paraphrase",
+    task: Annotated[str | None, Option("--task", help="Whose metrics to use. By default, the config's task.")] = None,
     words: Words = None,
     split: Split = "test",
     rows: Rows = None,
@@ -117,7 +116,7 @@ def evaluate(
 
     config = resolve(*layers(configs, sets, {"task": task, "summarize.words": words}))
     pairs = load_benchmark(benchmark, config.data, split, reading).head(rows)
-    written = Reading(reading.column or COLUMNS[task], reading.encoding)
+    written = Reading(reading.column or config.task_class.column, reading.encoding)
     other = read_outputs(against, written)[:rows] if against else None
     result = evaluate(pairs, read_outputs(outputs, written)[:rows], other, meaning, config)
     show(result, evaluation_table(result), json)

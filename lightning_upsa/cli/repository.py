@@ -37,7 +37,7 @@ class Repository:
     def __init__(self, run: Run | None, config: Config, printing: Printing, cached: bool) -> None:
         self.run, self.config, self.printing = run, config, printing
         # A user's own code may change unseen.
-        self.cache = Cache(run, config) if cached and config.task == "correct" and not config.code else None
+        self.cache = Cache(run, config) if cached and config.task_class.corrects and not config.code else None
         self.failures: list[str] = []
 
     def check(self, paths: Sequence[Path], texts: list[str] | None, reading: Reading) -> int:

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from pydantic.fields import FieldInfo
 from typer import Argument, Exit, Option
 
 from lightning_upsa.cli.inputs import is_document, read_source, read_terms
 from lightning_upsa.cli.options import (
+    READING,
     AnyRun,
     Configs,
     Devices,
@@ -25,7 +28,6 @@ from lightning_upsa.cli.options import (
     Nodes,
     Seed,
     Sets,
-    Words,
     Writer,
     guidance,
     layers,
@@ -35,24 +37,22 @@ from lightning_upsa.cli.options import (
 from lightning_upsa.cli.printing import Printing
 from lightning_upsa.cli.repository import Repository
 from lightning_upsa.config.search import MOST_RESULTS
-from lightning_upsa.config.tasks import COLUMNS, LISTS, Dialect, Length, SummaryStyle, Task, Tone
 from lightning_upsa.errors import NotChecked, UpsaError
 from lightning_upsa.storage.runs.configuring import requested
 from lightning_upsa.storage.tables import Reading, check_output
+from lightning_upsa.tasks.base import Task
 from lightning_upsa.training.machine import skip_spacy
 from lightning_upsa.training.ranks import ranks
 
-OWN = {
-    "paraphrase": {"variety", "tone", "length", "in_place"},
-    "summarize": {"words", "style", "whole"},
-    "simplify": {"grade", "allow_omissions", "in_place"},
-    "correct": {"dialect", "check", "in_place", "no_cache"},
-    "compose": {"ordered", "exact"},
-}
 
-
-def verb(task: Task, summary: str) -> Callable[..., None]:
-    """The five verbs differ only in their task, and in the options of their `OWN`."""
+def verb(task: type[Task]) -> Callable[..., None]:
+    """Return a task's verb: the flags that all share, and one for each of its options."""
+    offered = {
+        "in_place": not (task.condenses or task.takes_keywords),
+        "whole": task.condenses,
+        "check": task.corrects,
+        "no_cache": task.corrects,
+    }
 
     def rewrite(
         reading: Reading,
@@ -71,11 +71,6 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
         keep_files: Annotated[
             list[Path] | None, Option("--keep-file", help="A file with a term to keep on each line.")
         ] = None,
-        variety: Annotated[
-            float | None, Option("--variety", help="From 0, the closest, to 1, the most changed.")
-        ] = None,
-        tone: Annotated[Tone | None, Option("--tone", help="Make it more formal, or more casual.")] = None,
-        length: Annotated[Length | None, Option("--length", help="Use fewer words, or more.")] = None,
         method: Method = None,
         effort: Efforts = None,
         min_confidence: Least = None,
@@ -83,20 +78,11 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
         writer: Writer = None,
         endpoint: Endpoint = None,
         diff: Annotated[bool, Option("--diff", help="Print what changed, word by word.")] = False,
-        words: Words = None,
-        style: Annotated[SummaryStyle | None, Option("--style", help="By default, a sentence.")] = None,
         whole: Annotated[bool, Option("--whole", help="Give one summary of the whole file.")] = False,
-        grade: Annotated[float | None, Option("--grade", help="The school grade to aim at, from 1 to 18.")] = None,
-        allow_omissions: Annotated[bool, Option("--allow-omissions", help="Let details be left out.")] = False,
-        dialect: Annotated[
-            Dialect | None, Option("--dialect", case_sensitive=False, help="Respell words in this way.")
-        ] = None,
         check: Annotated[
             bool, Option("--check", help="List findings in files and folders. Exit with 1 for any, 2 if not checked.")
         ] = False,
         no_cache: Annotated[bool, Option("--no-cache", help="Neither use nor keep earlier corrections.")] = False,
-        ordered: Annotated[bool, Option("--ordered", help="Keep the keywords in their order.")] = False,
-        exact: Annotated[bool, Option("--exact", help="Keep each keyword in its form.")] = False,
         guide: Guide = None,
         k: K = None,
         direct: Direct = False,
@@ -105,28 +91,15 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
         nodes: Nodes = None,
         configs: Configs = None,
         sets: Sets = None,
+        **options: Any,
     ) -> None:
-        flags = {
-            "seed": seed,
-            "method": method,
-            "summarize.words": words,
-            "summarize.style": style,
-            "simplify.grade": grade,
-            "simplify.allow_omissions": allow_omissions or None,
-            "correct.dialect": dialect,
-            "compose.ordered": ordered or None,
-            "compose.exact": exact or None,
-        }
-        directory, config = opened_if_given(run, layers(configs, sets, flags | guidance(guide, k, direct)), task)
-        asked: dict[str, Any] = {
-            "paraphrase.variety": variety,
-            "effort": effort,
-            "critic.min_confidence": min_confidence,
-        }
-        asked |= {"paraphrase.tone": tone, "paraphrase.length": length}
-        terms = [*(keep or ()), *read_terms(keep_files or ())]
-        config = requested(config, n, terms, asked | {"writer.model": writer, "endpoint.url": endpoint})
-        printing = Printing(COLUMNS[task], n > 1, text is not None, config.judged, explain, diff, task == "summarize")
+        flags = {"seed": seed, "method": method} | guidance(guide, k, direct)
+        directory, config = opened_if_given(run, layers(configs, sets, flags), task.name)
+        asked = {f"{task.name}.{name}": value for name, value in options.items()}
+        asked |= {"effort": effort, "critic.min_confidence": min_confidence}
+        asked |= {"writer.model": writer, "endpoint.url": endpoint}
+        config = requested(config, n, [*(keep or ()), *read_terms(keep_files or ())], asked)
+        printing = Printing(task.column, n > 1, text is not None, config.judged, explain, diff, task.condenses)
         paths, several = inputs or [], ranks.shape(devices, nodes) != (1, 1)
         if text is not None and paths:
             raise UpsaError("both a file and --text were given: keep one")
@@ -141,14 +114,14 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
         if in_place:
             return Repository(directory, config, printing, not no_cache).rewrite(paths, reading)
         if len(paths) > 1 or any(path.is_dir() for path in paths):
-            ways = [f", or add --{name.replace('_', '-')}" for name in ("check", "in_place") if name in OWN[task]]
+            ways = [f", or add --{name.replace('_', '-')}" for name in ("check", "in_place") if offered[name]]
             cause = f"{len(paths)} inputs were given" if len(paths) > 1 else f"{paths[0]} is a directory"
             raise UpsaError(f"{cause}: name one file{''.join(ways)}")
         input = paths[0] if paths else None
         document = n == 1 and not whole and is_document(input, output, reading)
         if output:
             check_output(output, input, document)
-        source = read_source(input, text, replace(reading, keywords=task in LISTS), config, document, whole)
+        source = read_source(input, text, replace(reading, keywords=task.takes_keywords), config, document, whole)
         if source.prose and not source.prose.document.text:
             raise UpsaError(f"{input} is empty: give at least one sentence.")
         ranks.launch(config.trainer.accelerator, devices, nodes)
@@ -176,18 +149,25 @@ def verb(task: Task, summary: str) -> Callable[..., None]:
                 f"not checked: {error if isinstance(error, UpsaError | OSError) else repr(error)}"
             ) from None
 
-    signature = inspect.signature(rewrite)
-    others = {name for names in OWN.values() for name in names} - OWN[task]
-    shown = [option for name, option in signature.parameters.items() if name not in others]
-    checked.__signature__ = signature.replace(parameters=shown)  # type: ignore[attr-defined]
-    checked.__name__, checked.__doc__ = task, summary
+    *shared, _ = inspect.signature(rewrite).parameters.values()
+    own = [_flag(name, field) for name, field in task.Options.arguments().items()]
+    if clashes := sorted({one.name for one in own} & {*READING, *(one.name for one in shared)}):
+        raise UpsaError(f"{task.name} cannot have an option {clashes[0]}, since every verb has that flag: rename it")
+    shown = [one for one in shared if offered.get(one.name, True)]
+    at = [one.name for one in shown].index("method")
+    checked.__signature__ = inspect.Signature([*shown[:at], *own, *shown[at:]])  # type: ignore[attr-defined]
+    checked.__name__, checked.__doc__ = task.name, (task.__doc__ or "").strip().partition("\n")[0]
     return reads(checked)
 
 
-VERBS = (
-    verb("paraphrase", "Paraphrase a text, a file or standard input."),
-    verb("summarize", "Shorten each text to a sentence or a headline."),
-    verb("simplify", "Make each text easier to read, and keep its facts."),
-    verb("correct", "Put spelling and grammar right, and change nothing else."),
-    verb("compose", "Write a sentence around each line of keywords."),
-)
+def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
+    """Return an option as a flag. Any but the plainest types are passed on as text, for the option to read."""
+    union = get_origin(field.annotation) in (Union, UnionType)
+    kind, *others = [one for one in get_args(field.annotation) if one is not NoneType] if union else [field.annotation]
+    if others or not (kind in (bool, int, float, list[str]) or get_origin(kind) is Literal):
+        kind = str
+    flag = "--" + name.replace("_", "-")
+    if kind is bool and field.default:
+        flag += f"/--no-{flag[2:]}"
+    annotation = Annotated[kind | None, Option(flag, help=field.description, case_sensitive=False)]  # type: ignore
+    return inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=None, annotation=annotation)

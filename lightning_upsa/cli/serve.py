@@ -9,8 +9,9 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from lightning_upsa.cli.options import AnyRun, Configs, Efforts, Endpoint, Sets, Writer, layers, opened_if_given
+from lightning_upsa.cli.options import AnyRun, Configs, Efforts, Endpoint, Method, Sets, Writer, layers, opened_if_given
 from lightning_upsa.cli.server.costs import Limits
+from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.runs.configuring import requested
 
@@ -31,6 +32,7 @@ def serve(
     most_effort: Annotated[
         Literal["quick", "standard", "best"], Option("--max-effort", help="The highest that a request may ask for.")
     ] = "best",
+    method: Method = None,
     effort: Efforts = None,
     writer: Writer = None,
     endpoint: Endpoint = None,
@@ -38,17 +40,18 @@ def serve(
     configs: Configs = None,
     sets: Sets = None,
 ) -> None:
-    """Answer the five tasks over HTTP, with the models kept loaded."""
+    """Answer the tasks over HTTP, with the models kept loaded."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise UpsaError("serving needs the extra `serve`: run `pip install fastapi uvicorn`")
     flags = {"effort": effort, "writer.model": writer, "endpoint.url": endpoint, "trainer.progress": False}
     limits = Limits(most_bytes, most_waiting, most_work, most_text_work, most_effort)
     if effort and not limits.allows(effort):
         raise UpsaError(f"--effort {effort} is above --max-effort {most_effort}: change one of them")
-    config = opened_if_given(run, layers(configs, sets), "paraphrase")[1]
-    if config.judged and not limits.allows(effort or config.effort):
-        flags["effort"] = most_effort
+    config = opened_if_given(run, layers(configs, sets, {"method": method}))[1]
     config = requested(config, 1, (), flags)  # refuses a flag with no use
+    if not limits.allows(config.effort):
+        flags["effort"] = most_effort
+        config = resolve(config, {"effort": most_effort})
     try:  # before the wait for the models
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -58,8 +61,8 @@ def serve(
         from lightning_upsa.cli.server.app import application
         from lightning_upsa.cli.server.server import Server
 
-        rewriter = load(run, layers(configs, sets, flags))
-        rewriter.paraphrase("Are the models ready?")
+        rewriter = load(run, layers(configs, sets, flags | {"method": method}))
+        getattr(rewriter, config.task)("Are the models ready?")
         address, port = listener.getsockname()[:2]
         name, local = f"[{address}]" if ":" in address else address, ipaddress.ip_address(address).is_loopback
         if not local:

@@ -10,6 +10,7 @@ from lightning_upsa.cli.options import Configs, Corpus, Devices, Nodes, RunDir, 
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import layered, read_layer
 from lightning_upsa.config.search import LSTM
+from lightning_upsa.storage.runs.configuring import stored_settings
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.storage.tables import Reading
 from lightning_upsa.training.ranks import ranks
@@ -60,5 +61,5 @@ def config(
 ) -> None:
     """Print every setting, as YAML."""
     own = layers(configs, sets)
-    resolved = resolve(*layered(Run(run).settings if run else [], own), *own)
+    resolved = resolve(*layered(stored_settings(Run(run), own) if run else [], own), *own)
     print(yaml.safe_dump(dict(read_layer(resolved)), sort_keys=False), end="")

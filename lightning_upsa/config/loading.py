@@ -4,22 +4,29 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
 from lightning_upsa.config.limits import DEEPEST, TOO_DEEP
-from lightning_upsa.config.methods import TASK_METHODS
+from lightning_upsa.config.methods import TASK_METHODS, WRITER
 from lightning_upsa.config.schema import Config
 from lightning_upsa.config.search import LSTM
+from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.config.yamls import parse_yaml, read_yaml
 from lightning_upsa.errors import UpsaError
+
+if TYPE_CHECKING:
+    from lightning_upsa.tasks.base import Task
 
 Layer = str | Path | Mapping[str, Any] | Config
 """A shipped config's name, a YAML file, or settings. A key may be dotted, as in `search.steps`."""
 
 IF_LSTM, IF_PRETRAINED = CASES = "if_lstm", "if_pretrained"
 """The keys of a layer's further settings for each kind of fluency model. A pretrained one costs far more."""
+
+ANY_TASK = {"method": WRITER, "search.by_sentence": True, "search.result": "best", "guide.mix": "product"}
+"""What a task with no shipped config starts from."""
 
 _ADVICE = {  # for the slips that a nearest key or a list of values would not mend
     "recipe": "name a method, or your function, under `method`, and a task under `task`",
@@ -28,12 +35,13 @@ _ADVICE = {  # for the slips that a nearest key or a list of values would not me
 
 
 def conf_folder() -> Path:
-    """The shipped configs: inside the wheel, or beside the package in a checkout."""
+    """Return the folder of the shipped configs: inside the wheel, or beside the package in a checkout."""
     package = Path(__file__).parent.parent
     return package / "conf" if (package / "conf").is_dir() else package.parent / "conf"
 
 
 def resolve(*layers: Layer) -> Config:
+    """Return the validated settings that some layers make."""
     read = [*map(read_layer, layers)]
     config, other = (_validated(read, case) for case in CASES)
     if config.models.fluency != LSTM:
@@ -44,23 +52,32 @@ def resolve(*layers: Layer) -> Config:
 
 
 def layered(base: Sequence[Layer], layers: Sequence[Layer], task: str | None = None) -> list[Layer]:
-    """Return `base`, then the shipped configs of a task and a method that it was not made for, to go under `layers`."""
-    under, stored = list(base), resolve(*base)
-    if (task := task or resolve(*base, *layers).task) != stored.task:
-        under += [task, *[{"effort": "standard"}] * (stored.effort == "distilled")]  # that writer knows one task
-    wanted = shipped_for(resolve(*under, *layers))
-    return [*under, wanted] if wanted and wanted != shipped_for(resolve(*under)) else under
+    """Return `base`, then the usual settings of a task and a method that it was not made for, to go under `layers`."""
+    under, asked = list(base), resolve(*base, *layers)
+    if asked.tasks:
+        under.append({"tasks": asked.tasks})
+    if (task := task or asked.task) != (stored := resolve(*under)).task:
+        under.append(_task_settings(asked.task_named(task)))
+        if stored.effort == "distilled":  # that writer knows one task
+            under.append({"effort": "standard"})
+    wanted = usual_settings(resolve(*under, *layers))
+    return [*under, wanted] if wanted and wanted != usual_settings(resolve(*under)) else under
 
 
-def shipped_for(config: Config) -> str | None:
-    """Return the name of the shipped config that is tuned for a config's method, if there is one."""
-    if config.method in TASK_METHODS:
-        return config.task
-    return config.method if config.method in _shipped() else None
+def usual_settings(config: Config) -> Mapping[str, Any]:
+    """Return the layer that is tuned for a config's task and method. Some methods have an empty one."""
+    return _task_settings(config.task_class) if config.method in TASK_METHODS else _shipped().get(config.method, {})
+
+
+def _task_settings(task: "type[Task]") -> dict[str, Any]:
+    """They are the shipped config of the task or of a built-in one that it subclasses, and then its own `settings`."""
+    names = (name for name, one in built_in_tasks().items() if issubclass(task, one) and name in _shipped())
+    start = _shipped()[name] if (name := next(names, None)) else _joined(_blank(), ANY_TASK)
+    return _joined(start, {"task": task.name}, task.settings)
 
 
 def read_layer(layer: Layer) -> Mapping[str, Any]:
-    """A resolved config brings its settings for the other case, so that it acts as the layers that made it would."""
+    """Return a layer's settings. A resolved config also brings those of the other case, as its own layers would."""
     if isinstance(layer, Config):
         other = IF_PRETRAINED if layer.models.fluency == LSTM else IF_LSTM
         return layer.model_dump() | ({other: layer._otherwise} if layer._otherwise else {})
@@ -68,19 +85,24 @@ def read_layer(layer: Layer) -> Mapping[str, Any]:
 
 
 def differences(one: Config, other: Config) -> set[str]:
-    """The dotted keys whose values differ."""
+    """Return the dotted keys whose values differ."""
     theirs = flattened(other.model_dump())
     return {key for key, value in flattened(one.model_dump()).items() if value != theirs.get(key)}
 
 
-def known(layer: Mapping[str, Any], without: Container[str] = ()) -> tuple[dict[str, Any], list[str]]:
-    """The settings that this version has, and the keys of the others. The sections in `without` are dropped."""
+def known(layer: Mapping[str, Any], without: Container[str], task: str) -> tuple[dict[str, Any], list[str]]:
+    """Return the settings that this version has or that belong to a user's `task`, and the keys of the others.
+
+    The sections in `without` are dropped.
+    """
     keys, flat = flattened(Config().model_dump()), flattened({key: layer[key] for key in layer if key not in CASES})
     flat = {key: value for key, value in flat.items() if key.partition(".")[0] not in without}
-    kept, unknown = {key: flat[key] for key in flat if key in keys}, [key for key in flat if key not in keys]
+    own = None if task in built_in_tasks() else task
+    kept = {key: value for key, value in flat.items() if key in keys or key.partition(".")[0] == own}
+    unknown = [key for key in flat if key not in kept]
     for case in CASES:
         if isinstance(layer.get(case), Mapping):
-            kept[case], more = known(layer[case], without)
+            kept[case], more = known(layer[case], without, task)
             unknown += more
     return kept, unknown
 
@@ -88,7 +110,10 @@ def known(layer: Mapping[str, Any], without: Container[str] = ()) -> tuple[dict[
 def _validated(layers: Iterable[Mapping[str, Any]], case: str) -> Config:
     settings: dict[str, Any] = {}
     for layer in layers:
+        earlier = settings.get("tasks")
         _merge(settings, {key: value for key, value in layer.items() if key not in CASES})
+        if isinstance(earlier, list) and isinstance(later := layer.get("tasks"), list):
+            settings["tasks"] = earlier + [path for path in later if path not in earlier]
         if isinstance(layer.get(case), Mapping):
             _merge(settings, layer[case])
     try:
@@ -98,7 +123,7 @@ def _validated(layers: Iterable[Mapping[str, Any]], case: str) -> Config:
 
 
 def assignments(pairs: Iterable[str]) -> dict[str, Any]:
-    """The layer that `--set KEY=VALUE` flags make."""
+    """Return the layer that `--set KEY=VALUE` flags make."""
     layer = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")
@@ -109,7 +134,7 @@ def assignments(pairs: Iterable[str]) -> dict[str, Any]:
 
 
 def variants(path: Path) -> dict[str, Mapping[str, Any]]:
-    """Named layers, from a YAML file."""
+    """Return the named layers of a YAML file."""
     named = _read(str(path))
     if len(named) < 2 or not all(isinstance(layer, Mapping) for layer in named.values()):
         raise UpsaError(f"{path} does not hold two or more variants: write lines like `short: {{search.steps: 10}}`")
@@ -117,7 +142,7 @@ def variants(path: Path) -> dict[str, Mapping[str, Any]]:
 
 
 def variant_layers(variant: Mapping[str, Any]) -> list[Layer]:
-    """A variant may build on a shipped config or a file, which it names under `config`."""
+    """Return a variant's layers. It may build on a shipped config or a file, which it names under `config`."""
     rest = {key: value for key, value in variant.items() if key != "config"}
     return [str(variant["config"]), rest] if "config" in variant else [rest]
 
@@ -135,19 +160,28 @@ def _read(name: str) -> Mapping[str, Any]:
 
 
 @cache
-def _shipped() -> dict[str, dict[str, Any]]:
-    """So that one recipe can replace another, each first resets every key that any of them sets, but the models."""
-    files = {path.stem: read_yaml(path) for path in sorted(conf_folder().glob("*.yaml"))}
+def _files() -> dict[str, dict[str, Any]]:
+    return {path.stem: read_yaml(path) for path in sorted(conf_folder().glob("*.yaml"))}
+
+
+@cache
+def _blank() -> dict[str, Any]:
+    """Return the default of every key that any recipe sets, but the models."""
     defaults = Config().model_dump()
-    blank = {
+    return {
         f"{section}.{key}": defaults[section][key]
-        for file in files.values()
+        for file in _files().values()
         if "task" in file
         for section, values in (*file.items(), *file.get(IF_PRETRAINED, {}).items())
         if isinstance(defaults.get(section), dict) and section != "models"
         for key in values
     }
-    whole = {name: blank | file if "task" in file else file for name, file in files.items()}
+
+
+@cache
+def _shipped() -> dict[str, dict[str, Any]]:
+    """So that one recipe can replace another, each starts from the blank."""
+    whole = {name: _blank() | file if "task" in file else dict(file) for name, file in _files().items()}
     # A file that `extends` a recipe gives only what differs.
     return {
         name: _joined(whole[file.pop("extends")], file) if "extends" in file else file for name, file in whole.items()

@@ -20,11 +20,14 @@ _SHARED = ("search.batch_size", "search.shard", "search.by_sentence", "objective
 
 def method_that_reads(key: str, config: "Config") -> str | None:
     """Return a method that reads a setting which the config's own ignores, or None if its own reads it."""
-    method, section = config.method, key.partition(".")[0]
+    method, (section, _, name) = config.method, key.partition(".")
     if section in _WRITER_SECTIONS:
         return None if method == WRITER or (method, key) == ("learned", "critic.base") else WRITER
     if section == config.task:
-        return WRITER if method in PARAPHRASE_METHODS else None
+        only = (mark := config.options.no_flag(name)) and mark.method
+        if method in PARAPHRASE_METHODS:
+            return only or WRITER
+        return only if method in TASK_METHODS and only != method else None
     if key == "search.rule" and method in _WITH_OWN_RULE:
         return "upsa"
     if section in ("models", "vectors") and config.steered:  # a user's term may ask for any model

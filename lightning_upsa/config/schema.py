@@ -1,8 +1,9 @@
 """The settings. The defaults are the published ones; the files in conf/ change them."""
 
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import ConfigDict, Field, create_model, field_validator, model_validator
 
 from lightning_upsa.config.efforts import (
     BUDGETS,
@@ -38,19 +39,22 @@ from lightning_upsa.config.search import (
     SearchConfig,
 )
 from lightning_upsa.config.section import Section
-from lightning_upsa.config.tasks import (
-    ComposeConfig,
-    CorrectConfig,
-    ParaphraseConfig,
-    SimplifyConfig,
-    SummarizeConfig,
-    Task,
-)
+from lightning_upsa.config.tasks import task_classes
+from lightning_upsa.errors import UpsaError
+
+if TYPE_CHECKING:
+    from lightning_upsa.tasks.base import Task
 
 
 class Config(Section):
-    task: Task = "paraphrase"
+    """Beside the fields below, it has a section for each task, under the task's name."""
+
+    model_config = ConfigDict(extra="allow")
+
+    task: str = "paraphrase"
     """What is to be done to a text. Each verb sets its own."""
+    tasks: list[str] = []
+    """Your own subclasses of `Task`, as `module.Class`. Each layer adds to those before it."""
     method: str = "upsa"
     """How it is done: a method's name, or your own function as `module.function`."""
     effort: Effort = "standard"
@@ -67,7 +71,6 @@ class Config(Section):
     vectors: VectorsConfig = VectorsConfig()
     objective: ObjectiveConfig = ObjectiveConfig()
     edits: EditsConfig = EditsConfig()
-    paraphrase: ParaphraseConfig = ParaphraseConfig()
     writer: WriterConfig = WriterConfig()
     endpoint: EndpointConfig = EndpointConfig()
     critic: CriticConfig = CriticConfig()
@@ -76,10 +79,6 @@ class Config(Section):
     learned: LearnedConfig = LearnedConfig()
     consensus: ConsensusConfig = ConsensusConfig()
     distill: DistillConfig = DistillConfig()
-    summarize: SummarizeConfig = SummarizeConfig()
-    simplify: SimplifyConfig = SimplifyConfig()
-    correct: CorrectConfig = CorrectConfig()
-    compose: ComposeConfig = ComposeConfig()
     search: SearchConfig = SearchConfig()
     vae: VaeConfig = VaeConfig()
     collect: CollectConfig = CollectConfig()
@@ -89,6 +88,21 @@ class Config(Section):
     rounds: RoundsConfig = RoundsConfig()
     trainer: TrainerConfig = TrainerConfig()
     _otherwise: dict[str, Any] = {}  # what would differ with the other kind of fluency model
+
+    @property
+    def task_classes(self) -> "dict[str, type[Task]]":
+        """Return every task by name: the built-in ones, and the user's own."""
+        return task_classes(self.tasks, dir(Config) + list(Config.model_fields) if self.tasks else ())
+
+    @property
+    def task_class(self) -> "type[Task]":
+        """Return the class of `task`."""
+        return self.task_named(self.task)
+
+    @property
+    def options(self) -> Any:
+        """Return the section of `task`, an instance of its `Options`."""
+        return getattr(self, self.task)
 
     @property
     def steered(self) -> bool:
@@ -102,31 +116,40 @@ class Config(Section):
 
     @property
     def needs_writer(self) -> str | None:
-        """What is asked for that a search over words cannot give."""
-        asked = {
-            "a reading grade": self.task == "simplify" and self.simplify.grade is not None,
-            "a summary as a sentence": self.task == "summarize" and self.summarize.style == "sentence",
-            "a tone or a length": self.task == "paraphrase" and bool(self.paraphrase.tone or self.paraphrase.length),
-            "a least confidence": self.critic.min_confidence is not None,
-        }
-        return next((what for what, wanted in asked.items() if wanted), None)
+        """Return what is asked for that a search over words cannot give."""
+        return self.options.needs_writer or (None if self.critic.min_confidence is None else "a least confidence")
 
     @property
     def budget(self) -> Budget:
-        """The effort's, with the user's own figures in their places."""
+        """Return the effort's, with the user's own figures in their places."""
         given: dict[str, Any] = {"drafts": self.writer.drafts, "steps": self.critic.steps, "sure": self.critic.sure}
         return BUDGETS[self.effort]._replace(**{key: one for key, one in given.items() if one is not None})
 
     @property
     def shard(self) -> int:
+        """Return how many texts are searched between two saves."""
         return self.search.shard or (1024 if self.models.fluency == LSTM and not self.judged else 128)
 
     @property
     def code(self) -> set[str]:
-        """The import paths that it names."""
-        own = {self.method} if "." in self.method else set()
-        own |= {self.simplify.parser} - {SimplifyConfig().parser}  # spaCy imports a package of that name
-        return own | {extra.class_path for extra in (*self.objective.extra, *self.edits.extra)}
+        """Return the import paths that it names."""
+        paths = {*self.tasks, *(extra.class_path for extra in (*self.objective.extra, *self.edits.extra))}
+        paths |= {path for name in self.task_classes for path in getattr(self, name).code}
+        return paths | {self.method} if "." in self.method else paths
+
+    def task_named(self, name: str) -> "type[Task]":
+        """Return a task that is built in, or is among `tasks`."""
+        if name not in (known := self.task_classes):
+            raise UpsaError(f"no task is named {name}: give one of {', '.join(known)}, or list yours under `tasks`")
+        return known[name]
+
+    @model_validator(mode="after")
+    def _with_tasks_sections(self) -> Self:
+        tasks: tuple[Any, ...] = tuple(self.task_classes.values())
+        sections = _sections(tasks).model_validate(self.model_extra)
+        self.task_named(self.task)
+        self.__pydantic_extra__ = dict(sections)
+        return self
 
     @field_validator("method")
     @classmethod
@@ -134,3 +157,10 @@ class Config(Section):
         if "." not in name and name not in METHODS:
             raise ValueError(f"give {', '.join(METHODS)} or module.function")
         return name
+
+
+@cache
+def _sections(tasks: "tuple[type[Task], ...]") -> type[Section]:
+    """Return the model of those tasks' sections, which refuses any other key."""
+    fields: dict[str, Any] = {one.name: (one.Options, Field({}, validate_default=True)) for one in tasks}
+    return create_model("Sections", __base__=Section, **fields)

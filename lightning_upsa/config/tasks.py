@@ -1,87 +1,92 @@
-"""The settings of each task's own recipe."""
+"""How settings find their tasks. Each task brings its own section, so none is named here."""
 
-import math
-from typing import Annotated, Literal
+import pkgutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal, get_args
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic.fields import FieldInfo
 
-from lightning_upsa.config.search import LONGEST_TEXT
+from lightning_upsa.config.imports import imported
 from lightning_upsa.config.section import Section
+from lightning_upsa.errors import UpsaError
 
-Task = Literal["paraphrase", "summarize", "simplify", "correct", "compose"]
+if TYPE_CHECKING:
+    from lightning_upsa.tasks.base import Task
+
+TaughtTask = Literal["paraphrase", "summarize", "simplify", "correct", "compose"]
+"""Those that the writer and the critic have lessons in. Stored critics have a mark for each, in this order."""
 Dialect = Literal["british", "american"]
-Tone = Literal["formal", "casual"]
-Length = Literal["shorter", "longer"]
-SummaryStyle = Literal["sentence", "headline"]
-COLUMNS = {  # where each task's results stand in a table
-    "paraphrase": "paraphrase",
-    "summarize": "summary",
-    "simplify": "simplified",
-    "correct": "corrected",
-    "compose": "composed",
-}
-LISTS = {"compose"}  # the tasks whose input is a list, which may stand in several cells
+PACKAGE = "lightning_upsa.tasks"  # each of its modules may hold a task, and none may import torch
+SHARED_ARGUMENTS = {"self", "text", "texts", "task", "n", "seed", "keep", "effort", "min_confidence"}
 
 
-def _length(value: object) -> int | str:
-    text = str(value).strip()
-    number = text.removesuffix("%")
-    if not (number.isdecimal() and len(number) < 20 and 0 < int(number) <= (LONGEST_TEXT if number == text else 100)):
-        raise ValueError(f"give 1 to {LONGEST_TEXT:,} words, or a share of the input, such as 50%")
-    return int(text) if number == text else text
+@dataclass(frozen=True)
+class NoFlag:
+    """In an option's annotation, it says that only a config sets it, and which method reads it if only one does."""
+
+    method: str | None = None
 
 
-class ParaphraseConfig(Section):
-    variety: NonNegativeFloat = 0.25
-    """What change is worth. 0 stays close to the input, and 1 changes nearly all that can be."""
-    tone: Tone | None = None
-    """Make it more formal, or more casual."""
-    length: Length | None = None
-    """Use fewer words, or more."""
-    mined: NonNegativeFloat = 1.0
-    """How often a step tries the mined edits, relative to the other edits. At 0 they are never proposed."""
+class TaskOptions(Section):
+    """A task's section of the settings. Each field is also a flag, a keyword argument and a field of a request."""
+
+    @classmethod
+    def arguments(cls) -> dict[str, FieldInfo]:
+        """Return the options that one request may set."""
+        return {name: field for name, field in cls.model_fields.items() if not cls.no_flag(name)}
+
+    @classmethod
+    def no_flag(cls, name: str) -> NoFlag | None:
+        """Return an option's mark, if it has one."""
+        marks = cls.model_fields[name].metadata if name in cls.model_fields else []
+        return next((mark for mark in marks if isinstance(mark, NoFlag)), None)
+
+    @property
+    def styles(self) -> list[str]:
+        """Return the styles that they add to the writer's instruction."""
+        return []
+
+    @property
+    def needs_writer(self) -> str | None:
+        """Return what they ask for that a search over words cannot give."""
+        return None
+
+    @property
+    def code(self) -> set[str]:
+        """Return the import paths that they name."""
+        return set()
 
 
-class SummarizeConfig(Section):
-    words: Annotated[int | str, BeforeValidator(_length)] = 10
-    """The summary's length: a number of words, or a percentage of the input's."""
-    style: SummaryStyle | None = None
-    """Null is a sentence from a writer, and a headline from the search over words."""
-    max_words: PositiveInt = 20_000
-    """With a writer, a longer text comes back unchanged, with a warning."""
-    salience: NonNegativeFloat = 8.0
-    """The weight of the preference for early words, content words and the corpus's own favourites."""
-    cuts: NonNegativeFloat = 2.0
-    """What each gap between two chosen words costs."""
-    exhaustive: NonNegativeInt = 500
-    """Try every subset of a sentence that has at most this many."""
-
-    def size(self, length: int) -> int:
-        return self.words if isinstance(self.words, int) else max(math.ceil(length * int(self.words[:-1]) / 100), 1)
+@cache
+def built_in_tasks() -> "dict[str, type[Task]]":
+    """Return the package's own tasks by name, the taught ones first."""
+    modules = (one.name for one in pkgutil.iter_modules(import_module(PACKAGE).__path__) if not one.ispkg)
+    classes = (one for name in modules for one in vars(import_module(f"{PACKAGE}.{name}")).values())
+    found = {one.name: one for one in classes if _is_task(one)}
+    return {name: found[name] for name in (*get_args(TaughtTask), *found)}
 
 
-class SimplifyConfig(Section):
-    grade: Annotated[float, Field(ge=1, le=18)] | None = None
-    """The school grade to aim at, by Flesch and Kincaid. A sentence that is already as easy stays as it is."""
-    allow_omissions: bool = False
-    """Let a writer leave out details. The search over words always may."""
-    parser: str = "en_core_web_sm"
-    """A spaCy model, by name or folder."""
-    remove: PositiveFloat = 1.1
-    """The factor by which removing a phrase must raise the objective."""
+def task_classes(paths: Iterable[str], taken: Iterable[str]) -> "dict[str, type[Task]]":
+    """Return the built-in tasks and those at some import paths, by name. None may have a name that is `taken`."""
+    found = dict(built_in_tasks())
+    for path in paths:
+        if not _is_task(task := imported(path)):
+            raise UpsaError(f"{path} is no task: subclass lightning_upsa.Task, and give it a `name`")
+        if not str(task.name).isidentifier() or task.name in (*found, *taken):
+            raise UpsaError(f"{path} cannot be named {task.name}: choose one word that no task or setting has")
+        if not issubclass(task.Options, TaskOptions):
+            raise UpsaError(f"{path}.Options is of the wrong kind: subclass lightning_upsa.Task.Options")
+        if clashes := sorted(SHARED_ARGUMENTS & task.Options.model_fields.keys()):
+            raise UpsaError(f"{path} cannot have an option {clashes[0]}, since every task has one: rename it")
+        if task.like not in get_args(TaughtTask):
+            raise UpsaError(f"{path} cannot be like {task.like}: give one of {', '.join(get_args(TaughtTask))}")
+        found[task.name] = task
+    return found
 
 
-class CorrectConfig(Section):
-    dialect: Dialect | None = None
-    """Respell words in this way. Null accepts both."""
-
-
-class ComposeConfig(Section):
-    ordered: bool = False
-    """Keep the keywords in their order. The search over words always does."""
-    exact: bool = False
-    """Keep each keyword in its form. The search over words always does."""
-    words: NonNegativeInt = 6
-    """How many added words are rewarded."""
-    reward: NonNegativeFloat = 4.0
-    """The log probability that each is worth."""
+def _is_task(value: object) -> bool:
+    base = import_module(f"{PACKAGE}.base").Task
+    return isinstance(value, type) and issubclass(value, base) and "name" in vars(value)

@@ -10,9 +10,8 @@ from lightning_upsa.config import Config
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.tables import Benchmark, Reading, read_lines, read_table
 from lightning_upsa.tasks.metrics import intervals
-from lightning_upsa.tasks.metrics.meaning import MODEL, load_judge
+from lightning_upsa.tasks.metrics.meaning import MODEL, load_judge, score_entailed, score_meaning
 from lightning_upsa.tasks.metrics.pooled import Pooled
-from lightning_upsa.tasks.metrics.tasks import METRICS
 
 SEED = 0  # fixed, so that every system meets the same resamples and is judged on the same rows
 
@@ -31,8 +30,8 @@ def evaluate(
     `config` gives the task, which is otherwise paraphrasing.
     """
     config, sources = config or Config(), benchmark.sources
-    metrics = METRICS[config.task]
-    baselines = metrics.baselines(benchmark, config)
+    task = config.task_class
+    baselines = task.baselines(benchmark, config.options)
     systems = {"outputs": outputs, **baselines} | ({} if against is None else {"against": against})
     _check(len(sources), systems, meaning)
 
@@ -41,21 +40,23 @@ def evaluate(
         sample = np.random.default_rng(SEED).permutation(len(sources))[:meaning]
         inputs = [sources[row] for row in sample]
         judge = load_judge(config.trainer)
+        score = score_entailed if task.may_omit else score_meaning
         judged = _summarise(
-            {name: metrics.judge(inputs, [texts[row] for row in sample], judge) for name, texts in systems.items()},
+            {name: score(inputs, [texts[row] for row in sample], judge) for name, texts in systems.items()},
             inputs,
         )
 
-    summaries = _summarise({name: metrics.score(benchmark, texts) for name, texts in systems.items()}, sources)
+    summaries = _summarise({name: task.metrics(benchmark, texts) for name, texts in systems.items()}, sources)
     for name, extra in judged.items():
         summaries[name]["intervals"] |= extra.pop("intervals")
         summaries[name] |= extra
 
-    result = summaries.pop("outputs") | {"rows": len(sources), "main": list(metrics.main), "baselines": list(baselines)}
+    main = list(task.main_metrics) or list(summaries["outputs"])[:1]
+    result = summaries.pop("outputs") | {"rows": len(sources), "main": main, "baselines": list(baselines)}
     if meaning:
         result["meaning_rows"] = len(sample)
     # What two results must share to be comparable
-    signature = f"{metrics.signature}|{intervals.SIGNATURE}|seed:{SEED}|judge:{MODEL if meaning else 'none'}"
+    signature = f"{task.signature()}|{intervals.SIGNATURE}|seed:{SEED}|judge:{MODEL if meaning else 'none'}"
     return result | summaries | {"signature": signature}
 
 
@@ -94,7 +95,8 @@ def _summarise(systems: Mapping[str, Mapping[str, np.ndarray | Pooled]], sources
 def _samples(scores: Mapping[str, np.ndarray | Pooled], sources: Sequence[str]) -> dict[str, np.ndarray]:
     """Each metric on the rows as they are, and then on each resample of them."""
     pooled = {
-        k: s if isinstance(s, Pooled) else Pooled(s[:, None], lambda means: means[:, 0]) for k, s in scores.items()
+        k: s if isinstance(s, Pooled) else Pooled(np.array(s, float)[:, None], lambda means: means[:, 0])
+        for k, s in scores.items()
     }
     counts = np.hstack([metric.counts for metric in pooled.values()])
     means = np.vstack([counts.mean(0), intervals.resampled_means(counts, sources, SEED)])

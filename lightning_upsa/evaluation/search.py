@@ -96,8 +96,8 @@ def compared(
         "id": stage.id,
         "search": stage.summary["search"],
         "seconds": stage.summary["seconds"],
-        "objective": [s.summary.get("objective") for s in (stage, baseline)],
-        "scored": [s.summary["search"].get("scored_candidates") for s in (stage, baseline)],
+        "objective": [s.summary["objective"] for s in (stage, baseline)],
+        "scored": [s.summary["search"]["scored_candidates"] for s in (stage, baseline)],
     }
 
 

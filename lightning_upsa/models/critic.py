@@ -9,20 +9,20 @@ from typing import Any, NamedTuple, get_args
 import torch
 from torch import Tensor, nn
 
-from lightning_upsa.config.tasks import Task
+from lightning_upsa.config.tasks import TaughtTask
 from lightning_upsa.errors import Unavailable
 from lightning_upsa.models.adapted import Adapted
 from lightning_upsa.models.pieces import by_length
 from lightning_upsa.states.sources import pad
 
-TASKS: tuple[Task, ...] = get_args(Task)
+TASKS: tuple[TaughtTask, ...] = get_args(TaughtTask)
 LONGEST = 1536  # pieces in a pair: enough for any that our writers can read and write
 DEEP_MARKS = 10  # a layer's input is about so much larger than an embedding
 _MARKS: ContextVar[Tensor] = ContextVar("marks")  # of the batch in hand, since threads share a model
 
 
 class Pair(NamedTuple):
-    task: Task
+    task: TaughtTask
     source: str
     output: str
 

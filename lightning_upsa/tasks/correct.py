@@ -1,13 +1,14 @@
 """Corrections that change as little as they can. A draft comes apart into edits, and the critic weighs each alone."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from __future__ import annotations
 
-from lightning_upsa.config import Config
-from lightning_upsa.models.critic import Pair
-from lightning_upsa.models.drafting.protocol import NoDraft, Request
-from lightning_upsa.search.methods.parts import Recipe
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from lightning_upsa.config.tasks import Dialect
+from lightning_upsa.models.drafting.protocol import NoDraft
 from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Pool, Proposer
 from lightning_upsa.tasks.base import Task
 from lightning_upsa.text.corrections import Correction, corrected
@@ -20,22 +21,62 @@ from lightning_upsa.text.english.mistakes import (
     suspects,
 )
 from lightning_upsa.text.english.protected import term_patterns
-from lightning_upsa.text.prompts import instruction
 from lightning_upsa.text.styles import Exact
 from lightning_upsa.text.surface import untokenised
 
+if TYPE_CHECKING:
+    from lightning_upsa.models.critic import Pair
+    from lightning_upsa.search.methods.parts import Recipe
+    from lightning_upsa.storage.tables import Benchmark
+
 
 class Correct(Task):
-    name = "correct"
+    """Put spelling and grammar right, and change nothing else.
+
+    Each of a result's `edits` has its offsets, its `type` and its `confidence`.
+    """
+
+    name = like = "correct"
+    column = "corrected"
     floors = 0.35, 0.27  # a doubtful edit is made only beside a sure one, since most sentences are right
     style = Exact()
-    elements = False
+    locks_elements = False
+    corrects = True
+    main_metrics = ("gleu",)
+
+    class Options(Task.Options):
+        dialect: Dialect | None = None
+        """Respell words in this way. By default, both are accepted."""
+
+    options: Options
+
+    @classmethod
+    def metrics(cls, benchmark: Benchmark, outputs: Sequence[str]) -> Mapping[str, Any]:
+        from lightning_upsa.tasks.metrics import counts, gleu
+
+        score = gleu.gleu(benchmark.sources, outputs, benchmark.references)
+        return {"gleu": score, "untouched": counts.untouched(benchmark.sources, outputs)}
+
+    @classmethod
+    def signature(cls) -> str:
+        from lightning_upsa.tasks.metrics import gleu
+
+        return gleu.SIGNATURE
+
+    def recipe(self) -> Recipe:
+        recipe, dialect = super().recipe(), self.options.dialect
+        return _in_dialect(recipe, dialect, self.config.keep) if dialect else recipe
+
+    def word_search(self) -> Recipe:
+        from lightning_upsa.search.methods.correct import correct
+
+        return correct(self.models, self.config)
 
     def proposers(self) -> list[Proposer]:
         return [self.search, *self.steering.proposers]
 
     def groups(self, pools: Sequence[Pool]) -> Iterator[Sequence[Pool]]:
-        yield from filter(None, [self.english(pools)])
+        yield from filter(None, [self.eligible(pools)])
 
     def refusal(self, source: str, text: str) -> str | None:
         return None  # each edit is guarded as it is weighed
@@ -95,9 +136,7 @@ class Correct(Task):
         masks = [self.stand_ins(untokenised(pool.source)) for pool in pools]
         hidden = [mask.hide(untokenised(texts[pool.source])) for pool, mask in zip(pools, masks, strict=True)]
         found = []
-        for pool, mask, draft in zip(
-            pools, masks, self.drafter([Request(instruction(self.name), t) for t in hidden]), strict=True
-        ):
+        for pool, mask, draft in zip(pools, masks, self.drafter([self.request(t, t, 0) for t in hidden]), strict=True):
             if isinstance(draft, NoDraft) and texts[pool.source] == pool.source:
                 pool.skipped = draft.reason
             found.append(mask.show(draft) if draft and isinstance(draft, str) else texts[pool.source])
@@ -146,10 +185,9 @@ def _hypothesis(source: str, corrections: Sequence[Correction], proposer: str = 
     )
 
 
-def in_dialect(recipe: Recipe, config: Config) -> Recipe:
+def _in_dialect(recipe: Recipe, dialect: Dialect, keep: Sequence[str]) -> Recipe:
     """Return a corrector, with or without a writer, that also spells words in the user's dialect."""
-    kept, dialect = term_patterns(config.keep), config.correct.dialect
-    assert dialect
+    kept = term_patterns(keep)
 
     def select(pool: Pool) -> Iterator[Hypothesis]:
         source = pool.source

@@ -1,12 +1,19 @@
 """Summaries of a sentence or a document: its central sentences are selected, and then compressed."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+from pydantic import BeforeValidator, NonNegativeFloat, NonNegativeInt, PositiveInt
+
+from lightning_upsa.config.methods import WORD_SEARCH, WRITER
+from lightning_upsa.config.search import LONGEST_TEXT
+from lightning_upsa.config.tasks import NoFlag
 from lightning_upsa.models.drafting.protocol import Request
-from lightning_upsa.search.methods.parts import Models, Recipe
 from lightning_upsa.search.proposers.excerpts import cut_short, excerpts
 from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Pool, Proposer
 from lightning_upsa.tasks.base import Task
@@ -16,27 +23,106 @@ from lightning_upsa.text.prompts import instruction
 from lightning_upsa.text.styles import Exact
 from lightning_upsa.text.surface import as_sentence
 
+if TYPE_CHECKING:
+    from lightning_upsa.search.methods.parts import Models, Recipe
+    from lightning_upsa.storage.tables import Benchmark
+
 FILLED = 0.1  # the nats that it gains to use all the words allowed
 SHARES = (1, 0.8, 1, 0.65, 0.8)  # of the length, for each attempt to ask for, since the writer counts badly
+READ, WRITTEN = 2000, 20  # the characters of a text, and the words of its summary, that the server counts as a sentence
+
+
+def _length(value: object) -> int | str:
+    text = str(value).strip()
+    number = text.removesuffix("%")
+    if not (number.isdecimal() and len(number) < 20 and 0 < int(number) <= (LONGEST_TEXT if number == text else 100)):
+        raise ValueError(f"give 1 to {LONGEST_TEXT:,} words, or a share of the input, such as 50%")
+    return int(text) if number == text else text
 
 
 class Summarize(Task):
-    name = "summarize"
+    """Shorten each text to a sentence or a headline.
+
+    A text may be a document of several pages.
+    """
+
+    name = like = "summarize"
+    column = "summary"
     floors = 0.3, 0.5
     style = Exact()
     recombines = False
+    condenses = may_omit = True
+    main_metrics = ("rouge1",)
+
+    class Options(Task.Options):
+        words: Annotated[int | str, BeforeValidator(_length)] = 10
+        """The length: a number of words, by default 10, or a share of the input's, such as 50%."""
+        style: Literal["sentence", "headline"] | None = None
+        """By default, a sentence from the writer, and a headline from the word search."""
+        max_words: Annotated[PositiveInt, NoFlag(WRITER)] = 20_000
+        """A longer text comes back unchanged, with a warning."""
+        salience: Annotated[NonNegativeFloat, NoFlag(WORD_SEARCH)] = 8.0
+        """The weight of the preference for early words, content words and the corpus's own favourites."""
+        cuts: Annotated[NonNegativeFloat, NoFlag(WORD_SEARCH)] = 2.0
+        """What each gap between two chosen words costs."""
+        exhaustive: Annotated[NonNegativeInt, NoFlag(WORD_SEARCH)] = 500
+        """Try every subset of a sentence that has at most this many."""
+
+        @property
+        def styles(self) -> list[str]:
+            return ["headline"] if self.style == "headline" else []
+
+        @property
+        def needs_writer(self) -> str | None:
+            return "a summary as a sentence" if self.style == "sentence" else None
+
+        def size(self, length: int) -> int:
+            """Return the most words for the summary of a text that has `length`."""
+            if isinstance(self.words, int):
+                return self.words
+            return max(math.ceil(length * int(self.words[:-1]) / 100), 1)
+
+    options: Options
 
     def __init__(self, models: Models, n: int) -> None:
         super().__init__(models, n)
-        self.headline = self.config.summarize.style == "headline"
+        self.headline = self.options.style == "headline"
         self.sizes: dict[str, int] = {}  # of each excerpt's summary
+
+    @classmethod
+    def metrics(cls, benchmark: Benchmark, outputs: Sequence[str]) -> Mapping[str, Any]:
+        from lightning_upsa.tasks.metrics import counts, rouge
+
+        overlaps = rouge.rouge(outputs, benchmark.references, "fmeasure", ("rouge1", "rouge2", "rougeL"))
+        return {**overlaps, "words": counts.words(outputs)}
+
+    @classmethod
+    def baselines(cls, benchmark: Benchmark, options: Options) -> dict[str, list[str]]:
+        sentences = [source.split() for source in benchmark.sources]  # as published, so a comma counts as a word
+        return {"lead": [" ".join(words[: options.size(len(words))]) for words in sentences]}
+
+    @classmethod
+    def signature(cls) -> str:
+        from lightning_upsa.tasks.metrics import rouge
+
+        return f"{rouge.SIGNATURE}-f1"
+
+    @classmethod
+    def work(cls, text: str, options: Options) -> float:
+        count = len(text.split())
+        return len(text) / READ + min(options.size(count), count) / WRITTEN
+
+    def word_search(self) -> Recipe:
+        from lightning_upsa.search.methods.summarize import summarize
+
+        return summarize(self.models, self.config)
 
     def wanted(self, source: str) -> int:
         return self.n * (word_count(source) > self.sizes[source])
 
     def request(self, source: str, text: str, attempt: int) -> Request:
         words = math.ceil(self.sizes[source] * SHARES[attempt % len(SHARES)])
-        return Request(instruction(self.name, ["headline"] * self.headline, words), text)
+        return Request(self.instruction or instruction(self.like, self.options.styles, words), text)
 
     def tidy(self, source: str, draft: str) -> str:
         text = as_sentence(draft).removesuffix(".").strip() if self.headline else as_sentence(draft)
@@ -64,11 +150,11 @@ class Summarize(Task):
 
         return [with_cuts, *others]
 
-    def recipe(self) -> Recipe:
+    def writer_recipe(self) -> Recipe:
         def in_order(pool: Pool) -> list[Hypothesis]:
             return [one for one in pool.hypotheses if not one.refusal]
 
-        return replace(super().recipe(), select=in_order, max_words=self.config.summarize.max_words)
+        return replace(super().writer_recipe(), select=in_order, max_words=self.options.max_words)
 
     def groups(self, pools: Sequence[Pool]) -> Iterator[Sequence[Pool]]:
         """Yield the excerpts' own pools, and afterwards join their results. If one fails, so does its text."""
@@ -77,7 +163,7 @@ class Summarize(Task):
         self.sizes.clear()
         for pool in pools:
             pool.input, words = replace(pool.input, score=0.0), word_count(pool.source)
-            if words > (size := self.config.summarize.size(words)):
+            if words > (size := self.options.size(words)):
                 shares = list(excerpts(pool.source, size, term_patterns(self.config.keep)))
                 self.sizes.update({text: min(share, self.sizes.get(text, share)) for text, share in shares})
                 plans.append((pool, [parts.setdefault(t, Pool(t, Hypothesis(t, "excerpt"))) for t, _ in shares]))

@@ -1,17 +1,24 @@
 """Sentence BLEU and iBLEU, computed so that they reproduce the figures published for UPSA."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
-import sacrebleu
+if TYPE_CHECKING:
+    import numpy as np
 
-Scores = TypeVar("Scores", float, np.ndarray)
+Scores = TypeVar("Scores", float, "np.ndarray")
 
-_BLEU = sacrebleu.BLEU(tokenize="none", smooth_method="floor", smooth_value=0.1, effective_order=True)
 _SPACING = str.maketrans(
     dict.fromkeys('?"“”-', " ") | {mark: f" {mark} " for mark in ",.:()/"} | dict.fromkeys("'’", " '")
 )
+
+
+@cache
+def _metric() -> Any:
+    import sacrebleu  # late, since the tasks are imported for `--help`
+
+    return sacrebleu.BLEU(tokenize="none", smooth_method="floor", smooth_value=0.1, effective_order=True)
 
 
 def normalise(text: str) -> str:
@@ -23,7 +30,7 @@ def sentence_bleu(output: str, references: Sequence[str]) -> float:
     """Smoothed BLEU-4 of one output, from 0 to 100."""
     if isinstance(references, str):  # it would pass as one reference per letter
         raise TypeError("references must be a list of sentences, not one string")
-    score = _BLEU.sentence_score(normalise(output), [normalise(text) for text in references]).score
+    score = _metric().sentence_score(normalise(output), [normalise(text) for text in references]).score
     return min(score, 100.0)  # rounding puts a perfect match just above 100
 
 

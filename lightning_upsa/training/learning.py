@@ -67,7 +67,7 @@ def winners(
     ]
     best = [(row["source"], row["candidates"][0]) for row in rows if row["candidates"]]
     found = [
-        _hidden(Lesson(config.task, _style(config), source, one["text"]))
+        _hidden(Lesson(config.task_class.like, _style(config), source, one["text"]))
         for source, one in best
         # A writer that learns timid paraphrases writes only those.
         if (one["confidence"] or 0) >= least and not (config.task == "paraphrase" and is_minor(source, one["text"]))
@@ -85,12 +85,7 @@ def _shard(teacher: Pipeline, sentences: list[str], first: int, path: Path) -> N
 
 
 def _style(config: Config) -> str:
-    styles = {
-        "paraphrase": config.paraphrase.tone or config.paraphrase.length,
-        "summarize": config.summarize.style == "headline" and "headline",
-        "compose": config.compose.ordered and "ordered",
-    }
-    return str(styles.get(config.task) or "")
+    return next(iter(config.options.styles), "")
 
 
 def _hidden(lesson: Lesson) -> Lesson:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
@@ -17,8 +17,8 @@ from lightning_upsa.cli.server.costs import Limits, TooMuch, costs
 from lightning_upsa.cli.server.messages import Message, complaint, message_for, record
 from lightning_upsa.cli.server.turns import Full, Turns
 from lightning_upsa.config import Config
-from lightning_upsa.config.tasks import Task
 from lightning_upsa.errors import Unavailable, UpsaError
+from lightning_upsa.tasks.base import Task
 
 log = logging.getLogger(__name__)
 
@@ -40,22 +40,22 @@ def application(rewriter: Rewriter, config: Config, limits: Limits, hosts: list[
     async def refused(_: Request, error: HTTPException) -> JSONResponse:
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
 
-    for task in get_args(Task):
+    for name, task in config.task_classes.items():
         kind = message_for(task)
         body = {"requestBody": {"content": {"application/json": {"schema": kind.model_json_schema()}}}}
-        app.post(f"/{task}", name=task, openapi_extra=body)(_route(task, kind, turns, config, limits))
+        app.post(f"/{name}", name=name, openapi_extra=body)(_route(task, kind, turns, config, limits))
     return app
 
 
 def _route(
-    task: Task, kind: type[Message], turns: Turns, config: Config, limits: Limits
+    task: type[Task], kind: type[Message], turns: Turns, config: Config, limits: Limits
 ) -> Callable[[Request], Awaitable[JSONResponse]]:
     async def answer(request: Request) -> JSONResponse:
         message = await _read(request, kind, limits.bytes)
         texts = (message.texts or []) if message.text is None else [message.text]
         options = message.model_dump(exclude={"text", "texts"})
         work = await asyncio.to_thread(costs, task, texts, options, config, limits)
-        answers = asyncio.wrap_future(turns.submit(options | {"task": task}, texts, work))
+        answers = asyncio.wrap_future(turns.submit(options | {"task": task.name}, texts, work))
         results = [[*map(record, own)] for own in await _unless(request.receive(), ClientDisconnect(), answers)]
         return JSONResponse({"results": results if message.text is None else results[0]})
 

@@ -6,13 +6,10 @@ from typing import Any
 
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.efforts import Effort
-from lightning_upsa.config.tasks import Task
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.text.sentences import sentence_spans
+from lightning_upsa.tasks.base import Task
 
 WEIGHTS: dict[Effort, float] = {"quick": 0.25, "distilled": 1, "standard": 1, "best": 2}
-SENTENCE = 150  # the characters that count as one
-READ, WRITTEN = 2000, 20  # the characters of a text, and the words of its summary, that count as one
 
 
 class TooMuch(UpsaError):
@@ -32,17 +29,15 @@ class Limits:
         return WEIGHTS[effort] <= WEIGHTS[self.effort]
 
 
-def costs(task: Task, texts: list[str], options: dict[str, Any], config: Config, limits: Limits) -> list[float]:
-    """The work of each text, if the limits allow it. `config` holds what the options leave open."""
-    effort: Effort = options.get("effort") or (config.effort if config.judged else "quick")  # a word search is as cheap
+def costs(task: type[Task], texts: list[str], options: dict[str, Any], config: Config, limits: Limits) -> list[float]:
+    """Return the work of each text, if the limits allow it. `config` holds what the options leave open."""
+    searches = task.name == config.task and not config.judged  # which is as cheap as the quick writer
+    effort: Effort = options["effort"] or ("quick" if searches else config.effort)
     if not limits.allows(effort):
         raise UpsaError(f"effort cannot be {effort} on this server: ask for {limits.effort}, or raise --max-effort")
-    if task == "summarize":
-        words = config.summarize.words if options["words"] is None else options["words"]
-        size = resolve({"summarize.words": words}).summarize.size
-        sizes = [len(text) / READ + min(size(count := len(text.split())), count) / WRITTEN for text in texts]
-    else:
-        sizes = [max(len(sentence_spans(text)), len(text) / SENTENCE) for text in texts]
+    given = {key: options[key] for key in task.Options.arguments() if options[key] is not None}
+    own = resolve(config, {task.name: given})
+    sizes = [task.work(text, getattr(own, task.name)) for text in texts]
     found = [max(size, 1) * WEIGHTS[effort] * (options["n"] + 1) / 2 for size in sizes]
     if (most := max(found, default=0)) > limits.text_work:
         raise TooMuch(

@@ -35,14 +35,18 @@ def markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> s
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
 
 
+def metric_names(result: Mapping[str, Any]) -> dict[str, str]:
+    """Return the label of each metric in a result of `evaluate`. Those of a user's task come last, as they are."""
+    return {key: METRIC_NAMES.get(key, key) for key in (*METRIC_NAMES, *result["intervals"]) if key in result}
+
+
 def evaluation_table(result: Mapping[str, Any]) -> str:
     """The result of `evaluate`, with a metric on each line: a system on each line would not fit a terminal."""
     others = (*baselines(result), "against", "difference")
     systems = {"outputs": result} | {name: result[name] for name in others if name in result}
     rows = [
         [label, *(estimate(scores, metric, signed=name == "difference") for name, scores in systems.items())]
-        for metric, label in METRIC_NAMES.items()
-        if metric in result
+        for metric, label in metric_names(result).items()
     ]
     notes = [f"Rows: {result['rows']:,}.", "Brackets hold 95% intervals."]
     if "meaning_rows" in result:
@@ -53,7 +57,7 @@ def evaluation_table(result: Mapping[str, Any]) -> str:
 
 
 def baselines(result: Mapping[str, Any]) -> list[str]:
-    return result.get("baselines", ["copy"])
+    return result["baselines"]
 
 
 def search_table(result: Mapping[str, Any]) -> str:

@@ -12,7 +12,7 @@ def compose(models: Models, config: Config) -> Recipe:
     """Return the word search for a sentence around keywords."""
     terms = {
         "fluency": (Fluency(models.scorer), config.objective.fluency),
-        "growth": (Growth(config.compose.words), config.compose.reward),
+        "growth": (Growth(config.options.words), config.options.reward),
         "locked": (Locked(), 1),
     }
     # A copy would pass for its keyword.

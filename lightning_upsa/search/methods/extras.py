@@ -1,26 +1,19 @@
-"""The user's own terms, edits and recipes, which a config names by import path."""
+"""The user's own terms and edits, which a config names by import path."""
 
 import inspect
-import pkgutil
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from lightning_upsa.config.imports import imported
 from lightning_upsa.config.search import Extra
-from lightning_upsa.errors import Unavailable, UpsaError
-
-
-def imported(path: str) -> Any:
-    try:
-        return pkgutil.resolve_name(path)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise Unavailable(f"cannot import {path} ({error}): install its module or add it to PYTHONPATH") from None
+from lightning_upsa.errors import UpsaError
 
 
 def made(extras: Sequence[Extra], base: type, models: object) -> dict[str, tuple[Any, float]]:
-    """Each with its weight, under a name of its own. A constructor that has a `models` parameter is given them."""
+    """Return each with its weight, under a name of its own. A constructor with a `models` parameter is given them."""
     found: dict[str, tuple[Any, float]] = {}
     for extra in extras:
         kind = imported(extra.class_path)
@@ -36,6 +29,6 @@ def made(extras: Sequence[Extra], base: type, models: object) -> dict[str, tuple
 
 
 def sources(paths: Iterable[str]) -> list[str]:
-    """The code of the modules that some import paths lead to."""
+    """Return the code of the modules that some import paths lead to."""
     modules = (sys.modules.get(re.split(r"[.:](?=\w+$)", path)[0]) for path in sorted(paths))
     return [Path(file).read_text("utf-8") for module in modules if (file := getattr(module, "__file__", None))]

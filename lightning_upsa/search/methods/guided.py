@@ -21,7 +21,7 @@ def with_guide(objective: Objective, models: Models, config: Config) -> Objectiv
     return Guided(objective, TERMS[GUIDES[kind].model](model, settings), settings)
 
 
-def guided(recipe: Recipe, models: Models, config: Config) -> Recipe:
+def with_guides(recipe: Recipe, models: Models, config: Config) -> Recipe:
     """Return a search over words with the config's guide in its objective, and at its start."""
     search = replace(recipe.search, objective=with_guide(recipe.search.objective, models, config))
     if config.guide.beams:

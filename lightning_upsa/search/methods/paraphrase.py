@@ -30,7 +30,7 @@ SLACK = 1.5  # the log probability that an edit may lose
 
 def paraphrase(models: Models, config: Config) -> Recipe:
     """Return the word search for paraphrases."""
-    settings, most, guard = config.paraphrase, config.edits.top_k, KeepContent(config.keep)
+    settings, most, guard = config.options, config.edits.top_k, KeepContent(config.keep)
     if (memory := models.memory) is None:
         raise UpsaError("the word search takes a paraphrase's edits from a corpus: pass --run, or set method=writer")
     terms = weighted(

@@ -31,7 +31,7 @@ FACTORS = {"extract": 5.0, "reorder": 1.0, "split": 0.8, "substitute": 0.6}  # b
 
 def simplify(models: Models, config: Config) -> Recipe:
     """Return the word search for simpler sentences."""
-    settings = config.simplify
+    settings = config.options
     parser = load_parser(settings.parser)
 
     def parsed(edit: Callable[[Any], Iterable[Words]]) -> Offer:

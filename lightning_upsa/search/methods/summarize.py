@@ -20,7 +20,7 @@ from lightning_upsa.text.tokens import Sentence
 
 def summarize(models: Models, config: Config) -> Recipe:
     """Return the word search for summaries."""
-    weights, settings = config.objective, config.summarize
+    weights, settings = config.objective, config.options
 
     style = Headline()
     phrases = [style.read(term).text for term in config.keep]

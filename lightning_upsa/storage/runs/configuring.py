@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.loading import Layer, differences, layered, shipped_for
+from lightning_upsa.config.loading import Layer, differences, layered, read_layer, usual_settings
 from lightning_upsa.config.methods import PARAPHRASE_METHODS, WORD_SEARCH, WRITER, method_that_reads
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.runs.run import Run
@@ -22,20 +22,26 @@ def configure(run: Run | None, layers: Sequence[Layer], task: str | None = None,
     """
     if run:
         _ = run.lm  # complain now, before the wait for torch
-    under = layered(run.settings if run else WITH_NO_RUN, layers, task)
+    base = stored_settings(run, layers) if run else WITH_NO_RUN
+    under = layered(base, layers, task)
     config = resolve(*under, *layers)
     if config.method in PARAPHRASE_METHODS and (task or config.task) != "paraphrase":
         raise UpsaError(f"the {config.method} method only paraphrases: set method={WRITER} or {WORD_SEARCH}")
     if task and config.task != task:
         raise UpsaError(f"the config is for `upsa {config.task}`: use that verb, or leave the config's task out")
-    if unknown := sorted(config.code - resolve(*layers).code - set(config.allow)):
-        raise UpsaError(
-            f"the run's settings would run code from {unknown[0]}: "
-            f"if you trust it, add --set 'allow=[{', '.join(unknown)}]'"
-        )
+    _check_trusted(config.code - resolve({"tasks": config.tasks}, *under[len(base) :], *layers).code, config)
     if warn:
         _warn_of_ignored(config, under)
     return config
+
+
+def stored_settings(run: Run, layers: Sequence[Layer]) -> list[Layer]:
+    """Return a run's settings with the user's task that it names, which `layers` must name or allow."""
+    if not (tasks := run.tasks):
+        return run.settings
+    own = resolve(*({key: one[key] for key in ("tasks", "allow") if key in one} for one in map(read_layer, layers)))
+    _check_trusted({*tasks} - {*own.tasks}, own)
+    return [*run.settings, {"tasks": tasks}]
 
 
 def for_trajectories(run: Run, layers: Sequence[Layer]) -> Config:
@@ -54,14 +60,22 @@ def requested(config: Config, n: int, keep: Iterable[str], settings: Mapping[str
             raise UpsaError(f"the {config.method} method has no use for {key}: leave it out, or set method={other}")
     config = resolve(config, given, {"keep": [*config.keep, *keep], "search.chains": max(config.search.chains, n)})
     if config.effort == "distilled" and config.task != "paraphrase":
-        raise UpsaError(f"a distilled writer only paraphrases: to {config.task}, use --effort standard or quick")
+        raise UpsaError(f"a distilled writer only paraphrases: for {config.task}, use --effort standard or quick")
     return config
+
+
+def _check_trusted(paths: set[str], config: Config) -> None:
+    if unknown := sorted(paths - set(config.allow)):
+        raise UpsaError(
+            f"the run's settings would run code from {unknown[0]}: "
+            f"if you trust it, add --set 'allow=[{', '.join([*config.allow, *unknown])}]'"
+        )
 
 
 def _warn_of_ignored(config: Config, under: Sequence[Layer]) -> None:
     """A run's own settings and the shipped ones are not the user's, so they pass."""
     own = differences(config, resolve(*under))
-    own &= differences(config, resolve(*under, shipped_for(config) or {}))
+    own &= differences(config, resolve(*under, usual_settings(config)))
     others = {key: other for key in sorted(own) if (other := method_that_reads(key, config))}
     for other in sorted(set(others.values())):
         keys = ", ".join(key for key in others if others[key] == other)

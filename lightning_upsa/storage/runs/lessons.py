@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from lightning_upsa.config.tasks import Task
+from lightning_upsa.config.tasks import TaughtTask
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.text.prompts import STYLES
 
@@ -15,7 +15,7 @@ LABELS = (ACCEPTED, "weak", "awkward", "wrong")
 class Lesson(NamedTuple):
     """With a `label` it teaches the critic. With none, it is an output for the writer to learn."""
 
-    task: Task
+    task: TaughtTask
     style: str
     source: str
     output: str
@@ -30,7 +30,7 @@ def read_lessons(paths: Iterable[Path]) -> list[Lesson]:
         for number, row in enumerate(rows, start=2):
             cells = dict(zip(header, row, strict=False))
             one = Lesson._make(cells.get(name, "") for name in Lesson._fields)
-            known = one.task in get_args(Task) and one.style in ("", *STYLES) and one.label in ("", *LABELS)
+            known = one.task in get_args(TaughtTask) and one.style in ("", *STYLES) and one.label in ("", *LABELS)
             if len(row) != len(header) or not (known and one.source and one.output):
                 raise UpsaError(
                     f"{path}, line {number} is no lesson: give a known task, style and label, and two texts"

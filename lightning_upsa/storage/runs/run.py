@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +14,7 @@ from typing import Any
 import yaml
 
 from lightning_upsa.config import Config
+from lightning_upsa.config.imports import imported
 from lightning_upsa.config.limits import is_too_deep
 from lightning_upsa.config.loading import Layer, known, read_layer
 from lightning_upsa.config.yamls import read_yaml
@@ -109,20 +110,33 @@ class Run:
 
     @property
     def settings(self) -> list[Layer]:
-        """The config that the run was fitted with, as a layer."""
+        """Return the config that the run was fitted with, as a layer. It lacks `tasks`, which would run code."""
+        stored = self._stored()
+        settings, unknown = known(stored, {*ASKED_EACH_TIME, "tasks"}, stored["task"])
+        if unknown:
+            path = self.path / "config.yaml"
+            _warn_once(f"{path} has settings that this version lacks, which are ignored: {', '.join(unknown)}.")
+        return [settings]
+
+    @property
+    def tasks(self) -> list[str]:
+        """Return the import path of the user's task that the run was fitted for, if there is one."""
+        with reading(self.path / "config.yaml"):
+            return [str(path) for path in self._stored()["tasks"]]
+
+    def _stored(self) -> Mapping[str, Any]:
         with reading(path := self.path / "config.yaml"):
             try:
                 stored = migration.settings(read_yaml(path))
             except UpsaError as error:  # the program wrote it, so it is no user's slip
                 raise ValueError from error
-            _ = stored["method"]
-        settings, unknown = known(stored, ASKED_EACH_TIME)
-        if unknown:
-            _warn_once(f"{path} has settings that this version lacks, which are ignored: {', '.join(unknown)}.")
-        return [settings]
+            return {"tasks": [], **stored, "task": str(stored["task"])}
 
     def remember(self, config: Config) -> None:
-        stored = {key: value for key, value in read_layer(config).items() if key not in ASKED_EACH_TIME}
+        """Store the settings that the run is fitted with. Of a user's tasks, it keeps only the one in use."""
+        unused = {imported(path).name: path for path in config.tasks if imported(path) is not config.task_class}
+        stored = {key: value for key, value in read_layer(config).items() if key not in {*ASKED_EACH_TIME, *unused}}
+        stored["tasks"] = [path for path in config.tasks if path not in unused.values()]
         write_text(self.path / "config.yaml", yaml.safe_dump(stored, sort_keys=False))
         write_json(self.path / "run.json", read_json(self.path / "run.json") | {"format": FORMAT})
 

@@ -6,13 +6,14 @@ from itertools import accumulate, chain
 
 import regex
 
-from lightning_upsa.config.tasks import Task
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.documents import blocks
 from lightning_upsa.storage.documents.files import Document
 from lightning_upsa.storage.documents.passages import PLACEHOLDER, Passage
 from lightning_upsa.storage.documents.spans import Malformed
 from lightning_upsa.storage.documents.structure import edited, harmless
+from lightning_upsa.tasks.base import Task
+from lightning_upsa.tasks.correct import Correct
 from lightning_upsa.tasks.pipeline.results import Edit, Result
 from lightning_upsa.text.alignment import changes
 from lightning_upsa.text.corrections import Correction
@@ -29,15 +30,13 @@ _LONG_LIST = 40  # words
 class Prose:
     """The passages of a document that a task works on. Links point at headings, so those are only ever corrected."""
 
-    def __init__(self, document: Document, task: Task) -> None:
+    def __init__(self, document: Document, task: type[Task]) -> None:
         self.document, self.task = document, task
         try:
             self.blocks = blocks(document.text, document.format)
         except Malformed as error:
             raise UpsaError(f"{document.name} {error}") from None
-        found = (
-            Passage(document.text, b, task != "correct") for b in self.blocks if task == "correct" or not b.heading
-        )
+        found = (Passage(document.text, b, task.locks_elements) for b in self.blocks if task.corrects or not b.heading)
         self.passages = [passage for passage in found if _is_prose(passage.text)]
         self.texts = [passage.text for passage in self.passages]
 
@@ -61,7 +60,7 @@ class Prose:
                 refused.append(passage.start(corrections[0].start if corrections else 0))
             else:
                 wanted[tuple(filter(None, placed))] = proposer
-        made = harmless(text, self.document.format, self.blocks, list(wanted), self.task == "summarize")
+        made = harmless(text, self.document.format, self.blocks, list(wanted), self.task.condenses)
         for at in sorted([*refused, *(change[0].start for change in wanted.keys() - {*map(tuple, made)})]):
             line, column = place(text, at)
             log.warning(
@@ -81,13 +80,13 @@ class Prose:
 
     def _changes(self, results: Sequence[Result]) -> Iterator[tuple[Passage, list[Correction], str]]:
         """Yield the edits that stand or fall together. There are none for a result that has lost a locked span."""
-        if self.task == "correct":
+        if self.task.corrects:
             for passage, edits in self._corrections(results):
                 yield from ((passage, [_mend(edit)], edit.proposer) for edit in edits)
             return
         for passage, result in zip(self.passages, results, strict=True):
             if result != passage.text:
-                whole = is_word(PLACEHOLDER.sub("", result)) and passage.keeps_locks(result, self.task == "summarize")
+                whole = is_word(PLACEHOLDER.sub("", result)) and passage.keeps_locks(result, self.task.condenses)
                 corrections = _stretches(passage.text, result) if whole else []
                 yield passage, corrections, result.edits[0].proposer if result.edits else "input"
 
@@ -111,7 +110,7 @@ def place(text: str, at: int) -> tuple[int, int]:
 
 def plain_words(document: Document) -> Iterable[str]:
     """Return each paragraph as a reader sees it, with its code but without its tags."""
-    prose = Prose(document, "correct")
+    prose = Prose(document, Correct)
     return (passage.shown() for passage in prose.passages if not passage.heading)
 
 

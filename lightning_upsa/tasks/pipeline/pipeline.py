@@ -19,7 +19,6 @@ from lightning_upsa.search.methods.parts import Recipe
 from lightning_upsa.search.proposers.pool import NOTHING_SAFE, Hypothesis, Offers, Pool
 from lightning_upsa.search.proposers.words import WordSearch
 from lightning_upsa.storage.runs.run import code_version, fingerprint
-from lightning_upsa.tasks import build
 from lightning_upsa.tasks.pipeline.cores import processes, spread
 from lightning_upsa.tasks.pipeline.results import Choice, Result, Rival, restored
 from lightning_upsa.text.batches import by_length
@@ -46,7 +45,7 @@ class Pipeline:
     def __init__(self, models: Models, n: int = 1, recipe: Recipe | None = None) -> None:
         """It gives up to `n` results for each text, by the config's recipe unless it is given another."""
         self.models, self.config, self.n = models, models.config, n
-        self.recipe = recipe or build(models, n)
+        self.recipe = recipe or self.config.task_class(models, n).recipe()
         self.words = WordSearch(self.recipe.search, lambda: models.vocabulary, self.config, models.device)
         chains = min(size := self.config.search.batch_size, affordable(models.device, CHAIN_BYTES, size))
         self.most = max(chains // self.config.search.chains, 1)  # sentences at once
@@ -120,7 +119,7 @@ class Pipeline:
     ) -> list[list[Result]]:
         chosen = {sentence: self.select(pool) for sentence, pool in pools.items()}
         # A correction's least confidence holds for each of its edits.
-        least = (self.config.task != "correct" and self.config.critic.min_confidence) or 0
+        least = (not self.config.task_class.corrects and self.config.critic.min_confidence) or 0
         for reason, count in Counter(pool.skipped for pool in pools.values() if pool.skipped).items():
             example = next(pool.source for pool in pools.values() if pool.skipped == reason)[:40]
             level = logging.INFO if reason == NOTHING_SAFE else logging.WARNING

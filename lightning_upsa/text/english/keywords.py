@@ -3,9 +3,9 @@
 from functools import lru_cache
 from itertools import chain
 
-import lemminflect
 import regex
 
+from lightning_upsa.text.english.lexicon import lexicon
 from lightning_upsa.text.english.words import FUNCTION_WORDS
 from lightning_upsa.text.styles import Keywords
 
@@ -15,9 +15,9 @@ def forms(word: str) -> frozenset[str]:
     """In lower case. A name, a number or a small word has only its own."""
     if not (word.islower() and word.isalpha()) or word in FUNCTION_WORDS:
         return frozenset({word.lower()})
-    lemmas = {*chain(*lemminflect.getAllLemmas(word).values())}
+    lemmas = {*chain(*lexicon().getAllLemmas(word).values())}
     lemmas = {word} if word in lemmas else lemmas  # "ground" is not asked for as a form of "grind"
-    found = {form for lemma in lemmas for own in lemminflect.getAllInflections(lemma).values() for form in own}
+    found = {form for lemma in lemmas for own in lexicon().getAllInflections(lemma).values() for form in own}
     return frozenset({word, *found, *([] if found else [word + "s"])})
 
 

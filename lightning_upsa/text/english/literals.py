@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-import lemminflect
 import regex
 
+from lightning_upsa.text.english.lexicon import lexicon
 from lightning_upsa.text.english.protected import CODE, IN_A_NAME, QUOTED
 from lightning_upsa.text.english.words import AUXILIARIES, FUNCTION_WORDS, is_negation, readings, stem, word_set
 from lightning_upsa.text.stopwords import STOPWORDS
@@ -80,7 +80,7 @@ def is_ordinary(word: str) -> bool:
         return all(len(part) < 3 or is_ordinary(part) for part in word.split("-"))
     listed = any(stem(word)[0] in words for words in (_UNLISTED, UNITS, FUNCTION_WORDS, STOPWORDS))
     root = _AFFIX.sub("", word)
-    known = listed or is_negation(word) or is_number(word) or lemminflect.getAllLemmas(word)
+    known = listed or is_negation(word) or is_number(word) or lexicon().getAllLemmas(word)
     return bool(known or len(word) < 2 or not word[0].isalpha() or (len(root) > 3 and readings(root)))
 
 

@@ -5,8 +5,7 @@ from functools import lru_cache
 from itertools import product
 from pathlib import Path
 
-import lemminflect
-
+from lightning_upsa.text.english.lexicon import lexicon
 from lightning_upsa.text.tokens import Words
 
 OPEN, CLOSE = "<start of text>", "<end of text>"  # no token holds a space
@@ -57,7 +56,7 @@ def inflect(lemma: str, part: str, form: str) -> str | None:
     """`form` is "", "s", "ing", "ed" (the past) or "en" (the participle)."""
     if not form:
         return lemma
-    found, tag = lemminflect.getAllInflections(lemma, part), _TAGS[part][form]
+    found, tag = lexicon().getAllInflections(lemma, part), _TAGS[part][form]
     return (found.get(tag) or found.get(tag.replace("VBN", "VBD")) or (None,))[0]
 
 
@@ -73,7 +72,7 @@ def is_listed(word: str) -> bool:
 
 
 def _readings(word: str) -> Iterator[tuple[tuple[str, str], str]]:
-    for part, lemmas in lemminflect.getAllLemmas(word).items():
+    for part, lemmas in lexicon().getAllLemmas(word).items():
         for lemma, form in product(reversed(lemmas), _TAGS.get(part, ())):
             # A noun with no plural of its own, such as sheep or advice, is taken as singular.
             if inflect(lemma, part, form) == word and not (part == "NOUN" and form and lemma == word):

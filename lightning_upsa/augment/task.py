@@ -31,6 +31,6 @@ class Augment(Paraphrase):
     def wanted(self, source: str) -> int:
         return self.hints[source].wanted + SPARE
 
-    def english(self, pools: Sequence[Pool]) -> list[Pool]:
+    def eligible(self, pools: Sequence[Pool]) -> list[Pool]:
         self.guards.cache_clear()  # a sentence may come again with other terms
-        return super().english(pools)
+        return super().eligible(pools)
