@@ -238,6 +238,17 @@ def small(tmp_path):
     return tmp_path / "small.yaml"
 
 
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
+        pytest.skip("it needs Chromium")
+    with sync_playwright() as playwright:
+        context = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"]).new_context(offline=True)
+        yield context.new_page()
+
+
 @pytest.fixture
 def upsa(capsys):
     """Runs the command in this process. Returns standard output, or the message if `fails`."""

@@ -1,8 +1,12 @@
+import base64
 import json
+import random
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+from html import unescape
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -10,9 +14,14 @@ import pytest
 import wandb
 from conftest import ROOT
 
-from lightning_upsa.evaluation.report import dashboard, panels
+from lightning_upsa.config import resolve
+from lightning_upsa.config.loading import assignments
+from lightning_upsa.evaluation.evaluate import evaluate
+from lightning_upsa.evaluation.report import dashboard, panels, verdicts
+from lightning_upsa.evaluation.report.recipes import recipe_flags, recipe_name
 from lightning_upsa.evaluation.report.series import training_rows
-from lightning_upsa.storage.runs.run import Stage
+from lightning_upsa.storage.runs.run import Run, Stage
+from lightning_upsa.storage.tables import Benchmark
 from lightning_upsa.text.diff import diff
 
 HOSTILE = "Is <script>alert(1)</script> or </svg> or </table> {{ 7 * 7 }} &amp; <img src=x> safe to use?"
@@ -34,6 +43,22 @@ class Page(HTMLParser):
     def plots(self):
         return [attributes["alt"] for tag, attributes in self.tags if tag == "img"]
 
+    def section(self, name):
+        return self.html.partition(f'<h2 id="{name}">')[2].partition("<h2")[0]
+
+    def command(self, verb):
+        """The arguments of the first command with this verb that the verdicts name."""
+        return shlex.split(unescape(re.search(rf"<code>upsa ({verb} .*?)</code>", self.section("verdicts"))[1]))
+
+    def check_baselines(self, *sections):
+        """Matplotlib draws text as shapes, and names it in a comment."""
+        for name in sections:
+            figures = re.findall(r"<figure.*?</figure>", self.section(name), re.S)
+            assert figures
+            for figure in figures:
+                image = re.search(r'base64,([^"]*)', figure)
+                assert "unguided" in (base64.b64decode(image[1]).decode() if image else figure), figure[:100]
+
     def check_self_contained(self):
         assert not {tag for tag, _ in self.tags} & {"script", "link", "iframe", "object", "embed", "form"}
         for _, attributes in self.tags:
@@ -53,10 +78,26 @@ def offline_runs(run):
         yield group, [{key.partition(".")[0] for key in row} for row in rows]  # a table's fields follow a dot
 
 
-def test_the_stages_log_all_that_the_dashboard_and_the_page_plot(upsa, run, fresh, small):
+def overflowing(tab, path):
+    """The elements that are wider than their place, on a phone, a tablet or a desktop."""
+    tab.goto(Path(path).as_uri())
+    tab.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+    found = []
+    for width in (375, 768, 1200):
+        tab.set_viewport_size({"width": width, "height": 800})
+        found += tab.evaluate(
+            """[...document.querySelectorAll('*')]
+                .filter(one => one.clientWidth && one.scrollWidth > one.clientWidth + 1)
+                .map(one => `${innerWidth} ${one.tagName} ${one.innerText.slice(0, 40)}`)"""
+        )
+    return found
+
+
+def test_the_stages_log_all_that_the_dashboard_and_the_page_plot(upsa, run, fresh, small, request):
     flags = ["--run", fresh.path, "--config", small]
     upsa("collect", "--sentences", 60, *flags)
-    upsa("sweep", "sample", "--points", 2, "--rows", 4, "--test-rows", 4, *flags)
+    # The thesis's mix adds its published figures, which makes the widest tables.
+    upsa("sweep", "sample", "--points", 2, "--rows", 4, "--test-rows", 4, "--set", "guide.mix=sum", *flags)
     upsa("search", "sample", "--rows", 4, *flags)
     upsa("compare", "sample", ROOT / "experiments" / "rules.yaml", "--rows", 2, *flags)
     for k in (0.2, 1):
@@ -81,6 +122,12 @@ def test_the_stages_log_all_that_the_dashboard_and_the_page_plot(upsa, run, fres
     assert sum(title.startswith("Figure 4.2") for title in page.plots) == 6
     assert all(f"Table 4.{number}" in page.text for number in range(1, 6))
     assert page.text.count("Rounds of the seq2seq guide") == 2 and 'class="missing"' not in page.html
+    page.check_baselines("sweep", "rounds")
+    for kind in panels.GUIDES:
+        assert f"The {kind} guide at k = 1 was tried on too few rows to tell." in page.section("verdicts")
+    for name in ("verdicts", "search", "sweep", "rounds", "comparisons"):
+        assert "<dfn>Self-BLEU</dfn>" in page.section(name) and "benchmark <b>sample" in page.section(name)
+    assert not overflowing(request.getfixturevalue("chromium"), fresh.path / "report.html")  # last, as it may skip
 
 
 @pytest.mark.parametrize("command", [["collect", "--sentences", 12], ["search", "sample", "--rows", 12]])
@@ -103,8 +150,100 @@ def test_curves_are_logged_before_the_stage_is_done(upsa, fresh, monkeypatch, co
         assert points[-1]["progress/objective"] == pytest.approx(summary["by_step"][-1]["step_score"])
 
 
-def test_the_page_marks_every_edit_and_users_text_stays_text(upsa, fresh, questions, tmp_path):
-    sources = [HOSTILE, *questions[:4]]
+def test_a_guided_search_is_compared_only_with_its_own_baseline(upsa, fresh, small):
+    flags = ["--run", fresh.path, "--config", small, "--set", "trainer.wandb=disabled"]
+
+    def search(*more):
+        return Path(upsa("search", "sample", "--json", *flags, *more)["outputs"])
+
+    def report():
+        return Page(upsa("report", "--run", fresh.path).strip())
+
+    upsa("collect", "--sentences", 40, *flags)
+    unguided = search("--rows", 30)
+    for other in (["--rows", 29], ["--rows", 30, "--seed", 1], ["--rows", 30, "--set", "objective.diversity=9"]):
+        search(*other)
+    guided = search("--rows", 30, "--k", 0.9)
+    scores = upsa("evaluate", "sample", "--rows", 30, "--outputs", guided, "--against", unguided, "--json")
+    gain, copying = (
+        "{:+z.2f} [{:z.2f}, {:z.2f}]".format(scores["difference"][key], *scores["difference"]["intervals"][key])
+        for key in ("ibleu", "self_bleu")
+    )
+    assert scores["difference"]["self_bleu"]
+    page = report()
+    verdict = page.section("verdicts")
+    assert f"a paired gain of {gain}" in verdict and f"a change of {copying}" in verdict
+    assert "<b>upsa-tuned with search.steps=8</b>, on the benchmark <b>sample</b>, <b>30 rows</b>" in verdict
+    page.check_baselines("search", "examples")
+
+    # With its baseline gone, no other search stands in, and the command that the page names brings it back.
+    shutil.rmtree(unguided.parent)
+    page = report()
+    assert "cannot be judged yet" in page.text and "went from" not in page.text
+    upsa(*page.command("search"), "--set", "trainer.wandb=disabled")
+    search("--rows", 30, "--direct")
+    verdict = report().section("verdicts")
+    assert verdict.count(f"a paired gain of {gain}") == 1 and "decoding directly" in verdict
+    assert verdict.count(f"iBLEU 0.9 went from {scores['against']['ibleu']:z.2f} unguided") == 2
+
+    # Earlier releases stored only the name of the last benchmark, which may be one that needs a download.
+    Stage(guided.parent).make_current()
+    shutil.rmtree(fresh.path / "benchmarks")
+    assert f"a paired gain of {gain}" in report().text
+    fresh.remember_benchmark("quora")
+    page = report()
+    assert f"a paired gain of {gain.split()[0]}, with no interval" in page.text
+    verb, name, *rest = page.command("evaluate")
+    assert name == "quora" and upsa(verb, "sample", *rest, "--json") == scores
+
+
+SOURCE, REFERENCE = "how can i learn to cook rice", "what is the best way to cook rice"
+
+
+@pytest.mark.parametrize(
+    ("guided", "unguided", "rows", "finding"),
+    [
+        (REFERENCE, SOURCE, 30, verdicts.HELPED),
+        (REFERENCE, "zebra", 30, verdicts.HELPED),  # it copies more too, but far less than it gains
+        (SOURCE, "zebra", 30, verdicts.COPIED_MORE),
+        ("zebra", SOURCE, 30, verdicts.COPIED_LESS),
+        (SOURCE, REFERENCE, 30, verdicts.HURT),
+        (SOURCE, SOURCE, 30, verdicts.NO_EFFECT),
+        (REFERENCE, SOURCE, 29, verdicts.TOO_FEW),
+    ],
+)
+def test_a_gain_that_copying_explains_is_not_called_help(guided, unguided, rows, finding):
+    benchmark = Benchmark([SOURCE] * rows, [[REFERENCE]] * rows)
+    assert verdicts.judge(evaluate(benchmark, [guided] * rows, [unguided] * rows)) == finding
+
+
+@pytest.mark.parametrize(("metric", "finding"), [("sari", verdicts.HELPED), ("perplexity", verdicts.HURT)])
+def test_other_tasks_are_judged_by_their_own_metric(metric, finding):
+    assert verdicts.judge({"rows": 50, "main": [metric], "difference": {"intervals": {metric: [1, 2]}}}) == finding
+
+
+def test_a_recipe_is_named_and_can_be_run_again_from_its_stored_settings(tmp_path):
+    (run := Run(tmp_path, create=True)).remember(resolve("upsa-tuned", {"seed": 7, "search.greedy": True}))
+    changes = {"seed": 3, "search.steps": 7, "edits.common_words": None, "keep": ["it's, a"], "search.mode": "exact"}
+    rng = random.Random(0)
+    for name in ("upsa", "upsa-tuned", "cgmh", "latent", "vae", "mcts"):
+        assert recipe_name(resolve(name).model_dump()) == name
+        stored = resolve(name, dict(rng.sample(sorted(changes.items()), 2))).model_dump()
+        assert recipe_name(stored).startswith(f"{name} with ")
+        _, config, *sets = recipe_flags(stored, run)
+        again = resolve(*run.settings, config, assignments(sets[1::2])).model_dump()
+        assert all(again[key] == stored[key] for key in ("seed", "keep", "objective", "edits", "search"))
+    assert (
+        recipe_name(resolve("summarize", {"method": "word-search"}).model_dump()) == "summarize with method=word-search"
+    )
+    older = resolve("upsa-tuned").model_dump() | {"effort": None}
+    del older["search"]["int8"]
+    older["search"]["retired"] = 1
+    assert recipe_name(older) == "upsa-tuned"
+
+
+def test_the_page_marks_every_edit_and_users_text_stays_text(upsa, fresh, questions, tmp_path, request):
+    sources = [HOSTILE, *questions[:4], f"What is {'W' * 90} for?"]
     (tmp_path / "pairs.tsv").write_text("source\treference\n" + "".join(f"{s}\t{HOSTILE}\n" for s in sources))
     upsa("search", tmp_path / "pairs.tsv", "--run", fresh.path, "--set", "trainer.wandb=disabled")
     page = Page(upsa("report", "--run", fresh.path, "--output", tmp_path / "new" / "page.html").strip())
@@ -116,6 +255,7 @@ def test_the_page_marks_every_edit_and_users_text_stays_text(upsa, fresh, questi
     lines = re.findall(r"<td>\d+</td><td>(\w+)</td><td>(.*?)</td>", page.html, re.S)
     assert len(kinds) > len(sources)
     assert [(kind, re.findall("<(ins|del)>", text)) for kind, text in lines] == [(kind, marks[kind]) for kind in kinds]
+    assert not overflowing(request.getfixturevalue("chromium"), tmp_path / "new" / "page.html")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """The review page in a real browser, and the decisions that it saves."""
 
 import json
-import shutil
 
 import pytest
 from growing import read
@@ -21,17 +20,6 @@ nlu:
 """
 TEXTS = ["send it from savings to checking", *(f"hello number {at}" for at in range(1, 30))]
 HOSTILE = '</script><img src=x onerror="document.title=1"> {{ 7*7 }} & "pay"'
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    from playwright.sync_api import sync_playwright
-
-    if not (program := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
-        pytest.skip("it needs Chromium")
-    with sync_playwright() as playwright:
-        context = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"]).new_context(offline=True)
-        yield context.new_page()
 
 
 class Review:

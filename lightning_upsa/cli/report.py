@@ -16,7 +16,7 @@ def report(
     run: RunDir,
     output: Annotated[Path | None, Option("--output", help="The page. By default, report.html in the run.")] = None,
 ) -> None:
-    """Write a run's results as one self-contained HTML page."""
+    """Write a run's results as one self-contained HTML page, which says whether each guide helped."""
     directory, path = Run(run), output or run / "report.html"
     if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
         raise UpsaError(f"{path} is not a name for a page: give --output a file that ends in .html")

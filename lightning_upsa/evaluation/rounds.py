@@ -46,6 +46,11 @@ def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
     while parent := guides[0].inputs["parent"]:  # always from the first guide, so that running again repeats nothing
         guides = [Stage(guides[0].path.with_name(parent))]
     baseline = search(run, prepared(run, resolve(config, {"guide.k": 0, "guide.beams": 0})), valid)
+
+    def merit_of(searched: Stage) -> float:
+        return float(np.mean(merits(models, valid.sources, [[output] for output in outputs_of(searched)])))
+
+    unguided_merit = merit_of(baseline)
     results, best = list[dict[str, Any]](), 0
     for index in range(count + 1):
         log.info("Round %d of %d.", index, count)
@@ -54,11 +59,11 @@ def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
             searcher = prepared(run, teacher, {kind: guides[best]})
             trajectories = collect(run, searcher, config.rounds.sentences, skip, by_merit=teaches)
             guides.append(train_guide(run, gentler, kind, trajectories, parent=guides[best]))
-        scores = {}
+        scores: dict[str, dict[str, Any]] = {}
         for name, mode in ({"search": config} | ({"direct": direct} if teaches else {})).items():
             searched = search(run, prepared(run, mode, {kind: guides[-1]}), valid)
-            merit = np.mean(merits(models, valid.sources, [[output] for output in outputs_of(searched)]))
-            scores[name] = compared(searched, baseline, valid) | {"merit": float(merit)}
+            scores[name] = compared(searched, baseline, valid) | {"merit": merit_of(searched)}
+            scores[name]["against"]["merit"] = unguided_merit
         results.append({"round": index, "guide": guides[-1].id, **scores})
         if scores["search"]["merit"] > results[best]["search"]["merit"]:
             best = index

@@ -2,15 +2,20 @@
 
 import shlex
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lightning_upsa.evaluation.report import examples, panels, plots, series, tables, thesis
+from lightning_upsa.config.search import GUIDES
+from lightning_upsa.evaluation.report import examples, panels, plots, series, thesis, unguided
+from lightning_upsa.evaluation.report.glossary import Glossary
+from lightning_upsa.evaluation.report.searches import StoredSearch, newest_first, search_by_id
+from lightning_upsa.evaluation.report.verdicts import verdicts
 from lightning_upsa.storage.runs.run import Run, Stage
 
 
 def page(run: Run) -> str:
+    """Return the run's report as HTML."""
     templates = Environment(
         loader=PackageLoader("lightning_upsa.evaluation.report"),
         autoescape=True,
@@ -19,31 +24,32 @@ def page(run: Run) -> str:
         lstrip_blocks=True,
     )
     further = {kind: stages for kind in panels.FURTHER_TRAINING if (stages := list(_lineage(run.current(kind))))}
+    latest = StoredSearch(run, stage) if (stage := run.current("searches")) else None
+    judged = verdicts(run, latest)
     return templates.get_template("page.html").render(
         name=run.path.resolve().name,
         path=shlex.quote(str(run.path)),
         lm=run.current("lm"),
         models={kind: list(_lineage(run.current(kind))) for kind in panels.TRAINING} | further,
-        search=run.current("searches"),
+        verdicts=judged,
+        untried=[kind for kind in GUIDES if run.current(kind) and all(one.kind != kind for one in judged)],
+        search=latest,
         sweep=run.current("sweeps"),
-        rounds=_newest_first(run, "rounds"),
-        comparisons=_newest_first(run, "comparisons"),
+        rounds=newest_first(run, "rounds"),
+        comparisons=newest_first(run, "comparisons"),
+        search_by_id=partial(search_by_id, run),
+        glossary=Glossary(),
         examples=examples,
         panels=panels,
         plots=plots,
         series=series,
-        tables=tables,
         thesis=thesis,
+        unguided=unguided,
     )
 
 
-def _newest_first(run: Run, kind: str) -> list[dict[str, Any]]:
-    paths = sorted(run.path.glob(f"{kind}/*/summary.json"), key=lambda path: -path.stat().st_mtime)
-    return [Stage(path.parent).summary for path in paths]
-
-
 def _lineage(stage: Stage | None) -> Iterator[Stage]:
-    """A model, after those that earlier rounds trained it from."""
+    """Yield a model, after those that earlier rounds trained it from."""
     if stage and stage.done and "seconds" in stage.summary:  # an LSTM is not trained until it is needed
         if parent := stage.inputs.get("parent"):
             yield from _lineage(Stage(stage.path.with_name(parent)))

@@ -29,17 +29,19 @@ class Plot:
 
 
 def line_plots(panels: Sequence[Panel], rows: Sequence[Row]) -> list[Plot]:
-    """A panel with no line to draw, as after a single epoch, is left out."""
+    """Return a plot for each panel. One with no line to draw, as after a single epoch, is left out."""
     return [_lines(p, rows) for p in panels if any(sum(key in row for row in rows) > 1 for key in p.lines.values())]
 
 
 def scatter_plots(sweep: Result) -> Iterator[Plot]:
+    """Return a sweep's states, by their scores and their quality, for each guide."""
     for metric in ("bleu", "ibleu"):
         for kind, guide in sweep["guides"].items():
             axes, states = _axes(METRIC_NAMES[metric]), guide["scatter"]
             for name, colour in SCORES.items():
+                label = "unguided" if name == "original" else name
                 # As pixels, since thousands of SVG dots would make the page heavy.
-                axes.scatter(states[metric], states[name], 7, colour, alpha=0.55, lw=0, label=name, rasterized=True)
+                axes.scatter(states[metric], states[name], 7, colour, alpha=0.55, lw=0, label=label, rasterized=True)
             yield _plot(f"Figure 4.2: {kind}, k = {guide['k']:g}", axes)
 
 
@@ -63,7 +65,7 @@ def _lines(panel: Panel, rows: Sequence[Row]) -> Plot:
 
 
 def _axes(x: str) -> Axes:
-    axes = Figure((3.9, 2.7)).add_axes((0.15, 0.17, 0.82, 0.71))
+    axes = Figure((3.9, 2.9)).add_axes((0.15, 0.16, 0.82, 0.67))
     axes.set_xlabel(x, fontsize=9)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0, labelsize=9, labelcolor="#4b5563")
@@ -73,8 +75,9 @@ def _axes(x: str) -> Axes:
 
 
 def _plot(title: str, axes: Axes) -> Plot:
-    if len(axes.get_legend_handles_labels()[1]) > 1:
-        axes.legend(loc=(-0.12, 1.02), ncols=4, frameon=False, fontsize=8.5, handlelength=1.4, columnspacing=1)
+    if (count := len(axes.get_legend_handles_labels()[1])) > 1:
+        columns = 4 if count <= 4 else 3  # five names need two lines
+        axes.legend(loc=(-0.12, 1.02), ncols=columns, frameon=False, fontsize=8.5, handlelength=1.6, columnspacing=1)
     svg = io.BytesIO()
     with rc_context({"svg.hashsalt": "", "svg.image_inline": True}):  # one run always gives the same bytes
         cast(Figure, axes.figure).savefig(svg, format="svg", dpi=200, metadata={"Date": None})

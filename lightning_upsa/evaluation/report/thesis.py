@@ -17,7 +17,7 @@ class Table:
     rows: list[list[object]]
 
     def with_column(self, name: str, last: Sequence[object]) -> "Table":
-        """`last` are the cells of the last rows. A column with no cells is left out."""
+        """Return the table with a further column, whose last cells are `last`. An empty column is left out."""
         if all(cell is None for cell in last):
             return self
         cells = [*[None] * (len(self.rows) - len(last)), *last]
@@ -28,7 +28,7 @@ class Table:
 
 
 def comparison(title: str, systems: Mapping[str, Result], baseline: str = "unguided") -> Table:
-    """Systems that were each compared with one search, below that search and the trivial baseline."""
+    """Return systems that were each compared with one search, below that search and the trivial baseline."""
     first = next(iter(systems.values()))
     main = first.get("main", ["ibleu", "ibleu_08"])
     plain = [name for name in METRIC_NAMES if name in first and name not in main]
@@ -53,6 +53,7 @@ def comparison(title: str, systems: Mapping[str, Result], baseline: str = "ungui
 
 
 def variants_table(result: Result) -> Table:
+    """Return each variant of a comparison against its first."""
     table, variants = (
         comparison(result["title"], result["variants"], result["baseline"]),
         list(result["variants"].values()),
@@ -63,6 +64,7 @@ def variants_table(result: Result) -> Table:
 
 
 def sweep_tables(sweep: Result) -> list[Table]:
+    """Return the test results, then the figures at each k on the validation rows."""
     guides = sweep["guides"]
     curves = [guide["valid"] for guide in guides.values()]
 
@@ -77,7 +79,7 @@ def sweep_tables(sweep: Result) -> list[Table]:
     def correlation(key: str) -> Callable[[Result], object]:
         return lambda point: None if point[key] is None else f"{point[key]:.3f}"
 
-    def length(point: Result) -> str:
+    def changes(point: Result) -> str:
         return f"{100 * point['search']['acceptance']:.1f} ({100 * point['search']['acceptance_with_idle']:.1f})"
 
     def quality(point: Result) -> str:
@@ -94,7 +96,7 @@ def sweep_tables(sweep: Result) -> list[Table]:
         by_k(f"Figure 4.1: BLEU; iBLEU; self-BLEU. Copying scores {quality(copy)}", quality),
         by_k("Table 4.2: Spearman correlation of the objective with BLEU", correlation("spearman_bleu")),
         by_k("Table 4.3: Spearman correlation of the objective with iBLEU", correlation("spearman_ibleu")),
-        by_k("Table 4.4: changes in 100 steps, and in brackets with a word replacing itself counted", length),
+        by_k("Table 4.4: changes in 100 steps, and in brackets with a word replacing itself counted", changes),
         by_k(
             "Table 4.5: escapes from local optima in 100 steps", lambda point: point["search"]["escapes_per_100_steps"]
         ),
@@ -102,6 +104,7 @@ def sweep_tables(sweep: Result) -> list[Table]:
 
 
 def rounds_table(result: Result) -> Table:
+    """Return each round against the unguided search."""
     systems = {
         f"round {row['round']}, {mode}": row[mode]
         for mode in ("search", "direct")
@@ -113,12 +116,15 @@ def rounds_table(result: Result) -> Table:
     table = comparison(
         f"Rounds of the {guide['kind']} guide at k = {guide['k']:g}{start}, on validation pairs", systems
     )
-    return table.with_column("merit", [scores.get("merit") for scores in systems.values()])
+    unguided = result["rounds"][0]["search"]["against"]
+    return table.with_column("merit", [scores.get("merit") for scores in (unguided, *systems.values())])
 
 
 def sweep_text(sweep: Result) -> str:
+    """Return a sweep's tables for a terminal."""
     return "\n\n".join(map(str, sweep_tables(sweep)))
 
 
 def rounds_text(result: Result) -> str:
+    """Return the rounds' table for a terminal, and which round was kept."""
     return f"{rounds_table(result)}\n\nThe run now uses the guide of round {result['best']}."
