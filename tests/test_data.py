@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import sacrebleu
 import yaml
 from datasets import Dataset
 
@@ -7,6 +8,7 @@ from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.atomic import atomic
 from lightning_upsa.storage.corpora.loading import load_benchmark, load_corpus, trainable
+from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.storage.tables import Reading
 from lightning_upsa.text.batches import by_length
 from lightning_upsa.training.datamodule import Batches
@@ -42,6 +44,30 @@ def test_the_sample_is_large_enough_and_apart_from_its_pairs():
     corpus, pairs = load_corpus("sample", config), load_benchmark("sample", config)
     assert len(trainable(corpus, config)) >= 2000 and len(pairs.sources) == 100
     assert not {*map(key, corpus)} & {key(text) for text in pairs.sources + [row[0] for row in pairs.references]}
+
+
+def test_the_copy_row_of_wikianswers(upsa, shared):
+    folder = shared / "wikianswers"
+    pairs = [line.split("\t") for line in (folder / "test.tsv").read_text().splitlines()[1:]]
+    bleu = np.mean([sacrebleu.sentence_bleu(a, [b], "floor", 0.1, tokenize="none").score for a, b in pairs])
+    found = upsa("evaluate", folder, "--outputs", folder / "test.tsv", "--column", "source", "--json")
+    assert found["rows"] == len(pairs) == 1000
+    for scores in (found, found["copy"]):
+        # The oracle leaves out our splitting at punctuation, of which there is little.
+        expected = [bleu, 100, 0.9 * bleu - 10]
+        assert [scores["bleu"], scores["self_bleu"], scores["ibleu"]] == pytest.approx(expected, abs=0.05)
+
+
+def test_the_wikianswers_folder_trains_and_searches(upsa, shared, tiny, tmp_path):
+    folder, flags = shared / "wikianswers", ["--run", tmp_path, "--set", "trainer.wandb=disabled"]
+    upsa("train-lm", folder, "--config", tiny, "--set", "lm.epochs=1", "--set", "lm.batch_size=256", *flags)
+    corpus = load_corpus(str(folder), resolve().data)
+    assert Run(tmp_path).lm.summary["sentences"] == len(corpus) == 9148  # unpunctuated lines are not joined
+    for split, rows in (("valid", 500), ("test", 1000)):
+        pairs = load_benchmark(str(folder), resolve().data, split)
+        assert len(pairs.sources) == rows and not {*corpus} & {*pairs.sources, *(row[0] for row in pairs.references)}
+        found = upsa("search", folder, "--split", split, "--rows", 8, "--json", *flags)
+        assert [source for source, _ in found["examples"]] == pairs.sources[:5] and found["self_bleu"] < 100
 
 
 def test_batches_hold_every_row_once_within_both_limits():
