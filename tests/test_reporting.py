@@ -240,6 +240,7 @@ def test_a_recipe_is_named_and_can_be_run_again_from_its_stored_settings(tmp_pat
     del older["search"]["int8"]
     older["search"]["retired"] = 1
     assert recipe_name(older) == "upsa-tuned"
+    assert recipe_name(older | {"task": "rhyme", "tasks": ["not_imported.Rhyme"]}).startswith("rhyme (your own task)")
 
 
 def test_the_page_marks_every_edit_and_users_text_stays_text(upsa, fresh, questions, tmp_path, request):

@@ -6,8 +6,9 @@ from functools import cache
 from typing import Any
 
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.loading import conf_folder, known, read_layer
+from lightning_upsa.config.loading import conf_folder, flattened, read_layer
 from lightning_upsa.config.methods import WORD_SEARCH, method_that_reads
+from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.storage.runs.run import Run
 
 SECTIONS = {"task", "method", "effort", "seed", "keep", "objective", "edits", "search", "consensus"}
@@ -15,6 +16,8 @@ SECTIONS = {"task", "method", "effort", "seed", "keep", "objective", "edits", "s
 
 def recipe_name(inputs: Mapping[str, Any]) -> str:
     """Return the nearest shipped recipe and what differs from it, such as `upsa-tuned with search.steps=20`."""
+    if inputs["task"] not in built_in_tasks():
+        return f"{inputs['task']} (your own task) with method={inputs['method']}"
     name = _nearest(inputs)
     changed = _assignments(_changes(inputs, _shipped()[name]))
     return f"{name} with {', '.join(changed)}" if changed else name
@@ -22,6 +25,8 @@ def recipe_name(inputs: Mapping[str, Any]) -> str:
 
 def recipe_flags(inputs: Mapping[str, Any], run: Run) -> list[str]:
     """Return the flags that give a stored search's settings in its run, guide aside."""
+    if inputs["task"] not in built_in_tasks():
+        return ["--config", "CONFIG", "--task", inputs["task"], "--method", inputs["method"]]
     name = _nearest(inputs)
     changed = _changes(inputs, resolve(*run.settings, name))
     return ["--config", name, *(word for pair in _assignments(changed) for word in ("--set", pair))]
@@ -40,10 +45,11 @@ def _nearest(inputs: Mapping[str, Any]) -> str:
 def _changes(inputs: Mapping[str, Any], config: Config) -> dict[str, Any]:
     """Return the stored settings that differ from the config's, among those that both have and the method reads."""
     sections = {*SECTIONS, config.task}
-    stored, _ = known({key: value for key, value in inputs.items() if key in sections})
-    own, _ = known(config.model_dump(mode="json", include=sections))
+    stored = flattened({key: value for key, value in inputs.items() if key in sections})
+    own = flattened(config.model_dump(mode="json", include=sections))
     searched = config.model_copy(update={"method": inputs["method"]})
-    return {key: value for key, value in stored.items() if value != own[key] and not method_that_reads(key, searched)}
+    changed = {key: value for key, value in stored.items() if key in own and value != own[key]}
+    return {key: value for key, value in changed.items() if not method_that_reads(key, searched)}
 
 
 def _assignments(settings: Mapping[str, Any]) -> list[str]:

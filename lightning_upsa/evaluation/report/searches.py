@@ -7,6 +7,7 @@ from typing import Any
 
 from lightning_upsa.config import resolve
 from lightning_upsa.config.search import DECODER
+from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.evaluation.report.recipes import recipe_flags, recipe_name
 from lightning_upsa.evaluation.report.thesis import Result
 from lightning_upsa.storage.corpora.stored import find_benchmark
@@ -118,7 +119,8 @@ class StoredSearch:
         if not (self.baseline and self.benchmark):
             return None
         scores = self.summary["scores"]
-        if "perplexity" in scores:  # it takes a pretrained model, and a report loads none
+        # A report loads no pretrained model, which perplexity takes, and runs none of a user's code.
+        if "perplexity" in scores or self.inputs["task"] not in built_in_tasks():
             return None
 
         from lightning_upsa.evaluation.evaluate import evaluate  # late, since the metrics load torch

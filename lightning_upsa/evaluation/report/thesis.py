@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lightning_upsa.evaluation.report import published
-from lightning_upsa.evaluation.report.tables import METRIC_NAMES, baselines, estimate, markdown_table
+from lightning_upsa.evaluation.report.tables import baselines, estimate, markdown_table, metric_names
 
 Result = Mapping[str, Any]
 
@@ -31,7 +31,8 @@ def comparison(title: str, systems: Mapping[str, Result], baseline: str = "ungui
     """Return systems that were each compared with one search, below that search and the trivial baseline."""
     first = next(iter(systems.values()))
     main = first.get("main", ["ibleu", "ibleu_08"])
-    plain = [name for name in METRIC_NAMES if name in first and name not in main]
+    labels = metric_names(first)
+    plain = [name for name in labels if name not in main]
     rows: list[list[object]] = []
     for name, scores in {
         **{name: first[name] for name in baselines(first)},
@@ -45,8 +46,8 @@ def comparison(title: str, systems: Mapping[str, Result], baseline: str = "ungui
         rows.append(row)
     header = [
         "system",
-        *(METRIC_NAMES[name] for name in plain),
-        *(x for name in main for x in (METRIC_NAMES[name], "gain")),
+        *(labels[name] for name in plain),
+        *(x for name in main for x in (labels[name], "gain")),
     ]
     judged = f", meaning judged on {first['meaning_rows']:,}" if "meaning_rows" in first else ""
     return Table(f"{title} ({first['rows']:,} rows{judged}; 95% intervals; gains are paired)", header, rows)

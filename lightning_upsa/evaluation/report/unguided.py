@@ -7,7 +7,7 @@ from lightning_upsa.evaluation.report import panels, series
 from lightning_upsa.evaluation.report.panels import Panel
 from lightning_upsa.evaluation.report.plots import Plot, line_plots
 from lightning_upsa.evaluation.report.searches import StoredSearch
-from lightning_upsa.evaluation.report.tables import METRIC_NAMES, baselines, estimate
+from lightning_upsa.evaluation.report.tables import baselines, estimate, metric_names
 from lightning_upsa.evaluation.report.thesis import Result, Table
 
 UNGUIDED = "unguided"
@@ -16,14 +16,14 @@ UNGUIDED = "unguided"
 def scores_table(search: StoredSearch) -> Table:
     """Return a search's scores beside its baseline's, their paired difference, and the trivial baseline's."""
     scores = search.summary["scores"]
-    metrics, trivial = [metric for metric in METRIC_NAMES if metric in scores], baselines(scores)[0]
+    metrics, trivial = metric_names(scores), baselines(scores)[0]
     columns = {"outputs": [estimate(scores, metric) for metric in metrics]}
     if search.baseline:
         columns[UNGUIDED] = [estimate(search.baseline.summary["scores"], metric) for metric in metrics]
     if search.paired:
         columns["gain"] = [estimate(search.paired["difference"], metric, signed=True) for metric in metrics]
     columns[trivial] = [f"{scores[trivial][metric]:z.2f}" for metric in metrics]
-    rows = [[METRIC_NAMES[metric], *cells] for metric, *cells in zip(metrics, *columns.values(), strict=True)]
+    rows = [[metrics[metric], *cells] for metric, *cells in zip(metrics, *columns.values(), strict=True)]
     return Table(f"Scores ({search.rows:,} rows; 95% intervals)", ["metric", *columns], rows)
 
 

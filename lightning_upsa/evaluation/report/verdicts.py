@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lightning_upsa.evaluation.report.searches import StoredSearch, newest_first, search_by_id
-from lightning_upsa.evaluation.report.tables import METRIC_NAMES, baselines, estimate
+from lightning_upsa.evaluation.report.tables import baselines, estimate, metric_names
 from lightning_upsa.evaluation.report.thesis import Result
 from lightning_upsa.storage.runs.run import Run
 
@@ -120,11 +120,12 @@ def _evidence(scores: Result) -> Iterator[str]:
         strict = estimate(scores["difference"], "ibleu_08", signed=True).strip()
         yield f"By iBLEU 0.8, which punishes copying more, the gain is {strict}."
     trivial = baselines(scores)[0]
-    yield f"{BASELINE_NAMES.get(trivial, trivial)} has {scores[trivial][metric]:z.2f} in {METRIC_NAMES[metric]}."
+    name = metric_names(scores)[metric]
+    yield f"{BASELINE_NAMES.get(trivial, trivial)} has {scores[trivial][metric]:z.2f} in {name}."
 
 
 def _change(scores: Result, metric: str, noun: str) -> str:
-    name = METRIC_NAMES[metric].replace("self", "Self")
+    name = metric_names(scores)[metric].replace("self-BLEU", "Self-BLEU")
     if "against" not in scores:
         return f"{name} is {estimate(scores, metric).strip()}."
     before, after = scores["against"][metric], scores[metric]
