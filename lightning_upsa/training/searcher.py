@@ -27,7 +27,6 @@ from lightning_upsa.storage.runs.corpus import load_vocabulary
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.storage.tables import Reading
 from lightning_upsa.tasks.metrics.pooled import Pooled
-from lightning_upsa.tasks.metrics.tasks import METRICS
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.training.curves import EXAMPLES, Curves
 from lightning_upsa.training.modules import Training
@@ -151,7 +150,7 @@ class Searcher(pl.Callback):
             self.statistics.merge(vars(statistics))
         figures = {"spearman_bleu": 0.0, "spearman_ibleu": 0.0}  # undefined for a constant, but they may be monitored
         figures |= self.statistics.summary() | {"objective": self.statistics.objective}
-        for name, rows in METRICS[self.config.task].score(self.pairs, self.outputs).items():
+        for name, rows in self.config.task_class.metrics(self.pairs, self.outputs).items():
             figures[name] = rows.score(rows.counts.mean(0)[None])[0] if isinstance(rows, Pooled) else rows.mean()
         self.metrics = {f"search/{name}": float(value) for name, value in figures.items()}
 
