@@ -135,7 +135,8 @@ def test_deberta_gives_its_own_verdicts_from_the_distances_in_reach(entailment, 
     ours.deberta.encoder.layer[0].attention.self.key_proj.register_forward_pre_hook(
         lambda _, given: rows.append(given[0].shape[1])
     )
-    assert torch.allclose(ours(pieces).logits, plain(pieces).logits, atol=1e-4)
+    mask = torch.arange(length) < torch.tensor([[length], [length // 2 + 1]])
+    assert torch.allclose(ours(pieces, mask).logits, plain(pieces, mask).logits, atol=1e-4)
     assert rows == [length, 2 * min(length, 8)]
 
 

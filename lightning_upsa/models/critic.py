@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from contextvars import ContextVar
-from copy import copy
-from functools import partial
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +10,7 @@ from torch import Tensor, nn
 from lightning_upsa.config.tasks import TaughtTask
 from lightning_upsa.errors import Unavailable
 from lightning_upsa.models.adapted import Adapted
+from lightning_upsa.models.attention import use_near_attention
 from lightning_upsa.models.pieces import by_length
 from lightning_upsa.states.sources import pad
 
@@ -44,8 +43,7 @@ class Critic(Adapted):
         for name, layer in self.network.named_modules():
             if frozen and name.endswith(f".layer.{frozen}"):  # the marks enter where learning starts
                 layer.register_forward_pre_hook(lambda _, given: (given[0] + _MARKS.get(), *given[1:]))
-            if self.network.config.model_type == "deberta-v2" and hasattr(layer, "pos_ebd_size"):
-                layer.disentangled_attention_bias = partial(_near_bias, layer)
+        use_near_attention(self.network)
 
     def encode(self, pairs: Sequence[Pair]) -> dict[str, Tensor]:
         """Return a batch for `forward`."""
@@ -87,11 +85,3 @@ class Critic(Adapted):
             batch = {name: one.to(self.marks.device) for name, one in self.encode([pairs[r] for r in rows]).items()}
             found[rows] = self.calibrated(self(batch), batch["tasks"]).sigmoid().cpu()
         return found.tolist()
-
-
-def _near_bias(layer: Any, queries: Tensor, keys: Tensor, distances: Tensor, table: Tensor, scale: int) -> Tensor:
-    """DeBERTa projects all 512 distances in every pass, half of its work on sentences. These are the ones in reach."""
-    near, middle = copy(layer), layer.pos_ebd_size  # a copy, since threads share the layer
-    near.pos_ebd_size = reach = min(queries.shape[-2], middle)
-    within = table[middle - reach : middle + reach]
-    return type(layer).disentangled_attention_bias(near, queries, keys, distances, within, scale)
