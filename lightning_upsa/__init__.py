@@ -6,6 +6,8 @@ The names below are the whole public interface. They are imported on first use, 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from lightning_upsa.extras import explaining_imports
+
 if TYPE_CHECKING:
     from lightning_upsa.api import Result, Rewriter, load
     from lightning_upsa.errors import UpsaError
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from lightning_upsa.training.searcher import Searcher
     from lightning_upsa.training.seq2seq import Seq2Seq
 
+__version__ = "0.1.0"
 __all__ = ["Fluency", "Result", "Rewrite", "Rewriter", "Task", "Term", "UpsaError", "assemble", "load"]
 __all__ += ["LanguageModel", "Searcher", "Seq2Seq", "TrajectoryDataModule", "ValueRegressor"]
 _HOMES = {
@@ -40,4 +43,5 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)
+    with explaining_imports(name):
+        return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)

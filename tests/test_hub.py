@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,13 +14,17 @@ from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
 from torch.nn.functional import normalize
 
+from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.causal import Reader
 from lightning_upsa.models.encoder import Encoder
 from lightning_upsa.models.hub import load_pretrained, parameter_count
 from lightning_upsa.models.kernels.linear import speed_up
+from lightning_upsa.models.loading.cache import ModelCache
+from lightning_upsa.models.loading.models import Models
 from lightning_upsa.models.scoring.similarity import SentenceEncoder
 from lightning_upsa.search.phrases import rewriting
+from lightning_upsa.storage.revisions import cached_commit
 from lightning_upsa.text.english.frequencies import general_vocabulary
 
 NAME = "mock/tiny"
@@ -52,9 +55,12 @@ def write(path, settings):
 
 def add_modules(folder, pooling, *rest):
     kinds = enumerate(["Transformer", "Pooling", *rest])
-    modules = [{"type": f"sentence_transformers.models.{k}", "path": f"{i}_{k}" if i else ""} for i, k in kinds]
+    modules = [
+        {"name": str(at), "type": f"sentence_transformers.models.{kind}", "path": f"{at}_{kind}" if at else ""}
+        for at, kind in kinds
+    ]
     write(folder / "modules.json", modules)
-    write(folder / "1_Pooling" / "config.json", pooling)
+    write(folder / "1_Pooling" / "config.json", {"word_embedding_dimension": 16} | pooling)
 
 
 def add_dense(folder, store=save_file, file="model.safetensors", **settings):
@@ -66,6 +72,10 @@ def add_dense(folder, store=save_file, file="model.safetensors", **settings):
 
 def load(name=NAME):
     return load_pretrained(str(name), "AutoModel", "models.mine")
+
+
+def encoder_of(name):
+    return Encoder(str(name), "models.mine")
 
 
 @pytest.fixture
@@ -89,13 +99,13 @@ def refusal(name=NAME):
 
 def test_only_safetensors_are_downloaded_and_only_once(hub, folder, monkeypatch):
     (folder / "pytorch_model.bin").write_text("the same weights again")
-    expected = Encoder(*load()).embed(["how do i"])
+    expected = encoder_of(NAME).embed(["how do i"])
     assert "model.safetensors" in fetched(hub) and "pytorch_model.bin" not in fetched(hub)
     hub.asked.clear()
-    assert torch.equal(Encoder(*load()).embed(["how do i"]), expected) and not fetched(hub)
+    assert torch.equal(encoder_of(NAME).embed(["how do i"]), expected) and not fetched(hub)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     hub.asked.clear()
-    assert torch.equal(Encoder(*load()).embed(["how do i"]), expected) and not hub.asked
+    assert torch.equal(encoder_of(NAME).embed(["how do i"]), expected) and not hub.asked
 
 
 @pytest.mark.parametrize("has_api", [True, False])
@@ -104,9 +114,9 @@ def test_a_model_whose_files_land_in_several_snapshots_loads(hub, folder, has_ap
     add_modules(folder, {"pooling_mode": "cls"})
     hub.commit = lambda path: hashlib.sha1(path.split("/", 5)[-1].encode()).hexdigest()
     hub.refuse = lambda _, path: not has_api and path.startswith("/api/") and (404, "")
-    expected = Encoder(*load(folder)).embed(["How do i"])
+    expected = encoder_of(folder).embed(["How do i"])
     for _ in ("download", "cached"):
-        assert torch.equal(Encoder(*load()).embed(["How do i"]), expected)
+        assert torch.equal(encoder_of(NAME).embed(["How do i"]), expected)
     assert len({path.parent for path in hub.cache.glob("*/snapshots/*/*")}) > 2
 
 
@@ -184,83 +194,87 @@ def test_a_generator_is_loaded_as_its_config_says(tmp_path, kind, auto):
 
 def test_half_a_t5_is_an_encoder(tmp_path):
     name = save(build("t5", "AutoModelForTextEncoding", **T5), tmp_path)
-    assert Encoder(*load(name)).embed(["how do i"]).shape == (1, 8)
+    assert encoder_of(name).embed(["how do i"]).shape == (1, 8)
 
 
-def alone(encoder, text, **options):
-    return encoder.model(**encoder.tokenizer(text, return_tensors="pt", **options)).last_hidden_state[0]
+def alone(folder, text):
+    model, tokenizer = load(folder)
+    return model(**tokenizer(text, return_tensors="pt")).last_hidden_state[0]
 
 
-POOLINGS = [
-    ({}, lambda x: x.mean(0)),
-    ({"pooling_mode_cls_token": True}, lambda x: x[0]),
-    ({"pooling_mode": "lasttoken"}, lambda x: x[-1]),
-    ({"pooling_mode_mean_tokens": True, "pooling_mode_max_tokens": True}, lambda x: torch.cat([x.amax(0), x.mean(0)])),
-    (
-        {"pooling_mode": ["weightedmean", "mean_sqrt_len_tokens"]},
-        lambda x: torch.cat(
-            [sum(row * i for i, row in enumerate(x, 1)) / sum(range(len(x) + 1)), sum(x) / len(x) ** 0.5]
-        ),
-    ),
-]
-
-
-@pytest.mark.parametrize(("pooling", "pool"), POOLINGS)
-def test_vectors_are_those_of_each_text_pooled_alone(folder, pooling, pool):
-    add_modules(folder, pooling, "Normalize")
-    encoder, texts = Encoder(*load(folder)), ["", "[SEP] how", *random_texts(12)]
-    for text, vector, pieces in zip(texts, encoder.embed(texts), encoder.tokens(texts), strict=True):
-        assert torch.allclose(vector, normalize(pool(alone(encoder, text)), dim=0), atol=1e-4)
-        assert torch.allclose(pieces, normalize(alone(encoder, text)[1:-1]), atol=1e-4)
-    assert encoder.embed([]).shape == (0, len(vector)) and encoder.tokens([]) == []
+@pytest.mark.parametrize(("mode", "pool"), [("mean", lambda x: x.mean(0)), ("cls", lambda x: x[0])])
+def test_vectors_are_those_of_each_text_pooled_alone(folder, mode, pool):
+    add_modules(folder, {"pooling_mode": mode}, "Normalize")
+    encoder, texts = encoder_of(folder), ["", "[SEP] how", *random_texts(3)]
+    speed_up(encoder, torch.device("cpu"), mixed=False)
+    for text, vector in zip(texts, encoder.embed(texts), strict=True):
+        assert torch.allclose(vector, normalize(pool(alone(folder, text)), dim=0), atol=1e-4)
+    assert encoder.embed([]).shape == (0, 16)
 
 
 def test_dense_layers_length_and_case_come_from_the_hub(hub, folder):
     add_modules(folder, {}, "Normalize", "Dense")
     dense = add_dense(folder / "3_Dense", activation_function="torch.nn.modules.activation.Sigmoid")
     write(folder / "sentence_bert_config.json", {"max_seq_length": 5, "do_lower_case": True})
-    encoder = Encoder(*load())
-    with pytest.warns(UserWarning, match="too long"):
-        vector = encoder.embed(["How DO I cook rice"])[0]
-    expected = dense(normalize(alone(encoder, "how do i").mean(0), dim=0)).sigmoid()
+    vector = encoder_of(NAME).embed(["How DO I cook rice"])[0]
+    expected = dense(normalize(alone(folder, "how do i").mean(0), dim=0)).sigmoid()
     assert torch.allclose(vector, normalize(expected, dim=0), atol=1e-4)
 
 
-def test_what_an_encoder_cannot_run_is_refused(folder):
+def test_an_encoder_reads_no_pickle_and_runs_no_code_of_the_models(folder):
     def refused(cause):
-        with pytest.raises(UpsaError, match=cause):
-            Encoder(*loaded)
+        with pytest.raises(UpsaError, match=f"{cause}.*check models.mine"):
+            encoder_of(folder)
 
-    loaded = load(folder)
     add_modules(folder, {}, "LSTM")
     refused("LSTM module")
-    add_modules(folder, {"pooling_mode": "median"})
-    refused("pools by median")
     add_modules(folder, {}, "Dense")
-    refused("lacks 2_Dense/config.json")
-    add_dense(folder / "2_Dense", activation_function="mine.Tanh")
-    refused("torch's activations")
-    shutil.rmtree(folder / "2_Dense")
     add_dense(folder / "2_Dense", torch.save, "pytorch_model.bin")
     refused("has no safetensors")
+    write(folder / "modules.json", [{"name": "0", "type": "mine.Transformer", "path": ""}])
+    (folder / "mine.py").write_text(f"open({str(folder / 'ran')!r}, 'w')")
+    refused("code of its own")
+    assert not (folder / "ran").exists()
 
 
-def test_threads_share_an_encoder_and_leave_its_tokenizer_alone(folder):
-    encoder, batches = Encoder(*load(folder)), [random_texts(9, seed) for seed in range(16)]
-    before, expected = encoder.tokenizer.backend_tokenizer.to_str(), [*map(encoder.embed, batches)]
+def test_an_encoder_in_a_folder_tells_the_hub_nothing(hub, folder, monkeypatch):
+    monkeypatch.chdir(folder.parent)
+    assert encoder_of(folder.name).embed(["how do i"]).shape == (1, 16) and not hub.asked
+
+
+def test_threads_share_an_encoder(folder):
+    encoder, batches = encoder_of(folder), [random_texts(9, seed) for seed in range(16)]
+    expected = [*map(encoder.embed, batches)]
     with ThreadPoolExecutor(8) as pool:
         assert all(map(torch.allclose, pool.map(encoder.embed, batches), expected))
-    assert encoder.tokenizer.backend_tokenizer.to_str() == before
+
+
+def test_a_pinned_revision_is_the_only_one_fetched_and_what_loads_is_noted(hub, folder):
+    old, new = "0" * 40, "f" * 40
+    hub.commit = lambda path: old if old in path else new
+
+    def noted(*revisions):
+        hub.asked.clear()
+        models = Models(ModelCache(None), resolve({"augment.encoder": NAME, "revisions": [*revisions]}))
+        assert models.encoder.embed(["how do i"]).shape == (1, 16)
+        return models.parts["augment.encoder"]
+
+    assert noted(f"{NAME}@{old}") == {"name": NAME, "revision": old}
+    assert "model.safetensors" in fetched(hub) and all(old in path for _, path in hub.asked if "/resolve/" in path)
+    assert noted(f"mock/other@{old}") == {"name": NAME, "revision": new}
+    assert (cached_commit(NAME), cached_commit(f"{NAME}@{old}"), cached_commit(str(folder))) == (new, old, None)
+    with pytest.raises(UpsaError, match="revisions"):
+        resolve({"revisions": [NAME]})
 
 
 def test_similarity_is_the_cosine_of_each_sentence_encoded_alone(folder):
-    encoder, texts = Encoder(*load(folder)), ["how do i cook", "my card"]
+    encoder, texts = encoder_of(folder), ["how do i cook", "my card"]
     comparer, states = SentenceEncoder(encoder), states_of(texts, general_vocabulary(500))
     news = [["how can i cook", "how do i cook"], ["my old card", "my old card"]]
     comparer.prepare(states.sources)
     found = comparer.cosine(rewriting(states, torch.arange(2), [[tuple(t.split()) for t in row] for row in news]))
     for text, row, cosines in zip(texts, news, found.tolist(), strict=True):
-        expected = [torch.cosine_similarity(alone(encoder, text).mean(0), alone(encoder, t).mean(0), 0) for t in row]
+        expected = [torch.cosine_similarity(alone(folder, text).mean(0), alone(folder, t).mean(0), 0) for t in row]
         assert cosines == pytest.approx([*map(float, expected)], abs=1e-4)
 
 

@@ -142,7 +142,7 @@ def asked(monkeypatch):
         seen.extend(pairs)
         return [verdict(*pair) for pair in pairs]
 
-    monkeypatch.setattr("lightning_upsa.evaluation.evaluate.load_judge", lambda config: judge)
+    monkeypatch.setattr("lightning_upsa.evaluation.evaluate.load_judge", lambda *_: judge)
     return seen
 
 

@@ -116,3 +116,17 @@ def test_the_wheel_works_outside_the_checkout(tiny, tmp_path):
     output = finish(start(upsa, "paraphrase", "--text", question, "-n", 3, *flags, **options))
     assert "AB-4471" in output and output.strip() != question
     assert len(list(tmp_path.glob("env/lib/*/site-packages/lightning_upsa/default/*/*/model.safetensors"))) == 3
+    assert finish(start(upsa, "--version", **options)).split()[1] in wheel.name
+    assert all(any(tmp_path.glob(f"env/lib/*/site-packages/{one}")) for one in ("*/py.typed", "*/licenses/LICENSE"))
+
+
+def test_a_git_url_installs_what_the_package_needs(tmp_path):
+    """It has only the committed files."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is no git checkout")
+    options = ["--no-deps", "--no-index", "--no-build-isolation", "--no-compile", "--target", tmp_path]
+    finish(start(sys.executable, "-m", "pip", "install", *options, f"git+{ROOT.as_uri()}"))
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    where = "import lightning_upsa.config as c; c.resolve('paraphrase'); print(c.conf_folder())"
+    assert finish(start(sys.executable, "-c", where, cwd=tmp_path, env=environment)).startswith(str(tmp_path))
+    assert len(list(tmp_path.glob("lightning_upsa/default/*/*/model.safetensors"))) == 3

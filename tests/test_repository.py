@@ -74,7 +74,14 @@ def test_only_what_is_new_is_checked_again(check, writer):
 def test_another_adapter_makes_the_cache_stale(check, writer, monkeypatch):
     check("README.md")
     writer.seen.clear()
-    monkeypatch.setattr(cache, "learned", lambda run, kind: type("Stage", (), {"id": "another"}))
+    monkeypatch.setattr(cache, "learned", lambda run, kind: type("Stage", (), {"id": "another", "path": Path("none")}))
+    assert check("README.md")[0] == 1 and writer.seen
+
+
+def test_another_revision_of_a_model_makes_the_cache_stale(check, writer, monkeypatch):
+    check("README.md")
+    writer.seen.clear()
+    monkeypatch.setattr(cache, "cached_commit", lambda name: "b" * 40)
     assert check("README.md")[0] == 1 and writer.seen
 
 

@@ -8,13 +8,16 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from typing import Annotated
 
 import typer
 
+from lightning_upsa import __version__
 from lightning_upsa.cli import adapt, augment, learn, measure, own_verbs, report, rewrite, serve, train
 from lightning_upsa.cli.help import Verb, Verbs
 from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.extras import explaining_imports
 from lightning_upsa.training import machine
 
 TERMINATED = 128 + signal.SIGTERM
@@ -46,11 +49,27 @@ for _title, _verbs in (("Everyday verbs", EVERYDAY), ("Research verbs", RESEARCH
         app.command(cls=Verb, rich_help_panel=_title)(_verb)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"lightning_upsa {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def run(arguments: list[str]) -> int:
     """Return the exit status. Bad input is one line on standard error."""
     try:
         arguments = arguments or ["--help"]
-        status = own_verbs.added_to(app, arguments)(arguments, prog_name="upsa", standalone_mode=False) or 0
+        with explaining_imports("this command"):
+            status = own_verbs.added_to(app, arguments)(arguments, prog_name="upsa", standalone_mode=False) or 0
         sys.stdout.flush()  # a full disk may show only now
         return status
     except UpsaError as error:

@@ -14,7 +14,8 @@ from typing import Any
 
 from lightning_upsa.config import Config
 from lightning_upsa.errors import Unavailable
-from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, WRITER, learned
+from lightning_upsa.storage.revisions import cached_commit, pinned
+from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, WRITER, base_of, learned
 from lightning_upsa.storage.runs.run import Run, cached, code_version
 from lightning_upsa.tasks.pipeline.results import Result
 
@@ -73,14 +74,17 @@ class Cache:
 
 
 def _settings(run: Run | None, config: Config) -> list[Any]:
-    """Return the settings, the code, the ids of the adapters and the run's stages, and the times of local models."""
+    """Return the settings, the code, the ids of the adapters and the run's stages, and the models' revisions."""
     settings = config.model_dump(mode="json")
     settings["trainer"] = {key: value for key, value in settings["trainer"].items() if key != "progress"}
     stages = [path.read_text() for path in sorted(run.path.glob("*/current.json"))] if run else []
+    bases = []
     for kind in (WRITER, QUICK_WRITER, CRITIC):
         with suppress(Unavailable):  # the pipeline reports it, if it needs that one
-            stages.append(learned(run, kind).id)
+            stages.append((stage := learned(run, kind)).id)
+            bases.append(base_of(stage))
     names = [name for section in ("writer", "critic", "models", "vectors") for name in settings[section].values()]
     local = [Path(name) for name in names if isinstance(name, str) and name and os.path.exists(name)]  # noqa: PTH110
     times = [[str(file), file.stat().st_mtime_ns] for path in local for file in sorted(path.glob("*")) or [path]]
-    return [settings, code_version(), stages, times, [version(name) for name in LIBRARIES]]
+    commits = [cached_commit(pinned(name, config.revisions)) for name in (*bases, *names) if isinstance(name, str)]
+    return [settings, code_version(), stages, times, commits, [version(name) for name in LIBRARIES]]

@@ -8,6 +8,7 @@ from typer import Option
 from lightning_upsa.cli.options import Configs, RunDir, Sets, layers
 from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.extras import require
 from lightning_upsa.storage.atomic import write_text
 from lightning_upsa.storage.runs.run import Run
 
@@ -17,6 +18,7 @@ def report(
     output: Annotated[Path | None, Option("--output", help="The page. By default, report.html in the run.")] = None,
 ) -> None:
     """Write a run's results as one self-contained HTML page, which says whether each guide helped."""
+    require("report", "a report")
     directory, path = Run(run), output or run / "report.html"
     if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
         raise UpsaError(f"{path} is not a name for a page: give --output a file that ends in .html")
@@ -33,6 +35,7 @@ def dashboard(
     sets: Sets = None,
 ) -> None:
     """Print the W&B workspace's panels, or save it to an account."""
+    require("report", "a dashboard")
     project = resolve(*layers(configs, sets)).trainer.project
 
     from lightning_upsa.evaluation.report.dashboard import outline, save, workspace

@@ -4,7 +4,6 @@ import ipaddress
 import logging
 import signal
 import socket
-from importlib.util import find_spec
 from typing import Annotated, Literal
 
 from typer import Option
@@ -13,6 +12,7 @@ from lightning_upsa.cli.options import AnyRun, Configs, Efforts, Endpoint, Metho
 from lightning_upsa.cli.server.costs import Limits
 from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.extras import require
 from lightning_upsa.storage.runs.configuring import requested
 
 log = logging.getLogger(__name__)
@@ -41,8 +41,7 @@ def serve(
     sets: Sets = None,
 ) -> None:
     """Answer the tasks over HTTP, with the models kept loaded."""
-    if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise UpsaError("serving needs the extra `serve`: run `pip install fastapi uvicorn`")
+    require("serve", "serving")
     flags = {"effort": effort, "writer.model": writer, "endpoint.url": endpoint, "trainer.progress": False}
     limits = Limits(most_bytes, most_waiting, most_work, most_text_work, most_effort)
     if effort and not limits.allows(effort):

@@ -1,7 +1,7 @@
 """The settings. The defaults are the published ones; the files in conf/ change them."""
 
 from functools import cache
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, create_model, field_validator, model_validator
 
@@ -65,6 +65,8 @@ class Config(Section):
     """Seeds training and search."""
     keep: list[str] = []
     """Terms that a search must leave as they are."""
+    revisions: list[Annotated[str, Field(pattern=r"^[^@\s]+@\S+$")]] = []
+    """The revision of each model to take from the hub, as `NAME@COMMIT`. Any other model is at its latest."""
     data: DataConfig = DataConfig()
     models: ModelsConfig = ModelsConfig()
     lm: LmConfig = LmConfig()

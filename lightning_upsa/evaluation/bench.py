@@ -17,6 +17,7 @@ from lightning_upsa.evaluation.probes import timing
 from lightning_upsa.evaluation.prompted import Prompted
 from lightning_upsa.models.devices import device_of, is_mixed
 from lightning_upsa.models.loading.cache import ModelCache
+from lightning_upsa.storage.revisions import pinned
 from lightning_upsa.storage.runs.corpus import load_sentences
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.storage.tables import Benchmark
@@ -31,7 +32,7 @@ PLAIN_ROWS, EXACT_ROWS = 30, 256  # the baselines are too slow for every row
 def bench(
     run: Run, config: Config, benchmark: Benchmark | None, rows: int, rival: str | None = None, processes: int = 1
 ) -> dict[str, Any]:
-    """With no benchmark it searches the sentences held out of training, and does not compare quality."""
+    """Return the speeds and the profile. With no benchmark it searches held-out sentences, and compares no quality."""
     config = resolve(config, {"models": Config().models.model_dump()})  # the baseline is the LSTM's
     if benchmark is None:
         corpus = load_sentences(run.lm)
@@ -50,13 +51,13 @@ def bench(
     }
     device = device_of(config.trainer)
     if rival:
-        modes[rival] = (Prompted(rival, device.type), few)
+        modes[rival] = (Prompted(pinned(rival, config.revisions), device.type), few)
     timed = {name: timing(name, system, inputs) for name, (system, inputs) in modes.items()}
     speeds = {name: speed for name, (speed, _) in timed.items()}
     counts = {name: len(inputs) for name, (_, inputs) in modes.items()}
     if processes > 1:
         name = f"default, as {processes} processes"
-        speeds[name], counts[name] = _together(run, config, texts, processes), processes * len(texts)
+        speeds[name], counts[name] = _speed_of_processes(run, config, texts, processes), processes * len(texts)
     search, default.forks = partial(default.outputs, some), False  # the probes see only their own process
     work, peaks = probes.operations(search), probes.peaks(device, is_mixed(config.trainer))
     rate, least = speeds["default"] / len(some), probes.least_seconds(work, peaks)
@@ -80,8 +81,8 @@ def bench(
     return result
 
 
-def _together(run: Run, config: Config, texts: Sequence[str], count: int) -> float:
-    """The sentences a second of several CPU processes, which each search all of `texts`, once all have loaded."""
+def _speed_of_processes(run: Run, config: Config, texts: Sequence[str], count: int) -> float:
+    """Return the sentences a second of CPU processes that each search all of `texts`, once all have loaded."""
     config, context = resolve(config, {"trainer.accelerator": "cpu"}), multiprocessing.get_context("spawn")
     with context.Manager() as manager, ProcessPoolExecutor(count, context) as pool:
         ready = manager.Barrier(count)

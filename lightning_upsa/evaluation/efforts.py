@@ -13,6 +13,7 @@ import psutil
 
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.efforts import Effort
+from lightning_upsa.storage.revisions import pinned
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.training import machine
 
@@ -24,12 +25,13 @@ COUNTED = 8  # texts whose arithmetic is counted, which is slow
 def bench_efforts(
     run: Run | None, config: Config, texts: Sequence[str], efforts: Sequence[Effort], rival: str
 ) -> dict[str, Any]:
+    """Return the time, memory and arithmetic of each effort and of the `rival`."""
     from lightning_upsa.evaluation import probes
     from lightning_upsa.models.devices import device_of, is_mixed
 
     systems: dict[str, tuple[Any, Sequence[str]]] = {one: (partial(_effort, run, one), texts) for one in efforts}
     systems[rival] = partial(_prompted, rival, 4), texts
-    found = {name: _apart(name, make, config, own) for name, (make, own) in systems.items()}
+    found = {name: _in_new_process(name, make, config, own) for name, (make, own) in systems.items()}
     peaks = probes.peaks(device := device_of(config.trainer), is_mixed(config.trainer))
     for own in found.values():
         own["times_rival"] = own["seconds_each"] / found[rival]["seconds_each"]
@@ -47,10 +49,10 @@ def _prompted(name: str, beams: int, config: Config) -> Any:
     from lightning_upsa.evaluation.prompted import Prompted
     from lightning_upsa.models.devices import device_of
 
-    return Prompted(name, device_of(config.trainer).type, beams)
+    return Prompted(pinned(name, config.revisions), device_of(config.trainer).type, beams)
 
 
-def _apart(name: str, make: Any, config: Config, texts: Sequence[str]) -> dict[str, Any]:
+def _in_new_process(name: str, make: Any, config: Config, texts: Sequence[str]) -> dict[str, Any]:
     log.info("Timing %s on %d sentences.", name, len(texts))
     peak, others = 0, {*psutil.Process().children(recursive=True)}
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

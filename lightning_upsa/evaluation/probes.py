@@ -4,6 +4,7 @@ import logging
 import math
 import os
 import platform
+import re
 import subprocess
 import sys
 import threading
@@ -14,6 +15,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import psutil
 import torch
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
@@ -32,13 +34,13 @@ log = logging.getLogger(__name__)
 
 
 def sample(texts: Sequence[str], count: int) -> list[str]:
-    """About so many, with the same spread of lengths."""
+    """Return about `count` of the texts, with the same spread of lengths."""
     stride = max(len(texts) // count, 1)
     return sorted(texts, key=lambda text: len(text.split()))[stride // 2 :: stride]
 
 
 def timing(name: str, system: Any, texts: Sequence[str]) -> tuple[float, list[str]]:
-    """Sentences a second, and the outputs."""
+    """Return the sentences a second, and the outputs."""
     log.info("Timing %s on %d sentences.", name, len(texts))
     system.outputs(texts[:1])  # first calls pay for lazy set-up
     started = time.perf_counter()
@@ -47,7 +49,7 @@ def timing(name: str, system: Any, texts: Sequence[str]) -> tuple[float, list[st
 
 
 def profile(work: Callable[[], object]) -> dict[str, float]:
-    """The share of time in each of the package's files, with the libraries that it calls, by sampling the stack."""
+    """Return the share of time in each of the package's files, with the libraries that it calls, by sampling."""
     seen, done, worker = Counter[str](), threading.Event(), threading.get_ident()
 
     def sample() -> None:
@@ -67,7 +69,7 @@ def profile(work: Callable[[], object]) -> dict[str, float]:
 
 
 def operations(work: Callable[[], object]) -> dict[str, int]:
-    """Those of matrix products, in floating point and in 8 bits."""
+    """Return the number of operations in matrix products, in floating point and in 8 bits."""
     packed = getattr(torch.ops.mkldnn, "_linear_pointwise", None)
     small = getattr(torch.ops.quantized, "linear_with_input_q_dq_qweight_dq_output_fp32", None)
     formulas = dict.fromkeys((packed, small), lambda x, *_, out_shape, **__: 2 * math.prod(x) * out_shape[-1])
@@ -78,7 +80,7 @@ def operations(work: Callable[[], object]) -> dict[str, int]:
 
 
 def peaks(device: torch.device, mixed: bool) -> dict[str, float]:
-    """Operations a second, in the best of some large products, by the kernels that the search uses."""
+    """Return the operations a second, in the best of some large products, by the kernels that the search uses."""
     size = 1024 if device.type == "cpu" else 8192
     matrix, layers = torch.ones(size, size, device=device), nn.Sequential(nn.Linear(size, size, device=device))
     kernels: dict[str, nn.Module] = {"float": layers} | ({"int8": BoundedLinear(layers[0])} if has_int8(device) else {})
@@ -88,12 +90,12 @@ def peaks(device: torch.device, mixed: bool) -> dict[str, float]:
 
 
 def least_seconds(counts: Mapping[str, float], rates: Mapping[str, float]) -> float:
-    """What some `operations` would take at the machine's `peaks`."""
+    """Return the seconds that some `operations` would take at the machine's `peaks`."""
     return sum(counts[kind] / rate for kind, rate in rates.items())
 
 
 def training_rate(run: Run, config: Config, batches: int = 30) -> float:
-    """Tokens a second, each read in both directions, for a copy of the run's language model."""
+    """Return the tokens a second, each read in both directions, for a copy of the run's language model."""
     # Imported late, so that they are no part of an effort's memory or start.
     from datasets import Dataset
 
@@ -112,7 +114,7 @@ def training_rate(run: Run, config: Config, batches: int = 30) -> float:
 
 
 def cold_start(run: Run, config: Config, text: str) -> float:
-    """The seconds that a new process takes to paraphrase one sentence."""
+    """Return the seconds that a new process takes to paraphrase one sentence."""
     command = [sys.executable, "-m", "lightning_upsa", "paraphrase", f"--run={run.path}", f"--text={text}"]
     command += ["--set", f"allow={config.allow}", "--set", f"trainer.accelerator={config.trainer.accelerator}"]
     started = time.perf_counter()
@@ -121,12 +123,12 @@ def cold_start(run: Run, config: Config, text: str) -> float:
 
 
 def peak_memory() -> float | None:
-    """In GB."""
-    if sys.platform == "win32":
-        return None
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    """Return the most memory that this process has held, in GB, or None where the system does not tell."""
+    status = Path("/proc/self/status")
+    if status.exists() and (kibibytes := re.search(r"VmHWM:\s*(\d+)", status.read_text())):
+        return int(kibibytes[1]) * 1024 / 1e9
+    peak = getattr(psutil.Process().memory_info(), "peak_wset", None)  # on Windows
+    return peak and peak / 1e9
 
 
 def hardware(device: torch.device) -> str:

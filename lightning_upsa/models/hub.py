@@ -13,6 +13,8 @@ import torch
 
 from lightning_upsa.errors import Unavailable
 from lightning_upsa.models.devices import ran_out_of_memory
+from lightning_upsa.storage.revisions import split_revision
+from lightning_upsa.storage.runs.run import fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -23,18 +25,13 @@ _LOADING = threading.RLock()  # transformers patches torch while it loads, and i
 
 def load_pretrained(name: str, kind: str, setting: str, dtype: torch.dtype | str = torch.float32) -> tuple[Any, Any]:
     """Return the frozen model and its tokenizer. `kind` is an Auto class or "generator", and `setting` chose `name`."""
-    with _loading(name, setting) as transformers, torch.random.fork_rng(devices=[]):
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    source = _source_arguments(name)
+    with loading(name, setting) as transformers, torch.random.fork_rng(devices=[]):
+        config = transformers.AutoConfig.from_pretrained(**source)
         # Users' text stays text, even where it spells a special token.
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, split_special_tokens=True, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(**source, split_special_tokens=True)
         model, report = _auto_class(kind, config).from_pretrained(
-            name,
-            use_safetensors=True,
-            trust_remote_code=False,
-            # Always given, since a config may name a kernel on the hub, which is code. Only eager attention has a cap.
-            attn_implementation="eager" if getattr(config.get_text_config(), "attn_logit_softcapping", None) else None,
-            dtype=dtype,
-            output_loading_info=True,
+            **source, **weight_arguments(config), dtype=dtype, output_loading_info=True
         )
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
             raise ValueError(f"it has no weights for {missing[0]}")
@@ -45,20 +42,44 @@ def load_pretrained(name: str, kind: str, setting: str, dtype: torch.dtype | str
 
 def parameter_count(name: str, kind: str, setting: str) -> int:
     """Return a model's size, from its config alone."""
-    with _loading(name, setting) as transformers, torch.device("meta"):
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    with loading(name, setting) as transformers, torch.device("meta"):
+        config = transformers.AutoConfig.from_pretrained(**_source_arguments(name))
         model = _auto_class(kind, config).from_config(config, trust_remote_code=False, attn_implementation="eager")
         return model.num_parameters()
 
 
 def model_file(name: str, file: str, setting: str) -> Path | None:
     """Return one more file of a model, or None if it has no such file."""
-    with _loading(name, setting) as transformers:
-        path = transformers.utils.cached_file(name, file, _raise_exceptions_for_missing_entries=False)
+    repository, revision = split_revision(name)
+    with loading(name, setting) as transformers:
+        path = transformers.utils.cached_file(
+            repository, file, revision=revision, _raise_exceptions_for_missing_entries=False
+        )
     return Path(path) if path else None
 
 
-def first_line(error: BaseException) -> str:
+def identity(name: str, setting: str) -> dict[str, str | None]:
+    """Return a model's name and the revision that loads: a commit, or for a folder a fingerprint of its files."""
+    if (folder := Path(name)).is_dir():
+        times = [(path.name, path.stat().st_mtime_ns) for path in sorted(folder.iterdir())]
+        return {"name": name, "revision": fingerprint(times)}
+    config = model_file(name, "config.json", setting)  # the hub's cache has a folder for each commit
+    return {"name": split_revision(name)[0], "revision": config.parent.name if config else None}
+
+
+def weight_arguments(config: Any) -> dict[str, Any]:
+    """Return the arguments of `from_pretrained` that keep pickles and kernels from the hub, which are code, out."""
+    capped = getattr(config.get_text_config(), "attn_logit_softcapping", None)  # only eager attention has a cap
+    # The attention is always given, since a config may name a kernel.
+    return {"use_safetensors": True, "attn_implementation": "eager" if capped else None}
+
+
+def _source_arguments(name: str) -> dict[str, Any]:
+    repository, revision = split_revision(name)
+    return {"pretrained_model_name_or_path": repository, "revision": revision or "main", "trust_remote_code": False}
+
+
+def _first_line(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0][:160].rstrip(". ") or type(error).__name__
 
 
@@ -73,7 +94,7 @@ def _auto_class(kind: str, config: Any) -> Any:
 
 
 @contextmanager
-def _loading(name: str, setting: str) -> Iterator[Any]:
+def loading(name: str, setting: str) -> Iterator[Any]:
     """Yield transformers to one thread at a time, with no reports. What importing and loading change is put back."""
     with _LOADING, warnings.catch_warnings(action="ignore"), ExitStack() as undo:
         for variable in {"TORCHINDUCTOR_CACHE_DIR", NO_CONVERSION} - os.environ.keys():
@@ -89,11 +110,14 @@ def _loading(name: str, setting: str) -> Iterator[Any]:
         undo.callback(set_tqdm_hook, set_tqdm_hook(lambda bar, given, named: bar(*given, **named | {"disable": True})))
         try:
             yield transformers
+        except Unavailable:  # from a load within this one
+            raise
         except Exception as error:  # the hub, the network, the disk and each file format raise types of their own
             if isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and ran_out_of_memory(error)):
                 advice = "free some, or take a smaller model, as --effort quick does"
                 raise Unavailable(f"memory ran out while {name} was loading: {advice}") from None
-            cause = "it needs code of its own, which is never run" if "custom code" in str(error) else first_line(error)
+            own_code = "custom code" in str(error)
+            cause = "it needs code of its own, which is never run" if own_code else _first_line(error)
             raise Unavailable(
                 f"cannot load {name} ({cause}): check {setting}, which takes a hub name or a folder with safetensors. "
                 "A first use needs the network and disk space, and a gated model needs `hf auth login`"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from lightning_upsa.extras import explaining_imports
 from lightning_upsa.text.stopwords import STOPWORDS
 from lightning_upsa.text.tokens import is_word
 
@@ -15,7 +16,8 @@ MIN_KEYWORDS = 3
 def _rake() -> Any:
     """Imported late: it takes a second, for NLTK, and most recipes have no keywords."""
     state = random.getstate()  # NLTK imports scikit-learn if that is installed, which draws a number
-    from rake_nltk import Rake
+    with explaining_imports("a search over words"):
+        from rake_nltk import Rake
 
     random.setstate(state)
     return Rake

@@ -6,6 +6,8 @@ import pytorch_lightning as pl
 
 from lightning_upsa.config import Config
 from lightning_upsa.config.search import DECODER, GUIDES, GuideKind
+from lightning_upsa.models.hub import identity
+from lightning_upsa.storage.revisions import pinned_section
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.training.regressor import ValueRegressor
 from lightning_upsa.training.run_data import TrajectoryDataModule
@@ -18,7 +20,7 @@ log = logging.getLogger(__name__)
 
 def train_guide(run: Run, config: Config, kind: GuideKind, trajectories: Stage, parent: Stage | None = None) -> Stage:
     """Return the finished stage. With a `parent`, training goes on from that guide's weights."""
-    settings = getattr(config, GUIDES[kind].model)
+    settings = pinned_section(config, GUIDES[kind].model)
     # Stages from before there was a choice of loss name none, and must keep their fingerprints.
     named = settings.model_dump(exclude={"loss"} if getattr(settings, "loss", None) == "mse" else None)
     stage = run.stage(
@@ -38,7 +40,8 @@ def train_guide(run: Run, config: Config, kind: GuideKind, trajectories: Stage, 
         data = TrajectoryDataModule.of_stages(run, config, run.lm, trajectories)
         examples = data.serve(module)
         log.info("Training the %s guide on %d examples.", kind, examples["train"])
-        train(module, data, settings, run, stage, config, examples=examples)
+        base = None if parent or kind == DECODER else identity(settings.model, "regressor.model")
+        train(module, data, settings, run, stage, config, examples=examples, base=base)
     shown = ", ".join(f"{key} {value:.3f}" for key, value in stage.summary.items() if key.startswith("valid_"))
     log.info("The %s guide is ready: %s.", kind, shown)
     return stage

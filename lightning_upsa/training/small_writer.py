@@ -9,7 +9,9 @@ from pytorch_lightning.utilities.seed import isolate_rng
 from torch import Tensor
 
 from lightning_upsa.config import Config
+from lightning_upsa.models.hub import identity
 from lightning_upsa.models.small_writer import SmallWriter
+from lightning_upsa.storage.revisions import pinned_section
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.training.datamodule import DataModule, held_out
 from lightning_upsa.training.seq2seq import Seq2Seq
@@ -34,7 +36,8 @@ class SmallWriterTraining(Seq2Seq):
 
 def train_writer(run: Run, stage: Stage, config: Config, section: str, examples: Examples, **summary: Any) -> None:
     """`section` of the config has its settings, and names its curves."""
-    settings, valid = getattr(config, section), held_out(len(examples))
+    settings, valid = pinned_section(config, section), held_out(len(examples))
+    summary["base"] = identity(settings.model, f"{section}.model")
     with isolate_rng():
         pl.seed_everything(config.seed, verbose=False)
         outputs = (output for own in examples[:50_000] for _, output in own)

@@ -14,8 +14,11 @@ from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.critic import Critic
 from lightning_upsa.models.devices import device_of, is_mixed
 from lightning_upsa.models.drafting.protocol import Request
+from lightning_upsa.models.hub import identity
 from lightning_upsa.models.kernels.int8 import FrozenInt8Linear, has_int8, quantize
 from lightning_upsa.models.writer import Writer
+from lightning_upsa.storage.revisions import pinned
+from lightning_upsa.storage.runs.default import base_of
 from lightning_upsa.storage.runs.lessons import ACCEPTED, Lesson
 from lightning_upsa.storage.runs.run import Run, Stage, fingerprint
 from lightning_upsa.text.prompts import instruction
@@ -81,18 +84,19 @@ def _stage(
     run: Run, kind: str, config: Config, schedule: Schedule, lessons: Sequence[Lesson], start: Stage | str
 ) -> Stage:
     settings = schedule.model_dump(include=set(Schedule.model_fields))
-    origin = start if isinstance(start, str) else start.id
+    origin = pinned(start, config.revisions) if isinstance(start, str) else start.id
     return run.stage(kind, start=origin, lessons=fingerprint(lessons), settings=settings, seed=config.seed)
 
 
 def _model(module: Any, kind: Any, config: Config, section: str, start: Stage | str, frozen: int = 0) -> Any:
     pl.seed_everything(config.seed, verbose=False)
     setting, copy = f"{section}.base", getattr(config, section).base
+    base = pinned(start if isinstance(start, str) else copy or base_of(start), config.revisions)
     network = (
-        kind(start, RANK, setting, frozen=frozen) if isinstance(start, str) else kind.load(start.path, setting, copy)
+        kind(base, RANK, setting, frozen=frozen) if isinstance(start, str) else kind.load(start.path, setting, base)
     )
     model = module.around(network)
-    model.name = section
+    model.name, model.base = section, identity(base, setting)
     if has_int8(device_of(config.trainer)) and not is_mixed(config.trainer, training=True):
         quantize(model, FrozenInt8Linear)
     return model.eval()  # with no dropout, since no lesson comes twice
@@ -126,4 +130,5 @@ def _train(
     }
     log.info("Teaching the %s %d lessons.", model.name, len(splits["train"]))
     data = DataModule(model.collate, schedule.batch_size, **splits)
-    train(model, data, schedule, run, stage, config, examples={name: len(own) for name, own in splits.items()})
+    examples = {name: len(own) for name, own in splits.items()}
+    train(model, data, schedule, run, stage, config, examples=examples, base=model.base)

@@ -1,4 +1,9 @@
-"""Linear layers in 8 bits, for an x86 CPU: a quarter of the memory, and two to four times the speed."""
+"""Linear layers in 8 bits, for an x86 CPU: a quarter of the memory, and two to four times the speed.
+
+They use torch's quantized operators, which are deprecated, and where those are absent the layers stay in 32 bits.
+torchao is far slower on AVX2. ONNX Runtime gives the same sums, but is slower on the few rows of decoding, and the
+layers could share threads only through a pool that it then forces on every other session of the process.
+"""
 
 import ctypes
 import mmap
@@ -20,7 +25,11 @@ LEVELS = 63  # 7 bits for inputs, since AVX2 adds two products in 16 bits
 
 
 def has_int8(device: torch.device) -> bool:
-    known = hasattr(torch.ops.quantized, "linear_with_input_q_dq_qweight_dq_output_fp32")
+    """Return whether this torch has every operator that these layers need on the device."""
+    operators = ("linear_prepack", "linear_with_input_q_dq_qweight_dq_output_fp32")
+    known = hasattr(torch, "_make_per_channel_quantized_tensor") and all(
+        hasattr(torch.ops.quantized, name) for name in operators
+    )
     return device.type == "cpu" and known and torch.backends.quantized.engine in ("x86", "fbgemm")
 
 

@@ -1,7 +1,9 @@
 """Faster matrix products for the frozen models of a search."""
 
 from collections.abc import Iterator
+from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import torch
@@ -12,8 +14,14 @@ WORTHWHILE = 24  # chains. A smaller search would not earn back the half second 
 
 
 def compiled(batch: Tensor) -> Any:
-    """The module `loops`, if they suit a batch of this size on its device, and else None."""
-    return import_module("lightning_upsa.models.kernels.loops") if batch.is_cpu and len(batch) >= WORTHWHILE else None
+    """Return the module `loops`, if Numba is installed and they suit a batch of this size on its device, or None."""
+    suits = batch.is_cpu and len(batch) >= WORTHWHILE and _has_numba()
+    return import_module("lightning_upsa.models.kernels.loops") if suits else None
+
+
+@cache
+def _has_numba() -> bool:
+    return find_spec("numba") is not None
 
 
 class HalfLinear(nn.Module):

@@ -11,19 +11,20 @@ from torch import nn
 from lightning_upsa.config import Config
 from lightning_upsa.config.search import GUIDES, LSTM, VECTORS, GuideKind
 from lightning_upsa.errors import Untrained, UpsaError
+from lightning_upsa.extras import explaining_imports
 from lightning_upsa.models.causal import Reader
 from lightning_upsa.models.checkpoints import NETWORKS, CheckpointGuide, load_guide
 from lightning_upsa.models.critic import Critic
 from lightning_upsa.models.devices import device_of, is_mixed
 from lightning_upsa.models.embeddings import WordVectors
 from lightning_upsa.models.encoder import Encoder
-from lightning_upsa.models.hub import load_pretrained
+from lightning_upsa.models.hub import identity, load_pretrained
 from lightning_upsa.models.kernels.int8 import has_int8, quantize
 from lightning_upsa.models.kernels.linear import speed_up
 from lightning_upsa.models.kernels.lstm_steps import SteppedLm
 from lightning_upsa.models.lm import BidirectionalLstm
 from lightning_upsa.models.loading.cache import ModelCache
-from lightning_upsa.models.loading.vectors import fit_vectors, load_vectors, make_vectors
+from lightning_upsa.models.loading.vectors import HUB, fit_vectors, hub_model, load_vectors, make_vectors
 from lightning_upsa.models.masked import MaskedLm
 from lightning_upsa.models.scoring.causal import CausalScorer
 from lightning_upsa.models.scoring.lstm import LstmScorer
@@ -34,10 +35,11 @@ from lightning_upsa.models.scoring.static import StaticScorer
 from lightning_upsa.models.scoring.vectors import MeanVectors
 from lightning_upsa.models.small_writer import SmallWriter
 from lightning_upsa.models.vae import Vae
+from lightning_upsa.storage.revisions import pinned
 from lightning_upsa.storage.runs.corpus import has_lstm, load_vocabulary
-from lightning_upsa.storage.runs.default import CRITIC, learned
+from lightning_upsa.storage.runs.default import CRITIC, base_of, learned
 from lightning_upsa.storage.runs.guides import current_guide
-from lightning_upsa.storage.runs.run import Run, Stage, fingerprint
+from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.storage.runs.trained import trained
 from lightning_upsa.text.english.frequencies import general_vocabulary
 from lightning_upsa.text.vocabulary import Vocabulary
@@ -48,9 +50,12 @@ if TYPE_CHECKING:
 M = TypeVar("M", bound=nn.Module)
 
 
-def identity(name: str) -> list[str]:
-    """Of a pretrained model. It changes when a folder's files do."""
-    return [name, fingerprint([(path.name, path.stat().st_mtime_ns) for path in sorted(Path(name).glob("*"))])]
+def _causal_lm(name: str, setting: str) -> Reader:
+    return Reader(*load_pretrained(name, "AutoModelForCausalLM", setting))
+
+
+def _masked_lm(name: str, setting: str, vocabulary: Vocabulary) -> MaskedLm:
+    return MaskedLm(*load_pretrained(name, "AutoModelForMaskedLM", setting), vocabulary)
 
 
 class Models:
@@ -72,43 +77,47 @@ class Models:
     def scorer(self) -> Scorer:
         if self.config.models.fluency == LSTM:
             return self.lstm
-        reader = self.pretrained("models.fluency", "AutoModelForCausalLM", Reader)
-        return CausalScorer(reader)
+        return CausalScorer(self.pretrained("models.fluency", _causal_lm))
 
     @cached_property
     def proposer(self) -> WordProposer:
         if self.config.models.proposals == LSTM:
             return self.lstm
-        return MaskedProposer(self.pretrained("models.proposals", "AutoModelForMaskedLM", MaskedLm, self.vocabulary))
+        return MaskedProposer(self.pretrained("models.proposals", _masked_lm, self.vocabulary))
 
     @cached_property
     def comparer(self) -> Comparer:
         if self.config.models.similarity == VECTORS:
             return MeanVectors(self.vectors, self.config.objective.idf)
-        return SentenceEncoder(self.pretrained("models.similarity", "AutoModel", Encoder))
+        return SentenceEncoder(self.pretrained("models.similarity", Encoder))
 
     @cached_property
     def vectors(self) -> WordVectors:
         def load() -> tuple[Any, WordVectors]:
             name: object
             if self.model_cache.run is None and settings.source != "corpus":
-                name, table = settings.model_dump(), torch.from_numpy(make_vectors(settings, self.vocabulary))
+                name = [settings.model_dump(), hub_model(settings)]
+                table = torch.from_numpy(make_vectors(settings, self.vocabulary))
             else:
                 stage = fit_vectors(self.run("vectors.source=corpus"), self._lm, settings)
-                name, table = [stage.id, stage.summary["file"]], load_vectors(stage)
+                name, table = [stage.id, stage.summary], load_vectors(stage)
             return name, WordVectors(table, self.vocabulary).to(self.device)
 
         settings = self.config.vectors
+        if settings.source.startswith(HUB):
+            source = HUB + pinned(settings.source.removeprefix(HUB), self.config.revisions)
+            settings = settings.model_copy(update={"source": source})
         self.parts["vectors"], vectors = self.model_cache.get((settings, self._words, self.device), load)
         return vectors
 
     @cached_property
     def memory(self) -> "Memory | None":
-        """None with no run."""
+        """Return what is mined from the run's corpus, or None with no run."""
         run = self.model_cache.run
         if run is None:
             return None
-        from lightning_upsa.models.loading.mined import load_memory, mine  # Arrow is slow to import
+        with explaining_imports("a search with a run's corpus"):
+            from lightning_upsa.models.loading.mined import load_memory, mine
 
         return self.model_cache.get("mined", lambda: load_memory(mine(run, self._lm)))
 
@@ -146,7 +155,8 @@ class Models:
 
     @cached_property
     def critic(self) -> Critic:
-        stage, base = self.stage(CRITIC), self.config.critic.base
+        stage = self.stage(CRITIC)
+        base = self.pin("critic.base", self.config.critic.base or base_of(stage))
         self.parts[CRITIC] = stage.id
         return self.placed((stage, base), lambda: Critic.load(stage.path, "critic.base", base).merged(), int8=True)
 
@@ -174,15 +184,23 @@ class Models:
 
     @property
     def encoder(self) -> Encoder:
-        """What `augment` compares rows with."""
-        return self.pretrained("augment.encoder", "AutoModel", Encoder)
+        """Return what `augment` compares rows with."""
+        return self.pretrained("augment.encoder", Encoder)
 
-    def pretrained(self, setting: str, kind: str, wrap: Callable[..., M], *more: Hashable) -> M:
-        """The model that a setting names, as `wrap(model, tokenizer, *more)`."""
+    def pretrained(self, setting: str, load: Callable[..., M], *more: Hashable) -> M:
+        """Return the model that a setting names, as `load(name, setting, *more)` gives it."""
         section, key = setting.split(".")
-        name = getattr(getattr(self.config, section), key)
-        self.parts[setting] = identity(name)
-        return self.placed((name, wrap, more), lambda: wrap(*load_pretrained(name, kind, setting), *more))
+        name = self.pin(setting, getattr(getattr(self.config, section), key))
+        return self.placed((name, load, more), lambda: load(name, setting, *more))
+
+    def pin(self, setting: str, name: str, shown: str | None = None) -> str:
+        """Return a pretrained model's name with any revision that the config asks for. `parts` notes what loads.
+
+        `shown` is what an error calls the setting.
+        """
+        name = pinned(name, self.config.revisions)
+        self.parts[setting] = self.model_cache.get(("identity", name), lambda: identity(name, shown or setting))
+        return name
 
     def placed(self, key: Hashable, load: Callable[[], M], int8: bool = False) -> M:
         """Return a frozen model on the device, with the fastest products that it may have."""

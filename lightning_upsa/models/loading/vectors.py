@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save
 
 from lightning_upsa.config.learning import VectorsConfig
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.models.hub import load_pretrained
+from lightning_upsa.models.hub import identity, load_pretrained
 from lightning_upsa.storage.atomic import write_bytes
 from lightning_upsa.storage.runs.corpus import load_sentences, load_vocabulary
 from lightning_upsa.storage.runs.run import Run, Stage, reading
@@ -20,13 +20,21 @@ from lightning_upsa.text.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
+HUB = "hub:"  # before the name of a model whose embeddings are the vectors
+
 
 def check_source(config: VectorsConfig) -> None:
-    if config.source != "corpus" and not config.source.startswith("hub:") and not Path(config.source).is_file():
+    if config.source != "corpus" and not config.source.startswith(HUB) and not Path(config.source).is_file():
         raise UpsaError(f"there is no vector file {config.source}: set vectors.source to a file, corpus or hub:NAME")
 
 
+def hub_model(config: VectorsConfig) -> dict[str, str | None] | None:
+    """Return the name and the revision of the model that the vectors come from, if they come from one."""
+    return identity(config.source.removeprefix(HUB), "vectors.source") if config.source.startswith(HUB) else None
+
+
 def fit_vectors(run: Run, lm: Stage, config: VectorsConfig) -> Stage:
+    """Return the finished stage that holds the vectors."""
     digest = _digest(config)
     with run.derived("vectors", lm=lm.id, vectors=config.model_dump()) as stage:
         if not (stage.done and digest in (None, stage.summary["file"])):
@@ -34,7 +42,7 @@ def fit_vectors(run: Run, lm: Stage, config: VectorsConfig) -> Stage:
             corpus = load_sentences(lm)["tokens"].to_pylist() if config.source == "corpus" else ()
             table = make_vectors(config, load_vocabulary(lm), corpus)
             write_bytes(stage.path / "vectors.safetensors", save({"vectors": table}))
-            stage.finish(words=int(table.any(1).sum()), file=digest)
+            stage.finish(words=int(table.any(1).sum()), file=digest, model=hub_model(config))
     return stage
 
 
@@ -42,8 +50,8 @@ def make_vectors(config: VectorsConfig, vocabulary: Vocabulary, corpus: Sequence
     check_source(config)
     if config.source == "corpus":
         table = vectors.fitted(corpus, len(vocabulary), config.size)
-    elif config.source.startswith("hub:"):
-        name = config.source.removeprefix("hub:")
+    elif config.source.startswith(HUB):
+        name = config.source.removeprefix(HUB)
         table = vectors.from_model(*load_pretrained(name, "AutoModel", "vectors.source"), vocabulary)
     else:
         table = vectors.from_file(Path(config.source), vocabulary)

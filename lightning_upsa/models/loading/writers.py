@@ -7,13 +7,14 @@ import psutil
 import torch
 
 from lightning_upsa.errors import Unavailable
+from lightning_upsa.extras import require
 from lightning_upsa.models.devices import ran_out_of_memory
 from lightning_upsa.models.drafting.local import LocalDrafter
 from lightning_upsa.models.drafting.protocol import Drafter
 from lightning_upsa.models.drafting.samples import SampleDrafter
 from lightning_upsa.models.hub import parameter_count
 from lightning_upsa.models.kernels.int8 import has_int8
-from lightning_upsa.models.loading.models import Models, identity
+from lightning_upsa.models.loading.models import Models
 from lightning_upsa.models.writer import Writer
 from lightning_upsa.storage.runs.default import QUICK_WRITER, WRITER, base_of
 from lightning_upsa.storage.runs.run import read_json
@@ -30,13 +31,14 @@ def drafter(models: Models) -> Drafter:
     if config.endpoint.url:
         if not settings.model:
             raise Unavailable("an endpoint needs the name of its model: add --writer NAME")
+        require("endpoint", "an endpoint")
         from lightning_upsa.models.drafting.endpoint import EndpointDrafter
 
         models.parts[SETTING] = settings.model
         return EndpointDrafter(config.endpoint, settings.model, config.seed)
     if settings.model:
-        models.parts[SETTING] = identity(settings.model)
-        return _local(models, settings.model, f"--writer ({SETTING})", None)
+        flag = f"--writer ({SETTING})"
+        return _local(models, models.pin(SETTING, settings.model, flag), flag, None)
     if config.effort == "distilled":
         stage = distilled(models.run("a distilled writer"))
     else:
@@ -44,7 +46,7 @@ def drafter(models: Models) -> Drafter:
     if "base" not in read_json(stage.path / "model.json"):
         return SampleDrafter(models.small_writer(stage), config.seed)
     models.parts[SETTING] = stage.id
-    return _local(models, settings.base or base_of(stage), "writer.base", stage.path)
+    return _local(models, models.pin("writer.base", settings.base or base_of(stage)), "writer.base", stage.path)
 
 
 def _local(models: Models, base: str, setting: str, adapter: Path | None) -> LocalDrafter:
@@ -71,6 +73,7 @@ def _local(models: Models, base: str, setting: str, adapter: Path | None) -> Loc
 
 
 def free_memory(device: torch.device) -> int:
+    """Return the bytes that a model may still take, within any limit of a container."""
     if device.type == "cuda":
         torch.cuda.empty_cache()
         return torch.cuda.mem_get_info(device)[0]

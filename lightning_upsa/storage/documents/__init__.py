@@ -10,6 +10,7 @@ from typing import NamedTuple
 import regex
 
 from lightning_upsa.config.limits import TOO_DEEP
+from lightning_upsa.extras import explaining_imports
 from lightning_upsa.storage.documents.spans import END, Malformed, Role, Span
 
 FORMATS = {
@@ -38,8 +39,10 @@ def blocks(text: str, format: str) -> list[Block]:
     # A format sees only line feeds, and its places are then moved past the carriage returns.
     returns = [match.start() - count for count, match in enumerate(regex.finditer("\r\n", text))]
     plain = text.replace("\r\n", "\n").replace("\r", "\n")
+    with explaining_imports(f"a document in the {format} format"):
+        parser = import_module(f"{__name__}.{format}")
     try:
-        found = sorted(_grouped(plain, import_module(f"{__name__}.{format}").spans(plain)), key=lambda b: b.spans[0][0])
+        found = sorted(_grouped(plain, parser.spans(plain)), key=lambda b: b.spans[0][0])
     except RecursionError:
         raise Malformed(TOO_DEEP) from None
     for spans, _ in found if returns else ():

@@ -1,6 +1,5 @@
 """A file as one text, which is written back in its own encoding, and the documents in a folder."""
 
-import codecs
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,17 +8,10 @@ from pathlib import Path
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.atomic import write_bytes
 from lightning_upsa.storage.documents import format_of
-from lightning_upsa.storage.tables.decoding import decode, detect, opened
+from lightning_upsa.storage.tables.decoding import decode, detect, marked_encoding, opened
 from lightning_upsa.storage.tables.reading import Reading
 
 LARGEST = 20_000_000  # bytes
-_MARKS = {  # the longer ones first, since one starts with another
-    codecs.BOM_UTF32_LE: "utf_32_le",
-    codecs.BOM_UTF32_BE: "utf_32_be",
-    codecs.BOM_UTF8: "utf_8",
-    codecs.BOM_UTF16_LE: "utf_16_le",
-    codecs.BOM_UTF16_BE: "utf_16_be",
-}
 
 
 @dataclass(frozen=True)
@@ -46,9 +38,10 @@ def read_document(path: Path, format: str, reading: Reading) -> Document:
         file.seek(0)
         if len(data := file.read(LARGEST + 1)) > LARGEST:
             raise UpsaError(f"{path} has over {LARGEST // 10**6} MB: split it.")
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+    marked = marked_encoding(data)
+    mark = "\ufeff".encode(marked) if marked else b""
     body = io.BytesIO(data[len(mark) :])
-    encoding = _MARKS.get(mark) or reading.encoding or (detect(body, str(path)) if data else "utf_8")
+    encoding = marked or reading.encoding or detect(body, str(path))
     text = "".join(decode(body, Reading(encoding=encoding), str(path), LARGEST))  # a line may hold an image
     return Document(text, format, encoding, mark, str(path))
 

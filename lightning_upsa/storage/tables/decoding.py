@@ -1,9 +1,9 @@
 """From a path to bytes, and to lines of text."""
 
+import codecs
 import gzip
 import io
 import logging
-import math
 import re
 import shutil
 import sys
@@ -23,37 +23,37 @@ from .reading import Reading
 log = logging.getLogger(__name__)
 
 SAMPLE = 1 << 20  # the bytes by which the encoding is found
-# What English is saved in. Given more to choose from, the detector takes a few accents for another alphabet.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")  # UTF-32's mark begins with UTF-16's
 UNDECODED = re.compile("[\0\udc80-\udcff]")
 ADVICE = "save it as UTF-8 text, or pass --encoding with a name such as cp1252 or utf-16-le."
 
 
 def one_line(text: str) -> str:
-    """Replace each line break with a space, counting all that any reader might split at."""
+    """Return the text with a space for each line break, counting all that any reader might split at."""
     return re.sub(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
 
 
 def suffix_of(path: Path) -> str:
+    """Return the extension in lower case, under any .gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def read_lines(path: Path, encoding: str | None = None) -> list[str]:
-    """The decoded lines of a text file, which may be gzipped."""
+    """Return the decoded lines of a text file, which may be gzipped."""
     with opened(path) as file:
         return [line.rstrip("\r\n") for line in decode(file, Reading(encoding=encoding), str(path))]
 
 
 @contextmanager
 def opened(path: Path | None) -> Iterator[IO[bytes]]:
-    """A file or standard input, unpacked if it is gzipped, in a form that can be read twice."""
+    """Yield a file or standard input, unpacked if it is gzipped, in a form that can be read twice."""
     with measured(path) as (file, _):
         yield file
 
 
 @contextmanager
 def measured(path: Path | None) -> Iterator[tuple[IO[bytes], Room]]:
-    """What `opened` gives, and how far it may expand, by its size before any unpacking."""
+    """Yield what `opened` does, and how far it may expand, by its size before any unpacking."""
     if path is not None and path.is_dir():
         raise UpsaError(f"{path} is a directory: name a file inside it.")
     name = str(path or "standard input")
@@ -80,6 +80,7 @@ def measured(path: Path | None) -> Iterator[tuple[IO[bytes], Room]]:
 
 
 def first_bytes(file: IO[bytes], count: int) -> bytes:
+    """Return the start of a file, and rewind it."""
     file.seek(0)
     start = file.read(count)
     file.seek(0)
@@ -87,7 +88,7 @@ def first_bytes(file: IO[bytes], count: int) -> bytes:
 
 
 def decode(file: IO[bytes], reading: Reading, name: str, longest: int = LONGEST_TEXT) -> Iterator[str]:
-    """Lines with their ends. Unlike str.splitlines, this does not split at U+2028, which would misalign the rows."""
+    """Yield lines with their ends. Unlike str.splitlines, this does not split at U+2028, which would misalign rows."""
     encoding, number = reading.encoding or detect(file, name), 1
     with io.TextIOWrapper(file, encoding, "surrogateescape", newline="") as text:
         try:
@@ -102,17 +103,23 @@ def decode(file: IO[bytes], reading: Reading, name: str, longest: int = LONGEST_
             raise UpsaError(f"{name} is binary, or has a NUL or bad {encoding} near line {number}: {ADVICE}") from None
 
 
-def detect(file: IO[bytes], name: str) -> str:
-    from charset_normalizer import from_bytes
+def marked_encoding(start: bytes) -> str | None:
+    """Return the encoding that a byte-order mark names, if the bytes start with one."""
+    return next((encoding for encoding in MARKED if start.startswith("\ufeff".encode(encoding))), None)
 
+
+def detect(file: IO[bytes], name: str) -> str:
+    """Return the encoding that a byte-order mark names, or else UTF-8 if it fits, or else Windows-1252.
+
+    It is a fixed rule, since statistical detectors take some valid UTF-8, such as "a €1 fee", for Windows-1252.
+    """
     sample = first_bytes(file, SAMPLE)
-    if len(sample) == SAMPLE:  # do not end inside a character
-        sample = sample[: next((end for end in range(SAMPLE, 0, -4) if sample[end - 1] < 128), 0)]
-    # The detector's own ranking takes "a €1 fee" in UTF-8 for cp1252, so it only says which encodings fit.
-    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    encoding = min((match.encoding for match in matches), key=ENCODINGS.index, default=None)
-    if encoding is None:
-        raise UpsaError(f"{name} is binary, damaged or in an unknown encoding: {ADVICE}")
-    if encoding == "cp1252":
-        log.warning("%s is not UTF-8, so it was read as cp1252. If letters look wrong, pass --encoding.", name)
-    return encoding
+    if marked := marked_encoding(sample):
+        return marked
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(sample, final=len(sample) < SAMPLE)
+    except UnicodeDecodeError:
+        if b"\0" not in sample:  # or it is binary, which decoding reports
+            log.warning("%s is not UTF-8, so it was read as cp1252. If letters look wrong, pass --encoding.", name)
+            return "cp1252"
+    return "utf-8"

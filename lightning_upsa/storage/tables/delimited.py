@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
 
-from .header import TOP, all_names, is_known
+from .header import TOP, has_usual_name, is_names
 from .reading import Reading
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ class Dialect(NamedTuple):
     skipped: int = 0  # the lines above the rows
 
 
-def find_dialect(lines: Iterable[str], usual: str, reading: Reading, literal: bool = False) -> Dialect:
+def find_dialect(lines: Iterable[str], usual: str, reading: Reading, name: str, literal: bool = False) -> Dialect:
     """Return how a file is written.
 
     `usual` is the delimiter that the extension promises. `literal` says that a TSV's quotes are probably text.
@@ -31,9 +31,15 @@ def find_dialect(lines: Iterable[str], usual: str, reading: Reading, literal: bo
     csv.field_size_limit(max(csv.field_size_limit(), 8 * LONGEST_TEXT))
     head = list(islice(lines, 200))
     hint = re.fullmatch(r"sep=(.)[\r\n]+", "".join(head[:1]))  # Excel's own way to name the delimiter
-    delimiter, skipped = reading.delimiter, int(bool(hint))
-    if delimiter is None:
-        delimiter = hint[1] if hint else "\t" if usual == "\t" and "\t" in "".join(head) else _sniff(head, reading)
+    skipped = int(bool(hint))
+    if reading.delimiter is not None:
+        delimiter = reading.delimiter
+    elif hint:
+        delimiter = hint[1]
+    elif usual == "\t" and "\t" in "".join(head):
+        delimiter = "\t"
+    else:
+        delimiter = _detect_delimiter(head, reading, name)
     if reading.delimiter == "" or (delimiter == "\t" and not _is_quoted(head[:1] if literal else lines)):
         return Dialect(delimiter or "\0", False, skipped=skipped)
     # A typed file has a space after every delimiter; elsewhere a leading space is part of the cell.
@@ -63,22 +69,31 @@ def split_rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[tu
         log.warning("%s: read lines between quotes as one row. To keep them apart, pass --delimiter none.", name)
 
 
-def _sniff(head: list[str], reading: Reading) -> str:
-    """The delimiter. A list of sentences, whose commas are punctuation, gets NUL, which no line holds."""
+def _detect_delimiter(head: list[str], reading: Reading, name: str) -> str:
+    """Return the delimiter that the header or the rows bear out, or NUL for a single column."""
     from clevercsv import Detector
 
     dialect = Detector().detect("".join(head)[:20_000], delimiters=",;\t|")
     delimiter = (dialect and dialect.delimiter) or ","
     rows = [cells for cells in csv.reader(head, delimiter=delimiter) if cells]
-    named = [cells for cells in rows[:TOP] if all_names(cells) and any(is_known(cell, reading) for cell in cells)]
-    regular = len(rows) > 3 and all_names(rows[0]) and {*map(len, rows)} == {len(rows[0])}
-    if named or regular:
-        return delimiter if max(map(len, named[:2] or rows)) > 1 else "\0"
-    return delimiter if 2 * sum(not _is_sentence(cells) for cells in rows) > len(rows) else "\0"
+    # There may be two, since a title can have a usual name too.
+    if headers := [cells for cells in rows[:TOP] if is_names(cells) and has_usual_name(cells, reading)][:2]:
+        return delimiter if max(map(len, headers)) > 1 else "\0"
+    separated = sum(not _is_sentence(cells) for cells in rows)
+    if 2 * separated > len(rows):
+        return delimiter
+    in_every_row = len(rows) > 1 and min(map(len, rows)) == max(map(len, rows)) > 1
+    if not separated and (reading.keywords or not in_every_row):
+        return "\0"
+    shown = "tab" if delimiter == "\t" else f"'{delimiter}'"
+    raise UpsaError(
+        f"{name}: {delimiter!r} may separate columns or be part of the text: "
+        f"pass --delimiter {shown}, or --delimiter none if each line is one text."
+    )
 
 
 def _is_sentence(cells: list[str]) -> bool:
-    """Whether each split is where a sentence has a comma: before a space, or inside a number such as 1,000."""
+    """Return whether each split is where a sentence has a comma: before a space, or in a number such as 1,000."""
     return all(
         right.startswith(" ") or (re.search(r"(\s\S*\d|^\d{3})$", left[-20:]) and re.match(r"\d{3}\b", right))
         for left, right in pairwise(cells)
@@ -86,7 +101,7 @@ def _is_sentence(cells: list[str]) -> bool:
 
 
 def _is_quoted(lines: Iterable[str]) -> bool:
-    """Spreadsheets quote their TSV and most programs do not. A sample cannot tell, so this takes the whole file."""
+    """Return whether a TSV's quotes are syntax, as a spreadsheet's are. No sample can tell, so it reads every line."""
     widths, unpaired, needed = set(), 0, False
     for number, line in enumerate(lines):
         cells = line.rstrip("\r\n").split("\t")

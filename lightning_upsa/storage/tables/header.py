@@ -24,19 +24,23 @@ COMMON = re.compile(
 )
 
 
-def is_known(cell: str, reading: Reading) -> bool:
-    """Whether columns are often called this."""
-    name = cell.strip()
-    listed = CONVENTIONAL.fullmatch(name) or KEYWORDS.fullmatch(name) or COMMON.fullmatch(name)
-    return bool(listed) or (reading.column is not None and same_name(name, reading.column))
+def has_usual_name(cells: list[str], reading: Reading) -> bool:
+    """Return whether any cell is the column that was asked for, or what columns are often called."""
+    return any(
+        pattern.fullmatch(cell.strip()) or (reading.column is not None and same_name(cell, reading.column))
+        for cell in cells
+        for pattern in (CONVENTIONAL, KEYWORDS, COMMON)
+    )
 
 
-def all_names(cells: list[str]) -> bool:
+def is_names(cells: list[str]) -> bool:
+    """Return whether each filled cell could name a column: it has one to three words, and is no sentence."""
     filled = (cell.strip() for cell in cells if cell.strip())
     return all(1 <= count_words(cell) <= 3 and not cell.endswith(tuple(".?!。？！")) for cell in filled)
 
 
 def name_rows(cells: Iterable[list[Any]], reading: Reading, name: str) -> tuple[list[str], Spool[Row]]:
+    """Return the columns of a grid, and its rows."""
     columns, _, rows = placed_rows(Spool(cells), reading, name)
     return columns, Spool(row for _, row in rows)
 
@@ -81,53 +85,53 @@ def _body(
 
 
 def _extent(cells: list[Any]) -> int:
-    """The number of cells up to the last filled one."""
+    """Return the number of cells up to the last filled one."""
     return next((i for i in range(len(cells), 0, -1) if as_text(cells[i - 1]).strip()), 0)
 
 
 def _find_table(head: dict[int, list[str]], reading: Reading, name: str) -> tuple[int, bool]:
-    """Where the table starts, and whether with a header. No row is taken for one without a sign that it is."""
+    """Return where the table starts, and whether with a header. Where the file does not show it, ask for a flag."""
     places, rows = list(head), list(head.values())
-    usual = max(multimode(map(len, rows)))
-    first = next((i for i, row in enumerate(rows) if len(row) >= usual and not row[0].startswith("# ")), 0)
+    width = max(multimode(map(len, rows)))
+    first = next((at for at, row in enumerate(rows) if len(row) >= width and not row[0].startswith("# ")), 0)
     # A title may be as wide as the table, and a header may leave the last cells unnamed.
-    for i in (*range(first, min(first + TOP, len(rows))), *(i for i in range(first) if len(rows[i]) > 1)):
-        set_off, below_names = places[i] - 1 not in head, i <= first + 2 and all(map(all_names, rows[first:i]))
-        if (i <= first or set_off + below_names + (usual > 1) > 1) and _has_known_names(
-            rows[i], rows[i + 1 :], reading
-        ):
-            return places[i], True
-    columns = _columns(rows[first], rows[first + 1 :])
+    for at in (*range(first, min(first + TOP, len(rows))), *(at for at in range(first) if len(rows[at]) > 1)):
+        short_titles = all(map(is_names, rows[first:at]))
+        set_off = places[at] - 1 not in head
+        under_titles = set_off or short_titles if width > 1 else set_off and short_titles
+        if (at <= first or under_titles) and _is_header(rows[at], rows[at + 1 :], reading):
+            return places[at], True
     if reading.header:
         return places[first], True
+    columns, shown = _columns(rows[first], rows[first + 1 :]), ", ".join(rows[first])
     # A word above a column of numbers is a name, however long its neighbours are: surveys use whole questions.
-    if any(cell and all_names([cell]) and below and not any(map(count_words, below)) for cell, below in columns):
-        log.warning("%s: took %r as the header. If it is data, pass --no-header.", name, ", ".join(rows[first]))
+    if any(cell and is_names([cell]) and below and not any(map(count_words, below)) for cell, below in columns):
+        log.warning("%s: took %r as the header. If it is data, pass --no-header.", name, shown)
         return places[first], True
-    like_the_rest = any(cell in below for cell, below in columns) or (
-        usual == 1 and 2 * sum(map(all_names, rows)) > len(rows)
-    )
-    if all_names(rows[first]) and not like_the_rest and not reading.keywords:
-        raise UpsaError(f"{name}: {', '.join(rows[first])!r} may be a header or data: pass --header or --no-header.")
+    if not reading.keywords:
+        if is_names(rows[first]) and not any(cell in below for cell, below in columns):
+            raise UpsaError(f"{name}: {shown!r} may be a header or data: pass --header or --no-header.")
+        if first and places[first] - 1 in head and not rows[first - 1][0].startswith("# "):
+            raise UpsaError(f"{name}: {', '.join(rows[0])!r} may be a title or data: delete it, or pass --no-header.")
     log.warning("%s: found no header, so read its first row as data. If not, pass --header or --delimiter.", name)
-    titled = first and (places[first] - 1 not in head or rows[first - 1][0].startswith("# "))
-    return places[first] if titled and not reading.keywords else 0, False
+    return places[first] if first and not reading.keywords else 0, False
 
 
 def _columns(row: list[str], below: list[list[str]]) -> list[tuple[str, list[str]]]:
+    """Return each cell of a row, with the filled cells under it."""
     return [(cell, [other[i] for other in below if i < len(other) and other[i].strip()]) for i, cell in enumerate(row)]
 
 
-def _has_known_names(row: list[str], below: list[list[str]], reading: Reading) -> bool:
-    """A label may be "question" too, so one known name counts only if it is asked for or stands above the text."""
-    known = [(cell, column) for cell, column in _columns(row, below) if is_known(cell, reading)]
+def _is_header(row: list[str], below: list[list[str]], reading: Reading) -> bool:
+    """Return whether most names are usual ones, or the text column's is. Any one is too little: a label may be one."""
+    usual = [(cell, column) for cell, column in _columns(row, below) if has_usual_name([cell], reading)]
     wanted = reading.column or ("keywords" if reading.keywords else "text")
-    sure = (same_name(cell, wanted) or is_prose(column) for cell, column in known if cell not in column)
-    return 2 * len(known) > len(row) or any(sure)
+    names_text = any(same_name(cell, wanted) or is_prose(column) for cell, column in usual if cell not in column)
+    return names_text or 2 * len(usual) > len(row)
 
 
 def _unique(header: list[str], name: str) -> list[str]:
-    """Give blank and repeated names their position, so that no column hides another."""
+    """Return the names, with its position on each blank or repeated one, so that no column hides another."""
     given, columns = [" ".join(cell.split()) for cell in header], list[str]()
     for position, column in enumerate(given, 1):
         unique = column

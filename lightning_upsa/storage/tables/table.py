@@ -10,6 +10,7 @@ from typing import IO
 from lightning_upsa.config.limits import Room
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.extras import require
 
 from .columns import Row, as_text, choose_column, keyword_columns
 from .decoding import decode, first_bytes, measured, suffix_of
@@ -102,10 +103,12 @@ def format_of(file: IO[bytes], suffix: str, reading: Reading, name: str) -> str:
     if not start:
         return "lines"
     if suffix == ".xlsx" or start.startswith(b"PK\x03\x04"):
+        require("tables", name)
         return "xlsx"
     if reading.sheet is not None:
         raise UpsaError(f"{name} is not an xlsx workbook: leave out --sheet.")
     if suffix == ".parquet" or start == b"PAR1\x15":
+        require("tables", name)
         return "parquet"
     if suffix in JSON:
         return "json"
@@ -129,6 +132,6 @@ def _parse(
         return *parse_json(unfenced(lines), room, name), False
     if kind == "delimited":
         body = Spool(unfenced(lines))
-        rows = split_rows(body, find_dialect(body, DELIMITERS.get(suffix, ","), reading, literal), name)
+        rows = split_rows(body, find_dialect(body, DELIMITERS.get(suffix, ","), reading, name, literal), name)
         return *name_rows(unescape((cells for cells, _ in rows), name), reading, name), False
     return ["text"], Spool({"text": line.rstrip("\r\n")} for line in lines), True

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.extras import require
 from lightning_upsa.storage.atomic import atomic
 from lightning_upsa.storage.documents import format_of
 
@@ -41,6 +42,8 @@ def check_place(path: Path, inputs: Iterable[Path], suffixes: Sequence[str]) -> 
             raise _unwritable(path, "not a regular file")
         if suffixes and path.suffix.lower() not in suffixes:
             raise UpsaError(f"{path} has no known output format: end its name with one of {', '.join(suffixes)}.")
+        if path.suffix.lower() in (".xlsx", ".parquet"):
+            require("tables", str(path))
         if any(path.exists() and input.exists() and path.samefile(input) for input in inputs):
             raise UpsaError(f"{path} is also the input: give --output another name.")
         folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())

@@ -70,11 +70,11 @@ class EntailmentJudge:
 
 
 @cache
-def load_judge(config: TrainerConfig) -> Judge:
-    """The judge, loaded once in a process."""
+def load_judge(config: TrainerConfig, name: str = MODEL) -> Judge:
+    """Return the judge, loaded once in a process."""
     from lightning_upsa.models.devices import device_of
 
-    return EntailmentJudge(MODEL, device_of(config))
+    return EntailmentJudge(name, device_of(config))
 
 
 def score_meaning(sources: Sequence[str], outputs: Sequence[str], judge: Judge) -> dict[str, np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Any
 from lightning_upsa.errors import Unavailable
 from lightning_upsa.text.tokens import Sentence, Words
 
-INSTALL = 'pip install "spacy>=3.8" && python -m spacy download en_core_web_sm'
+INSTALL = 'pip install "lightning_upsa[simplify]" && python -m spacy download en_core_web_sm'
 
 
 class Parser:

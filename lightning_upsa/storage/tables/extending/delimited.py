@@ -21,7 +21,7 @@ class DelimitedFile(Extensible):
     def __init__(self, file: TextFile, suffix: str, reading: Reading, plain: bool) -> None:
         self.file, self.suffixes = file, (suffix,)
         lines, usual = file.lines if plain else list(unfenced(file.lines)), DELIMITERS.get(suffix, ",")
-        self.dialect = Dialect("\0", False) if plain else find_dialect(lines, usual, reading)
+        self.dialect = Dialect("\0", False) if plain else find_dialect(lines, usual, reading, file.name)
         above, self.grid = int(bool(lines and not plain and FENCE.fullmatch(file.lines[0]))), list[list[str]]()
         self.firsts = [above + self.dialect.skipped]  # the line on which each row of the grid begins
         for cells, last in split_rows(lines, self.dialect, file.name):

@@ -8,16 +8,13 @@ from typing import IO
 
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.storage.atomic import write_bytes
-from lightning_upsa.storage.tables.decoding import decode, detect, first_bytes
+from lightning_upsa.storage.tables.decoding import decode, detect, first_bytes, marked_encoding
 from lightning_upsa.storage.tables.reading import Reading
-
-MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")  # UTF-32's mark begins with UTF-16's
 
 
 class TextFile:
     def __init__(self, file: IO[bytes], reading: Reading, name: str, longest: int = LONGEST_TEXT) -> None:
-        start, encoding = first_bytes(file, 4), reading.encoding or detect(file, name)
-        marked = next((one for one in MARKED if start.startswith("\ufeff".encode(one))), None)
+        marked, encoding = marked_encoding(first_bytes(file, 4)), reading.encoding or detect(file, name)
         self.name, self.mark = name, "\ufeff" if marked else ""
         self.encoding = marked or codecs.lookup(encoding).name.removesuffix("-sig")
         self.lines = list(decode(file, Reading(encoding=self.encoding), name, longest))
