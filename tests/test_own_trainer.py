@@ -141,6 +141,18 @@ def test_a_subclass_guides_with_its_own_code_which_a_checkpoint_runs_only_if_all
     assert searcher.outputs != outputs
 
 
+@pytest.mark.parametrize("kind", MODULES)
+def test_training_resumes_from_a_checkpoint_that_has_only_weights_and_the_trainers_state(folder, kind):
+    """Earlier releases wrote such ones, with the weights under the network's own names."""
+    trainer = fit(first := kind(), folder, precision="bf16-mixed" if kind is ValueRegressor else "32-true")
+    checkpoint = torch.load(trainer.checkpoint_callback.best_model_path, weights_only=True)
+    assert checkpoint["state_dict"].keys() == first.network.state_dict().keys()
+    torch.save({key: one for key, one in checkpoint.items() if "hyper" not in key and "upsa" not in key}, "old.ckpt")
+    trainer = pl.Trainer(max_epochs=1, enable_checkpointing=False, **QUIET)
+    trainer.fit(second := kind(), TrajectoryDataModule(folder), ckpt_path="old.ckpt", weights_only=True)
+    torch.testing.assert_close(second.state_dict(), first.state_dict(), rtol=0, atol=0)
+
+
 def test_only_a_folders_validation_pairs_are_read(folder, valid_pairs, tmp_path):
     (pairs := tmp_path / "pairs").mkdir()
     valid_pairs.rename(pairs / "valid.csv")

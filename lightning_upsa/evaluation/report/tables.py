@@ -79,7 +79,7 @@ def gain_table(result: Mapping[str, Any]) -> str:
         return f"{'raises' if low > 0 else 'lowers' if high < 0 else 'does not clearly change'} {METRIC_NAMES[metric]}"
 
     verdict = f"The {result['guide']['kind']} guide at k = {result['guide']['k']:g} {change(metrics[0])}."
-    if "ibleu" in metrics and result["gain"]["intervals"]["self_bleu"][0] > 0:
+    if "ibleu" in metrics and result["gain"]["ibleu"] > 0 and result["gain"]["intervals"]["self_bleu"][0] > 0:
         verdict += " It also copies more, which alone can raise iBLEU."
     note = f"The gain is guided minus unguided, paired over {result['rows']:,} rows, with its 95% interval."
     return f"{markdown_table(['system', *map(METRIC_NAMES.__getitem__, metrics)], rows)}\n\n{note}\n{verdict}"
