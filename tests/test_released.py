@@ -15,6 +15,7 @@ from conftest import ROOT, TINY
 import lightning_upsa
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import flattened
+from lightning_upsa.models.loading.writers import drafter
 from lightning_upsa.storage.corpora.loading import load_corpus
 from lightning_upsa.storage.runs import migration
 from lightning_upsa.storage.runs.run import Run
@@ -48,7 +49,7 @@ def stored_files(path):
 @pytest.mark.parametrize(
     ("commit", "verb", "method"), [(FIRST, "fit", "writer"), (SECOND, "train-lm", "upsa"), (THIRD, "fit", "writer")]
 )
-def test_a_released_run(commit, verb, method, upsa, small, writer, t5, questions, tmp_path, caplog):
+def test_a_released_run(commit, verb, method, upsa, small, writer, t5, questions, tmp_path, caplog, monkeypatch):
     corpus, path = tmp_path / "corpus.txt", tmp_path / "run"
     corpus.write_text("\n".join(load_corpus("sample", resolve().data)[::6]))
     sizes = flattened(TINY) | flattened(yaml.safe_load(small.read_text())) | {"lm.cutoffs": [100], "search.steps": 4}
@@ -99,6 +100,7 @@ def test_a_released_run(commit, verb, method, upsa, small, writer, t5, questions
     assert run.current("seq2seq").inputs["trajectories"] == run.current("trajectories").id
 
     if commit == SECOND:
+        monkeypatch.setattr("lightning_upsa.models.loading.writers.drafter", drafter)  # no script now
         check_small_writers(tmp_path / "writers", questions)
         upsa("report", "--run", tmp_path / "writers")
     assert not warnings(caplog)

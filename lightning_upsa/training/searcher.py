@@ -7,6 +7,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pytorch_lightning as pl
 import torch
 from pytorch_lightning.loggers import WandbLogger
@@ -151,7 +152,7 @@ class Searcher(pl.Callback):
         figures = {"spearman_bleu": 0.0, "spearman_ibleu": 0.0}  # undefined for a constant, but they may be monitored
         figures |= self.statistics.summary() | {"objective": self.statistics.objective}
         for name, rows in self.config.task_class.metrics(self.pairs, self.outputs).items():
-            figures[name] = rows.score(rows.counts.mean(0)[None])[0] if isinstance(rows, Pooled) else rows.mean()
+            figures[name] = rows.score(rows.counts.mean(0)[None])[0] if isinstance(rows, Pooled) else np.mean(rows)
         self.metrics = {f"search/{name}": float(value) for name, value in figures.items()}
 
 

@@ -46,7 +46,7 @@ def rounds_rows(rounds: Result) -> list[Row]:
         row = {"rounds/round": result["round"]}
         for name, scores in systems.items():
             row |= _under(f"rounds/{name}", _quality(scores))
-        rows.append(row | _under("rounds/search", {"merit": result["search"].get("merit")}))
+        rows.append(row | _under("rounds/search", {"merit": result["search"]["merit"]}))
     return rows
 
 

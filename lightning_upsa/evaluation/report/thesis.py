@@ -30,7 +30,7 @@ class Table:
 def comparison(title: str, systems: Mapping[str, Result], baseline: str = "unguided") -> Table:
     """Return systems that were each compared with one search, below that search and the trivial baseline."""
     first = next(iter(systems.values()))
-    main = first.get("main", ["ibleu", "ibleu_08"])
+    main = first["main"]
     labels = metric_names(first)
     plain = [name for name in labels if name not in main]
     rows: list[list[object]] = []
@@ -118,7 +118,7 @@ def rounds_table(result: Result) -> Table:
         f"Rounds of the {guide['kind']} guide at k = {guide['k']:g}{start}, on validation pairs", systems
     )
     unguided = result["rounds"][0]["search"]["against"]
-    return table.with_column("merit", [scores.get("merit") for scores in (unguided, *systems.values())])
+    return table.with_column("merit", [scores["merit"] for scores in (unguided, *systems.values())])
 
 
 def sweep_text(sweep: Result) -> str:

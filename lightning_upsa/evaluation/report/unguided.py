@@ -60,8 +60,8 @@ def sweep_plots(shown: Sequence[Panel], sweep: Result) -> list[Plot]:
 
 
 def rounds_plots(rounds: Result) -> list[Plot]:
-    """Return the plots by round. Earlier releases stored no merit for the unguided search."""
-    merit = rounds["rounds"][0]["search"]["against"].get("merit")
+    """Return the plots by round. The unguided search's merit is None where it was not stored."""
+    merit = rounds["rounds"][0]["search"]["against"]["merit"]
     level = {} if merit is None else {f"{UNGUIDED}/merit": merit}
     lined = [panel if UNGUIDED in panel.lines else _with_line(panel, f"{UNGUIDED}/merit") for panel in panels.ROUNDS]
     return line_plots(lined, [row | level for row in series.rounds_rows(rounds)])

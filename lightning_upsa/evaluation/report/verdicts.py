@@ -108,7 +108,7 @@ def _of_search(search: StoredSearch, origin: str) -> Verdict:
 
 
 def _main_metric(scores: Result) -> str:
-    return scores.get("main", ["ibleu"])[0]
+    return scores["main"][0]
 
 
 def _evidence(scores: Result) -> Iterator[str]:

@@ -52,10 +52,11 @@ def inputs(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def summary(stored: dict[str, Any]) -> dict[str, Any]:
-    """Return the content of a stage's summary.json in today's form. The first release's rounds had no merit."""
+    """Return the content of a stage's summary.json in today's form. Earlier rounds lacked some merits."""
     for one in stored.get("rounds", ()):
         for mode in one.keys() & {"search", "direct"}:
-            one[mode].setdefault("merit", None)
+            for scores in (one[mode], one[mode]["against"]):
+                scores.setdefault("merit", None)
     return stored
 
 
