@@ -209,7 +209,7 @@ def test_bad_input(upsa, run, tmp_path):
     (tmp_path / "run.json").write_text('{"format": 99}')
     assert "newer" in upsa("search", "sample", "--run", tmp_path, fails=True)
     assert "row counts differ" in upsa("evaluate", "sample", "--outputs", tmp_path / "small.txt", fails=True)
-    assert "has no variety" in upsa("paraphrase", "--run", run.path, "--text", "Hi", "--variety", 1, fails=True)
+    assert "no use for" in upsa("paraphrase", "--run", run.path, "--text", "Hi", "--variety", 1, fails=True)
     assert "No such option" in upsa("paraphrase", "--run", run.path, "--tex", "Hi", fails=True)
 
 

@@ -123,6 +123,6 @@ def test_fit_learned_resumes_and_its_results_pass_the_guards(upsa, t5, critic, q
 
     flags = ["--run", run.path, "--set", "trainer.wandb=disabled"]
     assert upsa("search", "sample", "--rows", 5, "--json", *flags)["unchanged"] < 50
-    assert "no search over words" in upsa("paraphrase", "--text", "Hi", "--k", 0.2, *flags, fails=True)
+    assert "takes no guide" in upsa("paraphrase", "--text", "Hi", "--k", 0.2, *flags, fails=True)
     assert "no critic" in upsa("distill", *flags, fails=True)
     assert "Learned writer" in Path(upsa("report", "--run", run.path).strip()).read_text()

@@ -69,7 +69,8 @@ def test_eight_threads_get_what_one_does(run, questions, task):
         found = getattr(rewriter, task)(questions[row].replace("ee", "e").lower(), seed=row % 3)
         return [(result, result.score) for result in found]
 
-    alone, shared = (lightning_upsa.load(run.path) for _ in range(2))
+    method = {"method": "upsa" if task == "paraphrase" else "word-search"}
+    alone, shared = (lightning_upsa.load(run.path, method) for _ in range(2))
     with ThreadPoolExecutor(8) as threads:
         together = list(threads.map(work, [shared] * 16, range(16)))
     assert together == [work(alone, row) for row in reversed(range(16))][::-1]

@@ -73,7 +73,9 @@ def test_a_draft_of_the_wrong_length_is_refused(writer):
 
 def test_a_tone_that_cannot_be_given_is_refused(upsa, run):
     assert "--tone" in upsa("paraphrase", "--text", SOURCE, "--tone", "rude", fails=True)
-    assert "has no tone" in upsa("paraphrase", "--text", SOURCE, "--tone", "formal", "--run", run.path, fails=True)
+    assert "no use for paraphrase.tone" in upsa(
+        "paraphrase", "--text", SOURCE, "--tone", "formal", "--run", run.path, fails=True
+    )
     with pytest.raises(lightning_upsa.UpsaError, match="needs a writer"):
         lightning_upsa.load(run.path, ["paraphrase", {"method": "word-search"}]).paraphrase(SOURCE, length="shorter")
 
