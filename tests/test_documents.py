@@ -185,7 +185,9 @@ def test_check_lists_findings_and_exits_with_1(upsa, corrector, tmp_path, capsys
 def test_diff_shows_the_changed_lines(upsa, corrector):
     text = "It is fine.\nWe recieve it.\nIt is still fine."
     assert upsa("correct", "--text", text, "--diff") == "We [-recieve-]{+receive+} it.\n"
-    [result] = restored("A cat sat.", split("A cat sat."), [[Choice(Hypothesis("A dog sat.", "mine"), True, ())]])
+    [result] = restored(
+        "A cat sat.", split("A cat sat."), [[Choice(Hypothesis("A dog sat.", "mine"), True, ())]], "writer"
+    )
     assert [*marked("A cat sat.", result)] == ["A \x1b[31m[-cat-]\x1b[0m\x1b[32m{+dog+}\x1b[0m sat."]
 
 
