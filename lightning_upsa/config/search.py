@@ -60,6 +60,8 @@ class ObjectiveConfig(Section):
     """The exponent of 1.01 - BLEU against the input (S)."""
     keyword_share: Share = 0.5
     """A sentence of n words has at most max(n * keyword_share, 3) keywords."""
+    noun_keywords: bool = False
+    """Add nouns and verbs in -s to RAKE's keywords, and take the first of them in the sentence, as the authors do."""
     idf: bool = False
     """Weight words by their rarity in a sentence's vector."""
     per_word: bool = True
@@ -85,6 +87,8 @@ class EditsConfig(Section):
     """Draw each step's position, or move through the sentence from left to right."""
     keep_first: bool = False
     """Never change the first word or put another before it."""
+    max_words: PositiveInt | None = None
+    """Insert no word into a sentence of this length. Null allows any length."""
     extra: list[Extra] = []
     """Your own edits."""
 

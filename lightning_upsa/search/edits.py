@@ -76,6 +76,8 @@ class Replace:
 
     def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
         start, possible = position(states.lengths[rows] + 1 - self.span, step, noise, self.config)
+        if self.config.max_words and not self.span:
+            possible = possible & (states.lengths[rows] < self.config.max_words)
         return self.offer(states, rows, start, start + self.span, possible)
 
     def undo(self, offered: Candidates, edits: Mapping[str, Edit]) -> tuple[Candidates, Tensor]:

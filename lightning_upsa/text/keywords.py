@@ -23,8 +23,11 @@ def _rake() -> Any:
     return Rake
 
 
-def keywords(words: Sequence[str], share: float) -> list[str]:
-    """The words of RAKE's phrases, best phrase first. A sentence of stop words has its first word."""
+def keywords(words: Sequence[str], share: float, nouns: bool = False) -> list[str]:
+    """Return the words of RAKE's phrases, best phrase first. A sentence of stop words has its first word.
+
+    With `nouns`, nouns and verbs in -s join them, and all stand in the sentence's order.
+    """
     rake = _rake()(
         stopwords=set(STOPWORDS),
         punctuations={".", *(word for word in words if not is_word(word))},
@@ -33,4 +36,15 @@ def keywords(words: Sequence[str], share: float) -> list[str]:
     )
     rake.extract_keywords_from_text(" ".join(words))
     ranked = list(dict.fromkeys(word for phrase in rake.get_ranked_phrases() for word in phrase.split()))
+    if nouns:
+        ranked = [word for word in dict.fromkeys(words) if word in ranked or _is_noun_or_s_verb(word)]
     return ranked[: max(int(len(words) * share), MIN_KEYWORDS)] or list(words[:1])
+
+
+def _is_noun_or_s_verb(word: str) -> bool:
+    """A dictionary stands in for the authors' tagger."""
+    from lightning_upsa.text.english.words import FUNCTION_WORDS, readings
+
+    if word in FUNCTION_WORDS:
+        return word in ("is", "does", "has")
+    return any(part == "NOUN" or (part, form) == ("VERB", "s") for part, form in readings(word))

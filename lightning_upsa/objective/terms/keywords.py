@@ -14,13 +14,14 @@ FLOOR = 0.01  # a cosine of 0 or less would give every candidate the same score:
 
 
 class KeywordSimilarity(Term):
-    def __init__(self, vectors: WordVectors, share: float) -> None:
+    def __init__(self, vectors: WordVectors, share: float, nouns: bool = False) -> None:
         super().__init__()
-        self.vectors, self.share = vectors, share
+        self.vectors, self.share, self.nouns = vectors, share, nouns
 
     def prepare(self, sources: Sources) -> None:
         encode = sources.vocabulary.encode_against
-        self.keywords = sources.tensor([encode(keywords(s.words, self.share), s.words) for s in sources.sentences])
+        found = [encode(keywords(one.words, self.share, self.nouns), one.words) for one in sources.sentences]
+        self.keywords = sources.tensor(found)
 
     def forward(self, candidates: Candidates) -> Tensor:
         wanted = self.keywords[candidates.rows]  # (R, K)
