@@ -8,6 +8,7 @@ from lightning_upsa.evaluation.report import published
 from lightning_upsa.evaluation.report.tables import baselines, estimate, markdown_table, metric_names
 
 Result = Mapping[str, Any]
+EQUAL = "at_equal_self_bleu"
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,16 @@ def variants_table(result: Result) -> Table:
     )
     for name, key in (("mean objective", "objective"), ("scored candidates", "scored")):
         table = table.with_column(name, [variants[0][key][1], *(variant[key][0] for variant in variants)])
+    if any(EQUAL in variant for variant in variants):
+        table = table.with_column("gain at equal self-BLEU", [None, *map(_equal_gain, variants)])
     return table
+
+
+def _equal_gain(variant: Result) -> str:
+    if EQUAL not in variant:
+        return "on the curve"
+    found = variant[EQUAL]
+    return "{:+.2f} [{:.2f}, {:.2f}]".format(found["gain"], *found["interval"]) if found else "beyond the curve"
 
 
 def sweep_tables(sweep: Result) -> list[Table]:

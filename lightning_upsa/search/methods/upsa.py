@@ -72,7 +72,10 @@ def _terms(models: Models, config: Config) -> dict[str, tuple[Term, float]]:
     weights = config.objective
     return weighted(
         fluency=(lambda: Fluency(models.scorer), weights.fluency),
-        keywords=(lambda: KeywordSimilarity(models.vectors, weights.keyword_share, weights.noun_keywords), weights.keywords),
+        keywords=(
+            lambda: KeywordSimilarity(models.vectors, weights.keyword_share, weights.noun_keywords),
+            weights.keywords,
+        ),
         sentence=(lambda: SentenceSimilarity(models.comparer), weights.sentence),
         diversity=(Diversity, weights.diversity),
     )
