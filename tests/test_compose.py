@@ -1,7 +1,7 @@
 """Composing, with a scripted writer and critic."""
 
 import lightning_upsa
-from lightning_upsa.text.english.keywords import Wanted
+from lightning_upsa.text.english.keywords import RequiredKeywords
 
 
 def compose(text="ride horse farmer", **options):
@@ -15,7 +15,7 @@ def test_a_composition_may_inflect_and_reorder_unless_it_is_told_not_to(writer):
     assert set(compose(n=4)) == {free, ordered, exact}
     assert set(compose(n=4, ordered=True)) == {ordered, exact}
     assert compose(n=4, exact=True) == [exact]
-    assert Wanted("New York, child, ground").missing("The children grind in new york") == ["ground"]
+    assert RequiredKeywords("New York, child, ground").missing("The children grind in new york") == ["ground"]
 
 
 def test_later_attempts_shuffle_the_keywords_unless_they_are_ordered(writer):

@@ -10,7 +10,7 @@ import lightning_upsa
 from lightning_upsa import cli
 from lightning_upsa.models.drafting.protocol import NoDraft
 from lightning_upsa.tasks.correct import Correct
-from lightning_upsa.text.corrections import corrected, units
+from lightning_upsa.text.corrections import apply_corrections, units
 from lightning_upsa.text.english.mistakes import corrections_of, objection
 
 
@@ -116,5 +116,7 @@ def test_any_rewrite_comes_apart_into_corrections_that_make_it():
         new = [word for one in old for word in rng.choice([[one]] * 4 + [[], [one, rng.choice(words)], ["cook"]])]
         source, rewrite = (" ".join(["so", *side]).replace(" ,", ",") + "." for side in (old, new))
         corrections = corrections_of(source, rewrite)
-        assert [unit.text for unit in units(corrected(source, corrections))] == [unit.text for unit in units(rewrite)]
+        assert [unit.text for unit in units(apply_corrections(source, corrections))] == [
+            unit.text for unit in units(rewrite)
+        ]
         assert all(a.stop <= b.start for a, b in pairwise(corrections))

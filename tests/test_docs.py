@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from lightning_upsa import cli
 from lightning_upsa.cli.options import layers
 from lightning_upsa.config import resolve
-from lightning_upsa.config.loading import flattened
+from lightning_upsa.config.loading import flatten_settings
 from lightning_upsa.config.schema import Config
 from lightning_upsa.config.section import Section
 from lightning_upsa.models.loading.models import Models
@@ -91,8 +91,8 @@ def test_every_setting_is_documented():
         for section in re.findall(r"`(\w+)`", title) or [""]
         for key in re.findall(r"^\| `(\w+)` \|", body, re.M)
     }
-    assert documented - flattened(defaults.model_dump()).keys() == set()
-    assert [key for key in flattened(defaults.model_dump()) if key not in documented] == []
+    assert documented - flatten_settings(defaults.model_dump()).keys() == set()
+    assert [key for key in flatten_settings(defaults.model_dump()) if key not in documented] == []
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -134,7 +134,9 @@ def stand_ins(tmp_path, monkeypatch, quora_stand_in, small, writer, critic, tiny
         return model
 
     monkeypatch.setattr(Models, "pretrained", once)
-    settings = flattened(yaml.safe_load(quora_stand_in.read_text())) | flattened(yaml.safe_load(small.read_text()))
+    settings = flatten_settings(yaml.safe_load(quora_stand_in.read_text())) | flatten_settings(
+        yaml.safe_load(small.read_text())
+    )
     settings |= {"trainer.wandb": "disabled", "collect.sentences": 40, "lm.epochs": 1, "search.steps": 3}
     settings |= {"distill.model": talking_t5}
     Path("tiny.yaml").write_text(yaml.safe_dump(settings))
@@ -174,4 +176,4 @@ def test_the_manuals_term_avoids_a_word_outside_the_vocabulary():
     states = states_of(["zorp is fast", "how is zorp zorp", "quux is fast"], vocabulary)
     term = names["Avoid"](["Zorp", "how"])
     term.prepare(states.sources)
-    assert term(Candidates.staying(states)).tolist() == [[-1], [-3], [0]]
+    assert term(Candidates.from_states(states)).tolist() == [[-1], [-3], [0]]

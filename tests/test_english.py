@@ -13,7 +13,7 @@ from lightning_upsa.text.english.spelling import spellings
 from lightning_upsa.text.english.wording import is_minor, is_trivial
 from lightning_upsa.text.layout import split
 from lightning_upsa.text.sentences import sentence_spans
-from lightning_upsa.text.surface import typed_like
+from lightning_upsa.text.surface import match_typing
 from lightning_upsa.text.tokens import tokenize
 
 
@@ -76,7 +76,7 @@ def test_what_counts_as_no_real_change(source, text, trivial):
     ],
 )
 def test_a_draft_is_typed_like_its_source(source, draft, expected):
-    assert typed_like(source, draft) == expected
+    assert match_typing(source, draft) == expected
 
 
 def test_a_change_is_minor_under_three_words_and_under_a_third():

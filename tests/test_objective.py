@@ -57,7 +57,7 @@ def test_batched_scores_equal_plain_ones_as_the_states_move(layers):
                         plain.total(models, words, sentence.words) / (len(words) + 1), abs=1e-3
                     )
             moved = candidates.take(torch.tensor(rng.sample(range(6), 4)))
-            states = states.moved(moved.rows, moved.tokens[:, 0], moved.origin[:, 0])
+            states = states.with_rows(moved.rows, moved.tokens[:, 0], moved.origin[:, 0])
 
 
 def test_the_cache_survives_a_sentence_that_outgrows_it():
@@ -66,7 +66,7 @@ def test_the_cache_survives_a_sentence_that_outgrows_it():
     models.scorer.current(states)
     words = ["learn", "chess"] * 20
     tokens = torch.tensor([models.vocabulary.encode(words)])
-    states = states.moved(torch.tensor([0]), tokens, torch.full_like(tokens, NEW))
+    states = states.with_rows(torch.tensor([0]), tokens, torch.full_like(tokens, NEW))
     expected = [plain.log_prob(models, words), plain.log_prob(models, ["cook", "rice"])]
     assert models.scorer.current(states).tolist() == pytest.approx(expected, abs=1e-3)
 

@@ -93,7 +93,7 @@ def test_batched_cached_scores_equal_the_models_own_loss_on_each_sentence_alone(
         scores = scorer.log_prob(candidates)
         assert scores.flatten().tolist() == pytest.approx([own_log_prob(model, tokenizer, t) for t in texts], abs=0.01)
         assert torch.equal(scorer.guess(candidates), scores)
-        states = states.moved(candidates.rows, candidates.tokens[:, 0], candidates.origin[:, 0])
+        states = states.with_rows(candidates.rows, candidates.tokens[:, 0], candidates.origin[:, 0])
         assert torch.equal(scorer.current(states), scores[:, 0])
 
 

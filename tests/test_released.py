@@ -14,7 +14,7 @@ from conftest import ROOT, TINY
 
 import lightning_upsa
 from lightning_upsa.config import resolve
-from lightning_upsa.config.loading import flattened
+from lightning_upsa.config.loading import flatten_settings
 from lightning_upsa.models.loading.writers import drafter
 from lightning_upsa.storage.corpora.loading import load_corpus
 from lightning_upsa.storage.runs import migration
@@ -52,7 +52,11 @@ def stored_files(path):
 def test_a_released_run(commit, verb, method, upsa, small, writer, t5, questions, tmp_path, caplog, monkeypatch):
     corpus, path = tmp_path / "corpus.txt", tmp_path / "run"
     corpus.write_text("\n".join(load_corpus("sample", resolve().data)[::6]))
-    sizes = flattened(TINY) | flattened(yaml.safe_load(small.read_text())) | {"lm.cutoffs": [100], "search.steps": 4}
+    sizes = (
+        flatten_settings(TINY)
+        | flatten_settings(yaml.safe_load(small.read_text()))
+        | {"lm.cutoffs": [100], "search.steps": 4}
+    )
     small.write_text(yaml.safe_dump(sizes | {"models.fluency": "lstm", "trainer.wandb": "disabled"}))
     flags = ["--run", path, "--config", "upsa-tuned", "--config", small]
     commands = [
@@ -70,8 +74,10 @@ def test_a_released_run(commit, verb, method, upsa, small, writer, t5, questions
     run, stored = Run(path), stored_files(path)
 
     # It opens whole: each setting that still exists has its stored value.
-    config, old = resolve(*run.settings), flattened(yaml.safe_load((path / "config.yaml").read_text()))
-    kept = {key: value for key, value in flattened(config.model_dump()).items() if key in old and key != "effort"}
+    config, old = resolve(*run.settings), flatten_settings(yaml.safe_load((path / "config.yaml").read_text()))
+    kept = {
+        key: value for key, value in flatten_settings(config.model_dump()).items() if key in old and key != "effort"
+    }
     assert (config.task, config.method) == ("paraphrase", method)
     assert len(kept) > 80 and kept == {key: old[key] for key in kept}
     assert "iBLEU" in (ROOT / upsa("report", "--run", path).strip()).read_text()

@@ -147,7 +147,7 @@ def test_fitted_vectors_join_words_that_share_contexts():
     rng = random.Random(0)
     groups = [[4, 5], [6, 7], [8, 9], [10, 11], [12, 13], [14, 15]]
     corpus = [[rng.choice(group) for group in rng.choice([groups[:3], groups[3:]])] for _ in range(2000)]
-    table = vectors.fitted(corpus, 16, 6)
+    table = vectors.fit_ppmi(corpus, 16, 6)
     assert not table[:SPECIALS].any()
     unit = table[SPECIALS:] / np.linalg.norm(table[SPECIALS:], axis=1, keepdims=True)
     assert (unit @ unit.T - 2 * np.eye(12)).argmax(1).tolist() == [index ^ 1 for index in range(12)]
@@ -168,7 +168,7 @@ def test_hub_vectors_are_the_models_own_embeddings():
 def test_whitening():
     table = np.random.default_rng(0).normal(3, 1, (200, 4)) @ np.triu(np.ones((4, 4)))
     table[0] = 0
-    white = vectors.whitened(table)
+    white = vectors.whiten(table)
     assert not white[0].any()
     assert np.corrcoef(white[1:].T) == pytest.approx(np.eye(4), abs=1e-4)
     assert white[1:].std(0) == pytest.approx(white[1:].std(), rel=1e-3)

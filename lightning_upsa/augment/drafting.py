@@ -32,7 +32,7 @@ def topic(label: str) -> str:
 class Drafter:
     def __init__(self, models: Models, most: int) -> None:
         """`most` is the most rows that any example wants."""
-        if not models.config.judged:
+        if not models.config.uses_writer:
             raise UpsaError("augment needs the writer and the critic: add --set method=writer")
         self.hints: dict[str, Hint] = {}
         self.pipeline = Pipeline(models, 2 * most + 10, Augment(models, self.hints, most).recipe())

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from lightning_upsa.cli.options import Configs, Devices, Nodes, RunDir, Seed, Sets, layers, reads
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.loading import Layer, layered
+from lightning_upsa.config.loading import Layer, base_layers
 from lightning_upsa.config.tasks import TaughtTask
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.runs.configuring import configure, requested
@@ -90,7 +90,7 @@ def distill(
     with ranks.writing(directory.path):
         distill(directory, config)
         own = resolve(*directory.settings, {"effort": "distilled"})  # without this command's flags
-        if ranks.leads and own.judged and own.task == "paraphrase":
+        if ranks.leads and own.uses_writer and own.task == "paraphrase":
             directory.remember(own)
             log.info("The run now paraphrases with the distilled writer. --effort standard still uses the teacher.")
         elif ranks.leads:
@@ -104,9 +104,9 @@ def _teacher(
     if corpus:
         from lightning_upsa.training.fit import fit
 
-        fit(corpus, path, [*layered(["paraphrase"], settings), *settings], reading)
+        fit(corpus, path, [*base_layers(["paraphrase"], settings), *settings], reading)
     config = configure(run := Run(path), settings)
-    if not config.judged:
+    if not config.uses_writer:
         raise UpsaError(f"the {config.method} method has no critic to learn with: add --set method=writer")
     if config.task not in get_args(TaughtTask):
         raise UpsaError(f"the writer has no lessons in {config.task}: teach it {config.task_class.like} in its place")

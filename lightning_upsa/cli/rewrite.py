@@ -99,7 +99,7 @@ def verb(task: type[Task]) -> Callable[..., None]:
         asked |= {"effort": effort, "critic.min_confidence": min_confidence}
         asked |= {"writer.model": writer, "endpoint.url": endpoint}
         config = requested(config, n, [*(keep or ()), *read_terms(keep_files or ())], asked)
-        printing = Printing(task.column, n > 1, text is not None, config.judged, explain, diff, task.condenses)
+        printing = Printing(task.column, n > 1, text is not None, config.uses_writer, explain, diff, task.condenses)
         paths, several = inputs or [], ranks.shape(devices, nodes) != (1, 1)
         if text is not None and paths:
             raise UpsaError("both a file and --text were given: keep one")

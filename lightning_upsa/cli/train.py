@@ -8,7 +8,7 @@ from typer import Option
 
 from lightning_upsa.cli.options import Configs, Corpus, Devices, Nodes, RunDir, Seed, Sets, layers, reads
 from lightning_upsa.config import resolve
-from lightning_upsa.config.loading import layered, read_layer
+from lightning_upsa.config.loading import base_layers, read_layer
 from lightning_upsa.config.search import LSTM
 from lightning_upsa.storage.runs.configuring import stored_settings
 from lightning_upsa.storage.runs.run import Run
@@ -32,7 +32,7 @@ def fit(
 
     ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
     own = layers(configs, sets, {"seed": seed})
-    fit(corpus, run, [*layered(["paraphrase"], own), *own], reading)
+    fit(corpus, run, [*base_layers(["paraphrase"], own), *own], reading)
 
 
 @reads
@@ -51,7 +51,7 @@ def train_lm(
 
     ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
     own = layers(configs, sets, {"seed": seed})
-    fit(corpus, run, [*layered(["upsa-tuned"], own), {"models.fluency": LSTM}, *own], reading)
+    fit(corpus, run, [*base_layers(["upsa-tuned"], own), {"models.fluency": LSTM}, *own], reading)
 
 
 def config(
@@ -61,5 +61,5 @@ def config(
 ) -> None:
     """Print every setting, as YAML."""
     own = layers(configs, sets)
-    resolved = resolve(*layered(stored_settings(Run(run), own) if run else [], own), *own)
+    resolved = resolve(*base_layers(stored_settings(Run(run), own) if run else [], own), *own)
     print(yaml.safe_dump(dict(read_layer(resolved)), sort_keys=False), end="")

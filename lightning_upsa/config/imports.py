@@ -10,7 +10,7 @@ from typing import Any
 from lightning_upsa.errors import Unavailable
 
 
-def imported(path: str) -> Any:
+def import_object(path: str) -> Any:
     """Return what `module.name` stands for. A module that is not installed is looked for in the current directory."""
     try:
         top = path.replace(":", ".").partition(".")[0]

@@ -19,7 +19,7 @@ def is_too_deep(value: Any) -> bool:
     return True
 
 
-class Room:
+class ExpansionLimit:
     """The bytes that a file of some size may unpack to. Prose packs to a third, or a tenth."""
 
     def __init__(self, size: int, name: str) -> None:

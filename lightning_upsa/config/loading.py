@@ -46,12 +46,14 @@ def resolve(*layers: Layer) -> Config:
     config, other = (_validated(read, case) for case in CASES)
     if config.models.fluency != LSTM:
         config, other = other, config
-    own = flattened(config.model_dump())
-    config._otherwise = {key: value for key, value in flattened(other.model_dump()).items() if value != own.get(key)}
+    own = flatten_settings(config.model_dump())
+    config._otherwise = {
+        key: value for key, value in flatten_settings(other.model_dump()).items() if value != own.get(key)
+    }
     return config
 
 
-def layered(base: Sequence[Layer], layers: Sequence[Layer], task: str | None = None) -> list[Layer]:
+def base_layers(base: Sequence[Layer], layers: Sequence[Layer], task: str | None = None) -> list[Layer]:
     """Return `base`, then the usual settings of a task and a method that it was not made for, to go under `layers`."""
     under, asked = list(base), resolve(*base, *layers)
     if asked.tasks:
@@ -86,23 +88,24 @@ def read_layer(layer: Layer) -> Mapping[str, Any]:
 
 def differences(one: Config, other: Config) -> set[str]:
     """Return the dotted keys whose values differ."""
-    theirs = flattened(other.model_dump())
-    return {key for key, value in flattened(one.model_dump()).items() if value != theirs.get(key)}
+    theirs = flatten_settings(other.model_dump())
+    return {key for key, value in flatten_settings(one.model_dump()).items() if value != theirs.get(key)}
 
 
-def known(layer: Mapping[str, Any], without: Container[str], task: str) -> tuple[dict[str, Any], list[str]]:
+def known_settings(layer: Mapping[str, Any], without: Container[str], task: str) -> tuple[dict[str, Any], list[str]]:
     """Return the settings that this version has or that belong to a user's `task`, and the keys of the others.
 
     The sections in `without` are dropped.
     """
-    keys, flat = flattened(Config().model_dump()), flattened({key: layer[key] for key in layer if key not in CASES})
+    keys = flatten_settings(Config().model_dump())
+    flat = flatten_settings({key: layer[key] for key in layer if key not in CASES})
     flat = {key: value for key, value in flat.items() if key.partition(".")[0] not in without}
     own = None if task in built_in_tasks() else task
     kept = {key: value for key, value in flat.items() if key in keys or key.partition(".")[0] == own}
     unknown = [key for key in flat if key not in kept]
     for case in CASES:
         if isinstance(layer.get(case), Mapping):
-            kept[case], more = known(layer[case], without, task)
+            kept[case], more = known_settings(layer[case], without, task)
             unknown += more
     return kept, unknown
 
@@ -222,13 +225,13 @@ def _explain(problem: Mapping[str, Any]) -> str:
         hidden = isinstance(problem["input"], dict) or key in ("endpoint", "endpoint.url")  # a URL may hold a secret
         value = "as given" if hidden else _cut(repr(problem["input"]))
         return f"{key} cannot be {value}: {problem['msg'].removeprefix('Value error, ').lower()}"
-    close = get_close_matches(key, [*Config.model_fields, *flattened(Config().model_dump())], n=1, cutoff=0.5)
+    close = get_close_matches(key, [*Config.model_fields, *flatten_settings(Config().model_dump())], n=1, cutoff=0.5)
     return f"unknown config key {key}: " + (f"did you mean {close[0]}?" if close else "`upsa config` lists the keys")
 
 
-def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def flatten_settings(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Return nested settings by dotted key."""
     flat: dict[str, Any] = {}
     for key, value in settings.items():
-        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+        flat |= flatten_settings(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
     return flat

@@ -30,7 +30,7 @@ def method_that_reads(key: str, config: "Config") -> str | None:
         return only if method in TASK_METHODS and only != method else None
     if key == "search.rule" and method in _WITH_OWN_RULE:
         return "upsa"
-    if section in ("models", "vectors") and config.steered:  # a user's term may ask for any model
+    if section in ("models", "vectors") and config.is_steered:  # a user's term may ask for any model
         return None
     if section in _WORD_SECTIONS and key not in _SHARED and method in (WRITER, "learned"):
         return WORD_SEARCH

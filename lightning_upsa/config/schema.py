@@ -107,12 +107,12 @@ class Config(Section):
         return getattr(self, self.task)
 
     @property
-    def steered(self) -> bool:
+    def is_steered(self) -> bool:
         """Return whether a guide, or a user's own term or edit, has a say."""
         return bool(self.guide.k or self.guide.beams or self.objective.extra or self.edits.extra)
 
     @property
-    def judged(self) -> bool:
+    def uses_writer(self) -> bool:
         """Return whether the writer drafts and the critic judges."""
         return self.method == WRITER
 
@@ -130,7 +130,7 @@ class Config(Section):
     @property
     def shard(self) -> int:
         """Return how many texts are searched between two saves."""
-        return self.search.shard or (1024 if self.models.fluency == LSTM and not self.judged else 128)
+        return self.search.shard or (1024 if self.models.fluency == LSTM and not self.uses_writer else 128)
 
     @property
     def code(self) -> set[str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from pydantic.fields import FieldInfo
 
-from lightning_upsa.config.imports import imported
+from lightning_upsa.config.imports import import_object
 from lightning_upsa.config.section import Section
 from lightning_upsa.errors import UpsaError
 
@@ -73,7 +73,7 @@ def task_classes(paths: Iterable[str], taken: Iterable[str]) -> "dict[str, type[
     """Return the built-in tasks and those at some import paths, by name. None may have a name that is `taken`."""
     found = dict(built_in_tasks())
     for path in paths:
-        if not _is_task(task := imported(path)):
+        if not _is_task(task := import_object(path)):
             raise UpsaError(f"{path} is no task: subclass lightning_upsa.Task, and give it a `name`")
         if not str(task.name).isidentifier() or task.name in (*found, *taken):
             raise UpsaError(f"{path} cannot be named {task.name}: choose one word that no task or setting has")

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from lightning_upsa.models.pieces import by_length, longest_input, predicting_at
 from lightning_upsa.states.sources import pad
-from lightning_upsa.states.states import resized
+from lightning_upsa.states.states import pad_to_width
 from lightning_upsa.text.tokens import is_word
 from lightning_upsa.text.vocabulary import PAD, UNKNOWN, Vocabulary
 
@@ -52,7 +52,7 @@ class MaskedLm(nn.Module):
             scores = (logits[0] if given else logits[wanted]).log_softmax(1).gather(1, pieces.clamp(min=0))
             best = scores.masked_fill(pieces < 0, -torch.inf).topk(min(count, scores.shape[1]))
             others = ids.new_tensor([keys[index][1] for index in batch])
-            words = torch.cat([resized(best.indices.masked_fill(best.values.isinf(), PAD), count), others], 1)
+            words = torch.cat([pad_to_width(best.indices.masked_fill(best.values.isinf(), PAD), count), others], 1)
             scores = scores.masked_fill(pieces < 0, RARE).gather(
                 1, words.masked_fill(words >= scores.shape[1], UNKNOWN)
             )

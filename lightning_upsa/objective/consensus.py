@@ -34,7 +34,7 @@ def consensus(candidates: Sequence[Sequence[Words]], peers: Sequence[Mapping[Wor
     return [row[: len(own)] for row, own in zip((table * weights[:, None]).sum(2).tolist(), candidates, strict=True)]
 
 
-def penalised(peers: Mapping[Words, float], source: Words, penalty: float) -> dict[Words, float]:
+def ibleu_weights(peers: Mapping[Words, float], source: Words, penalty: float) -> dict[Words, float]:
     """Weights under which consensus is an expected iBLEU, with the peers standing in for references."""
     scale = (1 - penalty) / (sum(peers.values()) or 1)
     weights = {words: weight * scale for words, weight in peers.items()}

@@ -70,7 +70,7 @@ class Chains:
     def __iter__(self) -> Iterator[Step]:
         objective = self.search.objective
         objective.prepare(self.states.sources)
-        inputs = Candidates.staying(self.states)
+        inputs = Candidates.from_states(self.states)
         scores, none = objective(inputs), inputs.rows[:0]
         self.fitness, self.current = objective.fitness(inputs, scores)[:, 0], objective.acceptance(inputs, scores)[:, 0]
         yield Step(0, torch.full_like(inputs.rows, INPUT), none, Moves(inputs, scores, self.current[:, None]))
@@ -103,7 +103,7 @@ class Chains:
         if not len(passed):
             return None
         moved, scores, acceptance = drawn.take(passed), scores[passed], acceptance[passed]
-        self.states = self.states.moved(moved.rows, moved.tokens[:, 0], moved.origin[:, 0])
+        self.states = self.states.with_rows(moved.rows, moved.tokens[:, 0], moved.origin[:, 0])
         self.fitness = self.fitness.index_copy(0, moved.rows, objective.fitness(moved, scores)[:, 0])
         self.current = self.current.index_copy(0, moved.rows, acceptance[:, 0])
         return Moves(moved, scores, acceptance)

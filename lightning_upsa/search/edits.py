@@ -54,7 +54,7 @@ class Delete:
     def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
         lengths = states.lengths[rows]
         start, possible = position(lengths, step, noise, self.config)
-        return replace(Candidates.deleting(states, rows, start, start + 1), valid=(possible & (lengths > 1))[:, None])
+        return replace(Candidates.deletions(states, rows, start, start + 1), valid=(possible & (lengths > 1))[:, None])
 
     def undo(self, offered: Candidates, edits: Mapping[str, Edit]) -> tuple[Candidates, Tensor]:
         """Inserting where a word was deleted offers what replacing that word would."""
@@ -100,5 +100,5 @@ class Insert(Replace):
     span: int = 0
 
     def undo(self, offered: Candidates, edits: Mapping[str, Edit]) -> tuple[Candidates, Tensor]:
-        back = Candidates.deleting(offered.states, offered.rows, offered.start[:, 0], offered.start[:, 0])
+        back = Candidates.deletions(offered.states, offered.rows, offered.start[:, 0], offered.start[:, 0])
         return back, back.valid

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from lightning_upsa.models.loading.models import Models
-from lightning_upsa.objective.consensus import consensus, penalised
+from lightning_upsa.objective.consensus import consensus, ibleu_weights
 from lightning_upsa.storage.tables import chunks
 from lightning_upsa.text.tokens import tokenize
 
@@ -18,6 +18,6 @@ def merits(models: Models, sources: Sequence[str], candidates: Sequence[Sequence
     assert memory is not None
     for rows in chunks(zip(sources, candidates, strict=True), ROWS):
         inputs = [tokenize(source).words for source, _ in rows]
-        peers = [penalised(memory.peers(words, NEIGHBOURS), words, PENALTY) for words in inputs]
+        peers = [ibleu_weights(memory.peers(words, NEIGHBOURS), words, PENALTY) for words in inputs]
         found += consensus([[tokenize(text).words for text in texts] for _, texts in rows], peers)
     return [[100 * merit for merit in row] for row in found]

@@ -15,7 +15,7 @@ from lightning_upsa.search.edits import Edit
 from lightning_upsa.search.walk import Walk, drawn_kinds
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise, scramble
-from lightning_upsa.states.states import States, resized
+from lightning_upsa.states.states import States, pad_to_width
 from lightning_upsa.text.alignment import NEW
 
 
@@ -48,9 +48,9 @@ class Trees:
 
     def add(self, node: int, leaves: Candidates, values: Tensor, at: Tensor, way: Tensor) -> None:
         rows, width = leaves.rows, max(self.tokens.shape[2], leaves.tokens.shape[2])
-        self.tokens, self.origin = resized(self.tokens, width), resized(self.origin, width, NEW)
-        self.tokens[rows, node] = resized(leaves.tokens[:, 0], width)
-        self.origin[rows, node] = resized(leaves.origin[:, 0], width, NEW)
+        self.tokens, self.origin = pad_to_width(self.tokens, width), pad_to_width(self.origin, width, NEW)
+        self.tokens[rows, node] = pad_to_width(leaves.tokens[:, 0], width)
+        self.origin[rows, node] = pad_to_width(leaves.origin[:, 0], width, NEW)
         self.keys[rows, node], self.parent[rows, node] = _keys(leaves.tokens[:, 0]), at[rows]
         self.best[rows] = torch.where(way[rows], self.best[rows].maximum(values), self.best[rows])
         self.best[rows, node] = values[:, 0]

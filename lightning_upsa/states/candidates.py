@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from lightning_upsa.states.noise import scramble
-from lightning_upsa.states.states import States, resized
+from lightning_upsa.states.states import States, pad_to_width
 from lightning_upsa.text.alignment import NEW
 from lightning_upsa.text.tokens import Words
 from lightning_upsa.text.vocabulary import PAD
@@ -30,16 +30,16 @@ class Candidates:
     gain: Tensor | None = None  # (R, C): a guess at the change in the language model's log probability
 
     @classmethod
-    def deleting(cls, states: States, rows: Tensor, start: Tensor, stop: Tensor) -> Self:
+    def deletions(cls, states: States, rows: Tensor, start: Tensor, stop: Tensor) -> Self:
         """One candidate a row, with no new words. (R,) each."""
         words = rows.new_full((len(rows), 1, 1), PAD)
         return cls(states, rows, start[:, None], stop[:, None], words, words + NEW, words[..., 0] == PAD)
 
     @classmethod
-    def staying(cls, states: States) -> Self:
+    def from_states(cls, states: States) -> Self:
         """Each state as its own candidate."""
         rows = torch.arange(len(states.tokens), device=states.tokens.device)
-        return cls.deleting(states, rows, torch.zeros_like(rows), torch.zeros_like(rows))
+        return cls.deletions(states, rows, torch.zeros_like(rows), torch.zeros_like(rows))
 
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
@@ -50,8 +50,8 @@ class Candidates:
             torch.cat([part.rows for part in parts]),
             torch.cat([part.start for part in parts]),
             torch.cat([part.stop for part in parts]),
-            torch.cat([resized(part.words, width) for part in parts]),
-            torch.cat([resized(part.words_origin, width, NEW) for part in parts]),
+            torch.cat([pad_to_width(part.words, width) for part in parts]),
+            torch.cat([pad_to_width(part.words_origin, width, NEW) for part in parts]),
             torch.cat([part.valid for part in parts]),
         )
 
@@ -105,7 +105,7 @@ class Candidates:
     def splice(self, old: Tensor, new: Tensor, fill: int) -> Tensor:
         """Lay out one value a token for every candidate. (R, L), (R, C, W) -> (R, C, L')"""
         count = self.valid.shape[1]
-        old = resized(old, self.states.tokens.shape[1] + 1, fill)
+        old = pad_to_width(old, self.states.tokens.shape[1] + 1, fill)
         return torch.cat([new, old[:, None].expand(-1, count, -1)], 2).gather(2, self._layout)
 
     def sum(self, old: Tensor, new: Tensor) -> Tensor:

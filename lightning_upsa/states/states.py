@@ -13,7 +13,7 @@ from lightning_upsa.text.alignment import NEW
 from lightning_upsa.text.vocabulary import PAD
 
 
-def resized(tensor: Tensor, width: int, value: int = PAD) -> Tensor:
+def pad_to_width(tensor: Tensor, width: int, value: int = PAD) -> Tensor:
     """Pad or cut the last dimension."""
     return pad(tensor, (0, width - tensor.shape[-1]), value=value)
 
@@ -39,17 +39,19 @@ class States:
     def with_room(self, words: int) -> Self:
         """For so many more words in each row."""
         width = int(self.lengths.max()) + words
-        return type(self)(self.sources, resized(self.tokens, width), resized(self.origin, width, NEW), roomy=True)
+        return type(self)(
+            self.sources, pad_to_width(self.tokens, width), pad_to_width(self.origin, width, NEW), roomy=True
+        )
 
     def where(self, moves: Tensor, tokens: Tensor, origin: Tensor) -> Self:
-        """Like `moved`, for roomy states and a mask. (B,), (B, L), (B, L)"""
+        """Like `with_rows`, for roomy states and a mask. (B,), (B, L), (B, L)"""
         moves = moves[:, None]
         return replace(self, tokens=tokens.where(moves, self.tokens), origin=origin.where(moves, self.origin))
 
-    def moved(self, rows: Tensor, tokens: Tensor, origin: Tensor) -> Self:
+    def with_rows(self, rows: Tensor, tokens: Tensor, origin: Tensor) -> Self:
         width = max(self.tokens.shape[1], int((tokens != PAD).sum(1).max()))
         return type(self)(
             self.sources,
-            resized(self.tokens, width).index_copy(0, rows, resized(tokens, width)),
-            resized(self.origin, width, NEW).index_copy(0, rows, resized(origin, width, NEW)),
+            pad_to_width(self.tokens, width).index_copy(0, rows, pad_to_width(tokens, width)),
+            pad_to_width(self.origin, width, NEW).index_copy(0, rows, pad_to_width(origin, width, NEW)),
         )

@@ -23,7 +23,7 @@ from lightning_upsa.text.english.wording import is_trivial
 from lightning_upsa.text.prompts import instruction
 from lightning_upsa.text.sentences import sentence_spans
 from lightning_upsa.text.styles import PROSE
-from lightning_upsa.text.surface import is_tokenised, typed_like, untokenised
+from lightning_upsa.text.surface import detokenise, is_tokenised, match_typing
 
 if TYPE_CHECKING:
     from lightning_upsa.models.critic import Critic, Pair
@@ -171,7 +171,7 @@ class Task:
 
     def tidy(self, source: str, draft: str) -> str:
         """Return a draft in the form that is printed."""
-        return typed_like(source, draft if is_tokenised(source) else untokenised(draft))
+        return match_typing(source, draft if is_tokenised(source) else detokenise(draft))
 
     def refusal(self, source: str, text: str) -> str | None:
         """Return the guard that a candidate breaks, if any. By default it keeps every name, number and code."""
@@ -259,4 +259,4 @@ class Task:
         """Return how many more results a pool should have. A user's own term gets the whole budget to choose from."""
         chosen = list(self.select(pool))
         sure = chosen and (chosen[0].confidence or 0) >= self.budget.sure and self.enough(pool.source, chosen[0].text)
-        return max(self.wanted(pool.source) - len(chosen), not sure or self.config.steered)
+        return max(self.wanted(pool.source) - len(chosen), not sure or self.config.is_steered)

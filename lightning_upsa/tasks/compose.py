@@ -16,7 +16,7 @@ from lightning_upsa.objective.guards import malformed
 from lightning_upsa.search.proposers.pool import Pool
 from lightning_upsa.tasks.base import Task
 from lightning_upsa.text.bleu import sentence_bleu
-from lightning_upsa.text.english.keywords import Wanted
+from lightning_upsa.text.english.keywords import RequiredKeywords
 from lightning_upsa.text.english.wording import is_trivial
 from lightning_upsa.text.prompts import instruction
 from lightning_upsa.text.styles import Exact
@@ -63,7 +63,9 @@ class Compose(Task):
 
     def __init__(self, models: Models, n: int) -> None:
         super().__init__(models, n)
-        self.keywords = lru_cache(1 << 10)(partial(Wanted, ordered=self.options.ordered, exact=self.options.exact))
+        self.keywords = lru_cache(1 << 10)(
+            partial(RequiredKeywords, ordered=self.options.ordered, exact=self.options.exact)
+        )
         self.budget = self.budget._replace(sure=self.config.critic.sure or self.budget.sure + SURER)
 
     @classmethod
@@ -71,7 +73,7 @@ class Compose(Task):
         from lightning_upsa.tasks.metrics import bleu, counts, perplexity
 
         def held(source: str, text: str) -> float:
-            wanted = Wanted(source)
+            wanted = RequiredKeywords(source)
             return 100 - 100 * len(wanted.missing(text)) / max(len(wanted.keywords), 1)
 
         covered = [*map(held, benchmark.sources, outputs)]
@@ -102,7 +104,7 @@ class Compose(Task):
         return list(pools)  # a few keywords do not show their language
 
     def request(self, source: str, text: str, attempt: int) -> Request:
-        keywords, seed = list(Wanted(text).keywords), self.config.seed
+        keywords, seed = list(RequiredKeywords(text).keywords), self.config.seed
         if (attempt or seed) and not self.options.ordered:  # the writer tends to follow their order
             Random(f"{seed} {attempt} {source}").shuffle(keywords)
         return Request(self.instruction or instruction(self.like, self.options.styles), ", ".join(keywords))
@@ -117,7 +119,7 @@ class Compose(Task):
 
     def pair(self, source: str, text: str) -> Pair:
         pair = super().pair(source, text)
-        return pair._replace(source=", ".join(Wanted(pair.source).keywords))
+        return pair._replace(source=", ".join(RequiredKeywords(pair.source).keywords))
 
     def alike(self, one: str, other: str) -> bool:
         return is_trivial(one, other) or sentence_bleu(other, [one]) > ALIKE

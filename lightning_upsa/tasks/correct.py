@@ -11,7 +11,7 @@ from lightning_upsa.config.tasks import Dialect
 from lightning_upsa.models.drafting.protocol import NoDraft
 from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Pool, Proposer
 from lightning_upsa.tasks.base import Task
-from lightning_upsa.text.corrections import Correction, corrected
+from lightning_upsa.text.corrections import Correction, apply_corrections
 from lightning_upsa.text.english.mistakes import (
     corrections_of,
     is_nearest_word,
@@ -22,7 +22,7 @@ from lightning_upsa.text.english.mistakes import (
 )
 from lightning_upsa.text.english.protected import term_patterns
 from lightning_upsa.text.styles import Exact
-from lightning_upsa.text.surface import untokenised
+from lightning_upsa.text.surface import detokenise
 
 if TYPE_CHECKING:
     from lightning_upsa.models.critic import Pair
@@ -82,7 +82,7 @@ class Correct(Task):
         return None  # each edit is guarded as it is weighed
 
     def pair(self, source: str, text: str) -> Pair:
-        return super().pair(untokenised(source), untokenised(text))
+        return super().pair(detokenise(source), detokenise(text))
 
     def search(self, pools: Sequence[Pool]) -> Iterator[Offers]:
         """Yield all the sure edits, and then one fewer each time. What a pass has changed, the next reads again."""
@@ -94,15 +94,15 @@ class Correct(Task):
                 (p, [*corrections_of(p.source, d), *_suspects(p.source)]) for p, d in zip(active, drafts, strict=True)
             ]
             known = {
-                source: {corrected(source, [correction]) for correction in corrections}
+                source: {apply_corrections(source, [correction]) for correction in corrections}
                 for source, corrections in weighed.items()
             }
-            new = [(p, m) for p, own in found for m in own if corrected(p.source, [m]) not in known[p.source]]
+            new = [(p, m) for p, own in found for m in own if apply_corrections(p.source, [m]) not in known[p.source]]
             for pool, correction in self._weigh(new):
                 weighed[pool.source].append(correction)
             before, texts = (
                 texts,
-                {source: corrected(source, self._made(corrections)) for source, corrections in weighed.items()},
+                {source: apply_corrections(source, self._made(corrections)) for source, corrections in weighed.items()},
             )
             active = [pool for pool in active if texts[pool.source] != before[pool.source]]
         offers: Offers = []
@@ -133,8 +133,8 @@ class Correct(Task):
         return iter(pool.allowed)
 
     def _drafts(self, pools: Sequence[Pool], texts: dict[str, str]) -> list[str]:
-        masks = [self.stand_ins(untokenised(pool.source)) for pool in pools]
-        hidden = [mask.hide(untokenised(texts[pool.source])) for pool, mask in zip(pools, masks, strict=True)]
+        masks = [self.stand_ins(detokenise(pool.source)) for pool in pools]
+        hidden = [mask.hide(detokenise(texts[pool.source])) for pool, mask in zip(pools, masks, strict=True)]
         found = []
         for pool, mask, draft in zip(pools, masks, self.drafter([self.request(t, t, 0) for t in hidden]), strict=True):
             if isinstance(draft, NoDraft) and texts[pool.source] == pool.source:
@@ -145,13 +145,13 @@ class Correct(Task):
     def _weigh(self, edits: Iterable[tuple[Pool, Correction]]) -> list[tuple[Pool, Correction]]:
         """Return the distinct edits that no guard forbids, each with the critic's confidence."""
         allowed, kept = [], term_patterns(self.config.keep)
-        for pool, correction in {(p.source, corrected(p.source, [m])): (p, m) for p, m in edits}.values():
+        for pool, correction in {(p.source, apply_corrections(p.source, [m])): (p, m) for p, m in edits}.values():
             if refusal := objection(pool.source, correction, kept):
                 pool.hypotheses.append(replace(_hypothesis(pool.source, [correction]), refusal=refusal))
             else:
                 allowed.append((pool, correction))
         chances = self.critic.chances(
-            [self.pair(pool.source, corrected(pool.source, [correction])) for pool, correction in allowed]
+            [self.pair(pool.source, apply_corrections(pool.source, [correction])) for pool, correction in allowed]
         )
         # The critic reads pieces and not letters, and has met a common misspelling as often as many a word.
         return [
@@ -181,7 +181,11 @@ def _hypothesis(source: str, corrections: Sequence[Correction], proposer: str = 
     chances = [correction.confidence for correction in corrections if correction.confidence is not None]
     confidence = math.prod(chances) if chances else None
     return Hypothesis(
-        corrected(source, corrections), proposer, sum(chances), confidence=confidence, corrections=sorted(corrections)
+        apply_corrections(source, corrections),
+        proposer,
+        sum(chances),
+        confidence=confidence,
+        corrections=sorted(corrections),
     )
 
 
@@ -199,6 +203,6 @@ def _in_dialect(recipe: Recipe, dialect: Dialect, keep: Sequence[str]) -> Recipe
                 if not any(map(correction.meets, corrections))
             ]
             if corrections := sorted([*corrections, *respelled]):
-                yield replace(one, text=corrected(source, corrections), corrections=corrections)
+                yield replace(one, text=apply_corrections(source, corrections), corrections=corrections)
 
     return replace(recipe, select=select)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import regex
 
 from lightning_upsa.text.alignment import changes
-from lightning_upsa.text.surface import is_tokenised, tokenised
+from lightning_upsa.text.surface import is_tokenised, space_punctuation
 from lightning_upsa.text.tokens import Token, is_word, spans
 
 _CLITIC = regex.compile(r"n't|'(?:s|m|d|re|ve|ll)", regex.IGNORECASE)
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 
-Kinship = Callable[[str, str], float]
+WordAffinity = Callable[[str, str], float]
 """Above 0 if one word may be the other's correction."""
 
 
@@ -30,7 +30,7 @@ class Correction(NamedTuple):
         return self.start == other.start or (self.start < other.stop and other.start < self.stop)
 
 
-def corrected(text: str, corrections: Iterable[Correction]) -> str:
+def apply_corrections(text: str, corrections: Iterable[Correction]) -> str:
     for correction in sorted(corrections, reverse=True):
         text = text[: correction.start] + correction.new + text[correction.stop :]
     return text
@@ -46,18 +46,18 @@ def units(text: str) -> list[Token]:
     return found
 
 
-def single_corrections(source: str, rewrite: str, kinship: Kinship) -> Iterator[Correction]:
+def single_corrections(source: str, rewrite: str, affinity: WordAffinity) -> Iterator[Correction]:
     """Each can be made without the others. A change of spacing around marks, or of the shape of quotes, is none."""
     old, new = units(source), units(rewrite)
     was, now = (tuple(unit.text for unit in side) for side in (old, new))
-    parts = [part for gone, come in changes(was, now) for part in _parted(was, now, gone, come, kinship)]
+    parts = [part for gone, come in changes(was, now) for part in _parted(was, now, gone, come, affinity)]
     for gone, come in _with_capitals(parts, was, now):
         # A word goes or comes with the gap before it, and the first with the gap after it.
         (a, b), (c, d) = (
             (side[at.start - 1].stop, side[at.stop - 1].stop) if at.start else (0, _start(side, at.stop, len(text)))
             for side, at, text in ((old, gone, source), (new, come, rewrite))
         )
-        text = tokenised(rewrite[c:d]) if is_tokenised(source) else rewrite[c:d]
+        text = space_punctuation(rewrite[c:d]) if is_tokenised(source) else rewrite[c:d]
         text = text.replace("'", "’") if "’" in source and "'" not in source else text
         if not gone.start:
             a = _start(old, 0, 0)
@@ -75,14 +75,14 @@ def _start(side: Sequence[Token], at: int, end: int) -> int:
 
 
 def _parted(
-    old: Sequence[str], new: Sequence[str], gone: range, come: range, kinship: Kinship
+    old: Sequence[str], new: Sequence[str], gone: range, come: range, affinity: WordAffinity
 ) -> Iterator[tuple[range, range]]:
     """A changed stretch is cut around its closest pair of words, again and again."""
 
     def closeness(pair: tuple[range, range]) -> float:
         one, other = ("".join(side[at.start : at.stop]) for side, at in zip((old, new), pair, strict=True))
         if len(pair[0]) == len(pair[1]) == 1:
-            return kinship(one, other)
+            return affinity(one, other)
         return 2 * (
             one.lower() == other.lower().replace("-", "") and all(map(is_word, old[pair[0].start : pair[0].stop]))
         )
@@ -92,12 +92,12 @@ def _parted(
     )
     pairs = [pair for pair in product(olds, news) if 1 in map(len, pair)] if len(gone) * len(come) < 200 else []
     if pairs and closeness(best := max(pairs, key=closeness)) > 0:
-        yield from _parted(old, new, range(gone.start, best[0].start), range(come.start, best[1].start), kinship)
+        yield from _parted(old, new, range(gone.start, best[0].start), range(come.start, best[1].start), affinity)
         yield best
-        yield from _parted(old, new, range(best[0].stop, gone.stop), range(best[1].stop, come.stop), kinship)
+        yield from _parted(old, new, range(best[0].stop, gone.stop), range(best[1].stop, come.stop), affinity)
     elif len(come) > 1 and not is_word(new[come.start]) and (not gone or is_word(old[gone.start])) and gone.start:
         yield gone[:0], come[:1]
-        yield from _parted(old, new, gone, come[1:], kinship)
+        yield from _parted(old, new, gone, come[1:], affinity)
     elif gone or come:
         yield gone, come
 

@@ -29,7 +29,7 @@ _ELEMENT = regex.compile(  # around whole sentences, as in subtitles
 )
 
 
-def struck(text: str) -> str:
+def mask_syntax(text: str) -> str:
     """Return the text with CUT in the place of each character that is cut off."""
     if not _ANY.search(text):
         return text

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import regex
 
 from lightning_upsa.text.corrections import Correction
-from lightning_upsa.text.cuts import CUT, struck
+from lightning_upsa.text.cuts import CUT, mask_syntax
 from lightning_upsa.text.sentences import QUOTED, blocks, sentence_spans
-from lightning_upsa.text.surface import titled_like
+from lightning_upsa.text.surface import match_title_case
 from lightning_upsa.text.tokens import is_word, spans
 
 _BREAK = regex.compile(r"(?<![ \t])[ \t]*+(?:[\n-\r\x1c-\x1e\x85\u2028\u2029]\s*+(?:>[ \t]*+)*+)++")
@@ -34,7 +34,7 @@ class Piece:
         """What replaces the piece, given a rewrite of its `text`."""
         if new == self.text:
             return self.typed
-        new = titled_like(self.text, new, {at for a, b in _matches(new, self.kept) for at in range(a, b)})
+        new = match_title_case(self.text, new, {at for a, b in _matches(new, self.kept) for at in range(a, b)})
         return new if self.text == self.typed else self._wrapped(new)
 
     def place(self, correction: Correction) -> Correction:
@@ -134,7 +134,7 @@ def split(text: str, kept: Sequence[regex.Pattern] = (), by_sentence: bool = Tru
     """The text's sentences, none of which ends inside a match of `kept`; or else the whole text, as it is."""
     if not by_sentence:
         return [Piece(0, len(text), text, text, kept)]
-    if (seen := struck(text)) == text:
+    if (seen := mask_syntax(text)) == text:
         return [piece_of(text, start, stop, kept) for start, stop in sentence_spans(text, kept)]
     parts = (part for start, stop in sentence_spans(seen, kept) for part in _UNCUT.finditer(seen, start, stop))
     return [

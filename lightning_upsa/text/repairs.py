@@ -44,7 +44,7 @@ def changes_of(source: Sentence, draft: Sentence, content: Content) -> frozenset
     return frozenset(Change(old.start, old.stop, draft.text[ends[new.start] : ends[new.stop]]) for old, new in found)
 
 
-def changed(source: Sentence, made: Iterable[Change]) -> str:
+def apply_changes(source: Sentence, made: Iterable[Change]) -> str:
     text = source.text
     for change in sorted(made, reverse=True):
         start, stop = (source.tokens[at - 1].stop if at else 0 for at in change[:2])
@@ -60,7 +60,7 @@ def restorations(source: Sentence, draft: Sentence, content: Content) -> Iterato
         if set(content(source.words[lost.start : lost.stop])) - said and (at := _place(source, draft, places, lost)):
             change = _put_back(source, draft, lost, at[0])
             put += [change] * (not any(map(change.touches, put)))
-    yield from (changed(draft, made) for made in [put] * (len(put) > 1) + [[one] for one in put])
+    yield from (apply_changes(draft, made) for made in [put] * (len(put) > 1) + [[one] for one in put])
 
 
 def _runs(flags: list[bool]) -> Iterator[range]:

@@ -27,11 +27,11 @@ def is_tokenised(text: str) -> bool:
     return bool(_SPACED.search(text) and not _TIGHT.search(text))
 
 
-def tokenised(text: str) -> str:
+def space_punctuation(text: str) -> str:
     return _JOINT.sub(" ", text)
 
 
-def untokenised(text: str) -> str:
+def detokenise(text: str) -> str:
     return _LOOSE.sub("", text)
 
 
@@ -55,7 +55,7 @@ def restore(source: Sentence, words: Sequence[str], origin: Sequence[int], vocab
     return "".join(pieces) + text[tokens[-1].stop :]
 
 
-def typed_like(source: str, text: str) -> str:
+def match_typing(source: str, text: str) -> str:
     """A writer tidies as it goes. This gives a draft the case, the apostrophes and the ending of its source again."""
     if source.islower() or (source.isupper() and " " in source):
         text = text.lower() if source.islower() else text.upper()
@@ -81,7 +81,7 @@ def as_sentence(text: str) -> str:
     return text + "." if text[-1:].isalnum() or text[-1:] in ("%", ")", "#") else text
 
 
-def titled_like(source: str, text: str, fixed: Container[int] = ()) -> str:
+def match_title_case(source: str, text: str, fixed: Container[int] = ()) -> str:
     """`text` in the same style of Title Case as `source`, if that has one. Words that start at `fixed` places stay."""
     inner = _plain_words(source)[1:]
     small = {word.text for word in inner if word.text[0].islower()}

@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 import torch
 
-from lightning_upsa.config.limits import Room
+from lightning_upsa.config.limits import ExpansionLimit
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.text.tokens import fold
@@ -18,7 +18,7 @@ from lightning_upsa.text.vocabulary import PAD, SPECIALS, Vocabulary
 WINDOW = 2  # near neighbours tell which words can stand in for each other; far ones only tell the topic
 
 
-def fitted(corpus: Sequence[Sequence[int]], words: int, size: int) -> np.ndarray:
+def fit_ppmi(corpus: Sequence[Sequence[int]], words: int, size: int) -> np.ndarray:
     """The SVD of positive pointwise mutual information with nearby words (Levy et al., 2015)."""
     from scipy import sparse
     from scipy.sparse.linalg import svds
@@ -69,7 +69,7 @@ def from_file(path: Path, vocabulary: Vocabulary) -> np.ndarray:
 
 
 def _lines(text: IO[str], path: Path) -> Iterator[str]:
-    room, size = Room(path.stat().st_size, str(path)), 0
+    room, size = ExpansionLimit(path.stat().st_size, str(path)), 0
     while line := text.readline(LONGEST_TEXT + 1):
         if len(line) > LONGEST_TEXT:
             raise ValueError(f"a line has over {LONGEST_TEXT:,} characters")
@@ -88,7 +88,7 @@ def from_model(model: Any, tokenizer: Any, vocabulary: Vocabulary) -> np.ndarray
     return table.numpy()
 
 
-def whitened(table: np.ndarray) -> np.ndarray:
+def whiten(table: np.ndarray) -> np.ndarray:
     """Zero mean and the same variance in every direction, over the words that have a vector."""
     known = table.any(1)
     u, s, _ = np.linalg.svd(table[known] - table[known].mean(0), full_matrices=False)

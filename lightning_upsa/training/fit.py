@@ -47,7 +47,8 @@ def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | Non
             )
         run.remember(config)
         stage.make_current()
-        if config.judged:  # the writer and the critic learn nothing from a fit, and only a paraphrase uses the corpus
+        # The writer and the critic learn nothing from a fit, and only a paraphrase uses the corpus.
+        if config.uses_writer:
             _ = config.task == "paraphrase" and Models(ModelCache(run), config).memory
         else:  # this makes or fetches all else that the recipe uses
             prepared(run, resolve(config, {"guide": {"k": 0, "beams": 0}}))

@@ -31,7 +31,7 @@ class Limits:
 
 def costs(task: type[Task], texts: list[str], options: dict[str, Any], config: Config, limits: Limits) -> list[float]:
     """Return the work of each text, if the limits allow it. `config` holds what the options leave open."""
-    searches = task.name == config.task and not config.judged  # which is as cheap as the quick writer
+    searches = task.name == config.task and not config.uses_writer  # which is as cheap as the quick writer
     effort: Effort = options["effort"] or ("quick" if searches else config.effort)
     if not limits.allows(effort):
         raise UpsaError(f"effort cannot be {effort} on this server: ask for {limits.effort}, or raise --max-effort")

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.loading import conf_folder, flattened, read_layer
+from lightning_upsa.config.loading import conf_folder, flatten_settings, read_layer
 from lightning_upsa.config.methods import WORD_SEARCH, method_that_reads
 from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.storage.runs.run import Run
@@ -45,8 +45,8 @@ def _nearest(inputs: Mapping[str, Any]) -> str:
 def _changes(inputs: Mapping[str, Any], config: Config) -> dict[str, Any]:
     """Return the stored settings that differ from the config's, among those that both have and the method reads."""
     sections = {*SECTIONS, config.task}
-    stored = flattened({key: value for key, value in inputs.items() if key in sections})
-    own = flattened(config.model_dump(mode="json", include=sections))
+    stored = flatten_settings({key: value for key, value in inputs.items() if key in sections})
+    own = flatten_settings(config.model_dump(mode="json", include=sections))
     searched = config.model_copy(update={"method": inputs["method"]})
     changed = {key: value for key, value in stored.items() if key in own and value != own[key]}
     return {key: value for key, value in changed.items() if not method_that_reads(key, searched)}

@@ -49,13 +49,13 @@ def fit_vectors(run: Run, lm: Stage, config: VectorsConfig) -> Stage:
 def make_vectors(config: VectorsConfig, vocabulary: Vocabulary, corpus: Sequence[Sequence[int]] = ()) -> np.ndarray:
     check_source(config)
     if config.source == "corpus":
-        table = vectors.fitted(corpus, len(vocabulary), config.size)
+        table = vectors.fit_ppmi(corpus, len(vocabulary), config.size)
     elif config.source.startswith(HUB):
         name = config.source.removeprefix(HUB)
         table = vectors.from_model(*load_pretrained(name, "AutoModel", "vectors.source"), vocabulary)
     else:
         table = vectors.from_file(Path(config.source), vocabulary)
-    return np.ascontiguousarray(vectors.whitened(table) if config.whiten else table, np.float32)
+    return np.ascontiguousarray(vectors.whiten(table) if config.whiten else table, np.float32)
 
 
 def load_vectors(stage: Stage) -> torch.Tensor:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from lightning_upsa.models.mining.neighbours import Index, concepts
 from lightning_upsa.models.mining.phrases import mine, phrases
-from lightning_upsa.text.english.words import framed
+from lightning_upsa.text.english.words import with_boundaries
 from lightning_upsa.text.tokens import Words
 
 VARIANTS = 12
@@ -60,7 +60,7 @@ class Memory:
     def _variants(self, words: Words) -> dict[Words, float]:
         """What one mined edit makes of a sentence, likeliest first, with the edit's share."""
         found: dict[Words, float] = {}
-        for variant, share in sorted(self._applied(framed(words)), key=lambda pair: -pair[1]):
+        for variant, share in sorted(self._applied(with_boundaries(words)), key=lambda pair: -pair[1]):
             found.setdefault(variant, share)
         return found
 

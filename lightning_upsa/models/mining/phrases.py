@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
 from lightning_upsa.text.english.wording import content_stems
-from lightning_upsa.text.english.words import framed
+from lightning_upsa.text.english.words import with_boundaries
 from lightning_upsa.text.tokens import Words
 
 LONGEST = 8  # words on either side of an edit, with its context
@@ -18,13 +18,17 @@ def mine(
     support: Counter[tuple[Words, Words]] = Counter()
     weight: dict[tuple[Words, Words], float] = defaultdict(float)
     for row, others in partners.items():
-        seen = Counter(edit for other in others for edit in _edits(framed(corpus[row]), framed(corpus[other])))
+        seen = Counter(
+            edit for other in others for edit in _edits(with_boundaries(corpus[row]), with_boundaries(corpus[other]))
+        )
         support.update(seen.keys())
         for edit, count in seen.items():
             weight[edit] += count / len(others)
     kept = sorted(edit for edit, count in support.items() if count >= least_sentences)
     olds = {old for old, _ in kept}
-    chances = Counter(phrase for row in partners for _, phrase in phrases(framed(corpus[row])) if phrase in olds)
+    chances = Counter(
+        phrase for row in partners for _, phrase in phrases(with_boundaries(corpus[row])) if phrase in olds
+    )
     return [(old, new, weight[old, new] / (chances[old] + 2)) for old, new in kept]
 
 

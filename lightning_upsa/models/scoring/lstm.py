@@ -10,7 +10,7 @@ from lightning_upsa.models.lm import reverse, with_end
 from lightning_upsa.models.scoring.lstm_reader import LstmReader
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import scramble
-from lightning_upsa.states.states import States, resized
+from lightning_upsa.states.states import States, pad_to_width
 from lightning_upsa.text.vocabulary import END, PAD, UNKNOWN
 
 NEW_WORD = 3.0  # the unknown word stands for many, so one that an edit brings in pays this much more
@@ -68,7 +68,7 @@ class LstmScorer:
             words = torch.from_numpy(loops.best_sums(forward.numpy(), backward.numpy(), self.banned.numpy(), count))
         else:
             best = (forward + backward).add_(self.banned).topk(min(count, common), sorted=False)
-            words = resized(best.indices.masked_fill(best.values.isinf(), PAD), count)
+            words = pad_to_width(best.indices.masked_fill(best.values.isinf(), PAD), count)
         words = torch.cat([words, extra], 1)
 
         def lift(distribution: Tensor, tokens: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from torch.nn.utils.rnn import pack_padded_sequence
 
 from lightning_upsa.models.kernels.linear import compiled
 from lightning_upsa.models.kernels.lstm_steps import LstmStep
-from lightning_upsa.states.states import resized
+from lightning_upsa.states.states import pad_to_width
 from lightning_upsa.text.vocabulary import PAD, START
 
 
@@ -31,7 +31,7 @@ class LstmReader:
 
     def follow(self, tokens: Tensor) -> Tensor:
         """Bring the cache up to date. Returns how many leading tokens of each row stayed, padding included."""
-        tokens = resized(tokens, self.tokens.shape[1])
+        tokens = pad_to_width(tokens, self.tokens.shape[1])
         kept = (tokens == self.tokens).cumprod(1).sum(1)
         rows, at, memory = self.advance(torch.arange(len(tokens), device=tokens.device), tokens, kept)
         self.tokens, self.memory[rows, at] = tokens, memory

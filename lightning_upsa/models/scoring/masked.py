@@ -6,7 +6,7 @@ from torch import Tensor
 from lightning_upsa.models.masked import GAP, MaskedLm, Question
 from lightning_upsa.models.scoring.prose import prose
 from lightning_upsa.states.sources import Sources
-from lightning_upsa.states.states import States, resized
+from lightning_upsa.states.states import States, pad_to_width
 from lightning_upsa.text.alignment import NEW
 from lightning_upsa.text.vocabulary import PAD
 
@@ -27,7 +27,7 @@ class MaskedProposer:
         sources, tokens = states.sources, states.tokens[rows]
         if sources is not self.sources:
             self.sources, self.known = sources, {}
-        old = resized(tokens, tokens.shape[1] + 1).gather(1, start[:, None]) * (stop > start)[:, None]
+        old = pad_to_width(tokens, tokens.shape[1] + 1).gather(1, start[:, None]) * (stop > start)[:, None]
         asked, keys = torch.cat([extra, old], 1), []
         columns = (rows, tokens, states.origin[rows], start, stop, asked)
         for row, ids, origin, a, b, others in zip(*(column.tolist() for column in columns), strict=True):

@@ -6,14 +6,14 @@ import regex
 from torch import Tensor
 
 from lightning_upsa.states.sources import Sources
-from lightning_upsa.text.surface import untokenised
+from lightning_upsa.text.surface import detokenise
 
 _UNBROKEN = regex.compile(r"([!-~]{100})[!-~]+")  # the rest of a long URL tells a model nothing, at great cost
 
 
 def prose(sources: Sources, row: int, words: Sequence[str], origin: Sequence[int]) -> str:
     """A sentence with its case and final mark, and without the spaces that tokenised corpora put before marks."""
-    return untokenised(_UNBROKEN.sub(r"\1", " ".join(sources.text(row, words, origin).split())))
+    return detokenise(_UNBROKEN.sub(r"\1", " ".join(sources.text(row, words, origin).split())))
 
 
 def all_prose(sources: Sources, rows: Tensor, tokens: Tensor, origin: Tensor) -> list[str]:

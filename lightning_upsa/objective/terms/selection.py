@@ -13,7 +13,7 @@ from lightning_upsa.text.alignment import NEW
 from lightning_upsa.text.tokens import Sentence
 
 
-class Worth(Term):
+class KeptWeight(Term):
     """The sum of the weights of the input's words that are kept."""
 
     def __init__(self, weigh: Callable[[Sentence], Sequence[float]]) -> None:
@@ -30,7 +30,7 @@ class Worth(Term):
         return self.weights[candidates.rows].gather(1, places.flatten(1)).view_as(places).sum(2)
 
 
-class Required(Worth):
+class Required(KeptWeight):
     """The words of weight 1 stay, or as many of them as there is room for."""
 
     def forward(self, candidates: Candidates) -> Tensor:

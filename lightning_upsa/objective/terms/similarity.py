@@ -29,7 +29,7 @@ class Closeness(SentenceSimilarity):
         return ((1 + self.comparer.cosine(candidates)) / 2).clamp(min=FLOOR).log()
 
 
-class Near(SentenceSimilarity):
+class MinSimilarity(SentenceSimilarity):
     """Forbids a cosine below `least`."""
 
     def __init__(self, comparer: Comparer, least: float) -> None:

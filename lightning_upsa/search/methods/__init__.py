@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 
 from lightning_upsa.config import Config
-from lightning_upsa.config.imports import imported
+from lightning_upsa.config.imports import import_object
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.search.methods import learned, upsa
 from lightning_upsa.search.methods.guided import with_guides
@@ -19,7 +19,7 @@ def build(models: Models, config: Config, n: int = 1) -> Recipe:
     """Return the recipe of a method that is no task's own, for `n` results."""
     if config.method == "learned":
         return learned.learned(models, config, n)
-    make = ON_UPSAS_OBJECTIVE.get(config.method) or imported(config.method)
+    make = ON_UPSAS_OBJECTIVE.get(config.method) or import_object(config.method)
     if not (inspect.isfunction(make) and isinstance(recipe := make(models, config), Recipe)):
         raise UpsaError(f"{config.method} is no method: make it a function that returns lightning_upsa.assemble(...)")
     return with_guides(recipe, models, config)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from lightning_upsa.config.imports import imported
+from lightning_upsa.config.imports import import_object
 from lightning_upsa.config.search import Extra
 from lightning_upsa.errors import UpsaError
 
@@ -16,7 +16,7 @@ def made(extras: Sequence[Extra], base: type, models: object) -> dict[str, tuple
     """Return each with its weight, under a name of its own. A constructor with a `models` parameter is given them."""
     found: dict[str, tuple[Any, float]] = {}
     for extra in extras:
-        kind = imported(extra.class_path)
+        kind = import_object(extra.class_path)
         if not (isinstance(kind, type) and issubclass(kind, base)):
             raise UpsaError(f"{extra.class_path} is of the wrong kind: subclass lightning_upsa.{base.__name__}")
         given = {"models": models} if "models" in inspect.signature(kind).parameters else {}

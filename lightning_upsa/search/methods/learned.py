@@ -21,7 +21,7 @@ SPARE = 5  # further candidates for the critic to choose from
 
 def learned(models: Models, config: Config, n: int) -> Recipe:
     """Return the recipe that samples the learned writer, and chooses `n` results by consensus."""
-    if config.steered:
+    if config.is_steered:
         raise UpsaError("the learned method takes no guide, term or edit: leave it out, or set method=writer")
     writer, memory, caution = models.learned_writer, models.memory, config.consensus.caution
     assert memory is not None

@@ -14,7 +14,7 @@ from lightning_upsa.objective.terms.ease import ReadingEase
 from lightning_upsa.objective.terms.fluency import Slor
 from lightning_upsa.objective.terms.length import Brevity
 from lightning_upsa.objective.terms.selection import Entities
-from lightning_upsa.objective.terms.similarity import Near
+from lightning_upsa.objective.terms.similarity import MinSimilarity
 from lightning_upsa.search.methods.parts import Models, Recipe, assemble, weighted
 from lightning_upsa.search.phrases import Offer, Phrases
 from lightning_upsa.text.english import clauses
@@ -42,7 +42,7 @@ def simplify(models: Models, config: Config) -> Recipe:
         ease=(ReadingEase, 1),
         entities=(lambda: Entities(parser.entities), 1),
         brevity=(lambda: Brevity(LEAST_WORDS, LEAST_SHARE), BREVITY),
-        near=(lambda: Near(models.comparer, LEAST_SIMILARITY), 1),
+        near=(lambda: MinSimilarity(models.comparer, LEAST_SIMILARITY), 1),
     )
     offers = {
         "remove": parsed(clauses.removals),

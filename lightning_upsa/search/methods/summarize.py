@@ -8,7 +8,7 @@ from itertools import islice
 
 from lightning_upsa.config import Config
 from lightning_upsa.objective.terms.fluency import BothWays
-from lightning_upsa.objective.terms.selection import Cuts, Required, Worth
+from lightning_upsa.objective.terms.selection import Cuts, KeptWeight, Required
 from lightning_upsa.objective.terms.similarity import Closeness
 from lightning_upsa.search.methods.parts import Models, Recipe, assemble, weighted
 from lightning_upsa.search.subsets import Subsets, Swap
@@ -33,7 +33,7 @@ def summarize(models: Models, config: Config) -> Recipe:
     terms = weighted(
         fluency=(lambda: BothWays(models.scorer), weights.fluency),
         sentence=(lambda: Closeness(models.comparer), weights.sentence),
-        salience=(lambda: Worth(Salience(models.vocabulary)), settings.salience),
+        salience=(lambda: KeptWeight(Salience(models.vocabulary)), settings.salience),
         cuts=(Cuts, settings.cuts),
         keep=(lambda: Required(kept), bool(phrases)),
     )

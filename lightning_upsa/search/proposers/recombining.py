@@ -16,7 +16,7 @@ from lightning_upsa.search.acceptance import Annealing
 from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Pool
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.text.english.wording import content_stems
-from lightning_upsa.text.repairs import Change, changed, changes_of, restorations
+from lightning_upsa.text.repairs import Change, apply_changes, changes_of, restorations
 from lightning_upsa.text.tokens import tokenize
 
 RULE = Annealing(0.05)
@@ -78,8 +78,8 @@ class Chain:
     def _taken(self) -> Iterator[str]:
         for new in self.offered:
             kept: list[Change] = [old for old in self.changes(self.state) if not old.touches(new)]
-            yield changed(self.source, [new, *kept])
+            yield apply_changes(self.source, [new, *kept])
 
     def _undone(self) -> Iterator[str]:
         for made in map(self.changes, (self.state, *self.drafts)):
-            yield from (changed(self.source, {*made} - {one}) for one in made)
+            yield from (apply_changes(self.source, {*made} - {one}) for one in made)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.loading import Layer, differences, layered, read_layer, usual_settings
+from lightning_upsa.config.loading import Layer, base_layers, differences, read_layer, usual_settings
 from lightning_upsa.config.methods import PARAPHRASE_METHODS, WORD_SEARCH, WRITER, method_that_reads
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.runs.run import Run
@@ -23,7 +23,7 @@ def configure(run: Run | None, layers: Sequence[Layer], task: str | None = None,
     if run:
         _ = run.lm  # complain now, before the wait for torch
     base = stored_settings(run, layers) if run else WITH_NO_RUN
-    under = layered(base, layers, task)
+    under = base_layers(base, layers, task)
     config = resolve(*under, *layers)
     if config.method in PARAPHRASE_METHODS and (task or config.task) != "paraphrase":
         raise UpsaError(f"the {config.method} method only paraphrases: set method={WRITER} or {WORD_SEARCH}")
@@ -46,7 +46,7 @@ def stored_settings(run: Run, layers: Sequence[Layer]) -> list[Layer]:
 
 def for_trajectories(run: Run, layers: Sequence[Layer]) -> Config:
     """Return the settings of a verb that works on a search over words, which the writer method does not have."""
-    if not configure(run, layers, warn=False).judged:
+    if not configure(run, layers, warn=False).uses_writer:
         return configure(run, layers)
     log.info("The %s method leaves no trajectories, so this verb works on the %s method.", WRITER, WORD_SEARCH)
     return configure(run, [*layers, {"method": WORD_SEARCH}])

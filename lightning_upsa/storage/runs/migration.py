@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lightning_upsa.config.loading import CASES, flattened
+from lightning_upsa.config.loading import CASES, flatten_settings
 from lightning_upsa.config.methods import WORD_SEARCH, WRITER
 
 GONE = {  # the settings of parts that no longer exist
@@ -11,7 +11,7 @@ GONE = {  # the settings of parts that no longer exist
     *("paraphrase.loose", "paraphrase.loose_slack", "paraphrase.borrowed", "distill.layers", "distill.pieces"),
     *("critic.entailment", "critic.similarity", "critic.fluency"),
 }
-CONSTANTS = flattened(  # settings that became constants. Another value is kept, so that the run warns of it.
+CONSTANTS = flatten_settings(  # settings that became constants. Another value is kept, so that the run warns of it.
     {
         "paraphrase": {"agreement": 1, "neighbours": 24, "neighbour_starts": True, "loss_share": 0.25, "slack": 1.5},
         "simplify": {"ease": 1, "entities": 1, "brevity": 0.25, "least_words": 6, "least_share": 0.5}
@@ -30,7 +30,7 @@ def settings(stored: Mapping[str, Any]) -> Mapping[str, Any]:
     """Return the content of a run's config.yaml in today's form."""
     if "recipe" not in stored:
         return stored
-    old = flattened(stored)
+    old = flatten_settings(stored)
     # A run for paraphrases used the writer even if it stored no effort.
     task, method = _task_and_method(old, writes=bool(old.get("effort")) or old["recipe"] == "paraphrase")
     new = {key: value for key, value in old.items() if key != "recipe" and not _is_retired(key, value)}
@@ -47,7 +47,7 @@ def inputs(stored: dict[str, Any]) -> dict[str, Any]:
     """Return the content of a stage's inputs.json in today's form."""
     if "recipe" not in stored:
         return stored
-    task, method = _task_and_method(flattened(stored), writes=bool(stored.get("effort")))
+    task, method = _task_and_method(flatten_settings(stored), writes=bool(stored.get("effort")))
     return {key: value for key, value in stored.items() if key != "recipe"} | {"task": task, "method": method}
 
 

@@ -14,9 +14,9 @@ from typing import Any
 import yaml
 
 from lightning_upsa.config import Config
-from lightning_upsa.config.imports import imported
+from lightning_upsa.config.imports import import_object
 from lightning_upsa.config.limits import is_too_deep
-from lightning_upsa.config.loading import Layer, known, read_layer
+from lightning_upsa.config.loading import Layer, known_settings, read_layer
 from lightning_upsa.config.yamls import read_yaml
 from lightning_upsa.errors import Unavailable, UpsaError
 from lightning_upsa.storage.atomic import write_json, write_text
@@ -112,7 +112,7 @@ class Run:
     def settings(self) -> list[Layer]:
         """Return the config that the run was fitted with, as a layer. It lacks `tasks`, which would run code."""
         stored = self._stored()
-        settings, unknown = known(stored, {*ASKED_EACH_TIME, "tasks"}, stored["task"])
+        settings, unknown = known_settings(stored, {*ASKED_EACH_TIME, "tasks"}, stored["task"])
         if unknown:
             path = self.path / "config.yaml"
             _warn_once(f"{path} has settings that this version lacks, which are ignored: {', '.join(unknown)}.")
@@ -134,7 +134,9 @@ class Run:
 
     def remember(self, config: Config) -> None:
         """Store the settings that the run is fitted with. Of a user's tasks, it keeps only the one in use."""
-        unused = {imported(path).name: path for path in config.tasks if imported(path) is not config.task_class}
+        unused = {
+            import_object(path).name: path for path in config.tasks if import_object(path) is not config.task_class
+        }
         stored = {key: value for key, value in read_layer(config).items() if key not in {*ASKED_EACH_TIME, *unused}}
         stored["tasks"] = [path for path in config.tasks if path not in unused.values()]
         write_text(self.path / "config.yaml", yaml.safe_dump(stored, sort_keys=False))

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
-from lightning_upsa.config.limits import Room
+from lightning_upsa.config.limits import ExpansionLimit
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
 
@@ -52,7 +52,7 @@ def opened(path: Path | None) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def measured(path: Path | None) -> Iterator[tuple[IO[bytes], Room]]:
+def measured(path: Path | None) -> Iterator[tuple[IO[bytes], ExpansionLimit]]:
     """Yield what `opened` does, and how far it may expand, by its size before any unpacking."""
     if path is not None and path.is_dir():
         raise UpsaError(f"{path} is a directory: name a file inside it.")
@@ -67,7 +67,7 @@ def measured(path: Path | None) -> Iterator[tuple[IO[bytes], Room]]:
         if not (path and file.seekable()):
             shutil.copyfileobj(file, copy := stack.enter_context(tempfile.TemporaryFile()))
             file = copy
-        room = Room(file.seek(0, io.SEEK_END), name)
+        room = ExpansionLimit(file.seek(0, io.SEEK_END), name)
         if first_bytes(file, 2) == b"\x1f\x8b":
             packed, file = gzip.GzipFile(fileobj=file, mode="rb"), stack.enter_context(tempfile.TemporaryFile())
             try:

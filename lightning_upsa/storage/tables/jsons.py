@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from lightning_upsa.config.limits import CELL, DEEPEST, TOO_DEEP, Room, is_too_deep
+from lightning_upsa.config.limits import CELL, DEEPEST, TOO_DEEP, ExpansionLimit, is_too_deep
 from lightning_upsa.errors import UpsaError
 
 from .columns import Row
@@ -15,7 +15,7 @@ from .spool import Spool
 NEXT_VALUE = re.compile(r"\S")
 
 
-def parse_json(lines: Iterator[str], room: Room, name: str) -> tuple[list[str], Spool[Row]]:
+def parse_json(lines: Iterator[str], room: ExpansionLimit, name: str) -> tuple[list[str], Spool[Row]]:
     """One object or string a line, or one array of them. A key that a record lacks is None."""
     values = json_records(lines, name)
     columns: dict[str, Any] = {}

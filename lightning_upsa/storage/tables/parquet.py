@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from typing import IO, Any
 
-from lightning_upsa.config.limits import CELL, DEEPEST, TOO_DEEP, Room
+from lightning_upsa.config.limits import CELL, DEEPEST, TOO_DEEP, ExpansionLimit
 from lightning_upsa.errors import UpsaError
 
 from .columns import Row
 from .spool import Spool
 
 
-def parse_parquet(file: IO[bytes], room: Room, name: str) -> tuple[list[str], Spool[Row]]:
+def parse_parquet(file: IO[bytes], room: ExpansionLimit, name: str) -> tuple[list[str], Spool[Row]]:
     parts = _parts(file, room, name)
     return next(parts), Spool(parts)  # out here, a full disk is not taken for a damaged file
 
 
-def _parts(file: IO[bytes], room: Room, name: str) -> Iterator[Any]:
+def _parts(file: IO[bytes], room: ExpansionLimit, name: str) -> Iterator[Any]:
     """The names of the columns, and then each row."""
     import pyarrow as pa
     import pyarrow.parquet as pq

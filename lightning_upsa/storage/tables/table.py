@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from lightning_upsa.config.limits import Room
+from lightning_upsa.config.limits import ExpansionLimit
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.extras import require
@@ -121,7 +121,7 @@ def unfenced(lines: Spool[str] | list[str]) -> Iterator[str]:
 
 
 def _parse(
-    file: IO[bytes], room: Room, suffix: str, reading: Reading, literal: bool, name: str
+    file: IO[bytes], room: ExpansionLimit, suffix: str, reading: Reading, literal: bool, name: str
 ) -> tuple[list[str], Spool[Row], bool]:
     if (kind := format_of(file, suffix, reading, name)) == "xlsx":
         return *name_rows(parse_xlsx(file, reading.sheet, room, name).grid, reading, name), False

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import IO, Any, NamedTuple
 
-from lightning_upsa.config.limits import Room
+from lightning_upsa.config.limits import ExpansionLimit
 from lightning_upsa.errors import UpsaError
 
 from .columns import same_name
@@ -26,7 +26,7 @@ class Sheet(NamedTuple):
     rivals: list[str]  # the titles of the sheets among which it was a guess
 
 
-def parse_xlsx(file: IO[bytes], wanted: str | None, room: Room, name: str) -> Sheet:
+def parse_xlsx(file: IO[bytes], wanted: str | None, room: ExpansionLimit, name: str) -> Sheet:
     """Return the sheet asked for, or the first visible one with any rows. A formula gives its saved value."""
     import openpyxl
 

@@ -9,7 +9,7 @@ import regex
 
 from lightning_upsa.search.proposers.pool import NOTHING_SAFE, Hypothesis
 from lightning_upsa.text.alignment import changed_spans
-from lightning_upsa.text.corrections import Correction, corrected
+from lightning_upsa.text.corrections import Correction, apply_corrections
 from lightning_upsa.text.layout import Piece
 
 _BLANK = regex.compile(r"\n[ \t>]*\r?(?=\n)")
@@ -102,11 +102,13 @@ def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice], metho
     parts = [choice.hypothesis for choice in choices]
     for piece, part in zip(pieces, parts, strict=True):
         corrections = [*map(piece.place, part.corrections)]
-        if corrections and len(_BLANK.findall(corrected(piece.typed, corrections))) > len(_BLANK.findall(piece.typed)):
+        if corrections and len(_BLANK.findall(apply_corrections(piece.typed, corrections))) > len(
+            _BLANK.findall(piece.typed)
+        ):
             corrections = []  # an emptied line would end the paragraph, so the words are wrapped anew
         whole += [
             text[at : piece.start],
-            new := corrected(piece.typed, corrections) if corrections else piece.fit(part.text),
+            new := apply_corrections(piece.typed, corrections) if corrections else piece.fit(part.text),
         ]
         own = (
             _corrections(piece.typed, corrections, part.proposer)

@@ -42,7 +42,7 @@ class Steering:
 
     def __call__(self, offers: Offers) -> list[Hypothesis]:
         """Return the hypotheses with the whole objective's scores. One that a term forbids is refused."""
-        if not (offers and self.models.config.steered):
+        if not (offers and self.models.config.is_steered):
             return [one for _, one in offers]
         device, sentences = self.models.device, [tokenize(pool.source) for pool, _ in offers]
         states = States.initial(Sources.encode(sentences, self.models.vocabulary, device))

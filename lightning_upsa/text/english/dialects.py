@@ -14,7 +14,7 @@ _DOUBLED = regex.compile(r"(?<=\w{3}l)l(?=e[dr]|ing|ist|or|ous)")
 _RATIOS = 0.015, 4
 
 
-def spelled(word: str, dialect: Dialect) -> str:
+def respell(word: str, dialect: Dialect) -> str:
     """A word in lower case, as that dialect has it."""
     british, american = (_ISE.sub(letter, word) for letter in "sz")
     if british != american and _RATIOS[0] < frequencies().get(british, 0) / frequencies().get(american, 1) < _RATIOS[1]:
@@ -25,7 +25,7 @@ def spelled(word: str, dialect: Dialect) -> str:
 def are_variants(one: str, other: str) -> bool:
     doubled = _DOUBLED.sub("", one) == _DOUBLED.sub("", other)
     ratio = frequencies().get(one, 0) / frequencies().get(other, 1)
-    return one != other and (spelled(one, "american") == spelled(other, "american") or (doubled and 0.1 < ratio < 10))
+    return one != other and (respell(one, "american") == respell(other, "american") or (doubled and 0.1 < ratio < 10))
 
 
 @cache

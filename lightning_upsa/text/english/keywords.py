@@ -21,7 +21,7 @@ def forms(word: str) -> frozenset[str]:
     return frozenset({word, *found, *([] if found else [word + "s"])})
 
 
-class Wanted:
+class RequiredKeywords:
     def __init__(self, source: str, ordered: bool = False, exact: bool = False) -> None:
         self.keywords, self.ordered = (
             list(dict.fromkeys(filter(None, Keywords().read(source).text.split("  ")))),

@@ -5,7 +5,7 @@ from math import log10
 import regex
 
 from lightning_upsa.text.english.frequencies import frequencies
-from lightning_upsa.text.english.literals import marked
+from lightning_upsa.text.english.literals import markup_spans
 from lightning_upsa.text.tokens import STOP
 
 OTHERS = "es fr de it pt nl sv da nb pl cs ro hu fi tr id vi fil ca"  # those in Latin letters
@@ -17,7 +17,7 @@ _ADDRESS = regex.compile(r"(?:\w+://|www\.)\S+")
 
 def is_foreign(text: str) -> bool:
     """Return whether it is a sentence of another language. Code, names and lists of words are of none."""
-    for code in reversed(marked(text, elements=False)):
+    for code in reversed(markup_spans(text, elements=False)):
         text = f"{text[: code.start]} {text[code.stop :]}"
     text = _ADDRESS.sub(" ", text).replace("’", "'").strip()
     typed, items = _WORD.findall(text), regex.split(r"[,;|/·•]", text)

@@ -41,7 +41,7 @@ _JOINTS = IN_A_NAME - {("and",), ("'s",)} | {(), ("van",), ("with", "the")}
 _AFFIX = regex.compile(r"^(?:un|re|non|pre|dis|mis|over|under)|(?:ly|ness|able|less|er|est)$")
 
 
-def marked(text: str, elements: bool = True) -> list[Token]:
+def markup_spans(text: str, elements: bool = True) -> list[Token]:
     """Return the markup and the code, with the prose of inline `elements`."""
     places, rest = [], text
     if _SYNTAX.search(text):  # it goes first, or a backslash would lock the words that touch it
@@ -60,7 +60,7 @@ def marked(text: str, elements: bool = True) -> list[Token]:
 
 def codes(sentence: Sentence, elements: bool = True) -> list[Token]:
     """Markup, code, addresses, identifiers, digits, emoji and other scripts, and the prose of inline `elements`."""
-    found = marked(sentence.text, elements)
+    found = markup_spans(sentence.text, elements)
     for token in sentence.tokens:
         if _ODD.search(token.text) and not any(mark.start < token.stop and token.start < mark.stop for mark in found):
             amount = _AMOUNT.match(token.text)

@@ -7,9 +7,9 @@ import regex
 from rapidfuzz.distance import OSA
 
 from lightning_upsa.config.tasks import Dialect
-from lightning_upsa.text.corrections import Correction, corrected, single_corrections, units
+from lightning_upsa.text.corrections import Correction, apply_corrections, single_corrections, units
 from lightning_upsa.text.english import literals
-from lightning_upsa.text.english.dialects import are_variants, spelled
+from lightning_upsa.text.english.dialects import are_variants, respell
 from lightning_upsa.text.english.frequencies import frequencies
 from lightning_upsa.text.english.spelling import spellings
 from lightning_upsa.text.english.stand_ins import StandIns
@@ -40,7 +40,7 @@ _ENCLOSING = regex.compile(r'["“”()\[\]]')
 _SPELLED = regex.compile(r"\p{Lu}{1,3}(?!\p{L})|[^\WAEIOUY\d\p{Ll}]+(?!\p{L})")  # read letter by letter
 
 
-def kinship(one: str, other: str) -> float:
+def word_affinity(one: str, other: str) -> float:
     one, other = one.lower(), other.lower()
     if one == other or _are_forms(one, other):
         return 1 + (one == other)
@@ -64,7 +64,7 @@ def _roots(word: str) -> set[str]:
 def corrections_of(source: str, rewrite: str) -> list[Correction]:
     return [
         correction._replace(kind=kind_of(source, correction))
-        for correction in single_corrections(source, rewrite, kinship)
+        for correction in single_corrections(source, rewrite, word_affinity)
     ]
 
 
@@ -123,7 +123,7 @@ def _consonants(word: str) -> str:
 
 def objection(source: str, correction: Correction, kept: Sequence[regex.Pattern]) -> str | None:
     """Return the exact guard that forbids a correction, however likely it is, or None."""
-    (old, new), result = _sides(source, correction), corrected(source, [correction])
+    (old, new), result = _sides(source, correction), apply_corrections(source, [correction])
     before, after = (literals.codes(tokenize(text), elements=False) for text in (source, result))
     fixed = [(code.start, code.stop) for code in before]
     fixed += [match.span() for pattern in kept for match in pattern.finditer(source)]
@@ -203,7 +203,7 @@ def is_nearest_word(source: str, correction: Correction) -> bool:
 def respellings(source: str, dialect: Dialect, kept: Sequence[regex.Pattern]) -> Iterator[Correction]:
     """Into one dialect. A name, such as Pearl Harbor, stays."""
     for word in regex.finditer(r"(?<![\p{L}\d_])\p{L}+(?![\p{L}\d_])", source):
-        if (new := spelled(word[0].lower(), dialect)) != word[0].lower():
+        if (new := respell(word[0].lower(), dialect)) != word[0].lower():
             correction = Correction(
                 word.start(), word.end(), new.capitalize() if word[0].istitle() else new, "spelling", 1.0
             )

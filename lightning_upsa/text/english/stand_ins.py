@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from lightning_upsa.text.english.literals import marked
+from lightning_upsa.text.english.literals import markup_spans
 from lightning_upsa.text.tokens import spans
 
 _STAND_IN = regex.compile(r"( ?)\b[Xx](\d+)\b( ?)")
@@ -52,7 +52,7 @@ class StandIns:
 
     def _spans(self, text: str) -> list[tuple[int, int]]:
         """Return them in order, with those that touch joined."""
-        found = [(one.start, one.stop) for one in marked(text, self.elements)]
+        found = [(one.start, one.stop) for one in markup_spans(text, self.elements)]
         found += [(one.start, one.stop) for one in spans(text) if _OPAQUE.search(one.text)]
         found += [match.span() for term in self.terms for match in term.finditer(text)]
         joined: list[tuple[int, int]] = []

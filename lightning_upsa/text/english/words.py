@@ -43,7 +43,7 @@ def table_lines(name: str) -> list[str]:
     return [line for line in text.splitlines() if line and not line.startswith("#")]
 
 
-def framed(words: Words) -> Words:
+def with_boundaries(words: Words) -> Words:
     return (OPEN, *words, CLOSE)
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from lightning_upsa.config.limits import Room
+from lightning_upsa.config.limits import ExpansionLimit
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.atomic import atomic
 from lightning_upsa.storage.tables.parquet import parse_parquet
@@ -18,7 +18,7 @@ from .base import Extensible, NewRow
 class ParquetFile(Extensible):
     suffixes = (".parquet",)
 
-    def __init__(self, file: IO[bytes], room: Room, name: str) -> None:
+    def __init__(self, file: IO[bytes], room: ExpansionLimit, name: str) -> None:
         import pyarrow.parquet as pq
 
         columns, rows = parse_parquet(file, room, name)

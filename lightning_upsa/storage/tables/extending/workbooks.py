@@ -12,7 +12,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import IO, Any
 
-from lightning_upsa.config.limits import Room
+from lightning_upsa.config.limits import ExpansionLimit
 from lightning_upsa.storage.atomic import atomic
 from lightning_upsa.storage.tables.columns import as_text
 from lightning_upsa.storage.tables.decoding import first_bytes
@@ -30,7 +30,7 @@ _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]")
 class WorkbookFile(Extensible):
     suffixes = (".xlsx",)
 
-    def __init__(self, file: IO[bytes], room: Room, reading: Reading, name: str) -> None:
+    def __init__(self, file: IO[bytes], room: ExpansionLimit, reading: Reading, name: str) -> None:
         self.data = first_bytes(file, -1)
         grid, self.part, self.rivals = parse_xlsx(file, reading.sheet, room, name)
         self.columns, self.header, rows = placed_rows(list(grid), reading, name)
