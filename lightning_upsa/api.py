@@ -71,12 +71,12 @@ class Rewriter:
 
     def __init__(self, run: Run | None, layers: Sequence[Layer]) -> None:
         self._run, self._layers = run, [*map(read_layer, layers)]
-        self._model_cache, self._turn = ModelCache(run), threading.Lock()
+        self._model_cache, self._lock = ModelCache(run), threading.Lock()
         self._config = cache(partial(configure, run, self._layers))
         for name, task in self._config().task_classes.items():
             if name not in built_in_tasks():
                 setattr(self, name, MethodType(_method_for(task), self))
-        self._fitted = self._state()
+        self._fitted = self._fitted_state()
 
     def augment(
         self,
@@ -103,26 +103,29 @@ class Rewriter:
 
         `data` and `exclude` are DataFrames, Datasets, or lists of dicts, of (text, label) pairs or of texts.
         """
-        (rows, back, classes), excluded = unpacked(data), unpacked(exclude).records
+        (rows, repack, classes), excluded = unpacked(data), unpacked(exclude).records
         if not rows:
             return data
         copied = [copy_column] if isinstance(copy_column, str) else list(copy_column)
         names = tag_names.split(",") if isinstance(tag_names, str) else tag_names
         columns = Columns(column, label_column, keep_column, copied=copied, tag_names=names, offsets=offsets)
         records = Records(rows, columns, "the data", "index {}".format, classes)
-        own = column if excluded and column in excluded[0] else None
-        others = excluded and Records(excluded, Columns(own, labelled=False), "exclude", "index {}".format).examples
+        exclude_column = column if excluded and column in excluded[0] else None
+        others = (
+            excluded
+            and Records(excluded, Columns(exclude_column, labelled=False), "exclude", "index {}".format).examples
+        )
         growth = Growth(n, per_label, swap_entities, noise, others)
         settings = {"seed": seed, "effort": effort, "critic.min_confidence": min_confidence}
         config = requested(self._config("paraphrase"), 1, [keep] if isinstance(keep, str) else keep, settings)
         models = Models(self._model_cache, config)
 
         def draft(orders: list[str], most: int) -> list[Drafts]:
-            drafter = self._trained(config, lambda: Drafter(models, most))
+            drafter = self._build_or_train(config, lambda: Drafter(models, most))
             return [drafts for shard in shards(orders, len(orders), config) for drafts in drafter(shard)]
 
-        with self._turn:
-            return back(list(records.grown(grow(records, growth, models, draft), provenance)))
+        with self._lock:
+            return repack(list(records.grown(grow(records, growth, models, draft), provenance)))
 
     def _rewrite(
         self, task: str, texts: Texts, n: int, seed: int | None, keep: Iterable[str], settings: dict[str, Any]
@@ -133,22 +136,22 @@ class Rewriter:
             raise UpsaError(f"n is {n}: ask for 1 to {MOST_RESULTS} results")
         strings, found = _strings(texts), list[Any]()
         config = requested(self._config(task), n, [keep] if isinstance(keep, str) else keep, settings | {"seed": seed})
-        with self._turn:
-            pipeline = self._trained(config, lambda: Pipeline(Models(self._model_cache, config), n))
+        with self._lock:
+            pipeline = self._build_or_train(config, lambda: Pipeline(Models(self._model_cache, config), n))
         for shard in shards(strings, len(strings), config):
-            with self._turn:  # one search has all the cores, and the models are not for two at once
+            with self._lock:  # one search has all the cores, and the models are not for two at once
                 found += pipeline.rewrite(shard)
         return found
 
-    def _trained(self, config: Config, make: Callable[[], T]) -> T:
+    def _build_or_train(self, config: Config, make: Callable[[], T]) -> T:
         while True:
             try:
                 return make()
-            except Untrained as lack:
+            except Untrained as missing:
                 assert self._run is not None
-                _train_apart(self._run, config, lack.part)
+                _train_in_subprocess(self._run, config, missing.part)
 
-    def _state(self) -> list[Any]:
+    def _fitted_state(self) -> list[Any]:
         run = self._run
         if run is None:
             return []
@@ -164,7 +167,7 @@ def _method_for(task: type[Task]) -> Callable[..., list[Any]]:
     """Return a task's method. Its first option may be given by position."""
     options = task.Options.arguments()
     either, keyword = Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY
-    own = [
+    task_parameters = [
         Parameter(name, keyword if at else either, default=None, annotation=(field.annotation or Any) | None)
         for at, (name, field) in enumerate(options.items())
     ]
@@ -174,7 +177,7 @@ def _method_for(task: type[Task]) -> Callable[..., list[Any]]:
         Parameter("n", either, default=1, annotation=int),
         Parameter("seed", either, default=None, annotation=int | None),
         Parameter("keep", either, default=(), annotation=Iterable[str]),
-        *own,
+        *task_parameters,
         Parameter("effort", keyword, default=None, annotation=Effort | None),
         Parameter("min_confidence", keyword, default=None, annotation=float | None),
     ]
@@ -226,7 +229,7 @@ def _is_missing(text: object) -> bool:
     return text is None or type(text).__name__ == "NAType" or (isinstance(text, Real) and math.isnan(text))
 
 
-def _train_apart(run: Run, config: Config, part: str) -> None:
+def _train_in_subprocess(run: Run, config: Config, part: str) -> None:
     """In a process of its own, since training takes over signals, logging, random state and W&B."""
     log.warning("%s has no %s model yet, so another process trains it first.", run.path, part)
     command = [sys.executable, "-m", "lightning_upsa.training.untrained", str(run.path), part]

@@ -19,7 +19,7 @@ from lightning_upsa.storage.runs.lessons import Lesson, read_lessons
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.training import default
 from lightning_upsa.training.faults import faults
-from lightning_upsa.training.regressor import CALIBRATING, CriticTraining
+from lightning_upsa.training.regressor import MIN_CALIBRATION_ROWS, CriticTraining
 from lightning_upsa.training.seq2seq import WriterTraining
 from lightning_upsa.training.teaching import teach_critic, teach_writer
 
@@ -94,8 +94,8 @@ def test_teaching_resumes_to_the_same_adapter_and_is_not_repeated(talking_t5, tm
 
 def test_a_critic_learns_and_is_stored_with_its_calibration(entailment, tmp_path):
     run, schedule = Run(tmp_path, create=True), Schedule(epochs=2, batch_size=32, learning_rate=0.02)
-    stage = teach_critic(run, "critic", CONFIG, schedule, labels(13 * CALIBRATING), (), entailment)
-    assert stage.summary["examples"]["valid"] >= CALIBRATING and stage.summary["valid_auc"] > 0.95
+    stage = teach_critic(run, "critic", CONFIG, schedule, labels(13 * MIN_CALIBRATION_ROWS), (), entailment)
+    assert stage.summary["examples"]["valid"] >= MIN_CALIBRATION_ROWS and stage.summary["valid_auc"] > 0.95
     critic, unseen = Critic.load(stage.path), labels(40, seed=1)
     pairs = [Pair(one.task, one.source, one.output) for one in unseen]
     with torch.no_grad():
@@ -108,8 +108,8 @@ def test_a_critic_learns_and_is_stored_with_its_calibration(entailment, tmp_path
 def test_calibration_finds_the_true_odds_if_it_has_enough_rows(entailment):
     torch.manual_seed(0)
     critic, odds, tasks = Critic(entailment, 0, ""), 2 * torch.randn(8000), torch.arange(8000) % 2
-    module, targets = CriticTraining.around(critic), (0.5 * odds + 1 - 2 * tasks).sigmoid().bernoulli()
-    few = module.figures(*(rows[: CALIBRATING - 1] for rows in (odds, targets, tasks)))
+    module, targets = CriticTraining.from_network(critic), (0.5 * odds + 1 - 2 * tasks).sigmoid().bernoulli()
+    few = module.figures(*(rows[: MIN_CALIBRATION_ROWS - 1] for rows in (odds, targets, tasks)))
     assert critic.calibration.tolist() == [[1, 0]] * len(TASKS)
     assert module.figures(odds, targets, tasks)["valid_loss"] < few["valid_loss"]
     expected = torch.tensor([[0.5, 1], [0.5, -1], *[[1, 0]] * (len(TASKS) - 2)])

@@ -199,7 +199,7 @@ def test_a_fit_and_the_judge_keep_to_the_cpu_when_asked(upsa, tmp_path, monkeypa
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr("lightning_upsa.training.fit.SMALL_CORPUS", 0)
     monkeypatch.setattr("lightning_upsa.training.lm.train_lm", lambda *_: None)
-    monkeypatch.setattr("lightning_upsa.training.pipelines.prepared", lambda *_: None)
+    monkeypatch.setattr("lightning_upsa.training.pipelines.build_pipeline", lambda *_: None)
     monkeypatch.setattr(meaning, "EntailmentJudge", lambda name, device: device.type)
     upsa("fit", "sample", "--run", tmp_path, "--set", "trainer.accelerator=cpu")
     assert resolve(*Run(tmp_path).settings).lm == resolve("cpu").lm

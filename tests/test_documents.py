@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from lightning_upsa import cli
-from lightning_upsa.cli.changes import marked
+from lightning_upsa.cli.changes import diff_lines
 from lightning_upsa.search.proposers.pool import Hypothesis
-from lightning_upsa.tasks.pipeline.results import Choice, restored
+from lightning_upsa.tasks.pipeline.results import Choice, restore_layout
 from lightning_upsa.text.english.languages import is_foreign
 from lightning_upsa.text.layout import split
 from lightning_upsa.text.tokens import tokenize
@@ -185,10 +185,10 @@ def test_check_lists_findings_and_exits_with_1(upsa, corrector, tmp_path, capsys
 def test_diff_shows_the_changed_lines(upsa, corrector):
     text = "It is fine.\nWe recieve it.\nIt is still fine."
     assert upsa("correct", "--text", text, "--diff") == "We [-recieve-]{+receive+} it.\n"
-    [result] = restored(
+    [result] = restore_layout(
         "A cat sat.", split("A cat sat."), [[Choice(Hypothesis("A dog sat.", "mine"), True, ())]], "writer"
     )
-    assert [*marked("A cat sat.", result)] == ["A \x1b[31m[-cat-]\x1b[0m\x1b[32m{+dog+}\x1b[0m sat."]
+    assert [*diff_lines("A cat sat.", result)] == ["A \x1b[31m[-cat-]\x1b[0m\x1b[32m{+dog+}\x1b[0m sat."]
 
 
 def test_a_whole_file_gets_one_summary(upsa, writer, tmp_path):

@@ -19,7 +19,7 @@ from lightning_upsa.storage.runs.lock import locked
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.training.lm import LanguageModel
-from lightning_upsa.training.pipelines import prepared
+from lightning_upsa.training.pipelines import build_pipeline
 
 QUICK = ["--set", "trainer.wandb=disabled", "--set", "search.steps=6", "--set", "search.shard=7"]
 KILLER = """
@@ -154,7 +154,7 @@ def test_each_damaged_file_is_named(upsa, fresh, content):
         "vectors/*/*.safetensors",
     ]
     upsa("paraphrase", "--text", "How do I pay?", "--run", fresh.path)
-    used = prepared(fresh, resolve(*fresh.settings)).inputs["vectors"][0]
+    used = build_pipeline(fresh, resolve(*fresh.settings)).inputs["vectors"][0]
     for path in [path for name in names for path in fresh.path.glob(name.replace("vectors/*", f"vectors/{used}"))]:
         whole = path.read_bytes()
         path.write_bytes(content)
@@ -228,7 +228,7 @@ def test_no_result_outlives_the_code_or_the_tables_that_made_it(fresh, tmp_path,
         if edited:
             (package / edited).write_text((package / edited).read_text() + "\n")
         runs.code_version.cache_clear()
-        return prepared(fresh, resolve(*fresh.settings, "paraphrase")).inputs["code"]
+        return build_pipeline(fresh, resolve(*fresh.settings, "paraphrase")).inputs["code"]
 
     try:
         assert len({version(), version(), version("english/tables/dialects.txt"), version("search/walk.py")}) == 3

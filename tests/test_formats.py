@@ -115,7 +115,7 @@ def rewritten(text, format, task, change):
         edits = [Edit(*word.span(), 0, 0, word[0], change(word[0]), "test") for word in WORD.finditer(own)]
         news = iter(edit.new for edit in edits)
         results.append(Result(WORD.sub(lambda _: next(news), own), edits=[e for e in edits if e.old != e.new]))  # noqa: B023
-    return prose.spliced(results)
+    return prose.splice(results)
 
 
 @pytest.mark.parametrize("task", ["correct", "paraphrase"])
@@ -136,8 +136,8 @@ def test_no_rewriter_changes_the_structure(format, task):
             assert all(text[e.start : e.stop] == e.old and new[e.new_start : e.new_stop] == e.new for e in new.edits)
 
 
-def spliced(text, format, task, *new):
-    return Prose(Document(text, format), built_in_tasks()[task]).spliced([Result(one) for one in new])
+def splice(text, format, task, *new):
+    return Prose(Document(text, format), built_in_tasks()[task]).splice([Result(one) for one in new])
 
 
 def test_a_rewrite_moves_elements_whole_and_keeps_its_lines():
@@ -145,16 +145,16 @@ def test_a_rewrite_moves_elements_whole_and_keeps_its_lines():
     assert Prose(Document(text, "markdown"), built_in_tasks()["paraphrase"]).texts == [
         "Read {1} before you run {2}. It is short."
     ]
-    new = spliced(text, "markdown", "paraphrase", "Before you run {2}, read {1}. It is short.")
+    new = splice(text, "markdown", "paraphrase", "Before you run {2}, read {1}. It is short.")
     assert new == "> Before you\n> run `make`, read [the guide](a.md). It is\n> short.\n"
-    assert spliced(text, "markdown", "paraphrase", "Read it before you run {2}. It is short.") == text
+    assert splice(text, "markdown", "paraphrase", "Read it before you run {2}. It is short.") == text
 
 
 def test_a_summary_may_lose_a_word_but_no_tag():
     page = '<p><a href="x">The council approved the <b>new</b> budget.</a></p>'
-    assert spliced(page, "html", "summarize", "Budget approved.") == '<p><a href="x">Budget approved.</a></p>'
+    assert splice(page, "html", "summarize", "Budget approved.") == '<p><a href="x">Budget approved.</a></p>'
     paper = r"The council \label{a} approved the budget."
-    assert spliced(paper, "latex", "summarize", "Budget approved.") == paper
+    assert splice(paper, "latex", "summarize", "Budget approved.") == paper
 
 
 def test_an_edit_that_would_break_a_table_is_left_with_its_place(caplog):

@@ -13,7 +13,7 @@ from scipy.stats import spearmanr
 
 from lightning_upsa import LanguageModel, Seq2Seq, ValueRegressor
 from lightning_upsa.config import resolve
-from lightning_upsa.evaluation.correlations import Visited
+from lightning_upsa.evaluation.correlations import VisitedStates
 from lightning_upsa.evaluation.sweep import choose_k
 from lightning_upsa.models import beams
 from lightning_upsa.models.regressor import Regressor
@@ -32,12 +32,14 @@ QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": 
 
 def seq2seq(words=20, copy=True):
     torch.manual_seed(0)
-    return Seq2Seq.around(WordTransformer(words, 2, 2, 16, 0.0, copy)).eval().requires_grad_(False)
+    return Seq2Seq.from_network(WordTransformer(words, 2, 2, 16, 0.0, copy)).eval().requires_grad_(False)
 
 
 @pytest.fixture
 def regressor(small):
-    return ValueRegressor.around(Regressor.pretrained("value", resolve(small).regressor.model, 0.0, -4.0, 2.0)).eval()
+    return ValueRegressor.from_network(
+        Regressor.pretrained("value", resolve(small).regressor.model, 0.0, -4.0, 2.0)
+    ).eval()
 
 
 def test_the_max_value_label_looks_only_forward():
@@ -152,7 +154,7 @@ def test_a_sentences_states_share_a_batch_if_they_fit(seed):
 
 def test_rescored_correlations_match_scipy():
     totals, guide, bleu, ibleu = torch.rand(4, 200, generator=torch.Generator().manual_seed(0))
-    found = Visited([], totals.log(), bleu.numpy(), ibleu.numpy()).correlations(guide.log(), [0, 0.3, 1], "sum")
+    found = VisitedStates([], totals.log(), bleu.numpy(), ibleu.numpy()).correlations(guide.log(), [0, 0.3, 1], "sum")
     for k, point in zip([0, 0.3, 1], found, strict=True):
         expected = [spearmanr(k * guide + (1 - k) * totals, measure).statistic for measure in (bleu, ibleu)]
         assert [point["spearman_bleu"], point["spearman_ibleu"]] == pytest.approx(expected, abs=1e-4)
@@ -174,7 +176,7 @@ def test_one_training_step_at_the_thesis_size(kind, regressor):
     rows["tokens"] = [vocabulary.encode(text.split()) for text in texts]
     if kind == "value":  # BERT's default shape is bert-base's. Its weights would only be a download.
         tokenizer = regressor.network.arguments["tokenizer"]
-        model = ValueRegressor.around(Regressor("value", {"model_type": "bert"}, tokenizer, -4.0, 2.0))
+        model = ValueRegressor.from_network(Regressor("value", {"model_type": "bert"}, tokenizer, -4.0, 2.0))
     else:
         model, more = LanguageModel() if kind == "lm" else Seq2Seq(), [f"word{n}" for n in range(30_000)]
         vocabulary = Vocabulary(vocabulary.forms + more, vocabulary.counts + [1] * len(more))

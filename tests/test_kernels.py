@@ -126,7 +126,7 @@ def test_gradients_pass_through_a_frozen_layer_in_8_bits_to_the_one_that_learns(
 def pools():
     before = torch.get_num_threads()
     torch.set_num_threads(3)
-    yield [Pool(str(number), Hypothesis("", "input")) for number in range(3 * cores.LEAST + 1)]
+    yield [Pool(str(number), Hypothesis("", "input")) for number in range(3 * cores.MIN_SENTENCES + 1)]
     assert torch.get_num_threads() == 3
     torch.set_num_threads(before)
 
@@ -136,7 +136,7 @@ def test_each_core_fills_its_share(pools):
         for pool in own:
             pool.hypotheses.append(Hypothesis(pool.source, str(os.getpid()), float(torch.ones(9, 9).sum())))
 
-    cores.spread(fill, pools)
+    cores.fill_in_parallel(fill, pools)
     assert all([(one.text, one.score) for one in pool.hypotheses] == [(pool.source, 81)] for pool in pools)
     assert len({pool.hypotheses[0].proposer for pool in pools}) == 3
 
@@ -149,4 +149,4 @@ def test_a_helper_that_fails_is_reported(pools, fault, message):
             raise UpsaError("its own words")
 
     with pytest.raises(UpsaError, match=message):
-        cores.spread(fill, pools)
+        cores.fill_in_parallel(fill, pools)

@@ -11,7 +11,7 @@ from lightning_upsa.config import resolve
 from lightning_upsa.storage.runs.configuring import configure
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.training import learning
-from lightning_upsa.training.pipelines import prepared
+from lightning_upsa.training.pipelines import build_pipeline
 
 QUIET = ["--set", "trainer={wandb: disabled, progress: false}", "--set", "critic.steps=0"]
 
@@ -68,7 +68,7 @@ def test_learn_goes_on_from_the_shipped_models_round_by_round(upsa, corpus, tiny
     assert one & two == {("how do i cook X1", "can i cook X1"), ("what is chess", "chess is what")}
     assert min(len(one), len(two)) > 4
 
-    parts = prepared(run, configure(run, [])).models.parts
+    parts = build_pipeline(run, configure(run, [])).models.parts
     assert (parts["writer.model"], parts["critic"]) == (writer.id, critic.id)
     assert lightning_upsa.load(run.path).paraphrase("how can i cook cheap rice")[0].changed
     learned = files(writer.path) | files(critic.path)

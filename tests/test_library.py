@@ -17,7 +17,7 @@ from lightning_upsa.models.loading.models import Models
 from lightning_upsa.search.proposers.pool import Hypothesis
 from lightning_upsa.search.proposers.words import WordSearch
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
-from lightning_upsa.training.pipelines import prepared
+from lightning_upsa.training.pipelines import build_pipeline
 
 HOST = """
 import logging, os, random, signal, sys, warnings
@@ -110,7 +110,7 @@ def test_a_long_string_is_not_read_whole_and_an_endless_one_not_at_all(caplog):
 
 
 def test_a_proposer_of_whole_sentences_is_constrained_rescored_and_selected(run):
-    pipeline = prepared(run, resolve(*run.settings, {"search.steps": 0}), n=5)
+    pipeline = build_pipeline(run, resolve(*run.settings, {"search.steps": 0}), n=5)
     offered = ["How do I pay?", "HOW DO I PAY", "How can I not pay?", "How can I pay?", "What is the way to pay?"]
     pipeline.recipe = replace(
         pipeline.recipe,

@@ -9,7 +9,7 @@ from lightning_upsa.config import resolve
 from lightning_upsa.config.efforts import BUDGETS
 from lightning_upsa.storage.runs.configuring import configure
 from lightning_upsa.storage.runs.run import Run
-from lightning_upsa.training.pipelines import prepared
+from lightning_upsa.training.pipelines import build_pipeline
 
 
 def test_the_default_is_the_writer_and_a_run_keeps_its_method(upsa, run, tiny, tmp_path):
@@ -85,7 +85,9 @@ def test_an_effort_bounds_the_drafts(writer, effort):
 
 
 def test_quick_has_a_writer_of_its_own(tiny_default):
-    parts = [prepared(None, configure(None, [{"effort": one}])).models.parts for one in ("quick", "standard", "best")]
+    parts = [
+        build_pipeline(None, configure(None, [{"effort": one}])).models.parts for one in ("quick", "standard", "best")
+    ]
     assert [one["writer.model"] for one in parts] == [
         tiny_default.current(kind).id for kind in ("quick-writer", "writer", "writer")
     ]

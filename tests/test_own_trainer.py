@@ -137,7 +137,7 @@ def test_a_subclass_guides_with_its_own_code_which_a_checkpoint_runs_only_if_all
     flags, outputs = ["--guide", trainer.checkpoint_callback.best_model_path, "--k", 0.9], searcher.outputs
     assert "allow=[own_trainer.Terse]" in upsa("search", valid_pairs, "--run", folder, *flags, fails=True)
     assert searched(upsa, valid_pairs, folder, *flags, "--set", "allow=[own_trainer.Terse]")[1] == outputs
-    trainer.validate(ValueRegressor.around(module.network), TrajectoryDataModule(folder), verbose=False)
+    trainer.validate(ValueRegressor.from_network(module.network), TrajectoryDataModule(folder), verbose=False)
     assert searcher.outputs != outputs
 
 

@@ -19,7 +19,7 @@ from lightning_upsa.cli.server.app import application
 from lightning_upsa.cli.server.costs import Limits
 from lightning_upsa.cli.server.messages import record
 from lightning_upsa.cli.server.server import Server
-from lightning_upsa.cli.server.turns import Turns
+from lightning_upsa.cli.server.turns import FairQueue
 from lightning_upsa.config import resolve
 from lightning_upsa.errors import Unavailable
 
@@ -210,8 +210,8 @@ def test_a_short_request_passes_a_long_one():
 
 
 def test_the_rest_of_a_request_is_dropped_when_its_client_leaves(monkeypatch):
-    futures, submit = [], Turns.submit
-    monkeypatch.setattr(Turns, "submit", lambda *given: futures.append(submit(*given)) or futures[-1])
+    futures, submit = [], FairQueue.submit
+    monkeypatch.setattr(FairQueue, "submit", lambda *given: futures.append(submit(*given)) or futures[-1])
     with serving(held := Held(), "standard") as server:
         with socket.create_connection(server.address) as client:
             body = json.dumps({"texts": ["long"] * 40})
@@ -235,7 +235,7 @@ def test_no_stream_of_short_requests_starves_a_long_text():
             turns.submit({}, ["short"], [1])
         return texts
 
-    (turns := Turns(work, 128)).submit({}, ["first"], [1])
+    (turns := FairQueue(work, 128)).submit({}, ["first"], [1])
     wait_for(lambda: "long" in calls)
     assert 1 < calls.index("long") < 40
 

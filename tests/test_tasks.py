@@ -12,7 +12,7 @@ from lightning_upsa import cli
 from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.models.drafting.protocol import NoDraft
 from lightning_upsa.search.proposers.pool import NOTHING_SAFE, Hypothesis
-from lightning_upsa.tasks.pipeline.results import Choice, restored
+from lightning_upsa.tasks.pipeline.results import Choice, restore_layout
 from lightning_upsa.text.layout import split
 
 TASKS = built_in_tasks()
@@ -149,7 +149,9 @@ def test_edits_lead_from_any_input_to_its_output():
     for _ in range(200):
         text = "".join(sentence() + rng.choice([" ", "  ", "\n", "\n\n- "]) for _ in range(3))
         pieces = split(text, (), True)
-        [result] = restored(text, pieces, [[Choice(Hypothesis(sentence(), "mine"), True, ())] for _ in pieces], "mine")
+        [result] = restore_layout(
+            text, pieces, [[Choice(Hypothesis(sentence(), "mine"), True, ())] for _ in pieces], "mine"
+        )
         for edit in reversed(result.edits):
             assert (text[edit.start : edit.stop], result[edit.new_start : edit.new_stop]) == (edit.old, edit.new)
             text = text[: edit.start] + edit.new + text[edit.stop :]

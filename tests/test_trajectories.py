@@ -16,7 +16,7 @@ from lightning_upsa.storage.runs.configuring import configure
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.text.tokens import is_unchanged, tokenize
 from lightning_upsa.training.collect import collect
-from lightning_upsa.training.pipelines import prepared
+from lightning_upsa.training.pipelines import build_pipeline
 from lightning_upsa.training.trajectories import read_view
 
 KINDS = ["value", "max-value", "seq2seq"]
@@ -132,7 +132,7 @@ def test_direct_decoding_and_search_and_learn(upsa, fresh, flags):
 
 
 def test_rounds_teach_the_best_state_of_all_chains(fresh, small):
-    pipeline = prepared(fresh, configure(fresh, [small, {"search.chains": 3}]))
+    pipeline = build_pipeline(fresh, configure(fresh, [small, {"search.chains": 3}]))
     stage = collect(fresh, pipeline, 6, by_merit=True)
     rows = pq.read_table([stage.path / name for name in stage.summary["shards"]]).to_pylist()
 

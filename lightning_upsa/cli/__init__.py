@@ -69,7 +69,7 @@ def run(arguments: list[str]) -> int:
     try:
         arguments = arguments or ["--help"]
         with explaining_imports("this command"):
-            status = own_verbs.added_to(app, arguments)(arguments, prog_name="upsa", standalone_mode=False) or 0
+            status = own_verbs.add_task_verb(app, arguments)(arguments, prog_name="upsa", standalone_mode=False) or 0
         sys.stdout.flush()  # a full disk may show only now
         return status
     except UpsaError as error:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from typer import Argument, Option
 
-from lightning_upsa.cli.options import Configs, Devices, Nodes, RunDir, Seed, Sets, layers, reads
+from lightning_upsa.cli.options import Configs, Devices, Nodes, RunDir, Seed, Sets, layers, with_reading_flags
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.loading import Layer, base_layers
 from lightning_upsa.config.tasks import TaughtTask
@@ -27,7 +27,7 @@ Endpoint = Annotated[
 ]
 
 
-@reads
+@with_reading_flags
 def learn(
     reading: Reading,
     run: RunDir,
@@ -53,7 +53,7 @@ def learn(
     settings = layers(configs, sets, {"learn.sentences": sentences, "seed": seed})
     ranks.launch(resolve(*settings).trainer.accelerator, devices, nodes)
     asked = {"effort": effort, "writer.model": writer, "endpoint.url": endpoint}
-    directory, config = _teacher(run, corpus, settings, asked, reading)
+    directory, config = _open_teacher_run(run, corpus, settings, asked, reading)
 
     from lightning_upsa.training.learning import learn
 
@@ -62,7 +62,7 @@ def learn(
     log.info("With --run %s, the efforts standard and best now use what was learned.", run)
 
 
-@reads
+@with_reading_flags
 def distill(
     reading: Reading,
     run: RunDir,
@@ -81,7 +81,7 @@ def distill(
     settings = layers(configs, sets, {"distill.sentences": sentences, "seed": seed})
     ranks.launch(resolve(*settings).trainer.accelerator, devices, nodes)
     asked = {"effort": effort, "writer.model": writer, "endpoint.url": endpoint}
-    directory, config = _teacher(run, corpus, settings, asked, reading)
+    directory, config = _open_teacher_run(run, corpus, settings, asked, reading)
     if config.task != "paraphrase":
         raise UpsaError(f"a distilled writer only paraphrases: for {config.task}, use `upsa learn`")
 
@@ -89,15 +89,15 @@ def distill(
 
     with ranks.writing(directory.path):
         distill(directory, config)
-        own = resolve(*directory.settings, {"effort": "distilled"})  # without this command's flags
-        if ranks.leads and own.uses_writer and own.task == "paraphrase":
-            directory.remember(own)
+        run_config = resolve(*directory.settings, {"effort": "distilled"})  # without this command's flags
+        if ranks.leads and run_config.uses_writer and run_config.task == "paraphrase":
+            directory.remember(run_config)
             log.info("The run now paraphrases with the distilled writer. --effort standard still uses the teacher.")
         elif ranks.leads:
             log.info("To use the distilled writer, pass --config paraphrase --effort distilled.")
 
 
-def _teacher(
+def _open_teacher_run(
     path: Path, corpus: str | None, settings: list[Layer], asked: dict[str, Any], reading: Reading
 ) -> tuple[Run, Config]:
     """Return the run, fitted on `corpus` if there is one, and the settings of its searches."""

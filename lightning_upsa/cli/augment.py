@@ -15,13 +15,13 @@ from lightning_upsa.cli.options import (
     Efforts,
     Endpoint,
     Keep,
-    Least,
+    MinConfidence,
     Seed,
     Sets,
     Writer,
     layers,
-    opened_if_given,
-    reads,
+    open_run_if_given,
+    with_reading_flags,
 )
 from lightning_upsa.config.search import MOST_RESULTS
 from lightning_upsa.storage.atomic import write_json, write_text
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@reads
+@with_reading_flags
 def augment(
     reading: Reading,
     input: Annotated[Path, Argument(help="Rasa YAML, CoNLL, JSON with spans, or a table with labels or tags.")],
@@ -83,7 +83,7 @@ def augment(
     evaluate: Annotated[
         Path | None, Option("--evaluate", help="Print what the new rows gain on this test set, and exclude it.")
     ] = None,
-    min_confidence: Least = None,
+    min_confidence: MinConfidence = None,
     writer: Writer = None,
     endpoint: Endpoint = None,
     run: AnyRun = None,
@@ -96,7 +96,7 @@ def augment(
     from lightning_upsa.augment.formats.columns import Columns
     from lightning_upsa.augment.review import decided, page, read_decisions, undecided
 
-    directory, config = opened_if_given(run, layers(configs, sets, {"seed": seed}), "paraphrase")
+    directory, config = open_run_if_given(run, layers(configs, sets, {"seed": seed}), "paraphrase")
     asked = {
         "effort": effort,
         "critic.min_confidence": min_confidence,
@@ -127,11 +127,11 @@ def augment(
     saved = read_decisions(decisions, data.examples) if decisions else None
     with locked(partial):
         if saved is None:
-            own = models()
+            loaded = models()
             from lightning_upsa.augment.growing import Growth, grow
 
             growth = Growth(n, per_label, swap, noise, excluded)
-            added = grow(data, growth, own, lambda orders, most: _drafted(own, orders, most, partial))
+            added = grow(data, growth, loaded, lambda orders, most: _draft_in_shards(loaded, orders, most, partial))
         if review:  # before the decisions are applied, so that a bad edit can be mended on it
             write_text(review, page(input.name, data.examples, saved or undecided(data.examples, added)))
         if saved:
@@ -148,15 +148,15 @@ def augment(
         print(f"\n{len(test):,} test rows, {evaluation.SEEDS} seeds, and 95% intervals over both.")
 
 
-def _drafted(models: "Models", orders: list[str], most: int, folder: Path) -> Sequence["Drafts"]:
+def _draft_in_shards(models: "Models", orders: list[str], most: int, folder: Path) -> Sequence["Drafts"]:
     """Finished shards are kept in `folder`, for a command that is run again."""
     from lightning_upsa.augment.drafting import Drafter
     from lightning_upsa.tasks.pipeline.shards import shards
-    from lightning_upsa.training.pipelines import trained
-    from lightning_upsa.training.shards import stored
+    from lightning_upsa.training.pipelines import build_or_train
+    from lightning_upsa.training.shards import write_shards
 
-    drafter = trained(models.model_cache.run, models.config, lambda: Drafter(models, most))
+    drafter = build_or_train(models.model_cache.run, models.config, lambda: Drafter(models, most))
     drafter.pipeline.forks = True
     parts, settings = shards(orders, len(orders), models.config), [drafter.pipeline.inputs, most]
-    paths = stored(parts, folder / "shard.json", lambda part, _, path: write_json(path, drafter(part)), settings)
+    paths = write_shards(parts, folder / "shard.json", lambda part, _, path: write_json(path, drafter(part)), settings)
     return [drafts for path in paths for drafts in read_json(path)]

@@ -8,7 +8,7 @@ import typer
 from lightning_upsa.storage.tables import one_line
 
 
-def marked(text: str, result: Any) -> Iterator[str]:
+def diff_lines(text: str, result: Any) -> Iterator[str]:
     """The lines that changed, as `git diff --word-diff` shows them. `typer.echo` drops the colours for a pipe."""
     line, changed, done = "", False, 0
     for edit in (*result.edits, None):

@@ -24,10 +24,10 @@ class Verbs(TyperGroup):
 class Verb(TyperCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[Any]] = {title: [] for title in ("Arguments", "Options", *SECTIONS)}
-        for one in self.get_params(ctx):
-            own = next((title for title, names in SECTIONS.items() if one.name in names), "Options")
-            if line := one.get_help_record(ctx):
-                sections["Arguments" if one.param_type_name == "argument" else own].append(line)
+        for parameter in self.get_params(ctx):
+            section = next((title for title, names in SECTIONS.items() if parameter.name in names), "Options")
+            if line := parameter.get_help_record(ctx):
+                sections["Arguments" if parameter.param_type_name == "argument" else section].append(line)
         _write(sections, formatter)
 
 

@@ -35,7 +35,7 @@ class Source:
     def rows(self, results: Iterable[list[Result]]) -> Iterator[list[Result]]:
         """Yield each row's results, given those of the `texts`."""
         if self.prose:
-            yield [self.prose.spliced([found[0] for found in results])]
+            yield [self.prose.splice([found[0] for found in results])]
         elif self.joined:
             yield from (line for text, found in zip(self.texts, results, strict=True) for line in by_line(text, found))
         else:

@@ -16,12 +16,12 @@ from lightning_upsa.cli.options import (
     RunDir,
     Seed,
     Sets,
-    guidance,
+    guide_settings,
     layers,
-    opened,
-    reads,
+    lock_run,
+    open_run,
     show,
-    writing,
+    with_reading_flags,
 )
 from lightning_upsa.config import Config
 from lightning_upsa.config.search import BEAMS, THESIS_GUIDES, GuideKind
@@ -38,7 +38,7 @@ Tuning = Annotated[
 ValidRows = Annotated[int, Option("--rows", min=1, help="Validation rows for each measurement.")]
 
 
-@reads
+@with_reading_flags
 def collect(
     reading: Reading,
     run: RunDir,
@@ -53,15 +53,15 @@ def collect(
     sets: Sets = None,
 ) -> None:
     """Search training sentences and store the trajectories."""
-    flags = {"collect.sentences": sentences, "seed": seed} | guidance(guide, k)
-    directory, config = opened(run, layers(configs, sets, flags))
+    flags = {"collect.sentences": sentences, "seed": seed} | guide_settings(guide, k)
+    directory, config = open_run(run, layers(configs, sets, flags))
     texts = load_corpus(inputs, config.data, reading) if inputs else None
 
     from lightning_upsa.training.collect import collect
-    from lightning_upsa.training.pipelines import prepared
+    from lightning_upsa.training.pipelines import build_pipeline
 
-    with writing(directory, config, devices, nodes):
-        collect(directory, prepared(directory, config), config.collect.sentences, inputs=texts).make_current()
+    with lock_run(directory, config, devices, nodes):
+        collect(directory, build_pipeline(directory, config), config.collect.sentences, inputs=texts).make_current()
 
 
 def train_guide(
@@ -74,16 +74,16 @@ def train_guide(
     sets: Sets = None,
 ) -> None:
     """Train a guide on the stored trajectories."""
-    directory, config = opened(run, layers(configs, sets, {"seed": seed}))
+    directory, config = open_run(run, layers(configs, sets, {"seed": seed}))
 
     from lightning_upsa.storage.runs.guides import current_trajectories
     from lightning_upsa.training.guides import train_guide
 
-    with writing(directory, config, devices, nodes):
+    with lock_run(directory, config, devices, nodes):
         train_guide(directory, config, kind, current_trajectories(directory)).make_current()
 
 
-@reads
+@with_reading_flags
 def sweep(
     reading: Reading,
     run: RunDir,
@@ -101,22 +101,22 @@ def sweep(
     json: Json = False,
 ) -> None:
     """Try each guide at k from 0 to 1, and print the thesis's tables."""
-    asked = [guidance(guide, 0) for guide in guides or []]
+    asked = [guide_settings(guide, 0) for guide in guides or []]
     if len(asked) > 1 and any(flags["guide.checkpoint"] for flags in asked):
         raise UpsaError("a checkpoint is swept alone: give one --guide")
     kinds = [flags["guide.kind"] for flags in asked if "guide.kind" in flags] or THESIS_GUIDES
-    directory, config = opened(run, layers(configs, sets, asked[0] if asked else None))
-    valid, test = _paraphrases(benchmark or directory.benchmark, config, reading)
+    directory, config = open_run(run, layers(configs, sets, asked[0] if asked else None))
+    valid, test = _load_paraphrase_splits(benchmark or directory.benchmark, config, reading)
 
     from lightning_upsa.evaluation.report.thesis import sweep_text
     from lightning_upsa.evaluation.sweep import sweep
 
-    with writing(directory, config):
+    with lock_run(directory, config):
         result = sweep(directory, config, valid.head(rows), test.head(test_rows), kinds, points, meaning, any_k).summary
     show(result, sweep_text(result), json)
 
 
-@reads
+@with_reading_flags
 def rounds(
     reading: Reading,
     run: RunDir,
@@ -134,18 +134,18 @@ def rounds(
 ) -> None:
     """Collect with the guide, train it further, and repeat."""
     method = {"guide.beams": BEAMS, "seq2seq.margin_weight": 1} if search_and_learn else {}
-    directory, config = opened(run, [method, *layers(configs, sets, guidance(guide, k))])
-    valid, _ = _paraphrases(benchmark or directory.benchmark, config, reading)
+    directory, config = open_run(run, [method, *layers(configs, sets, guide_settings(guide, k))])
+    valid, _ = _load_paraphrase_splits(benchmark or directory.benchmark, config, reading)
 
     from lightning_upsa.evaluation.report.thesis import rounds_text
     from lightning_upsa.evaluation.rounds import rounds
 
-    with writing(directory, config):
+    with lock_run(directory, config):
         result = rounds(directory, config, valid.head(rows), count).summary
     show(result, rounds_text(result), json)
 
 
-def _paraphrases(benchmark: str, config: Config, reading: Reading) -> tuple[Benchmark, Benchmark]:
+def _load_paraphrase_splits(benchmark: str, config: Config, reading: Reading) -> tuple[Benchmark, Benchmark]:
     if config.task != "paraphrase":
         raise UpsaError(f"the thesis's tables are of paraphrases: for {config.task}, try guides with `upsa compare`")
     return load_valid_and_test(benchmark, config.data, reading)

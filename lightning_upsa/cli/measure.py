@@ -23,12 +23,12 @@ from lightning_upsa.cli.options import (
     Sets,
     Split,
     Words,
-    guidance,
+    guide_settings,
     layers,
-    opened_if_given,
-    reads,
+    lock_run,
+    open_run_if_given,
     show,
-    writing,
+    with_reading_flags,
 )
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import variant_layers, variants
@@ -52,7 +52,7 @@ log = logging.getLogger(__name__)
 RIVAL = "google/flan-t5-base"
 
 
-@reads
+@with_reading_flags
 def search(
     reading: Reading,
     benchmark: Pairs,
@@ -75,19 +75,19 @@ def search(
     json: Json = False,
 ) -> None:
     """Search a benchmark's sources, then score the outputs. A guide is compared with no guide."""
-    flags = {"seed": seed, "method": method, "summarize.words": words} | guidance(guide, k, direct)
-    directory, config = opened_if_given(run, layers(configs, sets, flags), task)
+    flags = {"seed": seed, "method": method, "summarize.words": words} | guide_settings(guide, k, direct)
+    directory, config = open_run_if_given(run, layers(configs, sets, flags), task)
     pairs = load_benchmark(benchmark, config.data, split, reading).head(rows)
 
     from lightning_upsa.evaluation.search import scores_of, search
-    from lightning_upsa.training.pipelines import prepared
+    from lightning_upsa.training.pipelines import build_pipeline
 
-    with writing(directory, config, devices, nodes) as store:
-        stage = search(store, prepared(directory, config), pairs)
+    with lock_run(directory, config, devices, nodes) as store:
+        stage = search(store, build_pipeline(directory, config), pairs)
         unguided = None
         if config.guide.k and "guide" in stage.inputs:  # a recipe that searches nothing has no use for a guide
             log.info("Searching with no guide, to compare.")
-            unguided = search(store, prepared(directory, resolve(config, {"guide.k": 0})), pairs)
+            unguided = search(store, build_pipeline(directory, resolve(config, {"guide.k": 0})), pairs)
         if not ranks.leads:
             return
         stage.make_current()
@@ -96,7 +96,7 @@ def search(
     show(result, search_table(result), json)
 
 
-@reads
+@with_reading_flags
 def evaluate(
     reading: Reading,
     benchmark: Pairs,
@@ -122,7 +122,7 @@ def evaluate(
     show(result, evaluation_table(result), json)
 
 
-@reads
+@with_reading_flags
 def compare(
     reading: Reading,
     benchmark: Pairs,
@@ -136,7 +136,7 @@ def compare(
     json: Json = False,
 ) -> None:
     """Search a benchmark under several settings, and print their paired differences."""
-    directory, base = opened_if_given(run, layers(configs, sets))
+    directory, base = open_run_if_given(run, layers(configs, sets))
     named = {
         name: configure(directory, [*layers(configs, sets), *variant_layers(layer)])
         for name, layer in variants(file).items()
@@ -145,12 +145,12 @@ def compare(
 
     from lightning_upsa.evaluation.compare import compare
 
-    with writing(directory, base) as store:
+    with lock_run(directory, base) as store:
         result = compare(directory, store, named, pairs, meaning, file.stem)
     show(result, str(variants_table(result)), json)
 
 
-@reads
+@with_reading_flags
 def bench(
     reading: Reading,
     run: AnyRun = None,
@@ -176,7 +176,7 @@ def bench(
     """Time a run's search against a plain implementation, or the efforts against a prompted model."""
     settings = layers(configs, sets)
     efforts = efforts or ["quick", "standard", "best"] * bool(texts or not run)
-    directory, config = opened_if_given(run, ["paraphrase" if efforts else "upsa-tuned", *settings])
+    directory, config = open_run_if_given(run, ["paraphrase" if efforts else "upsa-tuned", *settings])
     asked = [resolve({"effort": effort}).effort for effort in efforts]
     pairs = load_benchmark(benchmark, config.data, "valid", reading) if benchmark else None
     if asked:

@@ -41,7 +41,7 @@ Method = Annotated[
 Efforts = Annotated[
     Effort | None, Option("--effort", help="How hard the writer method works. quick has a smaller writer.")
 ]
-Least = Annotated[
+MinConfidence = Annotated[
     float | None, Option("--min-confidence", help="Give no result that a reader is less likely to accept.")
 ]
 Writer = Annotated[str | None, Option("--writer", help="The model that writes, by name or folder.")]
@@ -71,7 +71,7 @@ Nodes = Annotated[int | None, Option("--num-nodes", min=1, help="Machines, start
 Json = Annotated[bool, Option("--json", help="Print JSON, not a table.")]
 
 
-def reads(verb: Callable[..., None]) -> Callable[..., None]:
+def with_reading_flags(verb: Callable[..., None]) -> Callable[..., None]:
     """Give a verb the flags that say how to read a file, in the place of its parameter `reading`."""
 
     @wraps(verb)
@@ -94,7 +94,7 @@ def layers(configs: list[str] | None, sets: list[str] | None, flags: dict[str, A
     ]
 
 
-def guidance(guide: str | None, k: float | None, direct: bool = False) -> dict[str, Any]:
+def guide_settings(guide: str | None, k: float | None, direct: bool = False) -> dict[str, Any]:
     """Return the settings that --guide, --k and --direct stand for."""
     flags: dict[str, Any] = {"guide.k": 0.2 if guide and k is None else k}
     if guide in GUIDES:
@@ -106,17 +106,17 @@ def guidance(guide: str | None, k: float | None, direct: bool = False) -> dict[s
     return flags | ({"method": "direct", "guide.beams": BEAMS, "search.steps": 0} if direct else {})
 
 
-def opened(path: Path, settings: list[Layer]) -> tuple[Run, Config]:
+def open_run(path: Path, settings: list[Layer]) -> tuple[Run, Config]:
     """A run that has a language model, and its config with `settings` on top, for work on the search over words."""
     return (run := Run(path)), for_trajectories(run, settings)
 
 
-def opened_if_given(path: Path | None, settings: list[Layer], task: str | None = None) -> tuple[Run | None, Config]:
+def open_run_if_given(path: Path | None, settings: list[Layer], task: str | None = None) -> tuple[Run | None, Config]:
     return (run := Run(path) if path else None), configure(run, settings, task)
 
 
 @contextmanager
-def writing(run: Run | None, config: Config, devices: int | None = 1, nodes: int | None = 1) -> Iterator[Run]:
+def lock_run(run: Run | None, config: Config, devices: int | None = 1, nodes: int | None = 1) -> Iterator[Run]:
     """Start the other processes, and hold the run that results go to. With none, that is in the user's cache."""
     ranks.launch(config.trainer.accelerator, devices, nodes)
     store = run or cached(fingerprint(config.model_dump()))

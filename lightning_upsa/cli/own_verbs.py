@@ -14,7 +14,7 @@ from lightning_upsa.storage.runs.configuring import stored_settings
 from lightning_upsa.storage.runs.run import Run
 
 
-def added_to(app: Typer, arguments: list[str]) -> Typer:
+def add_task_verb(app: Typer, arguments: list[str]) -> Typer:
     """Return the app, or a copy that has the arguments' verb too, if their config has a task of that name."""
     name, *rest = arguments
     verbs = {get_command_name(one.callback.__name__) for one in app.registered_commands if one.callback}
@@ -24,8 +24,8 @@ def added_to(app: Typer, arguments: list[str]) -> Typer:
     for flag in ("--config", "--set", "--run"):
         parser.add_argument(flag, action="append", nargs="?", default=[])  # the verb reports a missing value
     given = parser.parse_known_args(rest)[0]
-    own, run = layers([*filter(None, given.config)], [*filter(None, given.set)]), [None, *given.run][-1]
-    config = resolve(*(stored_settings(Run(run), own) if run else []), *own)
+    settings, run = layers([*filter(None, given.config)], [*filter(None, given.set)]), [None, *given.run][-1]
+    config = resolve(*(stored_settings(Run(run), settings) if run else []), *settings)
     if task := config.task_classes.get(name):
         app = copy(app)
         app.registered_commands = [*app.registered_commands]

@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from lightning_upsa.cli.changes import marked
+from lightning_upsa.cli.changes import diff_lines
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.documents.files import Document
 from lightning_upsa.storage.tables import Table, one_line, write_records
@@ -31,7 +31,7 @@ class Printing:
     def write(
         self, table: Table, results: Iterable[list[Any]], output: Path | None, document: Document | None = None
     ) -> None:
-        key, counts = _free(self.name, table.columns), Counter[str]()
+        key, counts = _unused_name(self.name, table.columns), Counter[str]()
         plain = bool(document) or output is None or output.suffix.lower() == ".txt"
 
         def records() -> Iterator[dict[str, Any]]:
@@ -43,7 +43,9 @@ class Printing:
                     )
                 counts["changed" if found[0].changed else "stayed"] += found[0].score is not None
                 for rank, result in enumerate(found, start=1):
-                    yield row | {_free(name, table.columns): value for name, value in self._cells(result, rank).items()}
+                    yield row | {
+                        _unused_name(name, table.columns): value for name, value in self._cells(result, rank).items()
+                    }
                 self.show(table.text(row), found, plain)
                 if plain and self.blocks:
                     yield {key: ""}  # a blank line closes each block, since a block may be short
@@ -63,7 +65,7 @@ class Printing:
                 log.info("%d of %d inputs came back unchanged.", counts["stayed"], len(table.rows))
 
     def show(self, text: str, found: list[Any], plain: bool) -> None:
-        for line in (line for result in found if self.diff for line in marked(text, result)):
+        for line in (line for result in found if self.diff for line in diff_lines(text, result)):
             typer.echo(line)
         if plain and self.explain:
             sys.stderr.writelines(f"{one_line(line)}\n" for line in _explanation(found))
@@ -90,6 +92,6 @@ def _explanation(found: list[Any]) -> Iterator[str]:
         yield f"  {rival.text!r} ({rival.proposer}) {rival.reason}"
 
 
-def _free(name: str, taken: list[str]) -> str:
+def _unused_name(name: str, taken: list[str]) -> str:
     """Our columns give way to the user's."""
-    return _free(f"upsa_{name}", taken) if name in taken else name
+    return _unused_name(f"upsa_{name}", taken) if name in taken else name

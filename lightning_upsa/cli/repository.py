@@ -45,7 +45,7 @@ class Repository:
         sources = self._sources(paths, reading) if paths else [read_source(None, texts, reading, self.config, False)]
         count = 0
         for source, results in self._results(sources):
-            for row, text, result, skipped in _reviewed(source, results):
+            for row, text, result, skipped in _checked_rows(source, results):
                 for line in findings(source.name, row, text, result, source.table.plain or self.printing.breaks):
                     print(line, flush=True)
                     count += 1
@@ -56,7 +56,7 @@ class Repository:
                     )
                     if paths:
                         print(f"{source.name}:{where}: not checked: {reason}", flush=True)
-        self._finish()
+        self._raise_failures()
         return count
 
     def rewrite(self, paths: Sequence[Path], reading: Reading) -> None:
@@ -78,7 +78,7 @@ class Repository:
                     self.failures.append(str(error))
                     log.warning("%s", error)
         log.info("Changed %d of %d files.", count, len(sources))
-        self._finish()
+        self._raise_failures()
 
     def _sources(
         self, paths: Sequence[Path], reading: Reading, originals: dict[str, Document] | None = None
@@ -106,10 +106,10 @@ class Repository:
     def _results(self, sources: list[Source]) -> Iterator[tuple[Source, Iterable[list[Result]]]]:
         """Yield each source with the results of its texts. A shard may hold those of several small files."""
         texts, total = chain.from_iterable(one.texts for one in sources), sum(len(one.texts) for one in sources)
-        results = chain.from_iterable(map(self._rewritten, shards(texts, total, self.config)))
+        results = chain.from_iterable(map(self._rewrite_with_cache, shards(texts, total, self.config)))
         return ((source, islice(results, len(source.texts))) for source in sources)
 
-    def _rewritten(self, texts: list[str]) -> list[list[Result]]:
+    def _rewrite_with_cache(self, texts: list[str]) -> list[list[Result]]:
         known = self.cache.get(texts) if self.cache else {}
         if missing := [text for text in dict.fromkeys(texts) if text not in known]:
             known |= (new := dict(zip(missing, self._pipeline.rewrite(missing), strict=True)))
@@ -120,11 +120,11 @@ class Repository:
     @cached_property
     def _pipeline(self) -> "Pipeline":
         skip_spacy()
-        from lightning_upsa.training.pipelines import prepared
+        from lightning_upsa.training.pipelines import build_pipeline
 
-        return prepared(self.run, self.config)
+        return build_pipeline(self.run, self.config)
 
-    def _finish(self) -> None:
+    def _raise_failures(self) -> None:
         if self.failures:
             more = len(self.failures) - 1
             raise UpsaError(self.failures[0] + f" ({more} more are listed above)" * bool(more))
@@ -140,7 +140,7 @@ def _files(paths: Sequence[Path]) -> list[Path]:
     return list(files.values())
 
 
-def _reviewed(
+def _checked_rows(
     source: Source, results: Iterable[list[Result]]
 ) -> Iterator[tuple[int, str, Result, list[tuple[str, str]]]]:
     """Yield each row's number, text and corrections, and the places in it that were skipped, with the reasons."""

@@ -12,11 +12,11 @@ from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.tasks.pipeline.results import Result
 from lightning_upsa.tasks.pipeline.shards import shards
 from lightning_upsa.training.ranks import ranks
-from lightning_upsa.training.shards import stored
+from lightning_upsa.training.shards import write_shards
 
 
 @contextmanager
-def rewritten(pipeline: Pipeline, texts: Spool[str], output: Path | None) -> Iterator[Iterator[list[Result]]]:
+def rewrite_in_shards(pipeline: Pipeline, texts: Spool[str], output: Path | None) -> Iterator[Iterator[list[Result]]]:
     """Yield each text's results. Beside an `output`, finished shards are kept until the block has succeeded."""
     parts = shards(texts, len(texts), pipeline.config, ranks.leads)
     if output is None:
@@ -28,7 +28,7 @@ def rewritten(pipeline: Pipeline, texts: Spool[str], output: Path | None) -> Ite
 
     folder = output.with_name(f"{output.name}.upsa-partial")
     with ranks.writing(folder):
-        paths = stored(parts, folder / "shard.json", work, [pipeline.inputs, pipeline.n])
+        paths = write_shards(parts, folder / "shard.json", work, [pipeline.inputs, pipeline.n])
         yield ([Result(**result) for result in found] for path in paths for found in read_json(path))
     if ranks.leads:
         shutil.rmtree(folder, ignore_errors=True)

@@ -23,16 +23,16 @@ from lightning_upsa.cli.options import (
     Guide,
     K,
     Keep,
-    Least,
     Method,
+    MinConfidence,
     Nodes,
     Seed,
     Sets,
     Writer,
-    guidance,
+    guide_settings,
     layers,
-    opened_if_given,
-    reads,
+    open_run_if_given,
+    with_reading_flags,
 )
 from lightning_upsa.cli.printing import Printing
 from lightning_upsa.cli.repository import Repository
@@ -73,7 +73,7 @@ def verb(task: type[Task]) -> Callable[..., None]:
         ] = None,
         method: Method = None,
         effort: Efforts = None,
-        min_confidence: Least = None,
+        min_confidence: MinConfidence = None,
         explain: Annotated[bool, Option("--explain", help="Show each change, and why rivals were refused.")] = False,
         writer: Writer = None,
         endpoint: Endpoint = None,
@@ -93,8 +93,8 @@ def verb(task: type[Task]) -> Callable[..., None]:
         sets: Sets = None,
         **options: Any,
     ) -> None:
-        flags = {"seed": seed, "method": method} | guidance(guide, k, direct)
-        directory, config = opened_if_given(run, layers(configs, sets, flags), task.name)
+        flags = {"seed": seed, "method": method} | guide_settings(guide, k, direct)
+        directory, config = open_run_if_given(run, layers(configs, sets, flags), task.name)
         asked = {f"{task.name}.{name}": value for name, value in options.items()}
         asked |= {"effort": effort, "critic.min_confidence": min_confidence}
         asked |= {"writer.model": writer, "endpoint.url": endpoint}
@@ -127,10 +127,10 @@ def verb(task: type[Task]) -> Callable[..., None]:
         ranks.launch(config.trainer.accelerator, devices, nodes)
         skip_spacy()
 
-        from lightning_upsa.cli.resuming import rewritten
-        from lightning_upsa.training.pipelines import prepared
+        from lightning_upsa.cli.resuming import rewrite_in_shards
+        from lightning_upsa.training.pipelines import build_pipeline
 
-        with rewritten(prepared(directory, config, n=n), source.texts, output) as results:
+        with rewrite_in_shards(build_pipeline(directory, config, n=n), source.texts, output) as results:
             if ranks.leads:
                 printing.write(
                     source.table, source.rows(results), output, source.prose.document if source.prose else None
@@ -150,14 +150,14 @@ def verb(task: type[Task]) -> Callable[..., None]:
             ) from None
 
     *shared, _ = inspect.signature(rewrite).parameters.values()
-    own = [_flag(name, field) for name, field in task.Options.arguments().items()]
-    if clashes := sorted({one.name for one in own} & {*READING, *(one.name for one in shared)}):
+    task_flags = [_flag(name, field) for name, field in task.Options.arguments().items()]
+    if clashes := sorted({one.name for one in task_flags} & {*READING, *(one.name for one in shared)}):
         raise UpsaError(f"{task.name} cannot have an option {clashes[0]}, since every verb has that flag: rename it")
     shown = [one for one in shared if offered.get(one.name, True)]
     at = [one.name for one in shown].index("method")
-    checked.__signature__ = inspect.Signature([*shown[:at], *own, *shown[at:]])  # type: ignore[attr-defined]
+    checked.__signature__ = inspect.Signature([*shown[:at], *task_flags, *shown[at:]])  # type: ignore[attr-defined]
     checked.__name__, checked.__doc__ = task.name, (task.__doc__ or "").strip().partition("\n")[0]
-    return reads(checked)
+    return with_reading_flags(checked)
 
 
 def _flag(name: str, field: FieldInfo) -> inspect.Parameter:

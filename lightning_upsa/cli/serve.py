@@ -8,7 +8,17 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from lightning_upsa.cli.options import AnyRun, Configs, Efforts, Endpoint, Method, Sets, Writer, layers, opened_if_given
+from lightning_upsa.cli.options import (
+    AnyRun,
+    Configs,
+    Efforts,
+    Endpoint,
+    Method,
+    Sets,
+    Writer,
+    layers,
+    open_run_if_given,
+)
 from lightning_upsa.cli.server.costs import Limits
 from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
@@ -46,7 +56,7 @@ def serve(
     limits = Limits(most_bytes, most_waiting, most_work, most_text_work, most_effort)
     if effort and not limits.allows(effort):
         raise UpsaError(f"--effort {effort} is above --max-effort {most_effort}: change one of them")
-    config = opened_if_given(run, layers(configs, sets, {"method": method}))[1]
+    config = open_run_if_given(run, layers(configs, sets, {"method": method}))[1]
     config = requested(config, 1, (), flags)  # refuses a flag with no use
     if not limits.allows(config.effort):
         flags["effort"] = most_effort

@@ -6,7 +6,7 @@ from typing import Annotated
 import yaml
 from typer import Option
 
-from lightning_upsa.cli.options import Configs, Corpus, Devices, Nodes, RunDir, Seed, Sets, layers, reads
+from lightning_upsa.cli.options import Configs, Corpus, Devices, Nodes, RunDir, Seed, Sets, layers, with_reading_flags
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import base_layers, read_layer
 from lightning_upsa.config.search import LSTM
@@ -16,7 +16,7 @@ from lightning_upsa.storage.tables import Reading
 from lightning_upsa.training.ranks import ranks
 
 
-@reads
+@with_reading_flags
 def fit(
     reading: Reading,
     corpus: Corpus,
@@ -31,11 +31,11 @@ def fit(
     from lightning_upsa.training.fit import fit
 
     ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
-    own = layers(configs, sets, {"seed": seed})
-    fit(corpus, run, [*base_layers(["paraphrase"], own), *own], reading)
+    settings = layers(configs, sets, {"seed": seed})
+    fit(corpus, run, [*base_layers(["paraphrase"], settings), *settings], reading)
 
 
-@reads
+@with_reading_flags
 def train_lm(
     reading: Reading,
     corpus: Corpus,
@@ -50,8 +50,8 @@ def train_lm(
     from lightning_upsa.training.fit import fit
 
     ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
-    own = layers(configs, sets, {"seed": seed})
-    fit(corpus, run, [*base_layers(["upsa-tuned"], own), {"models.fluency": LSTM}, *own], reading)
+    settings = layers(configs, sets, {"seed": seed})
+    fit(corpus, run, [*base_layers(["upsa-tuned"], settings), {"models.fluency": LSTM}, *settings], reading)
 
 
 def config(
@@ -60,6 +60,6 @@ def config(
     sets: Sets = None,
 ) -> None:
     """Print every setting, as YAML."""
-    own = layers(configs, sets)
-    resolved = resolve(*base_layers(stored_settings(Run(run), own) if run else [], own), *own)
+    settings = layers(configs, sets)
+    resolved = resolve(*base_layers(stored_settings(Run(run), settings) if run else [], settings), *settings)
     print(yaml.safe_dump(dict(read_layer(resolved)), sort_keys=False), end="")

@@ -14,7 +14,7 @@ from lightning_upsa.evaluation import probes
 from lightning_upsa.evaluation.evaluate import evaluate
 from lightning_upsa.evaluation.plain_scorer import PlainModels
 from lightning_upsa.evaluation.probes import timing
-from lightning_upsa.evaluation.prompted import Prompted
+from lightning_upsa.evaluation.prompted import PromptedModel
 from lightning_upsa.models.devices import device_of, is_mixed
 from lightning_upsa.models.loading.cache import ModelCache
 from lightning_upsa.storage.revisions import pinned
@@ -24,7 +24,7 @@ from lightning_upsa.storage.tables import Benchmark
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.training import machine
 from lightning_upsa.training.datamodule import held_out
-from lightning_upsa.training.pipelines import prepared
+from lightning_upsa.training.pipelines import build_pipeline
 
 PLAIN_ROWS, EXACT_ROWS = 30, 256  # the baselines are too slow for every row
 
@@ -43,15 +43,15 @@ def bench(
     few, some = probes.sample(texts, PLAIN_ROWS), texts[:EXACT_ROWS]
     exact = resolve(config, {"search.mode": "exact"})
     plain = resolve(exact, {"search.batch_size": 1})
-    default = prepared(run, config)
-    modes: dict[str, tuple[Pipeline | Prompted, Sequence[str]]] = {
+    default = build_pipeline(run, config)
+    modes: dict[str, tuple[Pipeline | PromptedModel, Sequence[str]]] = {
         "plain": (Pipeline(PlainModels(ModelCache(run), plain)), few),
-        "exact": (prepared(run, exact), some),
+        "exact": (build_pipeline(run, exact), some),
         "default": (default, texts),
     }
     device = device_of(config.trainer)
     if rival:
-        modes[rival] = (Prompted(pinned(rival, config.revisions), device.type), few)
+        modes[rival] = (PromptedModel(pinned(rival, config.revisions), device.type), few)
     timed = {name: timing(name, system, inputs) for name, (system, inputs) in modes.items()}
     speeds = {name: speed for name, (speed, _) in timed.items()}
     counts = {name: len(inputs) for name, (_, inputs) in modes.items()}
@@ -93,6 +93,6 @@ def _speed_of_processes(run: Run, config: Config, texts: Sequence[str], count: i
 def _seconds(run: Run, config: Config, texts: Sequence[str], ready: Any) -> float:
     machine.tune()
     torch.set_num_threads(max((os.cpu_count() or 1) // ready.parties, 1))
-    (system := prepared(run, config)).outputs(texts[:1])
+    (system := build_pipeline(run, config)).outputs(texts[:1])
     ready.wait(timeout=600)
     return len(texts) / timing("one process", system, texts)[0]

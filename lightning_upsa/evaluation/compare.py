@@ -10,11 +10,11 @@ from lightning_upsa.config import Config
 from lightning_upsa.config.loading import differences
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.evaluation.report.tracking import log_comparison
-from lightning_upsa.evaluation.search import compared, outputs_of, search
+from lightning_upsa.evaluation.search import outputs_of, paired_scores, search
 from lightning_upsa.evaluation.tradeoff import gain_at_equal_self_bleu
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.storage.tables import Benchmark
-from lightning_upsa.training.pipelines import prepared
+from lightning_upsa.training.pipelines import build_pipeline
 from lightning_upsa.training.trainers import wandb_logger
 
 log = logging.getLogger(__name__)
@@ -29,11 +29,13 @@ def compare(
     stages = {}
     for name, config in variants.items():
         log.info("Searching: %s.", name)
-        stages[name] = search(store, prepared(run, config), benchmark)
+        stages[name] = search(store, build_pipeline(run, config), benchmark)
     first, *others = stages
     stage = store.stage("comparisons", searches=[[name, one.id] for name, one in stages.items()], meaning=meaning)
     if not stage.done:
-        scores = {name: compared(stages[name], stages[first], benchmark, meaning, variants[first]) for name in others}
+        scores = {
+            name: paired_scores(stages[name], stages[first], benchmark, meaning, variants[first]) for name in others
+        }
         for name, gain in _gains_over_curve(variants, stages, benchmark).items():
             scores[name]["at_equal_self_bleu"] = gain
         stage.finish(title=title, baseline=first, variants=scores)

@@ -24,7 +24,7 @@ PLOTTED = 500
 
 
 @dataclass(frozen=True)
-class Visited:
+class VisitedStates:
     """Every state of some unguided searches."""
 
     pairs: list[tuple[Sentence, Sentence]]  # the input and the state

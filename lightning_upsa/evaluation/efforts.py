@@ -29,34 +29,34 @@ def bench_efforts(
     from lightning_upsa.evaluation import probes
     from lightning_upsa.models.devices import device_of, is_mixed
 
-    systems: dict[str, tuple[Any, Sequence[str]]] = {one: (partial(_effort, run, one), texts) for one in efforts}
-    systems[rival] = partial(_prompted, rival, 4), texts
-    found = {name: _in_new_process(name, make, config, own) for name, (make, own) in systems.items()}
+    systems: dict[str, tuple[Any, Sequence[str]]] = {one: (partial(_load_effort, run, one), texts) for one in efforts}
+    systems[rival] = partial(_load_rival, rival, 4), texts
+    measurements = {name: _measure_in_new_process(name, make, config, own) for name, (make, own) in systems.items()}
     peaks = probes.peaks(device := device_of(config.trainer), is_mixed(config.trainer))
-    for own in found.values():
-        own["times_rival"] = own["seconds_each"] / found[rival]["seconds_each"]
+    for own in measurements.values():
+        own["times_rival"] = own["seconds_each"] / measurements[rival]["seconds_each"]
         own["share_of_peak"] = probes.least_seconds(own["operations_each"], peaks) / own["seconds_each"]
-    return {"efforts": found, "texts": len(texts), "peaks": peaks, "hardware": probes.hardware(device)}
+    return {"efforts": measurements, "texts": len(texts), "peaks": peaks, "hardware": probes.hardware(device)}
 
 
-def _effort(run: Run | None, effort: Effort, config: Config) -> Any:
-    from lightning_upsa.training.pipelines import prepared
+def _load_effort(run: Run | None, effort: Effort, config: Config) -> Any:
+    from lightning_upsa.training.pipelines import build_pipeline
 
-    return prepared(run, resolve(config, {"effort": effort}))
+    return build_pipeline(run, resolve(config, {"effort": effort}))
 
 
-def _prompted(name: str, beams: int, config: Config) -> Any:
-    from lightning_upsa.evaluation.prompted import Prompted
+def _load_rival(name: str, beams: int, config: Config) -> Any:
+    from lightning_upsa.evaluation.prompted import PromptedModel
     from lightning_upsa.models.devices import device_of
 
-    return Prompted(pinned(name, config.revisions), device_of(config.trainer).type, beams)
+    return PromptedModel(pinned(name, config.revisions), device_of(config.trainer).type, beams)
 
 
-def _in_new_process(name: str, make: Any, config: Config, texts: Sequence[str]) -> dict[str, Any]:
+def _measure_in_new_process(name: str, make: Any, config: Config, texts: Sequence[str]) -> dict[str, Any]:
     log.info("Timing %s on %d sentences.", name, len(texts))
     peak, others = 0, {*psutil.Process().children(recursive=True)}
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        job = pool.submit(_measured, make, config, texts, time.time())
+        job = pool.submit(_measure, make, config, texts, time.time())
         while wait([job], 1).not_done:
             peak = max(peak, sum(map(_memory, {*psutil.Process().children(recursive=True)} - others)))
     return job.result() | {"peak_memory_gb": peak / 1e9}
@@ -69,7 +69,7 @@ def _memory(process: psutil.Process) -> int:
     return 0
 
 
-def _measured(make: Any, config: Config, texts: Sequence[str], started: float) -> dict[str, Any]:
+def _measure(make: Any, config: Config, texts: Sequence[str], started: float) -> dict[str, Any]:
     machine.tune()
     machine.skip_spacy()
     from lightning_upsa.evaluation import probes

@@ -25,7 +25,7 @@ from lightning_upsa.training.collect import collect
 from lightning_upsa.training.guides import train_guide
 from lightning_upsa.training.lm import LanguageModel, store_corpus, train_lm
 from lightning_upsa.training.modules import Training
-from lightning_upsa.training.pipelines import prepared
+from lightning_upsa.training.pipelines import build_pipeline
 from lightning_upsa.training.regressor import ValueRegressor
 from lightning_upsa.training.run_data import TrajectoryDataModule
 from lightning_upsa.training.seq2seq import Seq2Seq
@@ -111,7 +111,7 @@ def _check_lm(run: Run, config: Config) -> Figures:
 
 def _check_guide(run: Run, config: Config, kind: GuideKind) -> Figures:
     # By the CPU, so that a fault in the device's search does not hide whether it can train.
-    collect(run, prepared(run, resolve(config, ON_CPU)), config.collect.sentences).make_current()
+    collect(run, build_pipeline(run, resolve(config, ON_CPU)), config.collect.sentences).make_current()
     stage = train_guide(run, config, kind, current_trajectories(run))
     stage.make_current()
     untrained = Seq2Seq() if kind == DECODER else ValueRegressor(kind)
@@ -137,14 +137,14 @@ def _training_figures(run: Run, config: Config, stage: Stage, untrained: Trainin
 
 def _check_search(run: Run, config: Config, cpu_mode: str, texts: Sequence[str]) -> Figures:
     """Return a pass if the outputs in 32 bits are the CPU's. The timing is in the config's own precision."""
-    speed, outputs = probes.timing(config.search.mode, prepared(run, config), texts)
+    speed, outputs = probes.timing(config.search.mode, build_pipeline(run, config), texts)
     compared = probes.sample(texts, COMPARED_ROWS)
     timed = in_full = [*map(dict(zip(texts, outputs, strict=True)).get, compared)]
     if is_mixed(config.trainer):
-        in_full = [*prepared(run, resolve(config, {"trainer.precision": "full"})).outputs(compared)]
+        in_full = [*build_pipeline(run, resolve(config, {"trainer.precision": "full"})).outputs(compared)]
     # In other batches, so that with no accelerator the CPU is not just compared with itself.
     batches = {"mode": cpu_mode, "batch_size": max(len(compared) // 2, 1)}
-    expected = prepared(run, resolve(config, ON_CPU, {"search": batches})).outputs(compared)
+    expected = build_pipeline(run, resolve(config, ON_CPU, {"search": batches})).outputs(compared)
 
     def share_expected(found: Sequence[str | None]) -> float:
         return sum(ours == theirs for ours, theirs in zip(found, expected, strict=True)) / len(expected)

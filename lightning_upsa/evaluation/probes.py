@@ -105,7 +105,7 @@ def training_rate(run: Run, config: Config, batches: int = 30) -> float:
 
     corpus, size = Dataset(load_sentences(run.lm), fingerprint=run.lm.id), run.lm.inputs["lm"]["batch_size"]
     rows = corpus.shuffle(0, keep_in_memory=True).take(min(batches * size, len(corpus)))
-    model = LanguageModel.around(BidirectionalLstm.load(run.lm.path)).train().requires_grad_(True)
+    model = LanguageModel.from_network(BidirectionalLstm.load(run.lm.path)).train().requires_grad_(True)
     precision = training_precision(config)
     trainer = make_trainer(config, max_epochs=1, limit_val_batches=0, precision=precision, log_every_n_steps=1)
     data, started = DataModule(model.collate, size, train=rows), time.perf_counter()

@@ -16,7 +16,7 @@ EXAMPLES = {  # model-written, and shown to a chat model as earlier turns
 BATCH = 16
 
 
-class Prompted:
+class PromptedModel:
     def __init__(self, name: str, device: str, beams: int = 4, prompt: str = PROMPT, temperature: float = 0) -> None:
         self.model, self.tokenizer = load_pretrained(name, "generator", "--rival")
         self.model.to(device)
@@ -31,7 +31,7 @@ class Prompted:
         for rows in by_length([*map(len, texts)], BATCH):
             batch = [texts[row] for row in rows]
             inputs = self.tokenizer(
-                [*map(self._asked, batch)],
+                [*map(self._format_prompt, batch)],
                 padding=True,
                 padding_side="left" if self.chats else "right",
                 split_special_tokens=False,
@@ -44,7 +44,7 @@ class Prompted:
                 found[text] = reply.strip().partition("\n")[0]
         return [found[text] for text in texts]
 
-    def _asked(self, text: str) -> str:
+    def _format_prompt(self, text: str) -> str:
         if not self.chats:
             return self.prompt.format(text)
         turns = [{"role": "system", "content": "You paraphrase sentences."}]

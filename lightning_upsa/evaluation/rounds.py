@@ -9,14 +9,14 @@ from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.search import BEAMS, DECODER, GUIDES
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.evaluation.report.tracking import log_rounds
-from lightning_upsa.evaluation.search import compared, outputs_of, search
+from lightning_upsa.evaluation.search import outputs_of, paired_scores, search
 from lightning_upsa.search.merit import merits
 from lightning_upsa.storage.runs.guides import current_guide
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.storage.tables import Benchmark
 from lightning_upsa.training.collect import collect
 from lightning_upsa.training.guides import train_guide
-from lightning_upsa.training.pipelines import prepared
+from lightning_upsa.training.pipelines import build_pipeline
 from lightning_upsa.training.trainers import wandb_logger
 
 log = logging.getLogger(__name__)
@@ -41,11 +41,11 @@ def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
     teaches = kind == DECODER  # the other guides learn from every state, or from results as they come
     teacher = resolve(config, {"search.chains": max(config.search.chains, CHAINS)}) if teaches else config
 
-    models = prepared(run, config).models
+    models = build_pipeline(run, config).models
     guides = [current_guide(run, config.task, kind)]
     while parent := guides[0].inputs["parent"]:  # always from the first guide, so that running again repeats nothing
         guides = [Stage(guides[0].path.with_name(parent))]
-    baseline = search(run, prepared(run, resolve(config, {"guide.k": 0, "guide.beams": 0})), valid)
+    baseline = search(run, build_pipeline(run, resolve(config, {"guide.k": 0, "guide.beams": 0})), valid)
 
     def merit_of(searched: Stage) -> float:
         return float(np.mean(merits(models, valid.sources, [[output] for output in outputs_of(searched)])))
@@ -56,13 +56,13 @@ def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
         log.info("Round %d of %d.", index, count)
         if index:
             skip = config.collect.sentences + (index - 1) * config.rounds.sentences
-            searcher = prepared(run, teacher, {kind: guides[best]})
+            searcher = build_pipeline(run, teacher, {kind: guides[best]})
             trajectories = collect(run, searcher, config.rounds.sentences, skip, by_merit=teaches)
             guides.append(train_guide(run, gentler, kind, trajectories, parent=guides[best]))
         scores: dict[str, dict[str, Any]] = {}
         for name, mode in ({"search": config} | ({"direct": direct} if teaches else {})).items():
-            searched = search(run, prepared(run, mode, {kind: guides[-1]}), valid)
-            scores[name] = compared(searched, baseline, valid) | {"merit": merit_of(searched)}
+            searched = search(run, build_pipeline(run, mode, {kind: guides[-1]}), valid)
+            scores[name] = paired_scores(searched, baseline, valid) | {"merit": merit_of(searched)}
             scores[name]["against"]["merit"] = unguided_merit
         results.append({"round": index, "guide": guides[-1].id, **scores})
         if scores["search"]["merit"] > results[best]["search"]["merit"]:

@@ -22,7 +22,7 @@ from lightning_upsa.tasks.pipeline.shards import shards
 from lightning_upsa.training.curves import Curves, live_curves
 from lightning_upsa.training.ranks import ranks
 from lightning_upsa.training.searcher import Searcher
-from lightning_upsa.training.shards import stored
+from lightning_upsa.training.shards import write_shards
 
 SHOWN = 30  # sentences whose trajectories are kept for the report
 
@@ -34,7 +34,9 @@ def search(store: Run, pipeline: Pipeline, benchmark: Benchmark) -> Stage:
         return stage
     with live_curves(store, pipeline, "search", stage) as curves:
         parts = shards(benchmark.sources, len(benchmark.sources), pipeline.config, ranks.leads)
-        paths = stored(parts, stage.path / "partial" / "shard.json", partial(_shard, pipeline, curves, benchmark))
+        paths = write_shards(
+            parts, stage.path / "partial" / "shard.json", partial(_search_shard, pipeline, curves, benchmark)
+        )
         if ranks.leads:
             _merge(paths, benchmark, pipeline.config, stage)
             shutil.rmtree(stage.path / "partial")
@@ -43,7 +45,7 @@ def search(store: Run, pipeline: Pipeline, benchmark: Benchmark) -> Stage:
     return stage
 
 
-def _shard(
+def _search_shard(
     pipeline: Pipeline, curves: Curves | None, benchmark: Benchmark, texts: list[str], first: int, path: Path
 ) -> None:
     started, pieces, rows = time.perf_counter(), [*map(pipeline.split, texts)], dict[str, int]()
@@ -87,7 +89,7 @@ def _merge(paths: list[Path], benchmark: Benchmark, config: Config, stage: Stage
     )
 
 
-def compared(
+def paired_scores(
     stage: Stage, baseline: Stage, benchmark: Benchmark, meaning: int = 0, config: Config | None = None
 ) -> dict[str, Any]:
     """Return a search's scores against another's, row by row, with its own figures."""

@@ -11,16 +11,16 @@ import numpy as np
 
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.search import GuideKind
-from lightning_upsa.evaluation.correlations import Visited
+from lightning_upsa.evaluation.correlations import VisitedStates
 from lightning_upsa.evaluation.report.tracking import log_sweep
-from lightning_upsa.evaluation.search import compared, search
+from lightning_upsa.evaluation.search import paired_scores, search
 from lightning_upsa.models.loading.cache import ModelCache
 from lightning_upsa.models.loading.models import Models
 from lightning_upsa.storage.corpora.stored import benchmark_id
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.storage.tables import Benchmark
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
-from lightning_upsa.training.pipelines import prepared
+from lightning_upsa.training.pipelines import build_pipeline
 from lightning_upsa.training.trainers import wandb_logger
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ def sweep(
         kinds = [Models(ModelCache(run), config).guide_kind]
 
     def pipeline(kind: GuideKind, k: float) -> Pipeline:
-        return prepared(run, resolve(config, {"guide": {"kind": kind, "k": k}}))
+        return build_pipeline(run, resolve(config, {"guide": {"kind": kind, "k": k}}))
 
     ks = np.linspace(0, 1, points).round(4).tolist()
     guides, unguided = {kind: pipeline(kind, 1).models for kind in kinds}, pipeline(kinds[0], 0)
@@ -56,7 +56,7 @@ def sweep(
         any_k=any_k,
     )
     if not stage.done:
-        visited, baseline = Visited.search(unguided, valid), search(run, unguided, valid)
+        visited, baseline = VisitedStates.search(unguided, valid), search(run, unguided, valid)
         tested = search(run, unguided, test)
         results = {}
         for kind, models in guides.items():
@@ -65,14 +65,14 @@ def sweep(
             for k, correlations in zip(ks, visited.correlations(scores, ks, config.guide.mix), strict=True):
                 log.info("Searching with the %s guide at k = %g.", kind, k)
                 curve.append(
-                    {"k": k, **correlations, **compared(search(run, pipeline(kind, k), valid), baseline, valid)}
+                    {"k": k, **correlations, **paired_scores(search(run, pipeline(kind, k), valid), baseline, valid)}
                 )
             best = choose_k(curve, any_k)
             log.info("Testing the %s guide at k = %g.", kind, best)
             results[kind] = {
                 "k": best,
                 "valid": curve,
-                "test": compared(search(run, pipeline(kind, best), test), tested, test, meaning),
+                "test": paired_scores(search(run, pipeline(kind, best), test), tested, test, meaning),
                 "scatter": visited.scatter(scores, best, config.guide.mix),
             }
         stage.finish(mix=config.guide.mix, guides=results)

@@ -19,11 +19,11 @@ from lightning_upsa.text.tokens import is_unchanged, tokenize
 from lightning_upsa.training.curves import Curves, live_curves
 from lightning_upsa.training.ranks import ranks
 from lightning_upsa.training.searcher import Searcher
-from lightning_upsa.training.shards import stored
+from lightning_upsa.training.shards import write_shards
 from lightning_upsa.training.trajectories import best_later, write_shard
 
 
-def some_sentences(
+def sample_sentences(
     run: Run, pipeline: Pipeline, count: int, skip: int = 0, inputs: list[str] | None = None
 ) -> list[str]:
     """Those of `count` random texts of the corpus or of `inputs`, after `skip` of the same shuffle."""
@@ -36,23 +36,27 @@ def collect(
     run: Run, pipeline: Pipeline, count: int, skip: int = 0, inputs: list[str] | None = None, by_merit: bool = False
 ) -> Stage:
     """Return the finished stage. An output is its search's result, or `by_merit` the best state of any chain."""
-    config, sentences = pipeline.config, some_sentences(run, pipeline, count, skip, inputs)
-    made = pipeline.inputs | ({"by_merit": True} if by_merit else {})
-    stage = run.stage("trajectories", sentences=len(sentences), texts=fingerprint(sentences), **made)
+    config, sentences = pipeline.config, sample_sentences(run, pipeline, count, skip, inputs)
+    stage_inputs = pipeline.inputs | ({"by_merit": True} if by_merit else {})
+    stage = run.stage("trajectories", sentences=len(sentences), texts=fingerprint(sentences), **stage_inputs)
     parts = shards(sentences, len(sentences), config, ranks.leads)
     with live_curves(run, pipeline, "collect", stage) as curves:
-        paths = stored(parts, stage.path / "shard.parquet", partial(_shard, pipeline, curves, run.lm.id, by_merit))
+        paths = write_shards(
+            parts, stage.path / "shard.parquet", partial(_collect_shard, pipeline, curves, run.lm.id, by_merit)
+        )
     if ranks.leads and not stage.done:
         stage.finish(shards=[path.name for path in paths], trajectories=len(sentences) * config.search.chains)
     return stage
 
 
-def _shard(
+def _collect_shard(
     pipeline: Pipeline, curves: Curves | None, lm: str, by_merit: bool, sentences: list[str], first: int, path: Path
 ) -> None:
     pools, settings = Searcher().predict(pipeline, sentences, curves=curves), pipeline.config.search
     found = {index: chains for index, text in enumerate(sentences, first) if (chains := pools[text].trajectories)}
-    outputs = _best(pipeline, list(found.values())) if by_merit else [ranked(c, settings)[0] for c in found.values()]
+    outputs = (
+        _best_by_merit(pipeline, list(found.values())) if by_merit else [ranked(c, settings)[0] for c in found.values()]
+    )
     rows = [
         row
         for index, output in zip(found, outputs, strict=True)
@@ -61,7 +65,7 @@ def _shard(
     write_shard(path, rows, pipeline.recipe.search.objective.names, lm)
 
 
-def _best(pipeline: Pipeline, searches: list[list[Trajectory]]) -> list[Visit]:
+def _best_by_merit(pipeline: Pipeline, searches: list[list[Trajectory]]) -> list[Visit]:
     """Any change beats none."""
     states = [
         [visit for chain in chains for visit in chain.visits if not is_unchanged(chain.source, visit.text)]

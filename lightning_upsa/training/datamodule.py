@@ -28,8 +28,8 @@ def held_out(count: int) -> np.ndarray:
 
 def by_group(lengths: np.ndarray, groups: np.ndarray, batch_size: int) -> list[np.ndarray]:
     """Return batches of row indices, shortest first, that part a group only if it has over `batch_size` rows."""
-    chance, groups = np.random.default_rng(0), np.unique(groups, return_inverse=True)[1]
-    order = np.lexsort((chance.random(len(groups)), chance.random(len(groups))[groups], lengths))
+    rng, groups = np.random.default_rng(0), np.unique(groups, return_inverse=True)[1]
+    order = np.lexsort((rng.random(len(groups)), rng.random(len(groups))[groups], lengths))
     batches: list[list[int]] = [[]]
     for group in np.split(order, np.diff(groups[order]).nonzero()[0] + 1):
         for part in np.array_split(group, math.ceil(len(group) / batch_size)):
@@ -58,7 +58,7 @@ class Batches(torch.utils.data.Dataset):
         return self.collate(self.rows[self.batches[index].tolist()])
 
 
-class Shuffled(DistributedSampler[int]):
+class ResumableSampler(DistributedSampler[int]):
     """An epoch that is resumed goes on with the batches that it has not had, which matters if it is the only one."""
 
     def __init__(self, batches: Batches, trainer: Any) -> None:
@@ -80,7 +80,7 @@ class DataModule(pl.LightningDataModule):
 
     def train_dataloader(self) -> DataLoader:
         batches = self.splits["train"]
-        return DataLoader(batches, None, sampler=Shuffled(batches, self.trainer), collate_fn=lambda x: x)
+        return DataLoader(batches, None, sampler=ResumableSampler(batches, self.trainer), collate_fn=lambda x: x)
 
     def val_dataloader(self) -> DataLoader:
         return DataLoader(self.splits["valid"], None, collate_fn=lambda x: x)

@@ -12,12 +12,12 @@ Fault = Callable[[list[str], list[str], list[str], Random], list[str] | None]
 
 def faults(lessons: Sequence[Lesson], count: int, seed: int) -> Iterator[Lesson]:
     """Yield up to `count` wrong paraphrases and simplifications, each made from another of the good `lessons`."""
-    chance, usable = Random(seed), [one for one in lessons if one.task in ("paraphrase", "simplify")]
-    for lesson in chance.sample(usable, min(count, len(usable))):
+    rng, usable = Random(seed), [one for one in lessons if one.task in ("paraphrase", "simplify")]
+    for lesson in rng.sample(usable, min(count, len(usable))):
         body = lesson.output.rstrip(".?!")
-        other = chance.choice(usable).source.rstrip(".?!").split()
-        for fault in chance.sample(FAULTS, len(FAULTS)):
-            if new := fault(body.split(), lesson.source.rstrip(".?!").split(), other, chance):
+        other = rng.choice(usable).source.rstrip(".?!").split()
+        for fault in rng.sample(FAULTS, len(FAULTS)):
+            if new := fault(body.split(), lesson.source.rstrip(".?!").split(), other, rng):
                 yield lesson._replace(output=" ".join(new) + lesson.output[len(body) :], label="wrong")
                 break
 
@@ -28,51 +28,51 @@ def _phrases(words: list[str]) -> list[range]:
     for start in (at for at, word in enumerate(words) if at > 2 and word in PREPOSITIONS - {"to", "of"}):
         ends = (at for at in range(start + 2, len(words)) if words[at] in FUNCTION_WORDS)
         stop = next(ends, len(words))
-        found += [range(start, stop)] * (1 < stop - start < 5 and _is_thing(words[stop - 1]))
+        found += [range(start, stop)] * (1 < stop - start < 5 and _is_noun(words[stop - 1]))
     return found
 
 
-def _is_thing(word: str) -> bool:
+def _is_noun(word: str) -> bool:
     parts = {part for part, _ in readings(word)}
     return word.isalpha() and word.lower() not in FUNCTION_WORDS and (word.istitle() or parts == {"NOUN"})
 
 
-def _drop(words: list[str], source: list[str], other: list[str], chance: Random) -> list[str] | None:
+def _drop(words: list[str], source: list[str], other: list[str], rng: Random) -> list[str] | None:
     if not (phrases := [own for own in _phrases(words) if words[own[-1]] in source]):
         return None
-    gone = chance.choice(phrases)
+    gone = rng.choice(phrases)
     return words[: gone.start] + words[gone.stop :]
 
 
-def _add(words: list[str], source: list[str], other: list[str], chance: Random) -> list[str] | None:
+def _add(words: list[str], source: list[str], other: list[str], rng: Random) -> list[str] | None:
     phrases = [own for own in _phrases(other) if other[own[-1]] not in source and other[own[-1]].islower()]
-    return words + [other[at] for at in chance.choice(phrases)] if phrases else None
+    return words + [other[at] for at in rng.choice(phrases)] if phrases else None
 
 
-def _swap(words: list[str], source: list[str], other: list[str], chance: Random) -> list[str] | None:
-    things = [
-        at for at, word in enumerate(words) if word in source and _is_thing(word) and (at or not readings(word.lower()))
+def _swap(words: list[str], source: list[str], other: list[str], rng: Random) -> list[str] | None:
+    nouns = [
+        at for at, word in enumerate(words) if word in source and _is_noun(word) and (at or not readings(word.lower()))
     ]
     pairs = [
         (a, b)
-        for a in things
-        for b in things
+        for a in nouns
+        for b in nouns
         if b > a + 1 and words[a] != words[b] and words[a].istitle() == words[b].istitle()
         if not {"and", "or"} & {*words[a:b]}  # the items of a list may change places
     ]
     if not pairs:
         return None
-    a, b = chance.choice(pairs)
+    a, b = rng.choice(pairs)
     return [words[{a: b, b: a}.get(at, at)] for at in range(len(words))]
 
 
-def _negate(words: list[str], source: list[str], other: list[str], chance: Random) -> list[str] | None:
+def _negate(words: list[str], source: list[str], other: list[str], rng: Random) -> list[str] | None:
     if "not" in words or "unless" in words:
         return [word.replace("unless", "if") for word in words if word != "not" or "unless" in words]
     places = [at for at, word in enumerate(words) if at > 1 and word in AUXILIARIES - {"have", "has", "had", "do"}]
-    if not places or any(map(is_negation, words)) or chance.random() < 0.7:  # an added "not" is too easy to be common
+    if not places or any(map(is_negation, words)) or rng.random() < 0.7:  # an added "not" is too easy to be common
         return None
-    at = chance.choice(places) + 1
+    at = rng.choice(places) + 1
     return [*words[:at], "not", *words[at:]]
 
 

@@ -28,7 +28,7 @@ def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | Non
     from lightning_upsa.models.loading.models import Models
     from lightning_upsa.models.loading.vectors import check_source
     from lightning_upsa.training.lm import store_corpus, train_lm
-    from lightning_upsa.training.pipelines import prepared
+    from lightning_upsa.training.pipelines import build_pipeline
 
     small = len(sentences) < SMALL_CORPUS
     size = "demo" if small else "thesis" if device_of(asked.trainer).type == "cuda" else "cpu"
@@ -51,4 +51,4 @@ def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | Non
         if config.uses_writer:
             _ = config.task == "paraphrase" and Models(ModelCache(run), config).memory
         else:  # this makes or fetches all else that the recipe uses
-            prepared(run, resolve(config, {"guide": {"k": 0, "beams": 0}}))
+            build_pipeline(run, resolve(config, {"guide": {"k": 0, "beams": 0}}))

@@ -17,12 +17,12 @@ MOST_COPIES = 8  # of a sentence, each with other cues, where the corpus is smal
 def learn_writer(run: Run, config: Config) -> None:
     settings, stage = config.learned, stage_for(run, config, "learned")
     if not stage.done:
-        chance, table = Random(config.seed), load_sentences(run.lm).to_pydict()
+        rng, table = Random(config.seed), load_sentences(run.lm).to_pydict()
         texts = [text for text, size in zip(table["text"], table["length"], strict=True) if size <= settings.max_words]
         if len(texts) < 2:
             raise UpsaError(f"the corpus has no sentences of up to {settings.max_words} words: raise learned.max_words")
-        chosen = [tokenize(text).words for text in chance.sample(texts, min(len(texts), settings.examples))]
+        chosen = [tokenize(text).words for text in rng.sample(texts, min(len(texts), settings.examples))]
         copies = min(settings.examples // len(chosen), MOST_COPIES)
-        examples = [[(cues(words, chance), " ".join(words)) for _ in range(copies)] for words in chosen]
+        examples = [[(cues(words, rng), " ".join(words)) for _ in range(copies)] for words in chosen]
         train_writer(run, stage, config, "learned", examples)
     stage.make_current()

@@ -15,11 +15,11 @@ from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.tasks.pipeline.shards import shards
 from lightning_upsa.text.english.stand_ins import StandIns
 from lightning_upsa.text.english.wording import is_minor
-from lightning_upsa.training.collect import some_sentences
-from lightning_upsa.training.pipelines import prepared
+from lightning_upsa.training.collect import sample_sentences
+from lightning_upsa.training.pipelines import build_pipeline
 from lightning_upsa.training.ranks import ranks
 from lightning_upsa.training.searcher import Searcher
-from lightning_upsa.training.shards import stored
+from lightning_upsa.training.shards import write_shards
 from lightning_upsa.training.teaching import teach_critic, teach_writer
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ def learn(run: Run, config: Config, rounds: int, decided: Sequence[Lesson]) -> N
 
     Both start from the shipped ones, so that a command that is run again finds its finished stages.
     """
-    settings, decided = config.learn, [_hidden(one) for one in decided]
+    settings, decided = config.learn, [_insert_stand_ins(one) for one in decided]
     stages = {WRITER: learned(None, WRITER), CRITIC: learned(None if decided else run, CRITIC)}
     if decided:
         stages[CRITIC] = teach_critic(run, CRITIC, config, settings, decided, (), stages[CRITIC])
@@ -49,25 +49,29 @@ def distill(run: Run, config: Config) -> None:
     settings, quick = config.distill, learned(None, QUICK_WRITER)
     found = winners(run, config, settings.sentences, settings.least_confidence)
     start = quick if settings.model == base_of(quick) else settings.model
-    own = config.model_copy(update={"writer": config.writer.model_copy(update={"base": None})})  # that is the teacher's
-    teach_writer(run, "distill", own, settings, found, start).make_current()
+    student_config = config.model_copy(
+        update={"writer": config.writer.model_copy(update={"base": None})}
+    )  # that is the teacher's
+    teach_writer(run, "distill", student_config, settings, found, start).make_current()
 
 
 def winners(
     run: Run, config: Config, count: int, least: float, skipped_rounds: int = 0, stages: dict[str, Stage] | None = None
 ) -> list[Lesson]:
     """Return the best result of each search that the critic is sure of. The teacher is then dropped, for its memory."""
-    teacher = prepared(run, config, stages)
-    sentences = some_sentences(run, teacher, count, skipped_rounds * count)
+    teacher = build_pipeline(run, config, stages)
+    sentences = sample_sentences(run, teacher, count, skipped_rounds * count)
     # Not by their number, so that asking for more sentences goes on from those that are done.
     stage = run.stage("lessons", **teacher.inputs)
     parts = shards(sentences, len(sentences), config, ranks.leads)
     rows = [
-        row for path in stored(parts, stage.path / "shard.json", partial(_shard, teacher)) for row in read_json(path)
+        row
+        for path in write_shards(parts, stage.path / "shard.json", partial(_search_shard, teacher))
+        for row in read_json(path)
     ]
     best = [(row["source"], row["candidates"][0]) for row in rows if row["candidates"]]
     found = [
-        _hidden(Lesson(config.task_class.like, _style(config), source, one["text"]))
+        _insert_stand_ins(Lesson(config.task_class.like, _style(config), source, one["text"]))
         for source, one in best
         # A writer that learns timid paraphrases writes only those.
         if (one["confidence"] or 0) >= least and not (config.task == "paraphrase" and is_minor(source, one["text"]))
@@ -78,7 +82,7 @@ def winners(
     return found
 
 
-def _shard(teacher: Pipeline, sentences: list[str], first: int, path: Path) -> None:
+def _search_shard(teacher: Pipeline, sentences: list[str], first: int, path: Path) -> None:
     pools = Searcher().predict(teacher, sentences).values()
     results = ([{"text": one.text, "confidence": one.confidence} for one in teacher.recipe.select(p)] for p in pools)
     write_json(path, [{"source": pool.source, "candidates": own} for pool, own in zip(pools, results, strict=True)])
@@ -88,6 +92,6 @@ def _style(config: Config) -> str:
     return next(iter(config.options.styles), "")
 
 
-def _hidden(lesson: Lesson) -> Lesson:
+def _insert_stand_ins(lesson: Lesson) -> Lesson:
     hide = StandIns(lesson.source, lesson.task != "correct").hide
     return lesson._replace(source=hide(lesson.source), output=hide(lesson.output))

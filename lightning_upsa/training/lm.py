@@ -21,7 +21,7 @@ from lightning_upsa.storage.runs.corpus import has_lstm
 from lightning_upsa.storage.runs.run import Run, Stage, fingerprint
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.text.vocabulary import PAD, SPECIALS, Vocabulary
-from lightning_upsa.training.modules import Training, drain
+from lightning_upsa.training.modules import Training, compute_and_reset
 from lightning_upsa.training.ranks import ranks
 from lightning_upsa.training.run_data import TrajectoryDataModule
 from lightning_upsa.training.trainers import train
@@ -83,7 +83,7 @@ class LanguageModel(Training):
             metric(loss, count)
 
     def on_validation_epoch_end(self) -> None:
-        forward, backward = (drain(metric) for metric in self.valid_losses)
+        forward, backward = (compute_and_reset(metric) for metric in self.valid_losses)
         self.log("lm/valid_perplexity", forward.exp(), prog_bar=True, sync_dist=True)
         self.log_validation({"valid_loss": (forward + backward) / 2, "valid_backward_perplexity": backward.exp()})
 

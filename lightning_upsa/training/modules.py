@@ -17,7 +17,7 @@ from lightning_upsa.models.stored import Stored
 from lightning_upsa.text.vocabulary import Vocabulary
 
 
-def drain(metric: Any) -> Tensor:
+def compute_and_reset(metric: Any) -> Tensor:
     """Return a running metric's value. It then starts afresh."""
     value = metric.compute()
     metric.reset()
@@ -39,7 +39,7 @@ class Training(pl.LightningModule):
     by_sentence = False  # whether the states of a sentence must share a training batch
 
     @classmethod
-    def around(cls, network: Stored, **hyperparameters: Any) -> Self:
+    def from_network(cls, network: Stored, **hyperparameters: Any) -> Self:
         """Return a module that trains a network which exists already."""
         module = cls(**hyperparameters)
         module.attach(network)

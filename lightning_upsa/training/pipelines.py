@@ -13,19 +13,19 @@ from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 T = TypeVar("T")
 
 
-def prepared(run: Run | None, config: Config, stages: Mapping[Any, Stage] | None = None, n: int = 1) -> Pipeline:
+def build_pipeline(run: Run | None, config: Config, stages: Mapping[Any, Stage] | None = None, n: int = 1) -> Pipeline:
     model_cache = ModelCache(run)
-    pipeline = trained(run, config, lambda: Pipeline(Models(model_cache, config, stages), n))
+    pipeline = build_or_train(run, config, lambda: Pipeline(Models(model_cache, config, stages), n))
     pipeline.forks = True
     return pipeline
 
 
-def trained(run: Run | None, config: Config, make: Callable[[], T]) -> T:
+def build_or_train(run: Run | None, config: Config, make: Callable[[], T]) -> T:
     while True:
         try:
             return make()
-        except Untrained as lack:
+        except Untrained as missing:
             from lightning_upsa.training.untrained import train_part  # only now is Lightning needed
 
             assert run is not None
-            train_part(run, config, lack.part)
+            train_part(run, config, missing.part)

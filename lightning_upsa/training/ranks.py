@@ -54,8 +54,12 @@ class Ranks:
         logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
         try:
             # In a SLURM job of one task, Lightning would take it that SLURM has started the others.
-            own = os.environ.get("SLURM_NTASKS") == "1" and "TORCHELASTIC_RUN_ID" not in os.environ and nodes == 1
-            strategy = DDPStrategy(timeout=PATIENCE, cluster_environment=LightningEnvironment() if own else None)
+            starts_processes = (
+                os.environ.get("SLURM_NTASKS") == "1" and "TORCHELASTIC_RUN_ID" not in os.environ and nodes == 1
+            )
+            strategy = DDPStrategy(
+                timeout=PATIENCE, cluster_environment=LightningEnvironment() if starts_processes else None
+            )
             fabric = Fabric(accelerator=accelerator, strategy=strategy, devices=devices, num_nodes=nodes)
             if fabric.world_size != devices * nodes:
                 raise ValueError(f"the launcher has started {fabric.world_size}")

@@ -19,10 +19,10 @@ from lightning_upsa.search.dynamics import spearman
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.text.vocabulary import Vocabulary
 from lightning_upsa.training.datamodule import column
-from lightning_upsa.training.modules import Training, drain
+from lightning_upsa.training.modules import Training, compute_and_reset
 from lightning_upsa.training.ranking import deviation_within, pair_accuracy, ranking_loss
 
-CALIBRATING = 100  # validation rows. With fewer, the critic keeps the calibration that it has.
+MIN_CALIBRATION_ROWS = 100  # validation rows. With fewer, the critic keeps the calibration that it has.
 ANCHOR = 0.1  # the weight of `loss` beside the ranking loss, which alone would leave each sentence's level open
 TARGETS = [kind for kind, guide in GUIDES.items() if guide.model == "regressor"]
 
@@ -116,7 +116,7 @@ class ValueRegressor(Training):
             metric.update(values.float())
 
     def on_validation_epoch_end(self) -> None:
-        predictions, targets, groups = (drain(metric).view(-1).cpu() for metric in self.seen)
+        predictions, targets, groups = (compute_and_reset(metric).view(-1).cpu() for metric in self.seen)
         self.log_validation(self.figures(predictions, targets, groups.long()))
 
 
@@ -132,7 +132,7 @@ class CriticTraining(ValueRegressor):
 
     def figures(self, predictions: Tensor, targets: Tensor, groups: Tensor) -> dict[str, float]:
         accepted, tasks = targets.long(), groups
-        if len(accepted) >= CALIBRATING and 0 < accepted.sum() < len(accepted):
+        if len(accepted) >= MIN_CALIBRATION_ROWS and 0 < accepted.sum() < len(accepted):
             self._calibrate(predictions, accepted, tasks)
         odds = self.network.calibrated(predictions.to(self.device), tasks).cpu()
         parts = {"valid_auc": tasks >= 0} | {f"valid_auc_{task}": tasks == at for at, task in enumerate(TASKS)}

@@ -32,7 +32,7 @@ from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.training.curves import EXAMPLES, Curves
 from lightning_upsa.training.modules import Training
 from lightning_upsa.training.run_data import Settings, TrajectoryDataModule, plain_layers
-from lightning_upsa.training.trainers import make_trainer, stoppable
+from lightning_upsa.training.trainers import exit_on_signal, make_trainer
 
 SHARD = 64  # pairs in one process's turn. It is the same for any number of processes, and so are the results.
 References = Mapping[str, Sequence[str]]  # by sentence. They are used for the correlations and nothing else.
@@ -107,7 +107,7 @@ class Searcher(pl.Callback):
         """Return each sentence's pool, searched under `Trainer.predict`. `statistics` then says how that went."""
 
         def drive(batches: Any) -> None:
-            with stoppable(make_trainer(pipeline.config, callbacks=[self])) as trainer:
+            with exit_on_signal(make_trainer(pipeline.config, callbacks=[self])) as trainer:
                 loader = DataLoader(batches, None, collate_fn=lambda pools: pools)
                 trainer.predict(SearchModule(pipeline), loader, return_predictions=False)
 

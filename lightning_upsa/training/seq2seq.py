@@ -14,7 +14,7 @@ from lightning_upsa.models.seq2seq import WordTransformer
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.text.vocabulary import PAD, Vocabulary
-from lightning_upsa.training.modules import Training, drain
+from lightning_upsa.training.modules import Training, compute_and_reset
 
 MARGIN = 1.0
 
@@ -103,7 +103,7 @@ class Seq2Seq(Training):
         self.valid_loss(entropy, count)
 
     def on_validation_epoch_end(self) -> None:
-        loss = drain(self.valid_loss)
+        loss = compute_and_reset(self.valid_loss)
         self.log_validation({"valid_loss": loss, "valid_perplexity": loss.exp()})
 
 

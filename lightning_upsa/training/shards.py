@@ -10,7 +10,7 @@ from lightning_upsa.training.ranks import ranks
 log = logging.getLogger(__name__)
 
 
-def stored(
+def write_shards(
     parts: Iterable[list[str]], like: Path, work: Callable[[list[str], int, Path], None], settings: object = None
 ) -> list[Path]:
     """A file for each shard, in order, named after `like`. Those that are missing are made, by all processes in turn.
@@ -18,17 +18,17 @@ def stored(
     `work` is given a shard, the index of its first text and the file to write. A file's name holds the fingerprint
     of its texts and of `settings`, so that none is taken for another's.
     """
-    paths, first, found = [], 0, False
+    paths, first, resuming = [], 0, False
     for index, texts in enumerate(parts):
         paths.append(like.with_stem(f"{like.stem}-{index:05}-{fingerprint([settings, texts])}"))
         if index % ranks.count == ranks.index:
             if not paths[-1].exists():
-                if found:
+                if resuming:
                     log.info("Resuming from text %d.", first + 1)
                 work(texts, first, paths[-1])
-                found = False
+                resuming = False
             else:
-                found = True
+                resuming = True
         first += len(texts)
     ranks.wait()
     return paths

@@ -43,7 +43,7 @@ def train_writer(run: Run, stage: Stage, config: Config, section: str, examples:
         outputs = (output for own in examples[:50_000] for _, output in own)
         writer = SmallWriter.pretrained(settings.model, f"{section}.model", settings.layers, settings.pieces, outputs)
         writer.network.encoder.requires_grad_(False)  # and so the embeddings
-        model = SmallWriterTraining.around(writer)
+        model = SmallWriterTraining.from_network(writer)
         model.name, splits = section, {}
         for split, wanted in (("train", ~valid), ("valid", valid)):
             inputs, targets = zip(*(pair for at in wanted.nonzero()[0] for pair in examples[at]), strict=True)

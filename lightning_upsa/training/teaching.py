@@ -39,14 +39,14 @@ def teach_writer(
     """Return the finished stage. `start` is the writer to go on from, or the name of a pretrained model."""
     stage = _stage(run, kind, config, schedule, lessons, start)
     if not stage.done:
-        model = _model(WriterTraining, Writer, config, "writer", start)
+        model = _build_module(WriterTraining, Writer, config, "writer", start)
         prompts = [Request(instruction(one.task, [one.style], _limit(one)), one.source).prompt for one in lessons]
         outputs = [one.output for one in lessons]
         # Both sides count, since either is padded to the longest of its batch.
         sizes = zip(model.network.pieces(prompts), model.network.output_pieces(outputs), strict=True)
         lengths = [1000 * (len(given) // 3) + len(wanted) for given, wanted in sizes]
         rows = {"source": prompts, "text": outputs, "length": lengths}
-        _train(model, rows, validating(lessons, WRITER_VALID), schedule, run, stage, config)
+        _train(model, rows, validation_mask(lessons, WRITER_VALID), schedule, run, stage, config)
     return stage
 
 
@@ -56,19 +56,19 @@ def teach_critic(
     config: Config,
     schedule: Schedule,
     lessons: Sequence[Lesson],
-    made: Sequence[Lesson],
+    synthetic: Sequence[Lesson],
     start: Stage | str,
     frozen: int = 0,
 ) -> Stage:
-    """Return the finished stage. Lessons that were `made` by rule are easier than real ones, so they never validate."""
-    stage = _stage(run, kind, config, schedule, [*lessons, *made], start)
+    """Return the finished stage. Rule-made `synthetic` lessons are easier than real ones, so none validates."""
+    stage = _stage(run, kind, config, schedule, [*lessons, *synthetic], start)
     if not stage.done:
         model, valid = (
-            _model(CriticTraining, Critic, config, "critic", start, frozen),
-            validating(lessons, CRITIC_VALID),
+            _build_module(CriticTraining, Critic, config, "critic", start, frozen),
+            validation_mask(lessons, CRITIC_VALID),
         )
         unseen = {one.source for one, held in zip(lessons, valid, strict=True) if held}
-        every = [*lessons, *(one for one in made if one.source not in unseen)]
+        every = [*lessons, *(one for one in synthetic if one.source not in unseen)]
         rows = {
             "task": [one.task for one in every],
             "source": [one.source for one in every],
@@ -88,14 +88,14 @@ def _stage(
     return run.stage(kind, start=origin, lessons=fingerprint(lessons), settings=settings, seed=config.seed)
 
 
-def _model(module: Any, kind: Any, config: Config, section: str, start: Stage | str, frozen: int = 0) -> Any:
+def _build_module(module: Any, kind: Any, config: Config, section: str, start: Stage | str, frozen: int = 0) -> Any:
     pl.seed_everything(config.seed, verbose=False)
     setting, copy = f"{section}.base", getattr(config, section).base
     base = pinned(start if isinstance(start, str) else copy or base_of(start), config.revisions)
     network = (
         kind(base, RANK, setting, frozen=frozen) if isinstance(start, str) else kind.load(start.path, setting, base)
     )
-    model = module.around(network)
+    model = module.from_network(network)
     model.name, model.base = section, identity(base, setting)
     if has_int8(device_of(config.trainer)) and not is_mixed(config.trainer, training=True):
         quantize(model, FrozenInt8Linear)
@@ -107,13 +107,13 @@ def _limit(lesson: Lesson) -> int | None:
     return len(lesson.output.split()) + _hash(lesson.source) % 3 if lesson.task == "summarize" else None
 
 
-def validating(lessons: Sequence[Lesson], share: float) -> list[bool]:
+def validation_mask(lessons: Sequence[Lesson], share: float) -> list[bool]:
     """Return a mask that goes by the source alone, so that no later round trains on one that validated."""
     hashes = [_hash(one.source) / 2**32 for one in lessons]
     if len(set(hashes)) < 2:
         raise UpsaError("one sentence is too little to learn from: give more")
     least, most = min(hashes), max(hashes)
-    return [own == least or own < min(share, most) for own in hashes]
+    return [value == least or value < min(share, most) for value in hashes]
 
 
 def _hash(text: str) -> int:

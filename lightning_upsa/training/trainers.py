@@ -34,7 +34,7 @@ from lightning_upsa.training.ranks import ranks
 
 log = logging.getLogger(__name__)
 
-ADVICE = (  # Lightning's warnings about choices that are deliberate here
+IGNORED_WARNINGS = (  # Lightning's warnings about choices that are deliberate here
     "does not have many workers",
     "exists and is not empty",
     "LeafSpec",
@@ -101,7 +101,7 @@ def wandb_logger(run: Run, config: Config, job: str, name: str) -> Iterator[Wand
 
 
 @contextmanager
-def stoppable(trainer: pl.Trainer) -> Iterator[pl.Trainer]:
+def exit_on_signal(trainer: pl.Trainer) -> Iterator[pl.Trainer]:
     """Lightning answers SIGTERM with a status of 0, and Ctrl-C with 1."""
     try:
         yield trainer
@@ -122,7 +122,7 @@ def make_trainer(config: Config, *loggers: Logger | None, **options: Any) -> pl.
     """Return a quiet Trainer. Unless `options` say otherwise, it keeps to this process's device and leaves no file."""
     for name in ("pytorch_lightning", "lightning_fabric"):  # not on import, which would silence a researcher's Trainer
         logging.getLogger(name).setLevel(logging.WARNING)
-    for advice in ADVICE:
+    for advice in IGNORED_WARNINGS:
         warnings.filterwarnings("ignore", f".*{advice}")
     device = device_of(config.trainer)
     alone: dict[str, Any] = {
@@ -142,12 +142,14 @@ def train(
     started, model.schedule = time.perf_counter(), schedule
     with ranks.writing(run.path):
         with wandb_logger(run, config, "train", model.name) as logger:
-            trainer = _fitter(model, stage, config, logger, min(20, max(len(data.splits["train"]) // ranks.count, 1)))
+            trainer = _make_fit_trainer(
+                model, stage, config, logger, min(20, max(len(data.splits["train"]) // ranks.count, 1))
+            )
             checkpoints = sorted(stage.path.glob("*.ckpt"), key=lambda path: path.stat().st_mtime)
             if checkpoints and _weights(checkpoints[-1]):
                 log.info("Resuming from %s.", checkpoints[-1])
             try:
-                with stoppable(trainer):
+                with exit_on_signal(trainer):
                     trainer.fit(model, data, ckpt_path=checkpoints[-1] if checkpoints else None, weights_only=True)
             except RuntimeError as error:
                 if not ran_out_of_memory(error):
@@ -157,7 +159,7 @@ def train(
         model.load_state_dict(_weights(stage.path / "best.ckpt"))
         figures = {key: float(value) for key, value in trainer.callback_metrics.items() if "/valid_" in key}
         if schedule.epochs > 1 or not figures or ranks.count > 1:  # otherwise they are these weights' own, whole
-            with stoppable(make_trainer(config)) as validator:
+            with exit_on_signal(make_trainer(config)) as validator:
                 figures = dict(validator.validate(model, data, verbose=False)[0])
         if ranks.leads:
             model.network.save(stage.path)
@@ -166,7 +168,9 @@ def train(
         ranks.wait()
 
 
-def _fitter(model: Training, stage: Stage, config: Config, logger: Logger | None, log_every: int) -> pl.Trainer:
+def _make_fit_trainer(
+    model: Training, stage: Stage, config: Config, logger: Logger | None, log_every: int
+) -> pl.Trainer:
     interval = timedelta(seconds=config.trainer.checkpoint_seconds)
     best = ModelCheckpoint(stage.path, "best", monitor=f"{model.name}/valid_loss", enable_version_counter=False)
     latest = ModelCheckpoint(stage.path, "last", train_time_interval=interval, enable_version_counter=False)

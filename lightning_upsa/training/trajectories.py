@@ -53,7 +53,7 @@ def read_view(shards: Sequence[Path], view: GuideKind, lm: str, cache: Path, cop
 
     With no `copies`, a result that is its own input is left out.
     """
-    rows = concatenate_datasets([_mapped(shard, lm, cache) for shard in shards])
+    rows = concatenate_datasets([_memory_map(shard, lm, cache) for shard in shards])
     sentence, output = column(rows, "sentence"), column(rows, "output")
     if len(np.unique(sentence)) < 2:
         raise UpsaError("one trajectory is too few to train on: run `upsa collect` with more sentences")
@@ -74,7 +74,7 @@ def read_view(shards: Sequence[Path], view: GuideKind, lm: str, cache: Path, cop
     return {name: rows.select(mask.nonzero()[0], keep_in_memory=True) for name, mask in masks.items()}
 
 
-def _mapped(shard: Path, lm: str, cache: Path) -> Dataset:
+def _memory_map(shard: Path, lm: str, cache: Path) -> Dataset:
     try:
         owner = (pq.read_schema(shard).metadata or {}).get(b"lm")
     except (OSError, pa.ArrowException):

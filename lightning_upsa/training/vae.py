@@ -20,7 +20,7 @@ from lightning_upsa.storage.runs.trained import stage_for
 from lightning_upsa.text.vocabulary import PAD
 from lightning_upsa.training.datamodule import DataModule, held_out
 from lightning_upsa.training.lm import train_lm
-from lightning_upsa.training.modules import Training, drain
+from lightning_upsa.training.modules import Training, compute_and_reset
 from lightning_upsa.training.trainers import train
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class VaeTraining(Training):
         self.valid_loss(self.loss(tokens), len(tokens))
 
     def on_validation_epoch_end(self) -> None:
-        self.log_validation({"valid_loss": drain(self.valid_loss)})
+        self.log_validation({"valid_loss": compute_and_reset(self.valid_loss)})
 
 
 def train_vae(run: Run, config: Config) -> None:
@@ -69,7 +69,7 @@ def _train(run: Run, stage: Stage, config: Config) -> None:
     log.info("Training the sentence VAE on %d sentences.", len(rows))
     network, valid = Vae(latent=settings.latent, **lm.arguments | {"dropout": 0.0}), held_out(len(rows))
     network.load_state_dict(lm.state_dict(), strict=False)
-    model = VaeTraining.around(network)
+    model = VaeTraining.from_network(network)
     model.kl_weight = settings.kl_weight
     splits = {"train": corpus.select(rows[~valid]), "valid": corpus.select(rows[valid])}
     data = DataModule(lambda some: pad(some["tokens"]), settings.batch_size, **splits)

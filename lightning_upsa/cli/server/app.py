@@ -13,9 +13,9 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import ClientDisconnect
 
 from lightning_upsa.api import Rewriter
-from lightning_upsa.cli.server.costs import Limits, TooMuch, costs
-from lightning_upsa.cli.server.messages import Message, complaint, message_for, record
-from lightning_upsa.cli.server.turns import Full, Turns
+from lightning_upsa.cli.server.costs import Limits, OverLimit, costs
+from lightning_upsa.cli.server.messages import Message, describe_error, message_for, record
+from lightning_upsa.cli.server.turns import FairQueue, QueueFull
 from lightning_upsa.config import Config
 from lightning_upsa.errors import Unavailable, UpsaError
 from lightning_upsa.tasks.base import Task
@@ -30,11 +30,11 @@ def application(rewriter: Rewriter, config: Config, limits: Limits, hosts: list[
     app = FastAPI(title="upsa", docs_url=None, redoc_url=None)  # those pages load scripts from elsewhere
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
     app.state.stopping = asyncio.Event()
-    turns = Turns(lambda texts, task, **options: getattr(rewriter, task)(texts, **options), limits.waiting)
+    queue = FairQueue(lambda texts, task, **options: getattr(rewriter, task)(texts, **options), limits.waiting)
 
     @app.get("/health")
     async def health() -> dict[str, Any]:
-        return {"status": "ok", "waiting": turns.waiting}
+        return {"status": "ok", "waiting": queue.waiting}
 
     @app.exception_handler(HTTPException)
     async def refused(_: Request, error: HTTPException) -> JSONResponse:
@@ -43,26 +43,26 @@ def application(rewriter: Rewriter, config: Config, limits: Limits, hosts: list[
     for name, task in config.task_classes.items():
         kind = message_for(task)
         body = {"requestBody": {"content": {"application/json": {"schema": kind.model_json_schema()}}}}
-        app.post(f"/{name}", name=name, openapi_extra=body)(_route(task, kind, turns, config, limits))
+        app.post(f"/{name}", name=name, openapi_extra=body)(_route(task, kind, queue, config, limits))
     return app
 
 
 def _route(
-    task: type[Task], kind: type[Message], turns: Turns, config: Config, limits: Limits
+    task: type[Task], kind: type[Message], queue: FairQueue, config: Config, limits: Limits
 ) -> Callable[[Request], Awaitable[JSONResponse]]:
     async def answer(request: Request) -> JSONResponse:
         message = await _read(request, kind, limits.bytes)
         texts = (message.texts or []) if message.text is None else [message.text]
         options = message.model_dump(exclude={"text", "texts"})
         work = await asyncio.to_thread(costs, task, texts, options, config, limits)
-        answers = asyncio.wrap_future(turns.submit(options | {"task": task.name}, texts, work))
-        results = [[*map(record, own)] for own in await _unless(request.receive(), ClientDisconnect(), answers)]
+        answers = asyncio.wrap_future(queue.submit(options | {"task": task.name}, texts, work))
+        results = [[*map(record, own)] for own in await _cancel_on(request.receive(), ClientDisconnect(), answers)]
         return JSONResponse({"results": results if message.text is None else results[0]})
 
     async def route(request: Request) -> JSONResponse:
         stopped = HTTPException(503, "the server is stopping: send the request again later")
         try:
-            return await _unless(request.app.state.stopping.wait(), stopped, answer(request))
+            return await _cancel_on(request.app.state.stopping.wait(), stopped, answer(request))
         except Exception as error:
             raise _refusal(error, limits) from None
 
@@ -77,14 +77,14 @@ def _refusal(error: Exception, limits: Limits) -> HTTPException:
             return error
         case ClientDisconnect():
             return HTTPException(400, "the client has gone")
-        case Full():
+        case QueueFull():
             advice = f"{limits.waiting} requests are waiting: try again later, or raise --max-queue"
             return HTTPException(503, advice, {"Retry-After": "5"})
         case Unavailable():
             log.error("A request failed: %s", cause)
             return HTTPException(503, cause)
         case UpsaError():
-            return HTTPException(413 if isinstance(error, TooMuch) else 422, cause)
+            return HTTPException(413 if isinstance(error, OverLimit) else 422, cause)
     log.error("A request failed: %r", error, exc_info=None if isinstance(error, OSError | MemoryError) else error)
     return HTTPException(500, f"the server failed with {type(error).__name__}: its log has the cause")
 
@@ -101,13 +101,15 @@ async def _read(request: Request, kind: type[Message], most_bytes: int) -> Messa
     try:
         message = kind.model_validate_json(body)
     except ValidationError as error:
-        raise HTTPException(413 if error.errors()[0]["type"] == "too_long" else 422, complaint(error, kind)) from None
+        raise HTTPException(
+            413 if error.errors()[0]["type"] == "too_long" else 422, describe_error(error, kind)
+        ) from None
     if (message.text is None) == (message.texts is None):
         raise HTTPException(422, 'give either "text", a string, or "texts", a list of strings')
     return message
 
 
-async def _unless(event: Awaitable[Any], error: Exception, work: Awaitable[T]) -> T:
+async def _cancel_on(event: Awaitable[Any], error: Exception, work: Awaitable[T]) -> T:
     """The result of `work`. If `event` comes first, the work is dropped and `error` is raised."""
     sign, result = asyncio.ensure_future(event), asyncio.ensure_future(work)
     try:

@@ -12,7 +12,7 @@ from lightning_upsa.tasks.base import Task
 WEIGHTS: dict[Effort, float] = {"quick": 0.25, "distilled": 1, "standard": 1, "best": 2}
 
 
-class TooMuch(UpsaError):
+class OverLimit(UpsaError):
     """The request is well formed, but over a limit."""
 
 
@@ -36,17 +36,17 @@ def costs(task: type[Task], texts: list[str], options: dict[str, Any], config: C
     if not limits.allows(effort):
         raise UpsaError(f"effort cannot be {effort} on this server: ask for {limits.effort}, or raise --max-effort")
     given = {key: options[key] for key in task.Options.arguments() if options[key] is not None}
-    own = resolve(config, {task.name: given})
-    sizes = [task.work(text, getattr(own, task.name)) for text in texts]
-    found = [max(size, 1) * WEIGHTS[effort] * (options["n"] + 1) / 2 for size in sizes]
-    if (most := max(found, default=0)) > limits.text_work:
-        raise TooMuch(
-            f"text {found.index(most)} is {math.ceil(most):,} sentences of work, and one may be {limits.text_work:,}: "
+    request_config = resolve(config, {task.name: given})
+    sizes = [task.work(text, getattr(request_config, task.name)) for text in texts]
+    work = [max(size, 1) * WEIGHTS[effort] * (options["n"] + 1) / 2 for size in sizes]
+    if (most := max(work, default=0)) > limits.text_work:
+        raise OverLimit(
+            f"text {work.index(most)} is {math.ceil(most):,} sentences of work, and one may be {limits.text_work:,}: "
             "split it, lower n or effort, or raise --max-text-work"
         )
-    if sum(found) > limits.work:
-        raise TooMuch(
-            f"the request is {math.ceil(sum(found)):,} sentences of work, and one may be {limits.work:,}: "
+    if sum(work) > limits.work:
+        raise OverLimit(
+            f"the request is {math.ceil(sum(work)):,} sentences of work, and one may be {limits.work:,}: "
             "send fewer texts, lower n or effort, or raise --max-work"
         )
-    return found
+    return work

@@ -32,7 +32,7 @@ def message_for(task: type[Task]) -> type[Message]:
     return create_model(task.name, __base__=Message, **own)
 
 
-def complaint(error: ValidationError, kind: type[Message]) -> str:
+def describe_error(error: ValidationError, kind: type[Message]) -> str:
     """Return what is wrong with a request, in one line."""
     first = error.errors()[0]
     place = ".".join(map(str, first["loc"]))[:80] or "the body"

@@ -10,7 +10,7 @@ from typing import Any
 TURN = 4  # sentences of work. A call cannot be interrupted, so only a single text may be more.
 
 
-class Full(Exception):
+class QueueFull(Exception):
     """The queue has no room."""
 
 
@@ -30,7 +30,7 @@ class Job:
         return self.clock + self.costs[self.taken]
 
 
-class Turns:
+class FairQueue:
     """Self-clocked fair queueing: a short request passes a long one, and none waits for ever."""
 
     def __init__(self, work: Callable[..., list[Any]], room: int) -> None:
@@ -49,7 +49,7 @@ class Turns:
         """The future of the answers. To cancel it drops the texts that are not begun."""
         with self._changed:
             if self.waiting >= self.room:
-                raise Full
+                raise QueueFull
             job = Job(options, texts, costs, self._clock)
             if not texts:
                 job.future.set_result([])

@@ -27,13 +27,13 @@ def edits(shown: Result) -> list[tuple[Result, list[Piece]]]:
 def trajectories_table(search: Result) -> Table:
     """Return a row for each visit of each kept trajectory."""
     rows: list[list[object]] = [
-        [number, visit["step"], visit["edit"], _marked(pieces), visit["total"], visit["score"]]
+        [number, visit["step"], visit["edit"], _format_diff(pieces), visit["total"], visit["score"]]
         for number, shown in enumerate(search["trajectories"], start=1)
         for visit, pieces in edits(shown)
     ]
     return Table("Trajectories", ["example", "step", "edit", "text", "ln F", "score"], rows)
 
 
-def _marked(pieces: list[Piece]) -> str:
+def _format_diff(pieces: list[Piece]) -> str:
     """In the notation of `git diff --word-diff`."""
     return "".join(p.kept + (p.removed and f"[-{p.removed}-]") + (p.added and f"{{+{p.added}+}}") for p in pieces)

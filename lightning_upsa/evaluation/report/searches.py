@@ -106,10 +106,10 @@ class StoredSearch:
         """Return the search that differs from this one only in having no guide: same recipe, models, rows and seed."""
         if not self.guide_kind:
             return None
-        wanted = self._compared(self.inputs)
+        wanted = self._shared_inputs(self.inputs)
         for stage in newest_first(self.run, "searches"):
             inputs = stage.inputs
-            if inputs.keys().isdisjoint(GUIDE_INPUTS) and self._compared(inputs) == wanted:
+            if inputs.keys().isdisjoint(GUIDE_INPUTS) and self._shared_inputs(inputs) == wanted:
                 return StoredSearch(self.run, stage)
         return None
 
@@ -150,9 +150,9 @@ class StoredSearch:
 
     @property
     def _unguided_inputs(self) -> dict[str, Any]:
-        return self.baseline.inputs if self.baseline else self._compared(self.inputs)
+        return self.baseline.inputs if self.baseline else self._shared_inputs(self.inputs)
 
-    def _compared(self, inputs: dict[str, Any]) -> dict[str, Any]:
+    def _shared_inputs(self, inputs: dict[str, Any]) -> dict[str, Any]:
         """Return the inputs that this search shares with its baseline."""
         shared = {key: value for key, value in inputs.items() if key not in GUIDE_INPUTS}
         if shared["method"] in GUIDED_UPSA:

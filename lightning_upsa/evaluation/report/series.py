@@ -20,7 +20,7 @@ def training_rows(stage: Stage) -> list[Row]:
 
 
 def search_rows(search: Result) -> list[Row]:
-    return [_under("search", row) for row in search["by_step"]]
+    return [_add_prefix("search", row) for row in search["by_step"]]
 
 
 def sweep_rows(sweep: Result) -> list[Row]:
@@ -33,9 +33,9 @@ def sweep_rows(sweep: Result) -> list[Row]:
                 "changes": 100 * point["search"]["acceptance"],
                 "escapes": point["search"]["escapes_per_100_steps"],
             }
-            row = rows.setdefault(point["k"], {"k": point["k"], **_under("copy", _quality(point["copy"]))})
-            row |= _under(kind, _quality(point) | dynamics)
-    return [_under("sweep", row) for row in rows.values()]
+            row = rows.setdefault(point["k"], {"k": point["k"], **_add_prefix("copy", _quality(point["copy"]))})
+            row |= _add_prefix(kind, _quality(point) | dynamics)
+    return [_add_prefix("sweep", row) for row in rows.values()]
 
 
 def rounds_rows(rounds: Result) -> list[Row]:
@@ -45,8 +45,8 @@ def rounds_rows(rounds: Result) -> list[Row]:
         systems |= {"unguided": result["search"]["against"], "copy": result["search"]["copy"]}
         row = {"rounds/round": result["round"]}
         for name, scores in systems.items():
-            row |= _under(f"rounds/{name}", _quality(scores))
-        rows.append(row | _under("rounds/search", {"merit": result["search"]["merit"]}))
+            row |= _add_prefix(f"rounds/{name}", _quality(scores))
+        rows.append(row | _add_prefix("rounds/search", {"merit": result["search"]["merit"]}))
     return rows
 
 
@@ -59,5 +59,5 @@ def _quality(scores: Result) -> Row:
     return row
 
 
-def _under(prefix: str, figures: Mapping[str, float | None]) -> Row:
+def _add_prefix(prefix: str, figures: Mapping[str, float | None]) -> Row:
     return {f"{prefix}/{name}": value for name, value in figures.items() if value is not None}

@@ -14,7 +14,7 @@ from lightning_upsa.errors import Unavailable
 from lightning_upsa.search.proposers.pool import Pool
 from lightning_upsa.storage.runs.processes import die_with_parent
 
-LEAST = 32  # sentences for each process. With fewer, threads do as well.
+MIN_SENTENCES = 32  # sentences for each process. With fewer, threads do as well.
 Fill = Callable[[Sequence[Pool]], None]
 
 
@@ -22,26 +22,26 @@ def processes() -> int:
     return torch.get_num_threads() if sys.platform == "linux" else 1
 
 
-def spread(fill: Fill, pools: Sequence[Pool]) -> None:
+def fill_in_parallel(fill: Fill, pools: Sequence[Pool]) -> None:
     """Forked processes share the loaded models. No result depends on its batch, so none depends on this."""
-    if (count := processes()) == 1 or len(pools) < LEAST * count:
+    if (count := processes()) == 1 or len(pools) < MIN_SENTENCES * count:
         return fill(pools)
-    context, helpers = multiprocessing.get_context("fork"), []
+    context, pipes = multiprocessing.get_context("fork"), []
     with ExitStack() as stack:
         torch.set_num_threads(1)  # OpenMP's threads do not survive a fork
         stack.callback(torch.set_num_threads, count)
         for index in range(1, count):
             ours, theirs = context.Pipe(duplex=False)
-            process = context.Process(target=_help, args=(fill, pools[index::count], theirs))
+            process = context.Process(target=_fill_in_worker, args=(fill, pools[index::count], theirs))
             with theirs, warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of idle threads
                 process.start()
             for step in (process.join, process.kill, ours.close):
                 stack.callback(step)
-            helpers.append(ours)
+            pipes.append(ours)
         fill(pools[::count])
-        for index, helper in enumerate(helpers, 1):
+        for index, reader in enumerate(pipes, 1):
             try:
-                filled = helper.recv()
+                filled = reader.recv()
             except EOFError:
                 raise Unavailable("a process died, perhaps for lack of memory: set OMP_NUM_THREADS=1") from None
             if isinstance(filled, Exception):
@@ -50,7 +50,7 @@ def spread(fill: Fill, pools: Sequence[Pool]) -> None:
                 vars(pool).update(vars(done))
 
 
-def _help(fill: Fill, pools: Sequence[Pool], pipe: Connection) -> None:
+def _fill_in_worker(fill: Fill, pools: Sequence[Pool], pipe: Connection) -> None:
     die_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports it
     try:

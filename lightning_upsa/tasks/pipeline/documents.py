@@ -21,7 +21,7 @@ from lightning_upsa.text.tokens import STOP, is_word
 
 log = logging.getLogger(__name__)
 
-HARMS = "the result would change its markup"
+BREAKS_MARKUP = "the result would change its markup"
 _PART = regex.compile(rf" ?(?:{PLACEHOLDER.pattern}|\w+(?:['’]\w+)*|\X)")
 _ENDED = regex.compile(rf"""(?r){STOP.pattern}["”’')\]]*""")
 _LONG_LIST = 40  # words
@@ -51,7 +51,7 @@ class Prose:
         """Yield where each passage starts that was not done, and why."""
         return ((p.start(0), r.skipped) for p, r in zip(self.passages, results, strict=True) if r.skipped)
 
-    def spliced(self, results: Sequence[Result]) -> Result:
+    def splice(self, results: Sequence[Result]) -> Result:
         """Return the whole document, with the result for each of its `texts`."""
         text, wanted, refused = self.document.text, dict[tuple[Correction, ...], str](), list[int]()
         for passage, corrections, proposer in self._changes(results):
@@ -60,14 +60,14 @@ class Prose:
                 refused.append(passage.start(corrections[0].start if corrections else 0))
             else:
                 wanted[tuple(filter(None, placed))] = proposer
-        made = harmless(text, self.document.format, self.blocks, list(wanted), self.task.condenses)
-        for at in sorted([*refused, *(change[0].start for change in wanted.keys() - {*map(tuple, made)})]):
+        applied = harmless(text, self.document.format, self.blocks, list(wanted), self.task.condenses)
+        for at in sorted([*refused, *(change[0].start for change in wanted.keys() - {*map(tuple, applied)})]):
             line, column = place(text, at)
             log.warning(
-                "%s:%d:%d: left as it was, since %s. Edit it yourself.", self.document.name, line, column, HARMS
+                "%s:%d:%d: left as it was, since %s. Edit it yourself.", self.document.name, line, column, BREAKS_MARKUP
             )
         edits, growth = list[Edit](), 0
-        for correction, by in sorted(((m, wanted[tuple(c)]) for c in made for m in c), key=lambda pair: pair[0][:2]):
+        for correction, by in sorted(((m, wanted[tuple(c)]) for c in applied for m in c), key=lambda pair: pair[0][:2]):
             start, stop, new = correction[:3]
             places = start, stop, start + growth, start + growth + len(new)
             edits.append(Edit(*places, text[start:stop], new, by, correction.kind or None, correction.confidence))
@@ -76,18 +76,18 @@ class Prose:
         rivals = [rival for result in results for rival in result.rivals]
         score = sum(result.score or 0 for result in results)
         method = results[0].method if results else None
-        return Result(edited(text, chain(*made)), score, bool(edits), None, edits, rivals, skipped, method)
+        return Result(edited(text, chain(*applied)), score, bool(edits), None, edits, rivals, skipped, method)
 
     def _changes(self, results: Sequence[Result]) -> Iterator[tuple[Passage, list[Correction], str]]:
         """Yield the edits that stand or fall together. There are none for a result that has lost a locked span."""
         if self.task.corrects:
             for passage, edits in self._corrections(results):
-                yield from ((passage, [_mend(edit)], edit.proposer) for edit in edits)
+                yield from ((passage, [_as_correction(edit)], edit.proposer) for edit in edits)
             return
         for passage, result in zip(self.passages, results, strict=True):
             if result != passage.text:
                 whole = is_word(PLACEHOLDER.sub("", result)) and passage.keeps_locks(result, self.task.condenses)
-                corrections = _stretches(passage.text, result) if whole else []
+                corrections = _sentence_edits(passage.text, result) if whole else []
                 yield passage, corrections, result.edits[0].proposer if result.edits else "input"
 
     def _corrections(self, results: Sequence[Result]) -> Iterator[tuple[Passage, list[Edit]]]:
@@ -95,7 +95,7 @@ class Prose:
         for passage, result in zip(self.passages, results, strict=True):
             ended, before = bool(_ENDED.match(passage.text)), self.document.text[done : passage.start(0)]
             opens &= not done or "\n" in before or "\r" in before
-            edits = [edit for edit in result.edits if not passage.touches_word(_mend(edit))]
+            edits = [edit for edit in result.edits if not passage.touches_word(_as_correction(edit))]
             # A heading, an item or a cell needs no full stop, and no capital.
             edits = [edit for edit in edits if edit.start < len(passage.text) or is_word(edit.new)]
             yield passage, [e for e in edits if e.start or e.old.lower() != e.new.lower() or (opens and ended)]
@@ -122,11 +122,11 @@ def _is_prose(text: str) -> bool:
     )
 
 
-def _mend(edit: Edit) -> Correction:
+def _as_correction(edit: Edit) -> Correction:
     return Correction(edit.start, edit.stop, edit.new, edit.type or "", edit.confidence)
 
 
-def _stretches(old: str, new: str) -> list[Correction]:
+def _sentence_edits(old: str, new: str) -> list[Correction]:
     """Return one edit for each sentence that changed, so that the others keep their line breaks."""
     parts = [tuple(_PART.findall(text)) for text in (old, new)]
     ends, found = [[0, *accumulate(map(len, own))] for own in parts], list[tuple[int, int, int, int]]()

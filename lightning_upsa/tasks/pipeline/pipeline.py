@@ -19,8 +19,8 @@ from lightning_upsa.search.methods.parts import Recipe
 from lightning_upsa.search.proposers.pool import NOTHING_SAFE, Hypothesis, Offers, Pool
 from lightning_upsa.search.proposers.words import WordSearch
 from lightning_upsa.storage.runs.run import code_version, fingerprint
-from lightning_upsa.tasks.pipeline.cores import processes, spread
-from lightning_upsa.tasks.pipeline.results import Choice, Result, Rival, restored
+from lightning_upsa.tasks.pipeline.cores import fill_in_parallel, processes
+from lightning_upsa.tasks.pipeline.results import Choice, Result, Rival, restore_layout
 from lightning_upsa.text.batches import by_length
 from lightning_upsa.text.english.protected import term_patterns
 from lightning_upsa.text.layout import Piece, split
@@ -32,8 +32,8 @@ TYPICAL_WORDS = 16  # a batch of longer sentences holds fewer, so that its memor
 LIGHT_WORDS = 48  # the same for pruned word edits on an LSTM, where each further batch costs more than its padding
 CHAIN_BYTES = 8e6  # an estimate for exact search: a thousand words of candidates, at 8 kB each
 # Sections that have no say in what a search gives, or whose say is in the models' own ids
-UNSEEN = {"allow", "collect", "guide", "lm", "models", "regressor", "rounds", "seq2seq", "trainer", "vectors"}
-UNSEEN |= {"distill", "learn", "learned", "vae"}
+UNFINGERPRINTED = {"allow", "collect", "guide", "lm", "models", "regressor", "rounds", "seq2seq", "trainer", "vectors"}
+UNFINGERPRINTED |= {"distill", "learn", "learned", "vae"}
 
 Driver = Callable[[list[list[Pool]]], object]
 """Has `fill` called on each batch."""
@@ -53,7 +53,7 @@ class Pipeline:
     @property
     def inputs(self) -> dict[str, Any]:
         """All that decides its results."""
-        settings = self.config.model_dump(exclude=UNSEEN)
+        settings = self.config.model_dump(exclude=UNFINGERPRINTED)
         settings["endpoint"] = self.config.endpoint.url and [
             fingerprint(self.config.endpoint.url),  # it may hold a secret
             self.config.endpoint.spare_tokens,
@@ -86,7 +86,7 @@ class Pipeline:
         return pools
 
     def fill(self, pools: Sequence[Pool]) -> None:
-        spread(self._fill, pools) if self._processes > 1 else self._fill(pools)
+        fill_in_parallel(self._fill, pools) if self._processes > 1 else self._fill(pools)
 
     @property
     def _processes(self) -> int:
@@ -125,7 +125,7 @@ class Pipeline:
             level = logging.INFO if reason == NOTHING_SAFE else logging.WARNING
             log.log(level, "Left %d sentences unchanged, such as %r, since %s.", count, example, reason)
         return [
-            restored(text, own, [chosen[piece.text] for piece in own], self.config.method, least)
+            restore_layout(text, own, [chosen[piece.text] for piece in own], self.config.method, least)
             for text, own in zip(texts, pieces, strict=True)
         ]
 

@@ -79,16 +79,16 @@ class Choice(NamedTuple):
     skipped: str | None = None
 
 
-def restored(
+def restore_layout(
     text: str, pieces: Sequence[Piece], options: Sequence[Sequence[Choice]], method: str, least: float = 0
 ) -> list[Result]:
     """Return a text's results. The i-th has each sentence's i-th, or its last if it has fewer."""
     ranks = range(max(map(len, options), default=1))
-    sure = (_sure_enough(pieces, [found[: rank + 1][-1] for found in options], least) for rank in ranks)
-    return list(dict.fromkeys(_joined(text, pieces, choices, method) for choices in sure))
+    sure = (_revert_least_confident(pieces, [found[: rank + 1][-1] for found in options], least) for rank in ranks)
+    return list(dict.fromkeys(_join_sentences(text, pieces, choices, method) for choices in sure))
 
 
-def _sure_enough(pieces: Sequence[Piece], choices: list[Choice], least: float) -> list[Choice]:
+def _revert_least_confident(pieces: Sequence[Piece], choices: list[Choice], least: float) -> list[Choice]:
     """The weakest sentences stay as they were, so that the whole has the `least` confidence."""
     chances, whole = [choice.hypothesis.confidence or 1 for choice in choices], 1.0
     for at in sorted(range(len(choices)), key=lambda at: -chances[at]):
@@ -97,7 +97,7 @@ def _sure_enough(pieces: Sequence[Piece], choices: list[Choice], least: float) -
     return choices
 
 
-def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice], method: str) -> Result:
+def _join_sentences(text: str, pieces: Sequence[Piece], choices: Sequence[Choice], method: str) -> Result:
     whole, at, growth, edits = [], 0, 0, list[Edit]()
     parts = [choice.hypothesis for choice in choices]
     for piece, part in zip(pieces, parts, strict=True):
@@ -110,12 +110,12 @@ def _joined(text: str, pieces: Sequence[Piece], choices: Sequence[Choice], metho
             text[at : piece.start],
             new := apply_corrections(piece.typed, corrections) if corrections else piece.fit(part.text),
         ]
-        own = (
+        piece_edits = (
             _corrections(piece.typed, corrections, part.proposer)
             if corrections
             else _edits(piece.typed, new, part.proposer)
         )
-        edits += [_shifted(edit, piece.start, piece.start + growth) for edit in own]
+        edits += [_shift_edit(edit, piece.start, piece.start + growth) for edit in piece_edits]
         at, growth = piece.stop, growth + len(new) - len(piece.typed)
     scores = [part.score for part in parts if part.score is not None]
     chances = [part.confidence for part in parts if part.confidence is not None]
@@ -144,7 +144,7 @@ def _corrections(old: str, corrections: Sequence[Correction], proposer: str) -> 
         growth += len(new) - (stop - start)
 
 
-def _shifted(edit: Edit, old: int, new: int) -> Edit:
+def _shift_edit(edit: Edit, old: int, new: int) -> Edit:
     return Edit(edit.start + old, edit.stop + old, edit.new_start + new, edit.new_stop + new, *edit[4:])
 
 
@@ -161,7 +161,7 @@ def _line(old: str, new: str, of: Result, start: int, new_start: int) -> Result:
         whole = min(of.edits, key=lambda one: max(one.start - start - edit.start, start + edit.start - one.stop, 0))
         return edit._replace(type=whole.type, confidence=whole.confidence)
 
-    edits: Iterable[Edit] = [_shifted(e, -start, -new_start) for e in of.edits if 0 <= e.start - start <= len(old)]
+    edits: Iterable[Edit] = [_shift_edit(e, -start, -new_start) for e in of.edits if 0 <= e.start - start <= len(old)]
     if any("\n" in edit.old + edit.new for edit in of.edits):
         edits = map(typed, _edits(old, new, of.edits[0].proposer))
     changed = of.changed and new != old

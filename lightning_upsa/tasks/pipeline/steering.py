@@ -21,7 +21,7 @@ from lightning_upsa.text.tokens import tokenize
 OFFERED = 4  # of a user's edit's rewrites, since the critic reads each
 
 
-class Given(Term):
+class PrecomputedScores(Term):
     """The scores that the candidates already have: the critic's, with the task's bonus."""
 
     scores: Tensor
@@ -32,7 +32,7 @@ class Given(Term):
 
 class Steering:
     def __init__(self, models: Models) -> None:
-        self.models, self.given, config = models, Given(), models.config
+        self.models, self.given, config = models, PrecomputedScores(), models.config
         terms = {"critic": (self.given, 1.0)} | made(config.objective.extra, Term, models)
         self.objective = with_guide(Objective(terms, per_word=False), models, config).to(models.device).eval()
         edits = made(config.edits.extra, Rewrite, models).items()
