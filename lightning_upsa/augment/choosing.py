@@ -1,4 +1,4 @@
-"""Which candidates join the set: those that are new, nearest to their own label, and add most to it."""
+"""Select the candidates that join the data set: those that are new, nearest to their own label, and add most to it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -13,14 +13,16 @@ from lightning_upsa.augment.neighbours import closest, clusters, likest, means
 from lightning_upsa.text.english.wording import real_words
 from lightning_upsa.text.english.words import FUNCTION_WORDS
 
-# What a candidate is worth beside the critic's confidence: for words that its label lacks, and for its distance
+# The weights of the words that a candidate adds to its label, and of its distance from the label's nearest row
 WORDS, DISTANCE = 0.5, 1.0
-SMALL_WORD = 0.2  # of a content word's worth
-TRUST = 6  # the power of the confidence, which varies little
-TOPIC = 2.0  # towards the name of the label, which says what its few examples may not
+SMALL_WORD = 0.2  # what a function word counts for, where a content word counts 1
+TRUST = 6  # the exponent of the critic's confidence, which varies little
+TOPIC = 2.0  # the weight of similarity to the label's name, which says what its few examples may not
 
 
 class Candidate(NamedTuple):
+    """A new row that may be selected."""
+
     added: Added
     clean: str  # its text before any noise, which is what the encoder reads
 
@@ -71,7 +73,7 @@ def _nearness(
 
 
 class Worth:
-    """What each candidate would add to one label, which falls as others are chosen."""
+    """The gain that each candidate would bring to one label, which falls as others are chosen."""
 
     def __init__(
         self,
@@ -93,20 +95,20 @@ class Worth:
         self.clusters = {home: (np.array(rows), vectors[rows]) for home, rows in members.items()}
 
     def __call__(self, at: int) -> float:
-        """Return a candidate's worth. A word that many labels use adds little to one."""
+        """Return a candidate's gain. A word that many labels use adds little to one."""
         new = (word for word in self.words[at] if word not in self.known)
         words = sum((SMALL_WORD if word in FUNCTION_WORDS else 1) / (1 + self.spread[word]) ** 0.5 for word in new)
         return self.merits[at] * (1 + WORDS * min(words, 3) + DISTANCE * (1 - self.nearest[at]))
 
     def take(self, at: int) -> None:
-        """Count a candidate as chosen. Only those of its own cluster are near enough to lose by its place."""
+        """Count a candidate as chosen. Only distances in its own cluster are updated, since the others are far."""
         rows, vectors = self.clusters[self.homes[at]]
         self.known.update(self.words[at])
         self.nearest[rows] = np.maximum(self.nearest[rows], vectors @ self.vectors[at])
 
 
 def _best_first(candidates: list[Candidate], worth: Worth, limits: Sequence[int], taken: set[str]) -> Iterator[Added]:
-    """Return the candidates in rounds, each of which gives every original one more."""
+    """Yield the candidates greedily by gain, in rounds, each of which gives every original one more."""
     left, keys = defaultdict[int, list[int]](list), [one.added.example.key for one in candidates]
     for at, one in enumerate(candidates):
         left[one.added.source].append(at)

@@ -1,4 +1,4 @@
-"""Python's tables, to records and back: lists, DataFrames and Datasets, with neither library imported."""
+"""Convert lists, DataFrames and Datasets to records and back, without importing pandas or datasets."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -11,13 +11,15 @@ Back = Callable[[list[Any]], Any]
 
 
 class Unpacked(NamedTuple):
+    """A table's records, and the function that turns records into such a table again."""
+
     records: list[Any]
     back: Back  # makes a table of the same kind from such records
     classes: dict[str, list[str]] | None = None  # the names that a column's numbers stand for
 
 
 def unpacked(data: Any) -> Unpacked:
-    """Return the records of any of Python's tables."""
+    """Return the records of a list, a DataFrame or a Dataset."""
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return Unpacked(*_from_frame(data))
     if hasattr(data, "features") and hasattr(data, "to_list"):
@@ -28,6 +30,7 @@ def unpacked(data: Any) -> Unpacked:
 
 
 def _from_list(rows: list[Any]) -> tuple[list[Any], Back]:
+    """Return the records of a list of texts, pairs or dicts, and the function that converts them back."""
     if rows and all(isinstance(row, str) for row in rows):
         return [{"text": row} for row in rows], lambda grown: [row["text"] for row in grown]
     if rows and all(isinstance(row, tuple | list) and len(row) == 2 for row in rows):
@@ -39,6 +42,7 @@ def _from_list(rows: list[Any]) -> tuple[list[Any], Back]:
 
 
 def _plain(value: Any) -> Any:
+    """Return the value as plain dicts, lists and scalars, with no NumPy types."""
     if isinstance(value, Mapping):
         return {str(key): _plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
@@ -47,6 +51,8 @@ def _plain(value: Any) -> Any:
 
 
 def _from_frame(data: Any) -> tuple[list[Row], Back]:
+    """Return the records of a DataFrame, and the function that converts them back to its column types."""
+
     def back(grown: list[Row]) -> Any:
         frame = type(data)(grown).rename(columns={str(name): name for name in data.columns})
         for name, kind in data.dtypes.items():

@@ -1,4 +1,4 @@
-"""The costly step: candidates for each example. They depend on no other example, so they can be made in shards."""
+"""Draft candidates for each example. This is the costly step, and it can be sharded, since examples are independent."""
 
 import json
 from collections.abc import Sequence
@@ -19,17 +19,19 @@ Drafts = list[tuple[str, float]]
 
 
 def order(example: Example, wanted: int) -> str:
-    """All that an example's drafts depend on."""
+    """Return a request, as JSON, that holds all that an example's drafts depend on."""
     terms = [*example.keep, *(example.text[span.start : span.stop] for span in example.spans)]
     return json.dumps([example.text, sorted(set(terms)), wanted])
 
 
 def topic(label: str) -> str:
-    """The words of a name such as BookTable or faq/opening_hours. A number has none."""
+    """Return the words of a label such as BookTable or faq/opening_hours. A number has none."""
     return " ".join(regex.findall(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+", label[:80])).lower()
 
 
 class Drafter:
+    """A paraphrasing pipeline that keeps each example's own spans and terms."""
+
     def __init__(self, models: Models, most: int) -> None:
         """`most` is the most rows that any example wants."""
         if not models.config.uses_writer:
@@ -38,6 +40,7 @@ class Drafter:
         self.pipeline = Pipeline(models, 2 * most + 10, Augment(models, self.hints, most).recipe())
 
     def __call__(self, orders: Sequence[str]) -> list[Drafts]:
+        """Return the drafts for each request that `draft_request` made."""
         self.hints.clear()
         jobs = [json.loads(one) for one in orders]
         texts = [text if wanted else "" for text, *_, wanted in jobs]
@@ -46,6 +49,7 @@ class Drafter:
         return [[(str(one), one.confidence) for one in own if one.confidence is not None] for own in found]
 
     def _pieces(self, text: str, keep: list[str], wanted: int) -> list[Piece]:
+        """Return the pieces in which a text is reworded, and record each one's hint."""
         pieces = self.pipeline.split(text)
         if len(pieces) > 1 and len(text.split()) <= WHOLE and text.isprintable():
             pieces = [piece_of(text, pieces[0].start, pieces[-1].stop, pieces[0].kept)]

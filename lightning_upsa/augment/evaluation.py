@@ -1,4 +1,4 @@
-"""Whether new rows help: quick classifiers and a tagger, trained with and without them."""
+"""Measure whether new rows help, by training quick classifiers and a tagger with and without them."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +24,7 @@ Counts = np.ndarray
 def counts(
     train: Sequence[Example], test: Sequence[Example], embed: Embed, weights: np.ndarray | None = None
 ) -> dict[str, Counts]:
+    """Train the classifiers and the tagger that the data allows, and return each metric's counts on the test rows."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     found, known = {}, [at for at, example in enumerate(train) if example.label]
@@ -41,6 +42,7 @@ def counts(
 
 
 def check(train: Sequence[Example], test: Sequence[Example], name: str) -> None:
+    """Raise an error if the two sets share no labels or spans to evaluate, and warn of unknown test labels."""
     labels = {example.label for example in train} - {""}
     if len(labels) > 1 and not labels & {example.label for example in test}:
         raise UpsaError(f"{name} has none of the input's labels: give --evaluate a test set that is labelled alike")
@@ -55,9 +57,9 @@ def check(train: Sequence[Example], test: Sequence[Example], name: str) -> None:
 def gains(
     examples: Sequence[Example], added: Sequence[Added], test: Sequence[Example], embed: Embed
 ) -> list[list[Any]]:
-    """Rows of a table: each score without the new rows, with them, and the gain's interval over seeds and test rows.
+    """Return a table of each score without the new rows, with them, and the gain's interval over seeds and test rows.
 
-    These learners have no chance in them, so a seed gives each original, and its new rows, a weight around 1.
+    These learners are deterministic, so a seed gives each original, and its new rows, a weight around 1.
     """
     grown, owners = [*examples, *(one.example for one in added)], [*range(len(examples)), *(a.source for a in added)]
     texts = list({example.text: None for example in (*grown, *test)})
@@ -80,18 +82,23 @@ def gains(
 
 
 def score(found: Counts) -> np.ndarray:
+    """Return the percentage that counts of shape (..., test rows, 2) give."""
     sums = found.sum(-2)
     return 100 * sums[..., 0] / np.maximum(sums[..., 1], 1)
 
 
 def _fitted(features: Any, targets: Sequence[str], weights: np.ndarray) -> Any:
+    """Return a logistic regression that is fitted to the weighted rows."""
     from sklearn.linear_model import LogisticRegression
 
     return LogisticRegression(C=LOOSENESS, max_iter=1000, tol=TOLERANCE).fit(features, targets, sample_weight=weights)
 
 
 def _slots(train: Sequence[Example], test: Sequence[Example], weights: np.ndarray) -> Counts:
-    """Each token is tagged from its neighbours. F1 is twice the exact matches, of all spans found and wanted."""
+    """Return the counts for slot F1, of a tagger that labels each token from its neighbours.
+
+    F1 is twice the exact matches, over the sum of the predicted and the true spans.
+    """
     from sklearn.feature_extraction import DictVectorizer
 
     known, unseen = ([*map(to_tags, rows)] for rows in (train, test))
@@ -106,6 +113,7 @@ def _slots(train: Sequence[Example], test: Sequence[Example], weights: np.ndarra
 
 
 def _features(tokens: list[str]) -> Iterator[dict[str, Any]]:
+    """Yield each token's features: the words within two of it, its ending, and its first character's type."""
     words = ["", "", *map(str.lower, tokens), "", ""]
     for at, token in enumerate(tokens):
         near = {str(offset): word for offset, word in enumerate(words[at : at + 5], -2)}
@@ -113,7 +121,7 @@ def _features(tokens: list[str]) -> Iterator[dict[str, Any]]:
 
 
 def _spans(tags: Sequence[str]) -> set[tuple[int, int, str]]:
-    """As conlleval reads them: an I that has nothing to go on from begins a span."""
+    """Return the start, stop and type of each span. As in conlleval, an I that continues nothing begins a span."""
     spans: list[tuple[int, int, str]] = []
     for at, tag in enumerate(tags):
         if tag[0] == "I" and spans and spans[-1][1:] == (at, tag[2:]):

@@ -1,4 +1,4 @@
-"""A labelled example, whatever file it came from, and how its spans follow a rewrite."""
+"""Labelled examples, whatever file they came from, and the transfer of their spans to a rewrite."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ _MARKUP = regex.compile(r"[\[\]{}\t\r\n]")  # would be syntax in some format
 
 
 class Malformed(Exception):
-    """What is wrong with an annotation. Its format adds the line."""
+    """An annotation is invalid. The reader of its format adds the line to the message."""
 
     def __init__(self, message: str, place: int = 0) -> None:
         super().__init__(message)
@@ -27,6 +27,8 @@ class Malformed(Exception):
 
 @dataclass(frozen=True)
 class Span:
+    """An annotated range of an example's characters, such as an entity or a slot."""
+
     start: int
     stop: int
     kind: str
@@ -42,6 +44,8 @@ def role_of(entity: Mapping[Any, Any]) -> str:
 
 @dataclass(frozen=True)
 class Example:
+    """A text with its label, its spans, and the terms that a rewrite must keep."""
+
     text: str
     label: str = ""
     spans: tuple[Span, ...] = ()  # a rewrite has them in the same order, wherever they stand in its text
@@ -50,24 +54,26 @@ class Example:
 
     @property
     def usable(self) -> bool:
+        """Return whether it has a text and was not rejected."""
         return bool(self.text.strip()) and not self.rejected
 
     def of(self, span: Span) -> str:
+        """Return the text of a span."""
         return self.text[span.start : span.stop]
 
     @property
     def key(self) -> str:
-        """Duplicates share it: case, spacing and punctuation make no new example."""
+        """Return a key that duplicates share: case, spacing and punctuation make no new example."""
         return "".join(_WORD.findall(self.text.casefold())) or self.text.strip()
 
     def stretches(self) -> Iterator[tuple[int, int, bool]]:
-        """The text in parts, and whether spans cover each."""
+        """Yield the start and stop of each segment between the spans' edges, and whether a span covers it."""
         covered = {at for span in self.spans for at in range(span.start, span.stop)}
         cuts = sorted({0, len(self.text), *(at for span in self.spans for at in (span.start, span.stop))})
         return ((start, stop, start in covered) for start, stop in pairwise(cuts))
 
     def with_parts(self, new: Callable[[int, int, bool], str]) -> "Example":
-        """With a new text for each of its `stretches`."""
+        """Return the example with `new(start, stop, covered)` as each segment's text, and its spans moved to match."""
         parts = [(start, new(start, stop, covered)) for start, stop, covered in self.stretches()]
         places = [0, *accumulate(len(text) for _, text in parts)]
         moved = dict(zip([*(start for start, _ in parts), len(self.text)], places, strict=True))
@@ -77,15 +83,15 @@ class Example:
 
 @dataclass(frozen=True)
 class Added:
-    """A new row."""
+    """A new row, with the critic's confidence in it."""
 
-    source: int  # the place of its original
+    source: int  # the index of its original
     example: Example
     confidence: float
 
 
 def carried(old: Example, text: str) -> Example | None:
-    """A rewrite with the example's spans, or None if one is lost, is ambiguous, or may have changed its role."""
+    """Return a rewrite with the example's spans, or None if one is lost, is ambiguous, or may have changed its role."""
     return new if (new := located(old, text)) and _keeps_roles(old, new) else None
 
 
@@ -95,7 +101,10 @@ def is_new_formula(old: Example, new: Example) -> bool:
 
 
 def located(old: Example, text: str) -> Example | None:
-    """As `carried`, for a text whose roles a person vouches for."""
+    """Return a rewrite with the example's spans, or None if one is lost or repeated, or markup was added.
+
+    Unlike `transfer_spans` it does not check roles, so it suits a text that a person vouches for.
+    """
     if {*_MARKUP.findall(text)} - {*old.text}:
         return None
     spans = []
@@ -121,12 +130,13 @@ def _mentions(example: Example, span: Span, text: str) -> list[int]:
 
 
 def _neighbours(text: str, span: Span) -> set[tuple[str, str]]:
+    """Return the words just before and just after a span, each with its side."""
     before, after = (_WORD.findall(part.casefold()) for part in (text[: span.start], text[span.stop :]))
     return {*(("before", word) for word in before[-1:]), *(("after", word) for word in after[:1])}
 
 
 def _cue(text: str, span: Span) -> str:
-    """The word that governs a span, as "to" does in "to my savings"."""
+    """Return the word that governs a span, as "to" does in "to my savings"."""
     words = [word for word in _WORD.findall(text[: span.start].casefold()) if word not in DETERMINERS]
     return _SAME_CUE.get(words[-1], words[-1]) if words else ""
 
@@ -153,6 +163,7 @@ def _keeps_place(old: Example, was: Span, new: Example, now: Span) -> bool:
 
 
 def _keeps_roles(old: Example, new: Example) -> bool:
+    """Return whether each span, and each pair of spans, seems to have the same roles in the rewrite."""
     spans = [
         (was, now, _cue(old.text, was), _cue(new.text, now)) for was, now in zip(old.spans, new.spans, strict=True)
     ]

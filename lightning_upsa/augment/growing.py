@@ -1,4 +1,4 @@
-"""From examples to their new rows: draft, carry the spans over, vary, and choose."""
+"""Make the new rows of a data set: draft them, transfer the spans, add variations, and select."""
 
 import logging
 import math
@@ -22,13 +22,13 @@ from lightning_upsa.models.loading.models import Models
 log = logging.getLogger(__name__)
 
 USUAL = 2  # new rows for each original
-VARIED = 0.9  # what a variation leaves of a confidence
-LONGEST_ENTITY = 4  # in words, of those that a new wording is searched for
+VARIED = 0.9  # the factor by which a variation lowers a confidence
+LONGEST_ENTITY = 4  # in words: a rewrite is searched for unannotated entities up to this length
 
 
 @dataclass(frozen=True)
 class Growth:
-    """What a user asks for."""
+    """The user's options: how many rows to add, which variations to make, and which rows to exclude."""
 
     n: int | None = None
     per_label: int | None = None
@@ -43,7 +43,7 @@ class Growth:
             raise UpsaError(f"per_label is {self.per_label}: ask for at least 1 row for each label")
 
     def plan(self, examples: Sequence[Example]) -> tuple[list[int], dict[str, int]]:
-        """How many rows each example should give, and the most that each label may gain."""
+        """Return how many rows each example should give, and the most that each label may gain."""
         sizes = Counter(example.label for example in examples if example.usable)
         if len(sizes) > 1:
             del sizes[""]  # there is no telling what such a row's rewordings should be near
@@ -57,7 +57,10 @@ class Growth:
 def grow(
     data: Labelled, growth: Growth, models: Models, draft: Callable[[list[str], int], Sequence[Drafts]]
 ) -> list[Added]:
-    """`draft` fills a list of orders, given the most rows that any of them wants."""
+    """Return the new rows for a data set.
+
+    `draft` returns the drafts for a list of requests, given the most rows that any of them wants.
+    """
     examples = [replace(example, keep=(*example.keep, *models.config.keep)) for example in data.examples]
     wanted, room = growth.plan(examples)
     if unlabelled := sum(e.usable and e.label not in room for e in examples):
@@ -83,6 +86,7 @@ def grow(
 def _candidates(
     data: Labelled, examples: list[Example], drafts: Sequence[Drafts], wanted: list[int], growth: Growth, seed: int
 ) -> Iterator[Candidate]:
+    """Yield the drafts that keep their annotations and that the data set can hold, with any variations applied."""
     swap, entities = Swapper(examples), _entities(examples)
     for at, example in enumerate(examples):
         if not wanted[at]:
@@ -101,7 +105,7 @@ def _candidates(
 
 
 def _unmarked(example: Example) -> Iterator[str]:
-    """The phrases outside its spans."""
+    """Yield the n-grams outside an example's spans, in lower case."""
     for start, stop, covered in example.stretches():
         words = [] if covered else regex.findall(r"\w+", example.text[start:stop].casefold())
         for size in range(1, LONGEST_ENTITY + 1):
@@ -109,6 +113,7 @@ def _unmarked(example: Example) -> Iterator[str]:
 
 
 def _entities(examples: Sequence[Example]) -> set[str]:
+    """Return the phrases that the data set annotates more often than not."""
     marked = Counter(" ".join(regex.findall(r"\w+", e.of(span).casefold())) for e in examples for span in e.spans)
     marked.subtract(phrase for e in examples if e.usable for phrase in _unmarked(e) if phrase in marked)
     return set(+marked)

@@ -1,4 +1,4 @@
-"""Each candidate's nearest originals. A large set is searched by its clusters, so the time grows about linearly."""
+"""Find each candidate's nearest originals. A large set is searched by clusters, so time grows about linearly."""
 
 import warnings
 
@@ -51,14 +51,14 @@ def means(vectors: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
 
 
 def likest(vectors: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
-    """Return for each vector the places of the `count` that are most like it, in no order."""
+    """Return for each vector the indices of the `count` most similar rows of `among`, in no order."""
     count = min(count, len(among))
     batches = (vectors[start : start + BATCH] @ among.T for start in range(0, len(vectors), BATCH))
     return np.concatenate([np.argpartition(-similar, count - 1, 1)[:, :count] for similar in batches])
 
 
 def _grouped(keys: np.ndarray) -> dict[int, np.ndarray]:
-    """Return the places at which each key stands."""
+    """Return the indices at which each key stands."""
     order = np.argsort(keys, kind="stable")
     distinct, starts = np.unique(keys[order], return_index=True)
     return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=True))

@@ -1,4 +1,4 @@
-"""A page on which to accept, reject or edit the new rows, and the decisions that it saves.
+"""Build a page on which to accept, reject or edit the new rows, and apply the decisions that it saves.
 
 The saved file holds the rows themselves, so that applying it needs no model and cannot give other rows.
 """
@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 
 class Decision(BaseModel):
+    """One new row, and what the reviewer did with it."""
+
     source: NonNegativeInt
     text: str
     spans: list[tuple[int, int, str, str | None]]
@@ -37,6 +39,8 @@ class Decision(BaseModel):
 
 
 class Decisions(BaseModel):
+    """The file that the review page saves. `originals` is the fingerprint of the examples that it is for."""
+
     format: Literal[1] = 1
     originals: str
     rows: list[Decision]
@@ -47,6 +51,7 @@ def _spans(example: Example) -> list[tuple[int, int, str, str | None]]:
 
 
 def _identity(examples: Sequence[Example]) -> str:
+    """Return the fingerprint of the examples' texts, labels and spans."""
     return fingerprint([(example.text, example.label, _spans(example)) for example in examples])
 
 
@@ -87,6 +92,7 @@ def page(name: str, examples: Sequence[Example], saved: Decisions) -> str:
 
 
 def _saved(path: Path) -> Decisions:
+    """Return the decisions in a file, without checking which examples they are for."""
     try:
         return Decisions.model_validate_json("\n".join(read_lines(path)))
     except ValidationError:

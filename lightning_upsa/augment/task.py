@@ -1,4 +1,4 @@
-"""Other ways to say a labelled example: paraphrases that keep the example's own terms."""
+"""The task behind augmentation: paraphrases that keep a labelled example's own terms."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -11,13 +11,15 @@ SPARE = 1  # further candidates, since the set's own filters refuse some
 
 
 class Hint(NamedTuple):
-    """What the data set knows of a sentence."""
+    """The terms that a sentence must keep, and how many rewrites of it are wanted."""
 
     keep: tuple[str, ...]
     wanted: int
 
 
 class Augment(Paraphrase):
+    """Paraphrasing in which each sentence has its own terms to keep and its own number of results."""
+
     floors = 0.6, 0.6
 
     def __init__(self, models: Models, hints: Mapping[str, Hint], n: int) -> None:

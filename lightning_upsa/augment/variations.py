@@ -1,4 +1,4 @@
-"""Changes that need no model: other entities of the same type, and a careless typist."""
+"""Vary an example with no model, by swapping in other entities of the same type or by adding typos."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,6 +18,8 @@ SLIPS, LOST = 0.1, 0.5  # the chance of a slip in each further word, and of losi
 
 
 class Swapper:
+    """Replaces entities with others of the same type from the data set."""
+
     def __init__(self, examples: Sequence[Example]) -> None:
         values = defaultdict[tuple[str, str | None], dict[str, str | None]](dict)
         for example in examples:
@@ -27,7 +29,10 @@ class Swapper:
         self.values = {key: list(own.items()) for key, own in values.items()}
 
     def __call__(self, example: Example, rng: Random) -> Example:
-        """Values come from the example's own label where it has others, since a type's values differ between labels."""
+        """Return the example with other values in its spans, apart from those that overlap a span or a kept term.
+
+        Values come from the example's own label where it has others, since a type's values differ between labels.
+        """
         kept, chosen, used = _kept(example), dict[tuple[int, int], tuple[str, str | None]](), set[str]()
         for span in example.spans:
             place, old = (span.start, span.stop), example.of(span)
@@ -56,7 +61,10 @@ class Swapper:
 
 
 def noisy(example: Example, rng: Random) -> Example:
-    """With at least one typing slip, if there is a word to make it in. Spans and kept terms are spared."""
+    """Return the example with at least one typo, if it has a word for one. Spans and kept terms are spared.
+
+    It may also lose its capitals or its punctuation.
+    """
     guarded = replace(example, spans=(*example.spans, *_kept(example)))
     free = [(start, stop) for start, stop, covered in guarded.stretches() if not covered]
     words = [m.start() for a, b in free for m in regex.finditer(r"[A-Za-z]{3,}", example.text, pos=a, endpos=b)]
@@ -77,6 +85,7 @@ def noisy(example: Example, rng: Random) -> Example:
 
 
 def _slip(word: str, rng: Random) -> str:
+    """Return the word with one inner letter dropped, doubled, transposed or replaced by a neighbouring key."""
     at = rng.randrange(1, len(word) - 1)
     left, key, right = word[:at], word[at], word[at + 1 :]
     slips = [right, key + key + right, right[0] + key + right[1:], rng.choice(NEIGHBOURS[key.lower()]) + right]
@@ -84,6 +93,7 @@ def _slip(word: str, rng: Random) -> str:
 
 
 def _kept(example: Example) -> list[Span]:
+    """Return a span for each mention of a term that the example must keep."""
     return [
         Span(match.start(), match.end(), "")
         for term in term_patterns(example.keep)

@@ -1,1 +1,1 @@
-"""What is kept on disk: run directories, corpora, and the tables and documents of users."""
+"""Read and write what is kept on disk: run directories, corpora, and users' tables and documents."""

@@ -1,4 +1,4 @@
-"""Every file is written whole or not at all."""
+"""Write files atomically, so that each is written whole or not at all."""
 
 import errno
 import json
@@ -12,7 +12,7 @@ from typing import Any
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` if the block succeeds. A link and a mode are kept."""
+    """Yield a scratch path that replaces `path` if the block succeeds. A symlink and the file's mode are kept."""
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.tmp")

@@ -1,4 +1,4 @@
-"""Revisions of models on the hub. Wherever a model is named, `NAME@REVISION` asks for one."""
+"""Pin hub models to revisions. Wherever a model is named, `NAME@REVISION` asks for one."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -22,7 +22,7 @@ def pinned(model: str, revisions: Iterable[str]) -> str:
 
 
 def pinned_section(config: Config, section: str) -> Any:
-    """Return a section of the config, in which any `model` to train from has its revision."""
+    """Return a section of the config, with its `model`, if it has one, pinned to the configured revision."""
     settings = getattr(config, section)
     model = getattr(settings, "model", None)
     return settings.model_copy(update={"model": pinned(model, config.revisions)}) if model else settings

@@ -1,4 +1,4 @@
-"""Labelled files in and out. Each format gives its examples, and writes itself again with new rows among them."""
+"""Read and write labelled files. Each format gives its examples, and writes itself again with new rows among them."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,20 +18,24 @@ KINDS: dict[str, type[Rasa | Conll]] = dict.fromkeys(Rasa.suffixes, Rasa) | dict
 
 
 class Labelled(Protocol):
+    """A labelled data set, in a file or in memory."""
+
     @property
     def examples(self) -> list[Example]: ...
 
     def typed(self, example: Example) -> Example:
-        """A new example as this data set would hold it, such as in its own kind of tokens."""
+        """Return a new example as this data set would hold it, such as in its own kind of tokens."""
 
     def fits(self, example: Example) -> bool:
         """Return whether this data set can hold a new example, such as in its encoding."""
 
 
 class LabelledFile(Labelled, Protocol):
+    """A labelled data set that can be written again with new rows."""
+
     @property
     def suffixes(self) -> tuple[str, ...]:
-        """Of the files that it can be written as."""
+        """Return the extensions of the files that it can be written as."""
 
     def write(self, path: Path, added: Sequence[Added]) -> None: ...
 
@@ -52,7 +56,7 @@ def read_labelled(path: Path, reading: Reading, columns: Columns, provenance: bo
 
 
 def read_unlabelled(path: Path, reading: Reading) -> list[Example]:
-    """Rows to exclude. A text file may hold CoNLL or plain lines, and a table needs no label."""
+    """Return the rows of a file to exclude. A text file may hold CoNLL or plain lines, and a table needs no label."""
     if suffix_of(path) != ".txt":
         return read_labelled(path, reading, Columns(reading.column, labelled=False)).examples
     lines = [*map(Example, read_lines(path, reading.encoding))]

@@ -1,4 +1,4 @@
-"""Lists and objects inside a record, also where a CSV holds them as text."""
+"""Decode and traverse the lists and objects inside a record, also where a CSV holds them as text."""
 
 import ast
 import json
@@ -14,7 +14,7 @@ _STRING = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(\s+(?=['"]))?""")
 _NUMBERS = re.compile(r"\[[\d\s]+\]")
 
 Keys = tuple[Any, ...]
-"""The way to a value inside a record."""
+"""The path to a value inside a record."""
 
 
 def decoded(cell: Any) -> Any:
@@ -45,19 +45,19 @@ def items(cell: Any) -> list[str]:
 
 
 def members(value: Any) -> list[tuple[Any, Any]]:
-    """Return the keys and values of an object, the places and items of a list, and nothing for anything else."""
+    """Return the keys and values of an object, the indices and items of a list, and nothing for anything else."""
     return [*value.items()] if isinstance(value, dict) else [*enumerate(value)] if isinstance(value, list) else []
 
 
 def walk(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
-    """Return a value and all that is inside it, each with the way to it."""
+    """Yield a value and all that is inside it, each with the path to it."""
     yield keys, value
     for key, inner in members(value):
         yield from walk(inner, (*keys, key))
 
 
 def reach(value: Any, keys: Keys) -> Any:
-    """Return what the keys lead to."""
+    """Return the value at a path of keys."""
     for key in keys:
         value = value[key]
     return value

@@ -1,4 +1,4 @@
-"""Which column holds the text, the label and the tags. In doubt, an error names the flag that settles it."""
+"""Find the columns that hold the text, the label and the tags. In doubt, an error names the flag that settles it."""
 
 import logging
 import re
@@ -50,7 +50,7 @@ _DATE = re.compile(
 
 @dataclass(frozen=True)
 class Columns:
-    """What a user says of the columns. None means: work it out."""
+    """The user's options about the columns. None means that one is detected."""
 
     text: str | None = None
     label: str | None = None
@@ -66,6 +66,8 @@ class Columns:
 
 
 class ColumnFinder:
+    """Finds what each column holds, from its name and its values."""
+
     def __init__(self, views: Sequence[Row], name: str) -> None:
         self.views, self.name = views, name
         self.columns = list(dict.fromkeys(key for view in views for key in view))
@@ -122,7 +124,7 @@ class ColumnFinder:
         return text
 
     def label(self, texts: Sequence[str], taken: Collection[str | None], needed: bool) -> str | None:
-        """Return the column of the labels, which is none of `taken`. Only a `needed` one is known without its name."""
+        """Return the label column, which is none of `taken`. Unless one is `needed`, only a usual name counts."""
         others = [column for column in self.columns if column not in taken and self._values(column)]
         if named := [column for column in self.named(LABELS) if column in others]:
             rows = {tuple(as_text(view.get(column)).strip() for column in named) for view in self.views}
@@ -146,10 +148,12 @@ class ColumnFinder:
         return found[0]
 
     def _doubt(self, columns: list[str]) -> UpsaError:
+        """Return the error that asks the user to choose the label column."""
         choices = ", ".join(map(repr, columns))
         return UpsaError(f"{self.name} has no obvious label column: pass --label-column with {choices} or {NO_LABEL}")
 
     def _values(self, column: str) -> list[str]:
+        """Return a column's filled cells as text."""
         return [text for view in self.views if (text := as_text(view.get(column)).strip())]
 
     def _variety(self, column: str) -> float:

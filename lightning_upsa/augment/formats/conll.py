@@ -1,4 +1,4 @@
-"""CoNLL: a token on each line, with its tag last, and a blank line after each sentence."""
+"""Read and extend CoNLL: a token on each line, with its tag last, and a blank line after each sentence."""
 
 import re
 from collections import Counter
@@ -19,12 +19,16 @@ _FIELD = re.compile(r"#\s*(?P<key>intent|label|text)\s*[=:]\s*(?P<value>.*)", re
 
 
 class Sentence(NamedTuple):
+    """One sentence of a file: its comments, its lines' numbers, and each token's columns."""
+
     fields: list[re.Match]  # the comments that hold for a new wording too
     lines: list[int]  # of its tokens
     grid: list[list[str]]
 
 
 class Conll:
+    """A CoNLL file, as a `LabelledFile`."""
+
     suffixes = (".conll", ".conllu", ".bio", ".iob", ".iob2", ".bioes", ".bilou", ".txt")
 
     def __init__(self, path: Path, reading: Reading, names: Sequence[str] = ()) -> None:
@@ -79,6 +83,7 @@ class Conll:
                 yield Sentence(fields, rows, [grid[at] for at in rows])
 
     def _block(self, new: Added) -> Iterator[str]:
+        """Yield the lines of a new sentence, laid out as its source is."""
         fields, lines, grid = self.sentences[new.source]
         for field in fields:
             yield field[0][: field.start("value")] + new.example.text if field["key"].lower() == "text" else field[0]

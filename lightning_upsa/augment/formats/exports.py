@@ -1,4 +1,4 @@
-"""What Prodigy and Label Studio say about an annotation, and what of that holds for a new wording."""
+"""Read the verdicts in Prodigy's and Label Studio's exports, and drop the fields that do not hold for a rewrite."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -33,13 +33,14 @@ def standing(view: Row) -> Row:
 
 
 def choices(view: Row) -> Iterator[Any]:
-    """Return Label Studio's labels for the whole text."""
+    """Yield Label Studio's labels for the whole text."""
     for keys, value in walk([view.get(key) for key in WORK]):
         if keys[-1:] in (("choices",), ("taxonomy",)) and isinstance(value, list):
             yield from value
 
 
 def _listed(view: Row, key: str) -> list[Any]:
+    """Return the list under a key, or an empty one if the value is no list."""
     return view[key] if isinstance(view.get(key), list) else []
 
 
@@ -48,5 +49,6 @@ def _is_cancelled(work: Row) -> bool:
 
 
 def _standing(view: Row, key: str) -> list[Any]:
+    """Return the annotations under a key that were not cancelled, without the predictions inside them."""
     kept = (one for one in _listed(view, key) if isinstance(one, dict) and not _is_cancelled(one))
     return [one | {"prediction": {}} if one.get("prediction") else one for one in kept]

@@ -1,4 +1,4 @@
-"""Spans with offsets inside a record, wherever spaCy, Prodigy, doccano, Label Studio or Rasa put them."""
+"""Read and move the spans with offsets in a record, wherever spaCy, Prodigy, doccano, Label Studio or Rasa put them."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ _TOKEN = regex.compile(r"\w+|\S")
 
 
 class Place(NamedTuple):
-    """Where a record has a span: the way to its dict or list, and the keys of its two ends."""
+    """Where a record has a span: the path to its dict or list, and the keys of its two ends."""
 
     keys: Keys
     first: Any
@@ -36,7 +36,7 @@ def field(own: dict[Any, Any], names: Sequence[str]) -> Any:
 
 
 def found(view: Row) -> list[Place]:
-    """Return the places of a record's spans. Under a name that promises none, only their whole shape counts."""
+    """Return the places of a record's spans. Under a key not known to hold spans, they need integers and a type."""
     places = []
     for key, value in view.items():
         for place in () if key == "tokens" else _found(value, (key,)):
@@ -48,6 +48,7 @@ def found(view: Row) -> list[Place]:
 
 
 def _found(value: Any, keys: Keys) -> Iterator[Place]:
+    """Yield the place of each dict or list inside a value that is shaped like a span."""
     if isinstance(value, dict):
         first, last = field(value, _STARTS), field(value, _STOPS)
         if first and last and any(str(value[key]).lstrip("-").replace(".", "", 1).isdigit() for key in (first, last)):
@@ -61,10 +62,12 @@ def _found(value: Any, keys: Keys) -> Iterator[Place]:
 
 
 def _fields(own: Any) -> dict[Any, Any]:
+    """Return a span's fields as a dict, also if it is written as [start, end, label]."""
     return own if isinstance(own, dict) else {0: own[0], 1: own[1], "label": own[2]}
 
 
 def _is_length(place: Place) -> bool:
+    """Return whether a span gives its length in place of its end."""
     return words_of(place.last) == ["length"]
 
 
@@ -74,7 +77,7 @@ def is_garbled(key: str, cell: Any) -> bool:
 
 
 def claims(view: Row, places: Sequence[Place], row: int, text: str) -> Iterator[Claim]:
-    """Return what a record says of each span."""
+    """Yield each of a record's spans as the file states it, or raise `Malformed` if one cannot be read."""
     for key, value in view.items():
         if is_garbled(key, value):
             raise Malformed(UNREADABLE, row)

@@ -1,4 +1,4 @@
-"""Fields that are not understood, but point into the text. A new wording would make them wrong."""
+"""Detect fields that are not understood, but point into the text. A rewrite would make them wrong."""
 
 import re
 from collections import defaultdict
@@ -36,7 +36,7 @@ def find_pointer(
 
 
 def _signs(view: Row, text: str, known: set[Keys]) -> Iterator[tuple[Keys, str, Any]]:
-    """Return each way in which a field might point into the text, and whether it does here, or with which offsets."""
+    """Yield each way in which a field might point into the text, and whether it does here, or with which offsets."""
     words = re.findall(r"\w+", text.casefold())
     for keys, value in walk(view):
         if keys in known:
@@ -61,16 +61,19 @@ def _signs(view: Row, text: str, known: set[Keys]) -> Iterator[tuple[Keys, str, 
 
 
 def _number(value: Any) -> int | None:
+    """Return the integer that a number or a string holds, or None."""
     if isinstance(value, str) and re.fullmatch(r"\s*\d{1,7}(\.0)?\s*", value):
         return int(float(value))
     return int(value) if type(value) is int or (type(value) is float and value.is_integer()) else None
 
 
 def _is_other(key: Any) -> bool:
+    """Return whether a key names a number that is no offset, such as an id or a date."""
     return any(map(_OTHER_THINGS.fullmatch, words_of(key)))
 
 
 def _is_pointing(keys: Keys) -> bool:
+    """Return whether a field's name suggests an offset into the text."""
     name = next(key for key in reversed(keys) if isinstance(key, str))
     counts_rows = len(keys) == 1 and words_of(name) in (["index"], ["idx"])
     return any(map(_POINTING.fullmatch, words_of(name))) and not _is_other(name) and not counts_rows

@@ -1,4 +1,4 @@
-"""Fields that quote the text and give no offsets, such as {"slots": {"city": "Oslo"}}. Each quote is a span."""
+"""Read as spans the fields that quote the text and give no offsets, such as {"slots": {"city": "Oslo"}}."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -50,10 +50,12 @@ def _is_slot(keys: Keys) -> bool:
 
 
 def _named(keys: Keys) -> Keys:
+    """Return a path without its list indices."""
     return tuple(key for key in keys if isinstance(key, str))
 
 
 def _values(view: Row, columns: Collection[str], known: set[Keys]) -> Iterator[tuple[Keys, str]]:
+    """Yield the path and the text of each value that could be a quote, outside the `known` spans."""
     for column in columns:
         for keys, value in walk(view.get(column), (column,)):
             quotable = (isinstance(value, str) and value.strip()) or (type(value) is int and _is_slot(keys))
@@ -82,6 +84,7 @@ def _whole(value: str) -> str:
 
 
 def _located(value: str, text: str) -> tuple[int, int] | None:
+    """Return the start and stop of a value as whole words of the text, preferably in the same case, or None."""
     if value.lower() not in text.lower():
         return None
     match = regex.search(_whole(value), text) or regex.search(_whole(value), text, regex.IGNORECASE)

@@ -1,4 +1,4 @@
-"""Rasa's NLU YAML. ruamel.yaml finds the examples, and new ones go in as lines, so nothing else can change."""
+"""Read and extend Rasa's NLU YAML. ruamel.yaml only finds the examples: new ones go in as lines, so the rest stays."""
 
 import json
 import re
@@ -25,13 +25,17 @@ _ADVICE = 'write [text](type) or [text]{"entity": "type"}'
 
 
 class Place(NamedTuple):
-    line: int  # the last of the example's
+    """Where an example's new rows go in the file, and the text around each."""
+
+    line: int  # the example's last line
     lead: str  # what stands before a new example
     margin: str | None = ""  # what begins its further lines, or None if it is quoted and in no block
     tail: str = ""  # what follows it, such as its metadata
 
 
 class Rasa:
+    """A file of Rasa's NLU data, as a `LabelledFile`."""
+
     suffixes = (".yml", ".yaml")
 
     def __init__(self, path: Path, reading: Reading) -> None:
@@ -87,7 +91,7 @@ class Rasa:
         return Place(last, dash + _ANCHOR.sub("", lead), margin, _ANCHOR.sub("", tail))
 
     def _lines(self, examples: Any) -> Iterator[tuple[int, str, Place]]:
-        """Return each example's line, its text with the annotations, and where its new ones go."""
+        """Yield each example's line, its text with the annotations, and where its new ones go."""
         lines, start = self.file.lines, self._line(examples.start_mark)
         if examples.id == "sequence" and not examples.flow_style:  # examples with metadata
             for item in examples.value:
@@ -112,7 +116,7 @@ class Rasa:
         return min(bisect(self.file.starts, mark.index), len(self.file.lines)) - 1
 
     def _last(self, node: Any) -> int:
-        """The last line that holds any of a node."""
+        """Return the last line that holds any of a node."""
         at, lines = self._line(node.end_mark), self.file.lines
         at -= not self.file.text[self.file.starts[at] : node.end_mark.index].strip()
         while not lines[at].strip():
@@ -121,12 +125,13 @@ class Rasa:
 
 
 def _field(node: Any, name: str) -> Any:
+    """Return the node under a key of a YAML mapping, or None."""
     pairs = node.value if node and node.id == "mapping" else []
     return next((value for key, value in pairs if key.value == name), None)
 
 
 def parsed(marked: str, label: str) -> tuple[Example, list[str]]:
-    """The example, and each span's annotation as it was written."""
+    """Return the example that a text in Rasa's markup stands for, and each span's annotation as it was written."""
     text, spans, notes, done = "", [], [], 0
     if _BROKEN.search(_ANNOTATION.sub("", marked)):
         raise Malformed(f"has an annotation that is not closed: {_ADVICE}")
@@ -142,6 +147,7 @@ def parsed(marked: str, label: str) -> tuple[Example, list[str]]:
 
 
 def _entities(note: str) -> list[dict[str, Any]]:
+    """Return the entities of an annotation that is written as JSON."""
     try:
         found = json.loads(note if note[0] == "[" else f"[{note}]")
         if is_too_deep(found):
@@ -156,6 +162,7 @@ def _entities(note: str) -> list[dict[str, Any]]:
 
 
 def marked_up(example: Example, source: Example, notes: Sequence[str]) -> str:
+    """Return an example's text in Rasa's markup, given its source and that one's annotations as written."""
     text = example.text
     for span, was, note in sorted(zip(example.spans, source.spans, notes, strict=True), key=lambda x: -x[0].start):
         if span.value != was.value:  # it was swapped, and takes its own value but the role of its place

@@ -1,4 +1,4 @@
-"""Rows in memory: a text or tokens with tags, and perhaps a label, spans and terms to keep."""
+"""Read examples from records in memory: a text or tokens with tags, and perhaps a label, spans and terms to keep."""
 
 import re
 from collections import defaultdict
@@ -26,6 +26,11 @@ PROVENANCE = ("source_row", "confidence")
 
 
 class Records:
+    """A labelled data set of records, which finds the columns' meanings and builds the records of new rows.
+
+    For each record, `cells` has its flat fields, and `views` has them with any lists and objects decoded.
+    """
+
     def __init__(
         self,
         records: Sequence[Any],
@@ -60,6 +65,7 @@ class Records:
             raise UpsaError(f"{name}: {where(error.place)} {error}") from None
 
     def fits(self, example: Example) -> bool:
+        """Return whether the records' kind of annotation can hold a new example."""
         return self.annotations.fits(example)
 
     def provenance(self, wanted: bool) -> list[str]:
@@ -75,7 +81,7 @@ class Records:
         return [NewRow(one.source, self._record(one), extra) for one, extra in zip(added, about, strict=True)]
 
     def grown(self, added: Sequence[Added], provenance: bool = True) -> Iterator[Any]:
-        """Return each original, and then its new rows."""
+        """Yield each original record, and then its new rows."""
         following, names = defaultdict(list), self.provenance(provenance)
         for new in self.new_rows(added, provenance):
             following[new.source].append(_updated(new.record, dict(zip(names, new.extra, strict=True))))
@@ -83,6 +89,7 @@ class Records:
             yield from (_updated(record, dict.fromkeys(names)), *following[at])
 
     def _text(self, at: int) -> str:
+        """Return a record's text, or its tokens joined by spaces."""
         cell = self.cells[at].get(self.text)
         if isinstance(cell, list | dict) and not self.tags:
             raise Malformed(f"has a list in {self.text!r}: give text there, or a column of tags beside its tokens", at)
@@ -135,6 +142,7 @@ class Records:
         return any(" " in text for _, text in pairs) and all(same)
 
     def _example(self, at: int) -> Example:
+        """Return a record's example, with its label, its spans and its terms to keep."""
         view = self.standing[at]
         cell = (
             class_name(view.get(self.label), self.classes.get(self.label)) if self.label else [*exports.choices(view)]
@@ -148,6 +156,7 @@ class Records:
         return replace(example, keep=tuple(filter(None, (as_text(term).strip() for term in terms))))
 
     def _record(self, added: Added) -> Any:
+        """Return the record of a new row: its original's, with the new text and annotations."""
         at, new = added.source, added.example
         view, old = self.views[at], self.examples[at]
         changes = {key: cell for key, cell in self.standing[at].items() if cell is not view[key]}
@@ -180,6 +189,7 @@ def _updated(record: Any, changes: Row) -> Any:
 
 
 def _label(cell: Any) -> str:
+    """Return a cell's label as a string. Several labels are sorted and joined by " + "."""
     if isinstance(cell, dict):  # spaCy's cats, or an intent as Rasa parses it
         scored = [name for name, score in cell.items() if isinstance(score, int | float) and score >= 0.5]
         cell = cell["name"] if isinstance(cell.get("name"), str) else scored

@@ -1,4 +1,4 @@
-"""Records whose annotations, if they have any, are offsets into the text or quotes from it."""
+"""Read and update records whose annotations, if they have any, are offsets into the text or quotes from it."""
 
 from collections.abc import Collection, Sequence
 from copy import deepcopy
@@ -11,6 +11,8 @@ from lightning_upsa.storage.tables.columns import Row
 
 
 class Spanned:
+    """The annotations of records that have a column of text, and perhaps spans."""
+
     def __init__(
         self, views: Sequence[Row], texts: Sequence[str], text: str, unit: str | None, others: Collection[str]
     ):
@@ -30,7 +32,7 @@ class Spanned:
         return Example(self.texts[at], label, (*spans, *(span for _, span in self.quotes[at])))
 
     def fits(self, example: Example) -> bool:
-        """Return whether its offsets are the same in each unit that the file may count in."""
+        """Return whether an example's offsets are the same in each unit that the file may count in."""
         before = example.text[: max((span.stop for span in example.spans), default=0)]
         return not self.counts or len({length(before, unit) for unit in self.units}) == 1
 

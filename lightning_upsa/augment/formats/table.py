@@ -1,4 +1,4 @@
-"""Records in a file: any table that the other verbs read, or JSON as annotation tools export it."""
+"""Read and extend records in a file: any table that the other verbs read, or JSON as annotation tools export it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +17,8 @@ TYPED = (".xlsx", ".parquet")
 
 
 class TableFile(Records):
+    """The records of a table or a JSON file, as a `LabelledFile`."""
+
     def __init__(self, path: Path, reading: Reading, columns: Columns, provenance: bool) -> None:
         self.file, self.marks = open_extensible(path, reading), provenance
         super().__init__(self.file.rows, columns, str(path), self.file.where, self.file.classes)

@@ -1,4 +1,4 @@
-"""Records whose annotations are a tag for each token."""
+"""Read and update records whose annotations are a tag for each token."""
 
 import logging
 from collections.abc import Collection, Sequence
@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 
 class Tagged:
+    """The annotations of records that have a column of tokens and a column of tags."""
+
     def __init__(self, views: Sequence[Row], tokens: str, tags: str, names: Sequence[str], others: Collection[str]):
         """`names` are what the tags' numbers stand for, and `others` the columns that have no known meaning."""
         self.views, self.tokens, self.tags = views, tokens, tags
@@ -36,7 +38,7 @@ class Tagged:
         return self.scheme.read(items(self.views[at].get(self.tokens)), self.rows[at], label)
 
     def fits(self, example: Example) -> bool:
-        """Return whether the file's tags can tell these spans."""
+        """Return whether the file's tags can express an example's spans."""
         named = not self.numbers or {*self.scheme.write(example)[1]} <= self.numbers.keys()
         return named and self.scheme.fits(example)
 
@@ -49,6 +51,7 @@ class Tagged:
         return empty | {self.tokens: tokens, self.tags: [*map(kind, numbers)]}
 
     def _is_parallel(self, column: str) -> bool:
+        """Return whether a column has an item for each token."""
         pairs = [
             (len(items(view[column])), len(items(view.get(self.tokens)))) for view in self.views if view.get(column)
         ]

@@ -1,4 +1,4 @@
-"""Tokens with tags, to and from spans, in the scheme that a file uses."""
+"""Convert tagged tokens to and from spans, in the tagging scheme that a file uses."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -21,7 +21,7 @@ Run = tuple[int, int, str]
 
 @dataclass(frozen=True)
 class Scheme:
-    """One of `PREFIXES`, or IO for tags that are bare types, or `numbers` for numbers whose names are not known.
+    """A tagging scheme: one of `PREFIXES`, IO for bare types, or `numbers` for numbers whose names are not known.
 
     A run of numbers other than 0 is one span, and they are its kind, so they go wherever its tokens go.
     """
@@ -31,7 +31,7 @@ class Scheme:
     lower: bool = False
 
     def read(self, tokens: Sequence[str], tags: Sequence[str], label: str = "") -> Example:
-        """Return the example. Its tags must be those that this scheme would write."""
+        """Return the example for tagged tokens. Its tags must be those that this scheme would write."""
         if len(tokens) != len(tags):
             raise Malformed(f"has {len(tokens)} tokens and {len(tags)} tags: give one tag for each token")
         if empty := [place for place, token in enumerate(tokens) if not token.strip()]:
@@ -49,12 +49,13 @@ class Scheme:
         return tokens, self._tags(runs, len(tokens))
 
     def fits(self, example: Example) -> bool:
-        """Return whether the tags can tell its spans. Without prefixes, two that touch would be one."""
+        """Return whether the tags can express an example's spans. Without prefixes, two that touch would be one."""
         tokens, runs = _tokens(example)
         tags = self._tags(runs, len(tokens))
         return len(tags) == len(tokens) and self._runs(tags) == runs
 
     def _runs(self, tags: Sequence[str]) -> list[Run]:
+        """Return the spans, counted in tokens, that the tags mark."""
         runs, at = list[Run](), 0
         if self.name not in PREFIXES:
             for key, group in groupby(tags, lambda tag: tag != "0" if self.name == "numbers" else tag != "O" and tag):
@@ -72,6 +73,7 @@ class Scheme:
         return runs
 
     def _tags(self, runs: list[Run], count: int) -> list[str]:
+        """Return the tags of `count` tokens that have these spans."""
         tags = ["0" if self.name == "numbers" else "o" if self.lower else "O"] * count
         for before, (start, stop, kind) in pairwise([(0, 0, ""), *runs]):
             if self.name not in PREFIXES:
@@ -129,6 +131,8 @@ class Tokenizer:
         self.spaced = bool(self.known & {"s", "d", "m", "t", "ll"}) and not self.apostrophes
 
     def __call__(self, example: Example) -> Example:
+        """Return the example with the text outside its spans split into tokens, and spaces between them."""
+
         def part(start: int, stop: int, covered: bool) -> str:
             text = example.text[start:stop]
             return text if covered else " ".join(["", *(t for word in text.split() for t in self._split(word)), ""])

@@ -1,4 +1,4 @@
-"""What a file's offsets count: Python counts characters, but a browser counts an emoji twice."""
+"""Detect the unit of a file's offsets: Python counts characters, but a browser counts an emoji twice."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -13,7 +13,7 @@ CLEAN, PADDED, CUT, IMPOSSIBLE = range(4)  # how badly a span fits its text
 
 
 class Claim(NamedTuple):
-    """What a file says of a span."""
+    """A span as a file states it, with offsets in a unit that is not yet known."""
 
     row: int
     text: str
@@ -29,7 +29,7 @@ def length(text: str, unit: str) -> int:
 
 
 def resolved(claim: Claim, unit: str) -> tuple[int, int] | None:
-    """Return the span in characters, or None if the text has no such places."""
+    """Return the span's offsets in characters, or None if the text has no such offsets."""
     text, ends = claim.text, (claim.start, claim.stop)
     if length(text, unit) == len(text):
         return ends if 0 <= claim.start < claim.stop <= len(text) else None

@@ -1,1 +1,1 @@
-"""Where corpora and benchmarks come from: a file, the hub or the bundled sample."""
+"""Load corpora and benchmarks from a file, the hub or the bundled sample."""

@@ -1,4 +1,4 @@
-"""Hub data sets, and the thesis's split of Quora."""
+"""Download data sets from the hub, and split Quora as the thesis does."""
 
 import random
 from dataclasses import dataclass
@@ -12,12 +12,14 @@ from lightning_upsa.text.tokens import is_word, tokenize
 
 @dataclass(frozen=True)
 class Split:
+    """Unpaired training sentences, and the held-out pairs under the keys `valid` and `test`."""
+
     train: list[str]
     pairs: dict[str, Benchmark]
 
 
 def column_of(name: str, column: str | None) -> list[str]:
-    """One text column of the training split of `OWNER/NAME[:SUBSET]`."""
+    """Return one text column of the training split of `OWNER/NAME[:SUBSET]`."""
     path, _, subset = name.partition(":")
     dataset = _download(path, subset or None)
     choices = [key for key, feature in dataset.features.items() if "string" in getattr(feature, "dtype", "")]
@@ -29,7 +31,7 @@ def column_of(name: str, column: str | None) -> list[str]:
 
 
 def quora(config: DataConfig) -> Split:
-    """Hold out duplicate pairs and leave every other question unpaired. No question is in two parts."""
+    """Return Quora with duplicate pairs held out and every other question unpaired. No question is in two parts."""
     table = _download(config.quora, "pair-class").to_dict()
     rows = list(zip(table["sentence1"], table["sentence2"], table["label"], strict=True))
     random.Random(0).shuffle(rows)  # not the run's seed: every run shares one split
@@ -53,6 +55,7 @@ def quora(config: DataConfig) -> Split:
 
 
 def _download(path: str, subset: str | None) -> Any:
+    """Return the training split of a hub data set."""
     from datasets import load_dataset
 
     try:

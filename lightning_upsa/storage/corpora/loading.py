@@ -76,6 +76,7 @@ def trainable(texts: list[str], config: DataConfig) -> list[str]:
 
 
 def _split_file(name: str, split: str) -> Path:
+    """Return the file that `name` is, or the file for `split` if it is a folder."""
     path = Path(name)
     if not path.is_dir():
         return path

@@ -1,4 +1,4 @@
-"""The benchmarks that a run has searched. A report names them, and compares two searches row by row on them."""
+"""Keep the benchmarks that a run has searched, so that a report can name them and compare searches row by row."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,7 +19,7 @@ def benchmark_id(benchmark: Benchmark) -> str:
 
 
 def store_benchmark(run: Run, benchmark: Benchmark) -> str:
-    """Return the benchmark's id, once the run holds a copy of it."""
+    """Copy the benchmark into the run, unless it is there already, and return its id."""
     key = benchmark_id(benchmark)
     if not _path(run, key).exists():
         write_json(_path(run, key), asdict(benchmark))

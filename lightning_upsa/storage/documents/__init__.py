@@ -1,4 +1,4 @@
-"""Where the prose of a document is. A format is a module with a function `spans`, and a line in `FORMATS`."""
+"""Find the prose in a document. A format is a module with a function `spans`, and a line in `FORMATS`."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -36,7 +36,7 @@ class Block(NamedTuple):
 
 def blocks(text: str, format: str) -> list[Block]:
     """Return the blocks that have any prose, in order."""
-    # A format sees only line feeds, and its places are then moved past the carriage returns.
+    # A format sees only line feeds, and its offsets are then moved past the carriage returns.
     returns = [match.start() - count for count, match in enumerate(regex.finditer("\r\n", text))]
     plain = text.replace("\r\n", "\n").replace("\r", "\n")
     with explaining_imports(f"a document in the {format} format"):
@@ -51,6 +51,7 @@ def blocks(text: str, format: str) -> list[Block]:
 
 
 def _grouped(text: str, spans: Iterable[Span]) -> Iterator[Block]:
+    """Yield the blocks that END spans separate, if they have prose. A gap within one becomes a silent span."""
     run, heading = list[Span](), False
     for span in chain(spans, [END]):
         if span.role is Role.HEADING:

@@ -1,4 +1,4 @@
-"""A file as one text, which is written back in its own encoding, and the documents in a folder."""
+"""Read a document as one text, write it back in its own encoding, and list the documents in a folder."""
 
 import io
 from collections.abc import Iterator
@@ -16,13 +16,16 @@ LARGEST = 20_000_000  # bytes
 
 @dataclass(frozen=True)
 class Document:
+    """A file's text, with its format and what is needed to encode it again."""
+
     text: str
     format: str
     encoding: str = "utf_8"
-    mark: bytes = b""  # of the byte order
+    mark: bytes = b""  # the byte-order mark
     name: str = "the document"
 
     def encoded(self, text: str) -> bytes:
+        """Return a text in the document's encoding, after its byte-order mark."""
         try:
             return self.mark + text.encode(self.encoding)
         except UnicodeEncodeError as error:
@@ -30,10 +33,12 @@ class Document:
             raise UpsaError(f"{self.name} is in {self.encoding}, which lacks {sign!r}: save it as UTF-8") from None
 
     def write(self, path: Path, text: str) -> None:
+        """Write a new text: in the document's encoding if `path` names a document, and otherwise in UTF-8."""
         write_bytes(path, self.encoded(text) if format_of(path) else text.encode())
 
 
 def read_document(path: Path, format: str, reading: Reading) -> Document:
+    """Return a file as a document. A byte-order mark takes precedence over the encoding that was asked for."""
     with opened(path) as file:
         file.seek(0)
         if len(data := file.read(LARGEST + 1)) > LARGEST:
@@ -47,7 +52,7 @@ def read_document(path: Path, format: str, reading: Reading) -> Document:
 
 
 def documents_in(folder: Path) -> Iterator[Path]:
-    """Yield those that are not hidden, and that no .gitignore or .ignore file names."""
+    """Yield the documents under a folder that are not hidden, and that no .gitignore or .ignore file names."""
     from ignore import Error, WalkBuilder
 
     # Within a repository, the rules of the folders above it do not hold.

@@ -1,4 +1,7 @@
-"""A gettext catalogue, by polib. Only English translations are prose: a msgid is the key by which a program asks."""
+"""Find the prose of a gettext catalogue, with polib.
+
+Only English translations are prose, since a msgid is the key by which a program asks for one.
+"""
 
 from collections.abc import Iterator
 
@@ -16,6 +19,7 @@ _LOCKED = regex.compile(
 
 
 def spans(text: str) -> Iterator[Span]:
+    """Yield the spans of each translation, or none if the catalogue is not English."""
     try:
         catalogue = polib.pofile(text + "\n", encoding="utf-8")  # with no line break, it might be taken for a path
     except (OSError, ValueError, IndexError) as error:
@@ -35,6 +39,7 @@ def spans(text: str) -> Iterator[Span]:
 
 
 def _read(text: str, span: Span) -> Span:
+    """Return a wrap or an escape with the character that it stands for. Any other span comes back as it is."""
     if span.role not in (Role.WRAP, Role.SPELLED):
         return span
     return span._replace(reads='"' if text.startswith('\\"', span.start) else " ")

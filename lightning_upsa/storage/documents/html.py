@@ -1,4 +1,4 @@
-"""HTML, by Python's own parser."""
+"""Find the prose of HTML, with Python's own parser."""
 
 from collections.abc import Iterator
 from html import unescape
@@ -31,6 +31,8 @@ Attributes = list[tuple[str, str | None]]
 
 
 class Element(NamedTuple):
+    """An open element, with the properties that it has or inherits."""
+
     name: str
     code: bool = False
     translated: bool = True
@@ -39,17 +41,19 @@ class Element(NamedTuple):
 
     @property
     def is_prose(self) -> bool:
+        """Return whether its text may be rewritten: it is English, not code, and not marked as untranslatable."""
         return self.translated and self.english and not self.code
 
 
 class Page(HTMLParser):
-    """It remembers the open elements from one stretch of HTML to the next, since Markdown may stand between them."""
+    """A parser that remembers the open elements between stretches of HTML, since Markdown may stand between them."""
 
     def __init__(self) -> None:
         super().__init__(convert_charrefs=True)
         self.open = [Element("")]
 
     def spans(self, text: str, offset: int = 0) -> Iterator[Span]:
+        """Yield the spans of a stretch of HTML that stands at `offset` in its document."""
         self.reset()
         self.starts, self.events = line_starts(text), list[tuple[int, Role, bool]]()
         self.feed(text)
@@ -100,15 +104,17 @@ class Page(HTMLParser):
     handle_decl = unknown_decl = handle_pi  # type: ignore[assignment]
 
     def parse_marked_section(self, i: int, report: int = 1) -> int:
-        """As a browser does. Some Pythons would raise an error at an unknown one."""
+        """Read a marked section as a comment, as a browser does. Some Pythons raise an error at an unknown one."""
         return self.parse_bogus_comment(i)
 
     def _event(self, role: Role) -> None:
+        """Record that a span with this role starts at the parser's position."""
         line, column = self.getpos()
         if not (role is Role.PROSE and self.events and self.events[-1][1] is role):  # a bare < comes on its own
             self.events.append((self.starts[line - 1] + column, role, self.open[-1].title))
 
     def _enter(self, name: str, attributes: Attributes) -> Role:
+        """Open an element, after closing those that it ends, and return the role of its start tag."""
         while name in _ENDED_BY.get(self.open[-1].name, "").split():
             self.open.pop()
         outer, given = self.open[-1], {key: (value or "").lower().split() for key, value in attributes}
@@ -127,6 +133,7 @@ class Page(HTMLParser):
         return _role(element, outer, Role.OPEN)
 
     def _leave(self, name: str) -> Role:
+        """Close an element and those inside it, and return the role of its end tag."""
         for at in range(len(self.open) - 1, max(len(self.open) - 200, 0), -1):
             if (element := self.open[at]).name == name:
                 del self.open[at:]
@@ -135,6 +142,7 @@ class Page(HTMLParser):
 
 
 def _role(element: Element, outer: Element, inline: Role) -> Role:
+    """Return the role of an element's tag, which is `inline` for an inline element of prose."""
     if _WORDS.fullmatch(element.name) or outer.code:
         return Role.WORD
     if _INLINE.fullmatch(element.name):
@@ -152,6 +160,7 @@ def entity(text: str, span: Span) -> Span:
 
 
 def spans(text: str) -> Iterator[Span]:
+    """Yield the spans of an HTML document, after any front matter."""
     matter = regex.match(r"(?s)---\n.*?\n---\n", text)  # a site generator's front matter
     start = matter.end() if matter else 0
     yield from Page().spans(text[start:], start)

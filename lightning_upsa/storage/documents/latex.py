@@ -1,4 +1,4 @@
-"""LaTeX, by pylatexenc. The arguments of an unknown command, and the body of an unknown environment, are no prose."""
+"""Find the prose of LaTeX, with pylatexenc. An unknown command's arguments and environment's body are not prose."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -52,7 +52,7 @@ _LIVE = r"(?m)^(?:[^%\n\\]|\\.)*?\K"  # not in a comment
 
 
 class _Raw(macrospec.MacroStandardArgsParser):
-    """It takes arguments unparsed, since a % or $ in an address or in code has no meaning."""
+    """An argument parser that skips what a pattern matches, since a % or $ in an address or in code has no meaning."""
 
     def __init__(self, pattern: str) -> None:
         super().__init__()
@@ -63,6 +63,7 @@ class _Raw(macrospec.MacroStandardArgsParser):
 
 
 def spans(text: str) -> Iterator[Span]:
+    """Yield the spans of a LaTeX document's title and body, or of all of a fragment."""
     walker = tex.LatexWalker(text, _context(text), tolerant_parsing=False)
     try:
         if not (body := regex.search(_LIVE + r"\\begin\{document\}", text)):
@@ -77,6 +78,7 @@ def spans(text: str) -> Iterator[Span]:
 
 
 def _context(text: str) -> Any:
+    """Return the specifications of the commands and environments with which to parse this text."""
     theorems = regex.findall(r"\\(?:newtheorem\*?|declaretheorem(?:\[[^\]]*\])?)\{([^{}]+)\}", text)
     environments = []
     for name in set(regex.findall(r"\\begin\s*\{([\w* .-]+)\}", text)):
@@ -98,6 +100,7 @@ def _context(text: str) -> Any:
 
 
 def _walk(text: str, nodes: Sequence[Any]) -> Iterator[Span]:
+    """Yield the spans of the nodes and of their children."""
     command = ""  # the one whose argument comes next
     for node in nodes:
         start, stop = node.pos, node.pos + node.len
@@ -117,6 +120,7 @@ def _walk(text: str, nodes: Sequence[Any]) -> Iterator[Span]:
 
 
 def _group(text: str, node: Any, command: str) -> Iterator[Span]:
+    """Yield the spans of a group in braces, which may be the argument of `command`."""
     start, stop = node.pos, node.pos + node.len
     if command in _HEADINGS or command in _ASIDES:
         yield from (END, *[HEADING] * (command in _HEADINGS), *_walk(text, node.nodelist), END)
@@ -128,10 +132,12 @@ def _group(text: str, node: Any, command: str) -> Iterator[Span]:
 
 
 def _has_prose(command: str) -> bool:
+    """Return whether a command's argument is prose within the sentence around it."""
     return command in (*TEXT_COMMANDS, "href", "hyperref", "textcolor", "colorbox", "multicolumn", "multirow")
 
 
 def _command(text: str, node: Any) -> Iterator[Span]:
+    """Yield the spans of a command, or of a special sign such as & or ~."""
     name = getattr(node, "macroname", None) or node.specials_chars
     typed = text[node.pos : node.pos + node.len]
     special, size = isinstance(node, tex.LatexSpecialsNode), len(typed.rstrip()) if name.isalpha() else len(typed)

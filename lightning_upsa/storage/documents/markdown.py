@@ -1,4 +1,4 @@
-"""The blocks of Markdown as documentation sites write it, by markdown-it-py and its plugins."""
+"""Find the blocks of Markdown as documentation sites write it, with markdown-it-py and its plugins."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -40,6 +40,7 @@ _TITLE = regex.compile("h[1-6]|th|dt")
 
 
 def spans(text: str, jsx: bool = False) -> Iterator[Span]:
+    """Yield the spans of a Markdown document, or of an MDX one with `jsx`."""
     # A tab holds its content as an admonition does.
     parsed = _TAB.sub(lambda match: match[1] + ("???+" if match[2] else "!!!").ljust(3 + len(match[2])), text)
     parser, env, page, starts, done = _parser(jsx), dict[str, Any](), Page(), line_starts(text), 0
@@ -79,6 +80,7 @@ def _located(text: str, starts: list[int], token: Token, cell: bool, done: int) 
 
 @cache
 def _parser(jsx: bool) -> MarkdownIt:
+    """Return a Markdown or MDX parser that finds blocks, and leaves their inline markup for later."""
     parser = MarkdownIt("commonmark", {"maxNesting": DEEPEST}).enable(["table", "strikethrough"])
     parser.use(front_matter_plugin).use(admon_plugin).use(deflist_plugin).use(amsmath_plugin)
     parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)

@@ -1,4 +1,4 @@
-"""The markup within a block of Markdown. markdown-it-py keeps no places, so each of its rules notes its own."""
+"""Find the markup within a block of Markdown. markdown-it-py keeps no offsets, so its rules are made to record them."""
 
 from collections.abc import Callable, Iterator
 from string import punctuation
@@ -36,6 +36,7 @@ _ROLES = {"footnote_ref": Role.SILENT, "html_inline": Role.SILENT, "entity": Rol
 
 
 def plugin(parser: MarkdownIt) -> None:
+    """Make a parser's inline rules record their spans, and add rules for mathematics and for sites' syntax."""
     # Any target makes a link, since nothing is rendered.
     parser.validateLink, parser.normalizeLink = (lambda url: True), (lambda url: url)  # type: ignore[method-assign]
     ruler = parser.inline.ruler
@@ -62,6 +63,8 @@ def spans(parser: MarkdownIt, env: dict[str, Any], page: Page, text: str, offset
 
 
 def _matching(pattern: regex.Pattern) -> Rule:
+    """Return an inline rule that consumes a pattern's match, and records it as locked unless it is prose."""
+
     def rule(state: StateInline, silent: bool) -> bool:
         if silent and state.src[state.pos] in "[]":  # the parser is looking for the end of a link's text
             return False
@@ -76,6 +79,8 @@ def _matching(pattern: regex.Pattern) -> Rule:
 
 
 def _noting(name: str, rule: Rule) -> Rule:
+    """Return the rule, wrapped so that it records the offsets of what it consumes."""
+
     def noted(state: StateInline, silent: bool) -> bool:
         start, count = state.pos, len(state.delimiters)
         if not rule(state, silent):
@@ -94,6 +99,7 @@ def _noting(name: str, rule: Rule) -> Rule:
 
 
 def _locked(name: str, state: StateInline, start: int, stop: int) -> list[Span]:
+    """Return the locked spans of the text that the rule called `name` consumed."""
     text = state.src
     if name == "newline":
         return [Span(start, stop, Role.END)] * text.endswith("  ", 0, start)
@@ -107,6 +113,7 @@ def _locked(name: str, state: StateInline, start: int, stop: int) -> list[Span]:
 
 
 def _paired(marks: list[tuple[list[Any], int, int, int]]) -> Iterator[Span]:
+    """Yield an opening and a closing span for each pair of emphasis or strikethrough marks."""
     places = {(id(delimiters), at): (start, stop) for delimiters, at, start, stop in marks}
     for delimiters, at, start, stop in marks:
         if (end := delimiters[at].end) >= 0:

@@ -1,4 +1,4 @@
-"""MDX: Markdown in which every tag is JSX, and indentation makes no code."""
+"""Find the prose of MDX: Markdown in which every tag is JSX, and indentation makes no code."""
 
 from collections.abc import Iterator
 
@@ -7,4 +7,5 @@ from lightning_upsa.storage.documents.spans import Span
 
 
 def spans(text: str) -> Iterator[Span]:
+    """Yield the spans of an MDX document."""
     return markdown.spans(text, jsx=True)

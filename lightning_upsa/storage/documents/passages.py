@@ -1,4 +1,4 @@
-"""A block as a task reads it, and how an edit of that text goes back into the document."""
+"""Turn a block into the plain text that a task reads, and map edits of that text back into the document."""
 
 import math
 from bisect import bisect_right
@@ -21,7 +21,7 @@ _TAGS = (Role.SILENT, Role.OPEN, Role.CLOSE)
 
 
 class Passage:
-    """One line of plain text, with {1}, {2} and so on for the locked words.
+    """A block as one line of plain text, with {1}, {2} and so on for the locked words.
 
     A correction is local, so it reads through the tags of an element. With `elements`, words may move, so each element
     is one locked word.
@@ -65,7 +65,7 @@ class Passage:
         return was == now or (shortens and not now - was and tags.isdisjoint(was - now))
 
     def placed(self, correction: Correction) -> Correction | None:
-        """Return an edit of the text as one of the document, or None if markup stands in its way."""
+        """Return an edit of the text as an edit of the document, or None if markup stands in its way."""
         free = [one for one in _equivalents(self.text, correction) if not any(map(_is_unread, self._covered(one)))]
         if not free:
             return None
@@ -81,6 +81,7 @@ class Passage:
         return correction._replace(start=start, stop=stop, new=self._typed(correction))
 
     def _covered(self, correction: Correction) -> list[Span]:
+        """Return the spans that an edit overlaps. An insertion overlaps none."""
         first, last = (bisect_right(self.offsets, at) - 1 for at in (correction.start, correction.stop - 1))
         return self.spans[first : last + 1] if correction.start < correction.stop else []
 
@@ -106,13 +107,14 @@ class Passage:
         return "".join(parts)
 
     def _reading(self, span: Span, elements: bool) -> str:
+        """Return the text that stands for a span, and number its placeholder if it needs a new one."""
         typed = self.source[span.start : span.stop]
         if span.role is Role.WORD or (elements and span.role in _TAGS):
             return self.numbers.setdefault(typed, f"{{{len(self.numbers) + 1}}}")
         return typed if span.role is Role.PROSE else span.reads
 
     def _trimmed(self, spans: list[Span], elements: bool) -> list[Span]:
-        """Return them without the spaces and tags at the edges, and with `elements`, each element as one word."""
+        """Return the spans without spaces and tags at the edges. With `elements`, each element becomes one word."""
         closes, opened = {}, []
         for at, span in enumerate(spans):
             if span.role is Role.OPEN:
@@ -145,6 +147,7 @@ class Passage:
 
 
 def _is_unread(span: Span) -> bool:
+    """Return whether a span is markup that the plain text shows as nothing, or as a mere space."""
     return not span.reads or (span.role is Role.SPELLED and span.reads == " ")
 
 
@@ -158,7 +161,7 @@ def _with_own_placeholders(source: str, span: Span) -> Iterator[Span]:
 
 
 def _suffixed(source: str, spans: list[Span]) -> list[Span]:
-    """Return them with locked words that touch as one, and with an ending such as the s of `list`s in its word."""
+    """Return the spans with each locked word joined to any that it touches, and to a suffix, as in `list`s."""
     found: list[Span] = []
     for span in spans:
         if found and found[-1].role is Role.WORD:
@@ -170,7 +173,7 @@ def _suffixed(source: str, spans: list[Span]) -> list[Span]:
 
 
 def _as_lists(source: str, spans: list[Span]) -> list[Span]:
-    """Return them with each long list of locked words as one, so that its sentence stays short."""
+    """Return the spans with each long list of locked words as one word, so that its sentence stays short."""
 
     def is_listed(span: Span) -> bool:
         parts = span.role is Role.PROSE and _LISTING.fullmatch(source, span.start, span.stop)
@@ -186,7 +189,7 @@ def _as_lists(source: str, spans: list[Span]) -> list[Span]:
 
 
 def _closed_up(spans: list[Span]) -> list[Span]:
-    """Return them without the stray space that an unread span leaves, as a footnote's mark does before a full stop."""
+    """Return the spans without the stray space that an unread one leaves, as a footnote mark does before a stop."""
     found: list[Span] = []
     for span, after in zip(spans, [*spans[1:], None], strict=True):
         stray = span.role is Role.SILENT and not span.reads and after and after.reads[:1] in tuple(" ,.;:?!)")

@@ -1,4 +1,4 @@
-"""reStructuredText with Sphinx's roles and directives, by docutils. No directive is ever run."""
+"""Find the prose of reStructuredText, with docutils. Sphinx's roles and directives are known, but none is run."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ _ESCAPE = regex.compile(r"(?s)(?<WORD>\A\\\s(?=\w))|(?<SILENT>\\\s)|(?<SPELLED>\
 
 
 class _Opaque(Directive):
-    """Code, a file's name, or whatever else an unknown directive holds."""
+    """A directive whose content is not prose: code, a file's name, or whatever an unknown one holds."""
 
     has_content = True
 
@@ -39,6 +39,8 @@ class _Opaque(Directive):
 
 
 class _Note(Directive):
+    """A directive whose content is prose, such as a note or a warning."""
+
     has_content = True
     option_spec = defaultdict(lambda: str, name=str)  # noqa: RUF012
 
@@ -54,21 +56,26 @@ class _Note(Directive):
 
 
 class _Described(_Note):
+    """A directive with prose content and an argument, such as a title, a version or a function's name."""
+
     optional_arguments, final_argument_whitespace = 1, True
 
 
 def _at(node: nodes.Element, line: int) -> nodes.Element:
+    """Return the node, with its line number set."""
     node.line = line
     return node
 
 
 def _directive(name: str, *_: object) -> tuple[type[Directive], list[Any]]:
+    """Return our stand-in for the directive of this name, in the form of docutils' own look-up."""
     described = any(names.fullmatch(name.lower()) for names in (_TITLED, _VERSIONS, _DESCRIBED))
     return _Described if described else _Note if _NOTES.fullmatch(name.lower()) else _Opaque, []
 
 
 def spans(text: str) -> Iterator[Span]:
-    # docutils expands tabs, so places are found in such a text, and then moved back.
+    """Yield the spans of a reStructuredText document."""
+    # docutils expands tabs, so offsets are found in such a text, and then moved back.
     plain = regex.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
     if "\t" not in plain:
         yield from _spans(plain)
@@ -83,6 +90,7 @@ def spans(text: str) -> Iterator[Span]:
 
 
 def _spans(text: str) -> Iterator[Span]:
+    """Yield the spans of a document that has no tabs."""
     settings = frontend.get_default_settings(Parser)
     vars(settings).update(report_level=5, halt_level=5, line_length_limit=len(text), raw_enabled=False)
     document, inliner = utils.new_document("", settings), states.Inliner()
@@ -154,6 +162,7 @@ def _located(text: str, lines: list[str], near: int, cell: bool, taken: dict[int
 
 
 def _locked(text: str, parsed: list[nodes.Node]) -> Iterator[Span]:
+    """Yield the spans of a text's inline markup. Whatever follows a node that cannot be located is locked."""
     done = 0
     for node in parsed:
         typed = node.rawsource if isinstance(node, nodes.Element) else str(node).replace("\0", "\\")

@@ -1,4 +1,4 @@
-"""What a format says about a stretch of its document. Whatever it says nothing about is copied."""
+"""Spans, with which a format marks the prose and the markup of a document. Text in no span is copied."""
 
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
@@ -17,6 +17,8 @@ class Malformed(UpsaError):
 
 
 class Role(Enum):
+    """What a span is to a rewrite: prose that may change, locked markup, or a marker for its block."""
+
     PROSE = auto()
     SPELLED = auto()  # prose in another spelling, as `&amp;` is
     WRAP = auto()  # a line break and the next line's margin, which stand for a space
@@ -24,11 +26,13 @@ class Role(Enum):
     SILENT = auto()  # locked, and no part of the sentence, as a comment is
     OPEN = auto()  # locked, and the start of an element with prose in it
     CLOSE = auto()
-    HEADING = auto()  # says that the block is one
-    END = auto()  # of the block
+    HEADING = auto()  # marks its block as a heading
+    END = auto()  # ends the block
 
 
 class Span(NamedTuple):
+    """A range of a document's characters, and its role."""
+
     start: int
     stop: int
     role: Role
@@ -52,11 +56,12 @@ def with_prose(text: str, locked: Iterable[Span] = (), offset: int = 0) -> Itera
 
 
 def matched(pattern: regex.Pattern, text: str) -> Iterator[Span]:
-    """Yield the matches of a pattern whose outer groups are named after roles."""
+    """Yield a span for each match of a pattern whose outer groups are named after roles."""
     return (Span(match.start(), match.end(), role_of(match)) for match in pattern.finditer(text))
 
 
 def role_of(match: regex.Match) -> Role:
+    """Return the role after which the group that matched is named."""
     return next(Role[name] for name, text in match.groupdict().items() if name.isupper() and text is not None)
 
 

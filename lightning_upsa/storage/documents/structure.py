@@ -1,4 +1,4 @@
-"""Which edits leave a document's markup as it was. The format's own parser is the judge."""
+"""Keep only the edits that leave a document's markup as it was, by parsing the edited text again."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,6 +12,7 @@ Change = Sequence[Correction]
 
 
 def edited(text: str, corrections: Iterable[Correction]) -> str:
+    """Return the text with the corrections made. They must not overlap."""
     parts, done = [], 0
     for correction in sorted(corrections, key=lambda correction: correction[:2]):
         parts += [text[done : correction.start], correction.new]
@@ -20,11 +21,12 @@ def edited(text: str, corrections: Iterable[Correction]) -> str:
 
 
 def harmless(text: str, format: str, found: list[Block], changes: list[Change], shortens: bool) -> list[Change]:
-    """Return the changes after which the text has the markup that was `found`. One that `shortens` may lose a word."""
+    """Return the changes that keep the markup of the blocks `found`. With `shortens`, a locked word may be lost."""
     between, inside = _markup(text, found)
     accepted: list[Change] = []
 
     def holds(more: list[Change]) -> bool:
+        """Return whether the markup survives the accepted changes and these."""
         new = edited(text, (correction for change in (*accepted, *more) for correction in change))
         try:
             gaps, locked = _markup(new, blocks(new, format))
@@ -34,6 +36,7 @@ def harmless(text: str, format: str, found: list[Block], changes: list[Change], 
         return gaps == between and all(now <= was if shortens else now == was for was, now in pairs)
 
     def admit(some: list[Change]) -> None:
+        """Accept the changes that are safe, bisecting to find those that are not."""
         if holds(some):
             accepted.extend(some)
         elif len(some) > 1:
@@ -46,6 +49,7 @@ def harmless(text: str, format: str, found: list[Block], changes: list[Change], 
 
 
 def _is_locked(span: Span) -> bool:
+    """Return whether a span is markup that an edit must keep."""
     return span.reads == " " if span.role is Role.SPELLED else span.role not in (Role.PROSE, Role.WRAP)
 
 

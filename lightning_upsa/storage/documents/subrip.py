@@ -1,4 +1,4 @@
-"""SubRip subtitles, by pysubs2."""
+"""Find the prose of SubRip subtitles, with pysubs2."""
 
 from collections.abc import Iterator
 
@@ -15,10 +15,11 @@ _LOCKED = regex.compile(
 
 
 def spans(text: str) -> Iterator[Span]:
+    """Yield the spans of each cue's text."""
     cues = SSAFile.from_string(text, format_="srt", keep_html_tags=True)
     if text.strip() and not cues:
         raise Malformed("has no cue: give each a line such as 00:00:01,000 --> 00:00:02,000")
-    # pysubs2 keeps no places. A cue's text follows its line of times.
+    # pysubs2 keeps no offsets. A cue's text follows its line of times.
     times = (line.end() for line in regex.finditer(r"[^\n]+", text) if len(TIMESTAMP.findall(line[0])) == 2)
     for cue, start in zip(cues, times, strict=True):
         stop = start

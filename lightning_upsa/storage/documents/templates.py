@@ -1,4 +1,4 @@
-"""The syntax of site generators, for which Python has no parser: shortcodes, template tags, JSX and its imports."""
+"""Patterns for site generators' syntax, which Python has no parser for: shortcodes, template tags, JSX and imports."""
 
 BRACES = r"""(?<braces>\{(?:[^{}"'`/]++
     | "(?:[^"\\\n]|\\.)*+" | (?<!\w)'(?:[^'\\\n]|\\.)*+' | `(?:[^`\\]|\\.){0,10000}+` | /\*(?s:.){0,10000}?\*/
@@ -15,7 +15,7 @@ CODE_PAIR = rf"""
 
 SHORTCODE = r"\{\{[<%](?s:.){0,10000}?[>%]\}\}|\{%(?s:.){0,10000}?%\}"
 TAG = r"""</?(?:[A-Za-z][\w.:-]*+(?:\s(?:[^<>{}"']++|"[^"]*+"|'[^']*+'|(?&braces))*+)?)?/?>"""
-"""Of HTML or JSX."""
+"""An HTML or JSX tag."""
 
 MODULE = r"""
     (?=import\s+(?:["']|(?:type\s+)?(?:\w+\s*,\s*)?(?:\w+|\*\s*as\s+\w+|\{[^{}]*+\})\s*from\s*["'])

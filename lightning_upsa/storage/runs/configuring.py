@@ -1,4 +1,4 @@
-"""The settings of one command or call: a run's, then the user's."""
+"""Build the config of one command or call from a run's settings and the user's."""
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
@@ -36,7 +36,7 @@ def configure(run: Run | None, layers: Sequence[Layer], task: str | None = None,
 
 
 def stored_settings(run: Run, layers: Sequence[Layer]) -> list[Layer]:
-    """Return a run's settings with the user's task that it names, which `layers` must name or allow."""
+    """Return a run's settings, with any custom task that it names. `layers` must name or allow that task."""
     if not (tasks := run.tasks):
         return run.settings
     own = resolve(*({key: one[key] for key in ("tasks", "allow") if key in one} for one in map(read_layer, layers)))
@@ -45,7 +45,7 @@ def stored_settings(run: Run, layers: Sequence[Layer]) -> list[Layer]:
 
 
 def for_trajectories(run: Run, layers: Sequence[Layer]) -> Config:
-    """Return the settings of a verb that works on a search over words, which the writer method does not have."""
+    """Return the config for a verb that needs trajectories, with the word search in place of the writer method."""
     if not configure(run, layers, warn=False).uses_writer:
         return configure(run, layers)
     log.info("The %s method leaves no trajectories, so this verb works on the %s method.", WRITER, WORD_SEARCH)
@@ -65,6 +65,7 @@ def requested(config: Config, n: int, keep: Iterable[str], settings: Mapping[str
 
 
 def _check_trusted(paths: set[str], config: Config) -> None:
+    """Raise an error if any of the import paths is missing from `config.allow`."""
     if unknown := sorted(paths - set(config.allow)):
         raise UpsaError(
             f"the run's settings would run code from {unknown[0]}: "
@@ -73,7 +74,7 @@ def _check_trusted(paths: set[str], config: Config) -> None:
 
 
 def _warn_of_ignored(config: Config, under: Sequence[Layer]) -> None:
-    """A run's own settings and the shipped ones are not the user's, so they pass."""
+    """Warn of the user's settings that the method ignores. A run's own and the shipped ones are exempt."""
     own = differences(config, resolve(*under))
     own &= differences(config, resolve(*under, usual_settings(config)))
     others = {key: other for key in sorted(own) if (other := method_that_reads(key, config))}

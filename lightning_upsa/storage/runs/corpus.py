@@ -1,4 +1,4 @@
-"""The corpus and the vocabulary that a run holds."""
+"""Load the corpus and the vocabulary that a run holds."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ def load_vocabulary(lm: Stage) -> Vocabulary:
 
 
 def load_sentences(lm: Stage) -> Any:
-    """An Arrow table with the columns text, tokens and length."""
+    """Return the corpus as an Arrow table with the columns text, tokens and length."""
     import pyarrow.parquet as pq
 
     with reading(path := lm.path / "corpus.parquet"):
@@ -20,4 +20,5 @@ def load_sentences(lm: Stage) -> Any:
 
 
 def has_lstm(lm: Stage) -> bool:
+    """Return whether the stage holds a trained LSTM, and not only a corpus and a vocabulary."""
     return "valid_perplexity" in lm.summary

@@ -1,4 +1,4 @@
-"""The run that ships in the package, and that a user's run may continue."""
+"""Find the writer and the critic, in a user's run or in the default run that ships in the package."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ WRITER, QUICK_WRITER, CRITIC = "writer", "quick-writer", "critic"  # its kinds o
 
 
 def learned(run: Run | None, kind: str) -> Stage:
-    """Return the run's own writer or critic, or else the shipped one."""
+    """Return the stage of the run's own writer or critic, or else of the shipped one."""
     if stage := (run and run.current(kind)) or Run(SHIPPED).current(kind):
         return stage
     raise Unavailable(f"{SHIPPED} lacks its {kind}: install lightning_upsa again")

@@ -1,4 +1,4 @@
-"""A run's current guides and trajectories, if they suit its language model."""
+"""Find a run's current guides and trajectories, and check that they match its language model."""
 
 from lightning_upsa.config.search import GuideKind
 from lightning_upsa.errors import Untrained, UpsaError
@@ -6,6 +6,7 @@ from lightning_upsa.storage.runs.run import Run, Stage
 
 
 def current_guide(run: Run, task: str, kind: GuideKind) -> Stage:
+    """Return the stage of the current guide of a kind, which must match the run's language model and the task."""
     stage = run.current(kind)
     if stage is None:
         current_trajectories(run)
@@ -26,6 +27,7 @@ def current_guide(run: Run, task: str, kind: GuideKind) -> Stage:
 
 
 def current_trajectories(run: Run) -> Stage:
+    """Return the stage of the current trajectories, which must match the run's language model."""
     stage = run.current("trajectories")
     if stage is None:
         raise UpsaError(

@@ -1,4 +1,4 @@
-"""Lessons: the texts that the writer and the critic learn from."""
+"""Read lessons, which are the training examples of the writer and the critic."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +13,7 @@ LABELS = (ACCEPTED, "weak", "awkward", "wrong")
 
 
 class Lesson(NamedTuple):
-    """With a `label` it teaches the critic. With none, it is an output for the writer to learn."""
+    """A training example: for the critic if it has a `label`, and otherwise an output for the writer to learn."""
 
     task: TaughtTask
     style: str

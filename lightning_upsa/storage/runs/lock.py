@@ -1,4 +1,4 @@
-"""One writer at a time."""
+"""Let only one process at a time write to a folder."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,10 @@ from lightning_upsa.errors import UpsaError
 
 @contextmanager
 def locked(folder: Path, wait: bool = False) -> Iterator[None]:
-    """Its holder may take it again. The system frees it when a process dies, so none is ever left stale."""
+    """Hold the folder's lock during the block. If another process has it, raise an error or `wait`.
+
+    The lock is re-entrant. The system frees it when a process dies, so none is ever left stale.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder.resolve() / ".lock", timeout=-1 if wait else 0, is_singleton=True)
     try:

@@ -1,4 +1,4 @@
-"""What earlier releases stored, read as this one would have stored it. No file is changed, so no fingerprint is."""
+"""Convert what earlier releases stored to today's form on reading. No file changes, so no fingerprint does."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -52,7 +52,7 @@ def inputs(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def summary(stored: dict[str, Any]) -> dict[str, Any]:
-    """Return the content of a stage's summary.json in today's form. Earlier rounds lacked some merits."""
+    """Return the content of a stage's summary.json in today's form. Earlier rounds lacked some `merit` scores."""
     for one in stored.get("rounds", ()):
         for mode in one.keys() & {"search", "direct"}:
             for scores in (one[mode], one[mode]["against"]):
@@ -61,7 +61,7 @@ def summary(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def _task_and_method(old: Mapping[str, Any], writes: bool) -> tuple[str, str]:
-    """The method followed from the recipe, the effort, the guide and the rule."""
+    """Return the task and the method that an old recipe, effort, guide and rule implied."""
     recipe = old["recipe"]
     if recipe == "learned" or "." in recipe:
         return "paraphrase", recipe
@@ -78,6 +78,7 @@ def _task_and_method(old: Mapping[str, Any], writes: bool) -> tuple[str, str]:
 
 
 def _is_retired(key: str, value: Any) -> bool:
+    """Return whether a setting was removed, or became a constant with this same value."""
     case, _, rest = key.partition(".")
     key = rest if case in CASES else key
     return key in GONE or (key in CONSTANTS and CONSTANTS[key] == value)

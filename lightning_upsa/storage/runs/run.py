@@ -1,4 +1,4 @@
-"""The run directory: the unit of work, which can be moved or copied."""
+"""Open a run directory and its stages. A run is the unit of work, and can be moved or copied."""
 
 import hashlib
 import json
@@ -27,17 +27,21 @@ log = logging.getLogger(__name__)
 
 FORMAT = 2
 _warn_once = cache(log.warning)
-# Uploading, sending text, the device and leave to run code are never inherited from a run.
+# Uploading, sending text, the device and permission to run code are never inherited from a run.
 ASKED_EACH_TIME = {"trainer", "endpoint", "allow"}
 
 
 def fingerprint(value: Any) -> str:
+    """Return a 12-digit hexadecimal hash of a value that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
 @cache
 def code_version(*folders: str) -> str:
-    """Of the package's code and tables, or some folders of them, so that no result outlives what made it."""
+    """Return a fingerprint of the package's code and tables, or of some of its folders.
+
+    A cached result includes it, so that it does not outlive the code that made it.
+    """
     package = Path(__file__).parents[2]
     files = (path for folder in folders or [""] for path in (package / folder).rglob("*"))
     return fingerprint([path.read_text("utf-8") for path in sorted(files) if path.suffix in (".py", ".txt", ".json")])
@@ -45,7 +49,7 @@ def code_version(*folders: str) -> str:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Whatever goes wrong while a stored file is read means that it is damaged."""
+    """Report any unexpected error in the block as a missing or damaged file at `path`."""
     try:
         yield
     except (UpsaError, MemoryError):
@@ -55,6 +59,7 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def read_json(path: Path) -> Any:
+    """Return the content of a stored JSON file, or raise `Unavailable` if it is missing or damaged."""
     with reading(path):
         if is_too_deep(value := json.loads(path.read_bytes())):
             raise ValueError
@@ -69,31 +74,38 @@ class Stage:
 
     @property
     def id(self) -> str:
+        """Return the fingerprint of the stage's inputs, which is its folder's name."""
         return self.path.name
 
     @property
     def done(self) -> bool:
+        """Return whether the stage has finished."""
         return (self.path / "summary.json").exists()
 
     @property
     def inputs(self) -> dict[str, Any]:
+        """Return the settings and the earlier stages that this one was made from."""
         with reading(path := self.path / "inputs.json"):
             return migration.inputs(read_json(path))
 
     @property
     def summary(self) -> dict[str, Any]:
+        """Return the figures that the stage stored when it finished."""
         with reading(path := self.path / "summary.json"):
             return migration.summary(read_json(path))
 
     def finish(self, **summary: Any) -> None:
+        """Store the summary, which marks the stage as done."""
         write_json(self.path / "summary.json", summary)
 
     def make_current(self) -> None:
-        """Later stages build on the current result of each kind."""
+        """Make this the current stage of its kind, which later stages build on."""
         write_json(self.path.parent / "current.json", self.id)
 
 
 class Run:
+    """A run directory, which holds its settings and a folder of stages for each kind of result."""
+
     def __init__(self, path: str | Path, create: bool = False) -> None:
         self.path = Path(path)
         marker = self.path / "run.json"
@@ -125,10 +137,11 @@ class Run:
             return [str(path) for path in self._stored()["tasks"]]
 
     def _stored(self) -> Mapping[str, Any]:
+        """Return the content of config.yaml in today's form."""
         with reading(path := self.path / "config.yaml"):
             try:
                 stored = migration.settings(read_yaml(path))
-            except UpsaError as error:  # the program wrote it, so it is no user's slip
+            except UpsaError as error:  # the program wrote it, so it is damage and not a user's mistake
                 raise ValueError from error
             return {"tasks": [], **stored, "task": str(stored["task"])}
 
@@ -144,13 +157,15 @@ class Run:
 
     @property
     def benchmark(self) -> str:
-        """The name of the pairs that `upsa search` was last given."""
+        """Return the name of the benchmark that `upsa search` was last given."""
         return read_json(self.path / "run.json").get("benchmark", "quora")
 
     def remember_benchmark(self, name: str) -> None:
+        """Store the name of the benchmark that is being searched."""
         write_json(self.path / "run.json", read_json(self.path / "run.json") | {"benchmark": name})
 
     def stage(self, kind: str, **inputs: Any) -> Stage:
+        """Return the stage of a kind for these inputs, and create its folder if it is new."""
         stage = Stage(self.path / kind / fingerprint(inputs))
         if not (stage.path / "inputs.json").exists():
             write_json(stage.path / "inputs.json", inputs)
@@ -158,7 +173,10 @@ class Run:
 
     @contextmanager
     def derived(self, kind: str, **inputs: Any) -> Iterator[Stage]:
-        """A stage that is worked out from the corpus on first use, by one process while any others wait."""
+        """Yield a stage that is computed from the corpus on first use, by one process while any others wait.
+
+        If the run is read-only, the stage goes in the user's cache.
+        """
         if (stage := Stage(self.path / kind / fingerprint(inputs))).done:
             yield stage
             return
@@ -167,12 +185,14 @@ class Run:
             yield stage
 
     def current(self, kind: str) -> Stage | None:
+        """Return the current stage of a kind, or None if there is none."""
         pointer = self.path / kind / "current.json"
         with reading(pointer):
             return Stage(self.path / kind / Path(read_json(pointer)).name) if pointer.exists() else None
 
     @property
     def lm(self) -> Stage:
+        """Return the current language model's stage, or raise an error if there is none."""
         stage = self.current("lm")
         if stage is None:
             raise UpsaError(f"{self.path} has no language model yet: run `upsa train-lm CORPUS --run {self.path}`")
@@ -180,5 +200,5 @@ class Run:
 
 
 def cached(name: str) -> Run:
-    """Where results go that have no run, or none that can be written to."""
+    """Return a run in the user's cache, for results that have no run, or none that can be written to."""
     return Run(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lightning_upsa", name), create=True)

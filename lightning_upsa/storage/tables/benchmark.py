@@ -1,4 +1,4 @@
-"""Sources with their references."""
+"""Read a benchmark: source sentences with their references."""
 
 import re
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""Which column holds the text."""
+"""Convert cells to text, and choose the column that holds a table's text."""
 
 import json
 import math
@@ -16,6 +16,7 @@ Row = dict[str, Any]
 
 
 def as_text(cell: Any) -> str:
+    """Return a cell as a string: JSON for a list or an object, and an empty one for None or NaN."""
     if isinstance(cell, list | dict):
         return json.dumps(cell, ensure_ascii=False, default=str)
     if isinstance(cell, bytes):  # older Parquet writers store text this way
@@ -24,15 +25,17 @@ def as_text(cell: Any) -> str:
 
 
 def same_name(a: str, b: str) -> bool:
+    """Return whether two names are equal apart from case and outer spaces."""
     return a.strip().casefold() == b.strip().casefold()
 
 
 def count_words(text: str) -> int:
+    """Return the number of words that have a letter, within the first 500 characters."""
     return len(re.findall(r"\S*[^\W\d_]\S*", text[:500]))
 
 
 def choose_column(columns: list[str], rows: Iterable[Row], wanted: str | None, name: str) -> str:
-    """The column asked for, or else the only one that can be meant."""
+    """Return the column that was asked for, or else the only one that can be meant."""
     choices = ", ".join(map(repr, columns))
     if wanted is not None:
         found = [wanted] if wanted in columns else [column for column in columns if same_name(column, wanted)]
@@ -52,7 +55,7 @@ def choose_column(columns: list[str], rows: Iterable[Row], wanted: str | None, n
 
 
 def keyword_columns(columns: list[str], rows: Iterable[Row]) -> list[str]:
-    """The columns that hold a row's keywords between them. None do if the table has a text column."""
+    """Return the columns that together hold each row's keywords, or none if the table has a text column."""
     columns = [column for column in columns if any(count_words(as_text(row[column])) for row in rows)]
     if named := [column for column in columns if KEYWORDS.fullmatch(column.strip())]:
         return named
@@ -61,5 +64,6 @@ def keyword_columns(columns: list[str], rows: Iterable[Row]) -> list[str]:
 
 
 def is_prose(cells: Iterable[Any], words: float = 2) -> bool:
+    """Return whether the filled text cells, up to the first 1,000, average at least `words` words."""
     sample = list(islice((cell for cell in cells if isinstance(cell, str) and cell.strip()), 1000))
     return sum(map(count_words, sample)) >= words * len(sample) > 0

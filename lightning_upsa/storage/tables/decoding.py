@@ -1,4 +1,4 @@
-"""From a path to bytes, and to lines of text."""
+"""Open a file that may be gzipped, detect its encoding, and decode it into lines."""
 
 import codecs
 import gzip
@@ -53,7 +53,7 @@ def opened(path: Path | None) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def measured(path: Path | None) -> Iterator[tuple[IO[bytes], ExpansionLimit]]:
-    """Yield what `opened` does, and how far it may expand, by its size before any unpacking."""
+    """Yield the file as `open_binary` does, and the limit on its expansion, which its packed size sets."""
     if path is not None and path.is_dir():
         raise UpsaError(f"{path} is a directory: name a file inside it.")
     name = str(path or "standard input")

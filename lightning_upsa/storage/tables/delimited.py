@@ -1,4 +1,4 @@
-"""From the lines of a CSV or TSV file to rows of cells."""
+"""Detect the dialect of a CSV or TSV file, and split its lines into rows of cells."""
 
 import csv
 import logging
@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 
 class Dialect(NamedTuple):
+    """How a delimited file separates and quotes its cells."""
+
     delimiter: str  # NUL, which no line holds, if each row is one cell
     quoted: bool  # whether quotes are syntax
     spaced: bool = False  # whether a space follows each delimiter
@@ -24,7 +26,7 @@ class Dialect(NamedTuple):
 
 
 def find_dialect(lines: Iterable[str], usual: str, reading: Reading, name: str, literal: bool = False) -> Dialect:
-    """Return how a file is written.
+    """Return the dialect of a file's lines.
 
     `usual` is the delimiter that the extension promises. `literal` says that a TSV's quotes are probably text.
     """
@@ -49,7 +51,7 @@ def find_dialect(lines: Iterable[str], usual: str, reading: Reading, name: str, 
 
 
 def split_rows(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[tuple[list[str], int]]:
-    """Return each row's cells, and the number of its last line."""
+    """Yield each row's cells, and the number of its last line."""
     delimiter, quoted, spaced, skipped = dialect
     body = islice(lines, skipped, None)
     if not quoted:

@@ -11,7 +11,7 @@ NUMBER = re.compile(r"\s*[+-]?(\d[\d., ]*|\.\d+)([eE][+-]?\d+)?%?\s*")
 
 
 def escape(cell: str) -> str:
-    """Prefix an apostrophe, which marks a cell as text."""
+    """Return the cell with a leading apostrophe, which marks it as text, if a spreadsheet would run it."""
     return f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
 
 
@@ -21,6 +21,7 @@ def formula_start(cell: str) -> str:
 
 
 def unescape(grid: Iterable[list[str]], name: str) -> Iterator[list[str]]:
+    """Yield the rows without the apostrophes that `escape` adds."""
     guarded = False
     for row in grid:
         plain = [cell[1:] if cell[:1] == "'" and escape(cell[1:]) == cell else cell for cell in row]

@@ -1,4 +1,4 @@
-"""From a grid of cells to named rows: find the header, if there is one."""
+"""Turn a grid of cells into named rows, by finding the header if there is one."""
 
 import logging
 import re
@@ -48,7 +48,7 @@ def name_rows(cells: Iterable[list[Any]], reading: Reading, name: str) -> tuple[
 def placed_rows(
     whole: Spool[list[Any]] | list[list[Any]], reading: Reading, name: str
 ) -> tuple[list[str], int | None, Iterator[tuple[int, Row]]]:
-    """Return the columns, the header's place in the grid if there is one, and each row with its place."""
+    """Return the columns, the header's index in the grid if there is one, and each row with its index."""
     filled = ((i, [*map(as_text, row[: _extent(row)])]) for i, row in enumerate(whole) if _extent(row))
     if not (head := dict(islice(filled, 200))):
         return [], None, iter([])
@@ -74,7 +74,7 @@ def placed_rows(
 def _body(
     whole: Spool[list[Any]] | list[list[Any]], start: int, width: int, columns: list[str], name: str
 ) -> Iterator[tuple[int, Row]]:
-    """Return the rows, less blank lines and the empty rows that spreadsheets append. Other empty rows stay."""
+    """Yield the rows, less blank lines and the empty rows that spreadsheets append. Other empty rows stay."""
     stop, count = max(i for i, row in enumerate(whole, 1) if _extent(row)) if width > 1 else None, 0
     for place, row in islice(enumerate(whole), start, stop):
         if width == 1 or len(row) > 1 or _extent(row):
@@ -131,7 +131,7 @@ def _is_header(row: list[str], below: list[list[str]], reading: Reading) -> bool
 
 
 def _unique(header: list[str], name: str) -> list[str]:
-    """Return the names, with its position on each blank or repeated one, so that no column hides another."""
+    """Return the names, with its position added to each blank or repeated one, so that no column hides another."""
     given, columns = [" ".join(cell.split()) for cell in header], list[str]()
     for position, column in enumerate(given, 1):
         unique = column

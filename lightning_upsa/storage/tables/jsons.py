@@ -1,4 +1,4 @@
-"""The records of a JSON or JSON Lines file."""
+"""Read the records of a JSON or JSON Lines file."""
 
 import json
 import re
@@ -16,7 +16,10 @@ NEXT_VALUE = re.compile(r"\S")
 
 
 def parse_json(lines: Iterator[str], room: ExpansionLimit, name: str) -> tuple[list[str], Spool[Row]]:
-    """One object or string a line, or one array of them. A key that a record lacks is None."""
+    """Return the columns and the rows of a file with one object or string a line, or one array of them.
+
+    A key that a record lacks is None.
+    """
     values = json_records(lines, name)
     columns: dict[str, Any] = {}
     for number, record in enumerate(map(_record, values), 1):
@@ -32,6 +35,7 @@ def parse_json(lines: Iterator[str], room: ExpansionLimit, name: str) -> tuple[l
 
 
 def json_records(lines: Iterator[str], name: str) -> Spool[Any]:
+    """Return a file's top-level values, or the items of its only array. spaCy's [text, {...}] is one record."""
     values = Spool(_values(lines, name))
     array = next(iter(values)) if len(values) == 1 else None
     return Spool(array) if isinstance(array, list) and [*map(type, array)] != [str, dict] else values
@@ -42,6 +46,7 @@ def _record(value: Any) -> Any:
 
 
 def _values(lines: Iterator[str], name: str) -> Iterator[Any]:
+    """Yield each top-level JSON value, reading the lines a block at a time."""
     text, decoder, passed, more = "", json.JSONDecoder(), 0, True
     while more:
         block = "".join(islice(lines, 256 + text.count("\n")))  # an unfinished value doubles what is held

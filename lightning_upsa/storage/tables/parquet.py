@@ -1,4 +1,4 @@
-"""The rows of a Parquet file, in which a value may be stored once for any number of cells."""
+"""Read a Parquet file within a size limit, since it may store a value once for any number of cells."""
 
 from collections.abc import Iterator
 from typing import IO, Any
@@ -11,12 +11,13 @@ from .spool import Spool
 
 
 def parse_parquet(file: IO[bytes], room: ExpansionLimit, name: str) -> tuple[list[str], Spool[Row]]:
+    """Return the columns and the rows of a Parquet file."""
     parts = _parts(file, room, name)
     return next(parts), Spool(parts)  # out here, a full disk is not taken for a damaged file
 
 
 def _parts(file: IO[bytes], room: ExpansionLimit, name: str) -> Iterator[Any]:
-    """The names of the columns, and then each row."""
+    """Yield the names of the columns, and then each row."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -40,7 +41,10 @@ def _parts(file: IO[bytes], room: ExpansionLimit, name: str) -> Iterator[Any]:
 
 
 def _listed_sizes(file: IO[bytes], table: Any, groups: list[Any]) -> Iterator[int]:
-    """The bytes of the strings inside lists, unexpanded. One row may hold any number, so no batch is small enough."""
+    """Yield the sizes in bytes of the strings inside lists, without expanding them.
+
+    One row may hold any number of them, so no batch is small enough to be safe.
+    """
     import pyarrow as pa
     import pyarrow.compute as pc
     import pyarrow.parquet as pq

@@ -1,4 +1,4 @@
-"""What a user may say about a file, in place of our guesses."""
+"""The options with which a user overrides our guesses about how to read a file."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ SPELLED = {"tab": "\t", "\\t": "\t", "none": ""}
 
 @dataclass(frozen=True)
 class Reading:
-    """Each field is a flag of the command. None means: work it out."""
+    """Options for reading a file. Each field is a flag of the command, and None means that it is detected."""
 
     column: str | None = None
     encoding: str | None = None

@@ -13,17 +13,22 @@ IN_MEMORY = 1 << 22  # bytes
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Return an iterator over lists of `size` items. The last may be shorter."""
     rest = iter(items)
     return iter(lambda: list(islice(rest, size)), [])
 
 
 def _discard(file: IO[bytes]) -> None:
+    """Close a file whose content is no longer needed."""
     with suppress(OSError):  # on a full disk, the write that failed is tried again
         file.close()
 
 
 class Spool(Generic[T]):
-    """It unpickles only what it wrote itself, to a file that has no name."""
+    """Items that can be iterated many times, and that move from memory to a temporary file once they are large.
+
+    It unpickles only what it wrote itself, to a file that has no name.
+    """
 
     def __init__(self, items: Iterable[T], together: int = 256) -> None:
         self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115

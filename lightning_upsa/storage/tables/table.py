@@ -1,4 +1,4 @@
-"""Any supported file as rows with one text column."""
+"""Read any supported file as rows with one text column."""
 
 import logging
 import re
@@ -38,17 +38,20 @@ FENCE = re.compile(r"```\w*\s*")  # as copied from Markdown
 
 @dataclass(frozen=True)
 class Table:
+    """A file's rows, and the column that holds their text."""
+
     columns: list[str]
     rows: Spool[Row]
     column: str  # the one that holds the text
     plain: bool = False  # the rows are the lines of a text file
 
     def text(self, row: Row) -> str:
-        """An empty cell or a blank line is an empty string."""
+        """Return a row's text, which is an empty string for an empty cell or a blank line."""
         return text if (text := as_text(row[self.column])).strip() else ""
 
     @property
     def texts(self) -> list[str]:
+        """Return the text of each row."""
         return [*map(self.text, self.rows)]
 
 
@@ -78,7 +81,7 @@ def read_table(path: Path | None, reading: Reading | str | None = None) -> Table
 
 
 def read_rows(path: Path | None, reading: Reading, literal: bool = False) -> tuple[list[str], Spool[Row], bool]:
-    """The columns and rows of a file, and whether the rows are plain lines."""
+    """Return the columns and the rows of a file, and whether the rows are plain lines."""
     name = str(path or "standard input")
     suffix = "" if path is None else suffix_of(path)
     with measured(path) as (file, room):
@@ -88,13 +91,14 @@ def read_rows(path: Path | None, reading: Reading, literal: bool = False) -> tup
 
 
 def check_filled(columns: list[str], count: int, name: str) -> None:
+    """Raise an error if a table has no columns, or its `count` of rows is 0."""
     if not count or not columns:
         cause = "has a header but no rows" if columns not in ([], ["text"]) else "is empty"
         raise UpsaError(f"{name} {cause}: give at least one sentence.")
 
 
 def format_of(file: IO[bytes], suffix: str, reading: Reading, name: str) -> str:
-    """Return xlsx, parquet, json, delimited or lines."""
+    """Return the format of a table: xlsx, parquet, json, delimited or lines."""
     start = first_bytes(file, 5)
     if STRUCTURED.fullmatch(suffix) or start in (b"%PDF-", b"{\\rtf"):
         raise UpsaError(
@@ -123,6 +127,7 @@ def unfenced(lines: Spool[str] | list[str]) -> Iterator[str]:
 def _parse(
     file: IO[bytes], room: ExpansionLimit, suffix: str, reading: Reading, literal: bool, name: str
 ) -> tuple[list[str], Spool[Row], bool]:
+    """Return what `read_rows` does, for an open file."""
     if (kind := format_of(file, suffix, reading, name)) == "xlsx":
         return *name_rows(parse_xlsx(file, reading.sheet, room, name).grid, reading, name), False
     if kind == "parquet":

@@ -1,4 +1,4 @@
-"""The cells of an xlsx workbook."""
+"""Read the cells of an xlsx workbook."""
 
 import logging
 import re
@@ -21,6 +21,8 @@ ANY_BLANKS = 5_000_000  # the cells that are passed over in search of a filled o
 
 
 class Sheet(NamedTuple):
+    """One worksheet's rows of cells, and where in the workbook they came from."""
+
     grid: Iterator[list[Any]]
     part: str  # its file in the archive
     rivals: list[str]  # the titles of the sheets among which it was a guess
@@ -65,7 +67,7 @@ def _chosen(book: Any, wanted: str | None, name: str) -> tuple[Any, list[str]]:
 
 
 def _filled(sheet: Any, name: str) -> Iterator[tuple[int, dict[int, object]]]:
-    """The number of each row that holds anything, and its values by column."""
+    """Yield the number of each row that holds anything, and its values by column."""
     sheet.reset_dimensions()  # or each row is padded to the size that the file claims
     passed = filled = 0
     for number, row in enumerate(sheet.iter_rows(), 1):
@@ -77,6 +79,7 @@ def _filled(sheet: Any, name: str) -> Iterator[tuple[int, dict[int, object]]]:
 
 
 def _stray(name: str, row: int, column: int) -> UpsaError:
+    """Return the error for a sheet that stray cells make huge but nearly empty."""
     from openpyxl.utils import get_column_letter
 
     return UpsaError(
@@ -86,6 +89,7 @@ def _stray(name: str, row: int, column: int) -> UpsaError:
 
 
 def _shown(value: object, number_format: str) -> object:
+    """Return a cell's value with the leading zeros that Excel shows, and without its escapes."""
     from openpyxl.utils.escape import unescape
 
     if isinstance(value, int) and re.fullmatch("00+", number_format):  # a code such as 007

@@ -28,6 +28,7 @@ EXTENSIONS = (".txt", ".csv", ".tsv", ".jsonl")
 
 
 def check_output(path: Path, input: Path | None = None, document: bool = False) -> None:
+    """Raise an error unless results can be written to `path`. `document` says that the result is a document."""
     if format_of(path) and not document:
         raise UpsaError(f"{path} is a document: that needs an input of its kind and -n 1, or else a .txt output.")
     check_place(path, [input] if input else [], () if document else EXTENSIONS)
@@ -79,7 +80,7 @@ def write_records(path: Path, records: Iterable[Row], text_key: str, guard: bool
 
 
 def write_typed(path: Path, records: Sequence[Row]) -> None:
-    """Parquet or xlsx, whose cells keep their types."""
+    """Write records as Parquet or xlsx, whose cells keep their types."""
     import pyarrow as pa
     import pyarrow.parquet as pq
     from openpyxl import Workbook
@@ -106,12 +107,13 @@ def _unwritable(path: Path, cause: str | None) -> UpsaError:
 
 
 def json_line(record: Any) -> str:
+    """Return a record as one line of valid JSON, with no line end."""
     line = json.dumps(_finite(record), ensure_ascii=False, default=str)
     return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line)  # some readers split at these
 
 
 def _finite(value: Any) -> Any:
-    """JSON has no NaN or infinity, so they become null."""
+    """Return the value with None for each NaN or infinity, which JSON lacks."""
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -120,6 +122,7 @@ def _finite(value: Any) -> Any:
 
 
 def _delimited(records: Spool[Row], text_key: str, separator: str, guard: bool) -> Iterator[str]:
+    """Yield the text of a CSV or TSV file in chunks, starting with its header."""
     columns = list(dict.fromkeys(key for record in records for key in record)) or [text_key]
     rows = chain([columns], ([as_text(record.get(column)) for column in columns] for record in records))
     grid = Spool([escape(cell) if guard else cell for cell in row] for row in rows)

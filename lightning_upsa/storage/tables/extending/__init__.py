@@ -1,4 +1,4 @@
-"""Tables that are written again with more rows, while all that they held stays as it was."""
+"""Write a table again with more rows, while all that it held stays as it was."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""What every kind of table offers."""
+"""The interface of a table that can gain rows and columns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -8,16 +8,20 @@ from typing import Any, NamedTuple
 
 
 class NewRow(NamedTuple):
-    source: int  # the place of the row that it was made from
+    """A row to add to a table."""
+
+    source: int  # the index of the row that it was made from
     record: Any  # a cell that did not change is the source's own object
     extra: tuple[Any, ...] = ()  # its cells in the added columns
 
 
 class Extensible(ABC):
+    """A table file that can be written again with more rows and columns."""
+
     rows: list[Any]
-    suffixes: tuple[str, ...]  # those that its format goes by
+    suffixes: tuple[str, ...]  # the file extensions of its format
     classes: Mapping[str, list[str]] = MappingProxyType({})  # the names that a column's numbers stand for
-    takes_columns = True  # whether it has a place for the names of more
+    takes_columns = True  # whether it has a place to name further columns
     rivals: Sequence[str] = ()  # the sheets among which this one was a guess
 
     def where(self, at: int) -> str:

@@ -1,4 +1,4 @@
-"""CSV, TSV and plain lines. A new row is its source's own text, with the changed cells put in."""
+"""Add rows to CSV, TSV and plain lines. A new row is its source's own text, with the changed cells put in."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,8 @@ NEEDS_QUOTES = re.compile(r'["\r\n]|[,;\t]\s*[=+\-@]')
 
 
 class DelimitedFile(Extensible):
+    """A CSV, TSV or plain text file, whose new rows go below their sources."""
+
     def __init__(self, file: TextFile, suffix: str, reading: Reading, plain: bool) -> None:
         self.file, self.suffixes = file, (suffix,)
         lines, usual = file.lines if plain else list(unfenced(file.lines)), DELIMITERS.get(suffix, ",")
@@ -50,6 +52,7 @@ class DelimitedFile(Extensible):
         self.file.write(path, self._insertions(new, extra))
 
     def _insertions(self, new: Sequence[NewRow], extra: Sequence[str]) -> Iterator[tuple[int, str]]:
+        """Yield the offset and the text of each insertion: the added columns, and then the new rows."""
         width, space = 0, " " * self.dialect.spaced
         if extra and self.header is not None:
             width = max(len(self.grid[at]) for at in (self.header, *self.places))

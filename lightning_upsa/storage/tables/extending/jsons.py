@@ -1,4 +1,4 @@
-"""JSON Lines, a JSON array, or Rasa's JSON. A new record is laid out as its source is."""
+"""Add records to JSON Lines, a JSON array, or Rasa's JSON. A new record is laid out as its source is."""
 
 import json
 import re
@@ -20,6 +20,8 @@ _UNSAFE = re.compile("[\x85\u2028\u2029\ud800-\udfff]")  # some readers split li
 
 
 class JsonFile(Extensible):
+    """A JSON or JSON Lines file, whose new records follow their sources."""
+
     def __init__(self, file: TextFile, suffix: str) -> None:
         self.file, self.suffixes, text = file, (suffix,), file.text
         self.rows = list(json_records(unfenced(file.lines), file.name))
@@ -58,6 +60,7 @@ class JsonFile(Extensible):
         return start + len(body), fields if body.endswith("{") else comma + fields
 
     def _record(self, new: NewRow, extra: Sequence[str]) -> tuple[int, str]:
+        """Return the insertion that puts a new record after its source."""
         (start, stop), text = self.extents[new.source], self.file.text
         line, more = bisect(self.file.starts, start) - 1, dict(zip(extra, new.extra, strict=True))
         lead, newline = text[max(self.file.starts[line], start - 200) : start], self.file.newline(line)
@@ -75,6 +78,7 @@ class JsonFile(Extensible):
         return stop, gap + written
 
     def _separators(self, at: int) -> tuple[str, str]:
+        """Return the comma and the colon, with or without a space, as a record writes them."""
         colon = re.search(r'(?<!\\)":( ?)', self.file.text[slice(*self.extents[at])])
         return (",", ":") if colon and not colon[1] else (", ", ": ")
 

@@ -1,4 +1,4 @@
-"""Parquet, which keeps its schema and what pandas or Hugging Face noted in it."""
+"""Add rows to a Parquet file, keeping its schema and the metadata of pandas or Hugging Face."""
 
 import json
 from collections.abc import Sequence
@@ -16,6 +16,8 @@ from .base import Extensible, NewRow
 
 
 class ParquetFile(Extensible):
+    """A Parquet file, whose new rows follow their sources."""
+
     suffixes = (".parquet",)
 
     def __init__(self, file: IO[bytes], room: ExpansionLimit, name: str) -> None:

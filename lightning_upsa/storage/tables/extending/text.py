@@ -1,4 +1,4 @@
-"""A text file into which text is inserted, while each of its own bytes stays."""
+"""Insert text into a file, while each of its own bytes stays."""
 
 import codecs
 from collections.abc import Iterable
@@ -13,6 +13,8 @@ from lightning_upsa.storage.tables.reading import Reading
 
 
 class TextFile:
+    """A decoded file, with the offset of each line, and the encoding and byte-order mark to write it in."""
+
     def __init__(self, file: IO[bytes], reading: Reading, name: str, longest: int = LONGEST_TEXT) -> None:
         marked, encoding = marked_encoding(first_bytes(file, 4)), reading.encoding or detect(file, name)
         self.name, self.mark = name, "\ufeff" if marked else ""
@@ -34,11 +36,11 @@ class TextFile:
         return "\0" not in text and text.encode(self.encoding, "replace").decode(self.encoding) == text
 
     def below(self, line: int, lines: Iterable[str]) -> tuple[int, str]:
-        """Return the insertion that puts lines below another."""
+        """Return the insertion, an offset and a text, that puts lines below another."""
         return self.end(line), "".join(self.newline(line) + one for one in lines)
 
     def write(self, path: Path, insertions: Iterable[tuple[int, str]]) -> None:
-        """Each insertion has its offset. Those at one offset keep their order."""
+        """Write the file with each text inserted at its offset. Those at one offset keep their order."""
         parts, done = [self.mark], 0
         for at, text in sorted(insertions, key=lambda one: one[0]):
             parts += [self.text[done:at], text]

@@ -1,4 +1,4 @@
-"""An xlsx workbook, in which one sheet's XML gains rows and every other part is copied.
+"""Add rows to an xlsx workbook, by editing one sheet's XML and copying every other part.
 
 Saving with openpyxl would lose the values of formulas, and charts. New rows go below the table, since rows that moved
 would break whatever refers to them.
@@ -28,6 +28,8 @@ _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]")
 
 
 class WorkbookFile(Extensible):
+    """One sheet of a workbook, whose new rows go below its table."""
+
     suffixes = (".xlsx",)
 
     def __init__(self, file: IO[bytes], room: ExpansionLimit, reading: Reading, name: str) -> None:
@@ -56,6 +58,7 @@ class WorkbookFile(Extensible):
                     archive.writestr(part, changed if part.filename == self.part else old.read(part))
 
     def _extend(self, sheet: Any, new: Sequence[NewRow], extra: Sequence[str]) -> None:
+        """Add the new rows and the `extra` columns to a sheet's XML, in place."""
         data, rows, number = sheet.find("{*}sheetData"), {}, 0
         for row in data.iterfind("{*}row"):
             rows[number := int(row.get("r", number + 1))] = row
@@ -80,6 +83,7 @@ class WorkbookFile(Extensible):
 
 
 def _address(column: int, row: int) -> str:
+    """Return a cell's address, such as B3."""
     from openpyxl.utils import get_column_letter
 
     return f"{get_column_letter(column)}{row}"
