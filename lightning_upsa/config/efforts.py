@@ -12,6 +12,8 @@ Effort = Literal["quick", "standard", "best", "distilled"]
 
 
 class Budget(NamedTuple):
+    """What an effort may spend: the most drafts, the annealing steps, and the confidence at which work stops."""
+
     drafts: int
     steps: int
     sure: float

@@ -1,4 +1,4 @@
-"""The user's own code, which a config names by import path."""
+"""Import the user's own code, which a config names by import path."""
 
 import pkgutil
 import sys

@@ -1,4 +1,4 @@
-"""The settings of all that is learned from a corpus or from trajectories."""
+"""The settings of everything that is learned from a corpus or from trajectories."""
 
 from typing import Annotated, Literal, Self
 

@@ -1,4 +1,4 @@
-"""How deep a file may nest, and how far it may expand. Every reader holds to these."""
+"""Limits on how deep a file may nest and how far it may expand. Every reader applies them."""
 
 from typing import Any
 
@@ -7,10 +7,11 @@ from lightning_upsa.errors import UpsaError
 DEEPEST = 100  # levels, which is far from Python's limit on recursion
 TOO_DEEP = f"is nested over {DEEPEST} levels deep: flatten it"
 GROWTH, ANY_SIZE = 100, 5_000_000  # a file may unpack to so many times its size, or to so many bytes
-CELL = 8  # the bytes that even an empty one takes
+CELL = 8  # the bytes that a table's cell takes, even if it is empty
 
 
 def is_too_deep(value: Any) -> bool:
+    """Return whether dicts, lists and tuples are nested more than DEEPEST levels deep."""
     level = [value]
     for _ in range(DEEPEST + 1):
         if not (holders := {id(one): one for one in level if isinstance(one, dict | list | tuple)}):
@@ -20,12 +21,13 @@ def is_too_deep(value: Any) -> bool:
 
 
 class ExpansionLimit:
-    """The bytes that a file of some size may unpack to. Prose packs to a third, or a tenth."""
+    """The most bytes that a file of a given size may unpack to. Prose packs only to a third, or a tenth."""
 
     def __init__(self, size: int, name: str) -> None:
         self.most, self.name = max(GROWTH * size, ANY_SIZE), name
 
     def check(self, unpacked: int) -> None:
+        """Raise an UpsaError if `unpacked` bytes are over the limit."""
         if unpacked > self.most:
             raise UpsaError(
                 f"{self.name} expands to over {GROWTH} times its size: "

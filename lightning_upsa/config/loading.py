@@ -1,4 +1,4 @@
-"""Layers of settings, merged in order: a later one wins."""
+"""Read layers of settings and merge them in order, so that a later one wins."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from difflib import get_close_matches
@@ -28,7 +28,7 @@ IF_LSTM, IF_PRETRAINED = CASES = "if_lstm", "if_pretrained"
 ANY_TASK = {"method": WRITER, "search.by_sentence": True, "search.result": "best", "guide.mix": "product"}
 """What a task with no shipped config starts from."""
 
-_ADVICE = {  # for the slips that a nearest key or a list of values would not mend
+_ADVICE = {  # for the mistakes that a nearest key or a list of values would not mend
     "recipe": "name a method, or your function, under `method`, and a task under `task`",
     "effort": "give quick, standard, best or distilled. To do without the writer, set method=word-search",
 }
@@ -41,9 +41,9 @@ def conf_folder() -> Path:
 
 
 def resolve(*layers: Layer) -> Config:
-    """Return the validated settings that some layers make."""
+    """Return the validated config that results from merging the layers in order."""
     read = [*map(read_layer, layers)]
-    config, other = (_validated(read, case) for case in CASES)
+    config, other = (_merge_and_validate(read, case) for case in CASES)
     if config.models.fluency != LSTM:
         config, other = other, config
     own = flatten_settings(config.model_dump())
@@ -54,7 +54,10 @@ def resolve(*layers: Layer) -> Config:
 
 
 def base_layers(base: Sequence[Layer], layers: Sequence[Layer], task: str | None = None) -> list[Layer]:
-    """Return `base`, then the usual settings of a task and a method that it was not made for, to go under `layers`."""
+    """Return the layers to put under the user's `layers`.
+
+    They are `base`, and then the usual settings of the task and of the method, if `base` was made for others.
+    """
     under, asked = list(base), resolve(*base, *layers)
     if asked.tasks:
         under.append({"tasks": asked.tasks})
@@ -72,14 +75,14 @@ def usual_settings(config: Config) -> Mapping[str, Any]:
 
 
 def _task_settings(task: "type[Task]") -> dict[str, Any]:
-    """They are the shipped config of the task or of a built-in one that it subclasses, and then its own `settings`."""
+    """Return the shipped config of the task, or of a built-in one that it subclasses, under its own `settings`."""
     names = (name for name, one in built_in_tasks().items() if issubclass(task, one) and name in _shipped())
-    start = _shipped()[name] if (name := next(names, None)) else _joined(_blank(), ANY_TASK)
-    return _joined(start, {"task": task.name}, task.settings)
+    start = _shipped()[name] if (name := next(names, None)) else _merge_layers(_recipe_defaults(), ANY_TASK)
+    return _merge_layers(start, {"task": task.name}, task.settings)
 
 
 def read_layer(layer: Layer) -> Mapping[str, Any]:
-    """Return a layer's settings. A resolved config also brings those of the other case, as its own layers would."""
+    """Return a layer's settings. A resolved config also brings its settings for the other kind of fluency model."""
     if isinstance(layer, Config):
         other = IF_PRETRAINED if layer.models.fluency == LSTM else IF_LSTM
         return layer.model_dump() | ({other: layer._otherwise} if layer._otherwise else {})
@@ -110,7 +113,8 @@ def known_settings(layer: Mapping[str, Any], without: Container[str], task: str)
     return kept, unknown
 
 
-def _validated(layers: Iterable[Mapping[str, Any]], case: str) -> Config:
+def _merge_and_validate(layers: Iterable[Mapping[str, Any]], case: str) -> Config:
+    """Return the config that the layers give in one of the CASES, or raise an UpsaError that explains why not."""
     settings: dict[str, Any] = {}
     for layer in layers:
         earlier = settings.get("tasks")
@@ -132,7 +136,7 @@ def assignments(pairs: Iterable[str]) -> dict[str, Any]:
         key, equals, value = pair.partition("=")
         if not equals:
             raise UpsaError(f"--set {pair} has no value: write it like --set search.steps=50")
-        layer[key] = parse_yaml(value, f"--set {_cut(' '.join(pair.splitlines()))}")
+        layer[key] = parse_yaml(value, f"--set {_truncate(' '.join(pair.splitlines()))}")
     return layer
 
 
@@ -163,17 +167,17 @@ def _read(name: str) -> Mapping[str, Any]:
 
 
 @cache
-def _files() -> dict[str, dict[str, Any]]:
+def _shipped_files() -> dict[str, dict[str, Any]]:
     return {path.stem: read_yaml(path) for path in sorted(conf_folder().glob("*.yaml"))}
 
 
 @cache
-def _blank() -> dict[str, Any]:
+def _recipe_defaults() -> dict[str, Any]:
     """Return the default of every key that any recipe sets, but the models."""
     defaults = Config().model_dump()
     return {
         f"{section}.{key}": defaults[section][key]
-        for file in _files().values()
+        for file in _shipped_files().values()
         if "task" in file
         for section, values in (*file.items(), *file.get(IF_PRETRAINED, {}).items())
         if isinstance(defaults.get(section), dict) and section != "models"
@@ -183,26 +187,30 @@ def _blank() -> dict[str, Any]:
 
 @cache
 def _shipped() -> dict[str, dict[str, Any]]:
-    """So that one recipe can replace another, each starts from the blank."""
-    whole = {name: _blank() | file if "task" in file else dict(file) for name, file in _files().items()}
+    """Return the shipped configs by name. A recipe first resets every recipe's keys, so one can replace another."""
+    whole = {
+        name: _recipe_defaults() | file if "task" in file else dict(file) for name, file in _shipped_files().items()
+    }
     # A file that `extends` a recipe gives only what differs.
     return {
-        name: _joined(whole[file.pop("extends")], file) if "extends" in file else file for name, file in whole.items()
+        name: _merge_layers(whole[file.pop("extends")], file) if "extends" in file else file
+        for name, file in whole.items()
     }
 
 
-def _joined(*layers: Mapping[str, Any]) -> dict[str, Any]:
+def _merge_layers(*layers: Mapping[str, Any]) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for layer in layers:
         _merge(settings, layer)
     return settings
 
 
-def _cut(text: str) -> str:
+def _truncate(text: str) -> str:
     return text if len(text) <= 80 else f"{text[:77]}..."
 
 
 def _merge(settings: dict[str, Any], layer: Mapping[str, Any], depth: int = 1) -> None:
+    """Merge a layer into `settings` in place, expanding its dotted keys."""
     if depth > DEEPEST:  # each dot in a key is a level
         raise UpsaError(f"a config key {TOO_DEEP}")
     for dotted, value in layer.items():
@@ -218,19 +226,20 @@ def _merge(settings: dict[str, Any], layer: Mapping[str, Any], depth: int = 1) -
 
 
 def _explain(problem: Mapping[str, Any]) -> str:
+    """Return a one-line message for one of pydantic's validation errors."""
     key = ".".join(map(str, problem["loc"])) or "the settings"
     if key in _ADVICE:
-        return f"{key} cannot be {_cut(repr(problem['input']))}: {_ADVICE[key]}"
+        return f"{key} cannot be {_truncate(repr(problem['input']))}: {_ADVICE[key]}"
     if problem["type"] != "extra_forbidden":
         hidden = isinstance(problem["input"], dict) or key in ("endpoint", "endpoint.url")  # a URL may hold a secret
-        value = "as given" if hidden else _cut(repr(problem["input"]))
+        value = "as given" if hidden else _truncate(repr(problem["input"]))
         return f"{key} cannot be {value}: {problem['msg'].removeprefix('Value error, ').lower()}"
     close = get_close_matches(key, [*Config.model_fields, *flatten_settings(Config().model_dump())], n=1, cutoff=0.5)
     return f"unknown config key {key}: " + (f"did you mean {close[0]}?" if close else "`upsa config` lists the keys")
 
 
 def flatten_settings(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Return nested settings by dotted key."""
+    """Return nested settings as a flat dict with dotted keys."""
     flat: dict[str, Any] = {}
     for key, value in settings.items():
         flat |= flatten_settings(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}

@@ -1,4 +1,4 @@
-"""The methods by name, and the settings that each has no use for."""
+"""The names of the methods, and which settings each one ignores."""
 
 from typing import TYPE_CHECKING
 
@@ -6,9 +6,9 @@ if TYPE_CHECKING:
     from lightning_upsa.config.schema import Config
 
 WRITER, WORD_SEARCH = TASK_METHODS = "writer", "word-search"
-"""The two that every task has."""
+"""The two methods that every task has."""
 UPSA_METHODS = ("upsa", "adversarial", "cgmh", "mcts", "latent", "vae", "direct")
-"""Those that raise UPSA's objective."""
+"""The methods that maximise UPSA's objective."""
 PARAPHRASE_METHODS = (*UPSA_METHODS, "learned")
 METHODS = (*TASK_METHODS, *PARAPHRASE_METHODS)
 
@@ -19,7 +19,7 @@ _SHARED = ("search.batch_size", "search.shard", "search.by_sentence", "objective
 
 
 def method_that_reads(key: str, config: "Config") -> str | None:
-    """Return a method that reads a setting which the config's own ignores, or None if its own reads it."""
+    """Return a method that reads the setting `key` if the config's method ignores it, and otherwise None."""
     method, (section, _, name) = config.method, key.partition(".")
     if section in _WRITER_SECTIONS:
         return None if method == WRITER or (method, key) == ("learned", "critic.base") else WRITER

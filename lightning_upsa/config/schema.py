@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 
 
 class Config(Section):
-    """Beside the fields below, it has a section for each task, under the task's name."""
+    """All the settings. Beside the fields below, there is a section for each task, under the task's name."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -108,7 +108,7 @@ class Config(Section):
 
     @property
     def is_steered(self) -> bool:
-        """Return whether a guide, or a user's own term or edit, has a say."""
+        """Return whether a guide, or a user's own term or edit, takes part in the search."""
         return bool(self.guide.k or self.guide.beams or self.objective.extra or self.edits.extra)
 
     @property
@@ -118,12 +118,12 @@ class Config(Section):
 
     @property
     def needs_writer(self) -> str | None:
-        """Return what is asked for that a search over words cannot give."""
+        """Return a phrase for what is asked for that a search over words cannot give, or None."""
         return self.options.needs_writer or (None if self.critic.min_confidence is None else "a least confidence")
 
     @property
     def budget(self) -> Budget:
-        """Return the effort's, with the user's own figures in their places."""
+        """Return the effort's budget, overridden by any figures that the user has set."""
         given: dict[str, Any] = {"drafts": self.writer.drafts, "steps": self.critic.steps, "sure": self.critic.sure}
         return BUDGETS[self.effort]._replace(**{key: one for key, one in given.items() if one is not None})
 
@@ -134,19 +134,20 @@ class Config(Section):
 
     @property
     def code(self) -> set[str]:
-        """Return the import paths that it names."""
+        """Return the import paths of the user's code that the settings name."""
         paths = {*self.tasks, *(extra.class_path for extra in (*self.objective.extra, *self.edits.extra))}
         paths |= {path for name in self.task_classes for path in getattr(self, name).code}
         return paths | {self.method} if "." in self.method else paths
 
     def task_named(self, name: str) -> "type[Task]":
-        """Return a task that is built in, or is among `tasks`."""
+        """Return the class of a task that is built in, or is listed under `tasks`."""
         if name not in (known := self.task_classes):
             raise UpsaError(f"no task is named {name}: give one of {', '.join(known)}, or list yours under `tasks`")
         return known[name]
 
     @model_validator(mode="after")
     def _with_tasks_sections(self) -> Self:
+        """Validate the extra keys as the tasks' sections, and check that `task` names a task."""
         tasks: tuple[Any, ...] = tuple(self.task_classes.values())
         sections = _sections(tasks).model_validate(self.model_extra)
         self.task_named(self.task)
@@ -163,6 +164,6 @@ class Config(Section):
 
 @cache
 def _sections(tasks: "tuple[type[Task], ...]") -> type[Section]:
-    """Return the model of those tasks' sections, which refuses any other key."""
+    """Return a pydantic model that has a section for each task, and refuses any other key."""
     fields: dict[str, Any] = {one.name: (one.Options, Field({}, validate_default=True)) for one in tasks}
     return create_model("Sections", __base__=Section, **fields)

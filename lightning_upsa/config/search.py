@@ -18,6 +18,8 @@ DECODER: GuideKind = "seq2seq"  # the guide that can write sentences, as well as
 
 
 class Guide(NamedTuple):
+    """How one kind of guide is trained."""
+
     model: str  # the config section of its model
     label: str  # the column of the trajectories that it learns
     outputs_only: bool = False  # whether it learns from a search's results, or from all its states

@@ -1,4 +1,4 @@
-"""What every group of settings is made of."""
+"""The base class of every group of settings."""
 
 from typing import Annotated
 
@@ -15,4 +15,6 @@ Share = Annotated[float, AfterValidator(_from_0_to_1)]
 
 
 class Section(BaseModel):
+    """A frozen group of settings that refuses unknown keys. Each field's docstring is its help."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)

@@ -1,4 +1,4 @@
-"""How settings find their tasks. Each task brings its own section, so none is named here."""
+"""Find the built-in tasks and the user's. Each task brings its own section of the settings, so none is listed here."""
 
 import pkgutil
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from lightning_upsa.tasks.base import Task
 
 TaughtTask = Literal["paraphrase", "summarize", "simplify", "correct", "compose"]
-"""Those that the writer and the critic have lessons in. Stored critics have a mark for each, in this order."""
+"""The tasks that the writer and the critic have lessons in. Stored critics have a mark for each, in this order."""
 Dialect = Literal["british", "american"]
 PACKAGE = "lightning_upsa.tasks"  # each of its modules may hold a task, and none may import torch
 SHARED_ARGUMENTS = {"self", "text", "texts", "task", "n", "seed", "keep", "effort", "min_confidence"}
@@ -25,7 +25,7 @@ SHARED_ARGUMENTS = {"self", "text", "texts", "task", "n", "seed", "keep", "effor
 
 @dataclass(frozen=True)
 class NoFlag:
-    """In an option's annotation, it says that only a config sets it, and which method reads it if only one does."""
+    """Marks an option, in its annotation, as one that only a config sets. `method` names its only reader, if any."""
 
     method: str | None = None
 
@@ -40,23 +40,23 @@ class TaskOptions(Section):
 
     @classmethod
     def no_flag(cls, name: str) -> NoFlag | None:
-        """Return an option's mark, if it has one."""
+        """Return the NoFlag in an option's annotation, or None."""
         marks = cls.model_fields[name].metadata if name in cls.model_fields else []
         return next((mark for mark in marks if isinstance(mark, NoFlag)), None)
 
     @property
     def styles(self) -> list[str]:
-        """Return the styles that they add to the writer's instruction."""
+        """Return the styles that these options add to the writer's instruction."""
         return []
 
     @property
     def needs_writer(self) -> str | None:
-        """Return what they ask for that a search over words cannot give."""
+        """Return a phrase for what these options ask for that a search over words cannot give, or None."""
         return None
 
     @property
     def code(self) -> set[str]:
-        """Return the import paths that they name."""
+        """Return the import paths of the user's code that these options name."""
         return set()
 
 

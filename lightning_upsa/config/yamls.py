@@ -1,4 +1,4 @@
-"""YAML, which is measured before it is built."""
+"""Read YAML, checking its size and depth before any of it is built."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,6 +22,7 @@ class _Node:
 
 
 def read_yaml(path: Path) -> Any:
+    """Return the contents of a YAML file. One that is too large for settings is refused."""
     with path.open("rb") as file:
         text = file.read(LARGEST + 1)
     if len(text) > LARGEST:
@@ -30,6 +31,7 @@ def read_yaml(path: Path) -> Any:
 
 
 def parse_yaml(text: str | bytes, origin: str) -> Any:
+    """Return the value that some YAML stands for. `origin` names it in an error."""
     try:
         check_events(yaml.parse(text, yaml.SafeLoader), origin)
         return yaml.safe_load(text)
