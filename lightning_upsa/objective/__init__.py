@@ -1,1 +1,1 @@
-"""What makes a candidate good, one term a file."""
+"""The objective that scores a search's candidates: its terms, its guides and the exact guards."""

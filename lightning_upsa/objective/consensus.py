@@ -14,7 +14,10 @@ from lightning_upsa.text.vocabulary import PAD
 
 
 def bleu_table(candidates: Sequence[Sequence[Words]], references: Sequence[Sequence[Words]]) -> Tensor:
-    """Each row's candidates against each of its references, from 0 to 1, and 0 where a row has fewer. -> (B, C, N)"""
+    """Return the smoothed BLEU of each row's candidates against each of its references. (B, C, N)
+
+    It runs from 0 to 1, and is 0 where a row has fewer candidates or references.
+    """
     ids: dict[str, int] = defaultdict(count(PAD + 1).__next__)
 
     def encoded(rows: Sequence[Sequence[Words]]) -> Tensor:
@@ -28,14 +31,14 @@ def bleu_table(candidates: Sequence[Sequence[Words]], references: Sequence[Seque
 
 
 def consensus(candidates: Sequence[Sequence[Words]], peers: Sequence[Mapping[Words, float]]) -> list[list[float]]:
-    """The sum of each candidate's BLEUs against its row's peers, by their weights. A weight may be negative."""
+    """Return the weighted sum of each candidate's BLEUs against its row's peers. A weight may be negative."""
     table = bleu_table(candidates, [list(own) for own in peers])
     weights = torch.tensor([[*own.values(), *[0.0] * (table.shape[2] - len(own))] for own in peers])
     return [row[: len(own)] for row, own in zip((table * weights[:, None]).sum(2).tolist(), candidates, strict=True)]
 
 
 def ibleu_weights(peers: Mapping[Words, float], source: Words, penalty: float) -> dict[Words, float]:
-    """Weights under which consensus is an expected iBLEU, with the peers standing in for references."""
+    """Return weights under which consensus is an expected iBLEU, with the peers standing in for references."""
     scale = (1 - penalty) / (sum(peers.values()) or 1)
     weights = {words: weight * scale for words, weight in peers.items()}
     return weights | {source: weights.get(source, 0) - penalty}

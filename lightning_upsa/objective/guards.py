@@ -1,4 +1,4 @@
-"""The exact guards: what a rewrite must hold to the letter, whoever wrote it. All else is the critic's to judge."""
+"""The exact guards, which check what any rewrite must keep to the letter. The critic judges everything else."""
 
 import re
 from collections import Counter
@@ -36,29 +36,32 @@ class Facts:
 
 
 class Guards:
-    """Those of one source. Each method returns what is wrong with a rewrite, in a few words, or None."""
+    """The guards for one source. Each method returns what is wrong with a rewrite, in a few words, or None."""
 
     def __init__(self, source: str, keep: Sequence[str] = ()) -> None:
         self.source = Facts(source)
         self.terms = [match[0] for pattern in term_patterns(keep) for match in pattern.finditer(source)]
 
     def paraphrase(self, text: str) -> str | None:
-        """A word that no dictionary has may be a name, so it stays unless its spelling is mended."""
+        """Return why a text fails `complete`, or loses a rare word, a set phrase or the source's only word; or None.
+
+        A word that no dictionary has may be a name, so it must stay unless its spelling is corrected.
+        """
         source, sentence = self.source.text, self.source.sentence
         rare = [name for name in literals.names(sentence) if name.islower()]
-        lost = (name for name in rare if not _holds(text, name, *map(" ".join, spellings(name))))
+        lost = (name for name in rare if not _contains(text, name, *map(" ".join, spellings(name))))
         fixed = [*literals.set_phrases(sentence), *(sentence.words if len(sentence.words) == 1 else ())]
         fixed = [
             phrase
             for phrase in fixed
-            if not _holds(text.lower(), phrase.lower()) and _holds(source.lower(), phrase.lower())
+            if not _contains(text.lower(), phrase.lower()) and _contains(source.lower(), phrase.lower())
         ]
         return self.complete(text) or next((f'does not keep "{one}"' for one in (*lost, *fixed)), None)
 
     def complete(self, text: str) -> str | None:
-        """It adds nothing, and loses no code, number, unit, name or quotation."""
+        """Return what a text adds, or which code, number, unit, name or quotation it loses; or None."""
         source, new = self.source, Facts(text)
-        if refusal := self._added(new):
+        if refusal := self._refuse_additions(new):
             return refusal
         for lost in (*(source.codes - new.codes), *sorted(source.numbers - new.numbers)):
             return f"loses {lost}"
@@ -77,10 +80,11 @@ class Guards:
         return f'does not keep "{lacking[0]}"' if lacking else None
 
     def partial(self, text: str) -> str | None:
-        """It adds nothing, but may leave out all but the kept terms."""
-        return self._added(Facts(text))
+        """Return what a text adds, or which kept term it loses; or None. It may leave out anything else."""
+        return self._refuse_additions(Facts(text))
 
-    def _added(self, new: Facts) -> str | None:
+    def _refuse_additions(self, new: Facts) -> str | None:
+        """Return why a text is malformed, adds code, a number or a name, changes a unit or loses a term; or None."""
         source = self.source
         if refusal := malformed(source.text, new.text):
             return refusal
@@ -97,11 +101,11 @@ class Guards:
         measured = {number for number, _ in source.units}
         for number, _ in (pair for pair in new.units if pair not in source.units and pair[0] in measured):
             return f"changes the unit of {number}"
-        return next((f'does not keep "{term}"' for term in self.terms if not _holds(new.text, term)), None)
+        return next((f'does not keep "{term}"' for term in self.terms if not _contains(new.text, term)), None)
 
     def _has_name(self, text: str, name: str) -> bool:
-        """A first word's capital may go when it moves, if it is no name's."""
-        return _holds(text, name) or (self.source.text.startswith(name) and _holds(text.lower(), name.lower()))
+        """Return whether the text has the name. The source's opening words may lose their capital when they move."""
+        return _contains(text, name) or (self.source.text.startswith(name) and _contains(text.lower(), name.lower()))
 
 
 def malformed(source: str, text: str) -> str | None:
@@ -114,9 +118,13 @@ def malformed(source: str, text: str) -> str | None:
 
 
 def _balance(text: str) -> list[int]:
+    """Return how many straight quotes, and brackets of each kind, are left open."""
     return [text.count('"') % 2, *(text.count(left) - text.count(right) for left, right in ("()", "[]", "{}", "“”"))]
 
 
-def _holds(text: str, *strings: str) -> bool:
-    """Return whether it has any of them as whole words. `regex` is slow to prepare a long, repetitive string."""
+def _contains(text: str, *strings: str) -> bool:
+    """Return whether the text has any of the strings as whole words.
+
+    It uses `re`, since `regex` is slow to compile a long, repetitive string.
+    """
     return bool(re.search(rf"(?<!\w(?=\w))(?:{'|'.join(map(re.escape, strings))})(?!(?<=\w)\w)", text))

@@ -21,13 +21,13 @@ CHUNK = 512  # candidates in one pass of a guide, which bounds its memory when i
 
 
 def _by_chunk(candidates: Candidates, score: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
-    """`score` takes rows, (N,), and tokens, (N, L)."""
+    """Return every candidate's score, (R, C), a chunk at a time. `score` takes rows, (N,), and tokens, (N, L)."""
     rows, tokens = candidates.rows.repeat_interleave(candidates.valid.shape[1]), candidates.tokens.flatten(0, 1)
     return torch.cat([*map(score, rows.split(CHUNK), tokens.split(CHUNK))]).view(candidates.valid.shape)
 
 
 class RegressorGuide(Term):
-    """ln g, where g is the predicted F."""
+    """Scores ln g, where g is the regressor's prediction of F."""
 
     def __init__(self, model: Regressor, config: GuideConfig) -> None:
         super().__init__()
@@ -51,7 +51,7 @@ class RegressorGuide(Term):
 
 
 class Seq2SeqGuide(Term):
-    """ln g. In a sum, g is `scale` times the sentence's probability. In a product, it is the mean for a token."""
+    """Scores ln g. In a sum, g is `scale` times the sentence's probability; in a product, the mean for a token."""
 
     def __init__(self, model: WordTransformer, config: GuideConfig) -> None:
         super().__init__()
@@ -75,7 +75,7 @@ TERMS: dict[str, Any] = {"regressor": RegressorGuide, "seq2seq": Seq2SeqGuide}  
 
 
 def mix(fitness: Tensor, guide: Tensor, k: float, how: str) -> Tensor:
-    """From ln F and ln g: ln(k g + (1 - k) F) for `sum`, and k ln g + (1 - k) ln F for `product`."""
+    """Return ln(k g + (1 - k) F) for `sum`, or k ln g + (1 - k) ln F for `product`, given ln F and ln g."""
     if how == "product":
         return k * guide + (1 - k) * fitness
     weights = fitness.new_tensor([k, 1 - k]).log()

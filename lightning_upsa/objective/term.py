@@ -19,9 +19,9 @@ class Term(nn.Module):
         """Work out what depends on the inputs alone. Called once for each batch."""
 
     def forward(self, candidates: Candidates) -> Tensor:
-        """(R, C). Row r belongs to source `candidates.rows[r]`."""
+        """Return each candidate's log score, (R, C). Row r belongs to source `candidates.rows[r]`."""
         raise NotImplementedError
 
     def estimate(self, candidates: Candidates) -> Tensor | None:
-        """A costly term's quick guess at its score, (R, C), if it has one."""
+        """Return a costly term's quick guess at its scores, (R, C), or None if it has no guess."""
         return None

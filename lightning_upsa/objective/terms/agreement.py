@@ -14,7 +14,7 @@ from lightning_upsa.text.tokens import Words
 
 
 class Agreement(Term):
-    """From 0 to 1. It is not a logarithm: the objective's factor is its exponential."""
+    """Scores the weighted mean BLEU against `peers`, from 0 to 1. It is no logarithm: the factor is its exponential."""
 
     def __init__(self, peers: Callable[[Words], Mapping[Words, float]]) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Guards: terms that forbid a candidate, or say nothing."""
+"""Terms that act as hard constraints: each scores 0, or minus infinity to forbid a candidate."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,7 +14,7 @@ from lightning_upsa.text.tokens import Sentence, Words
 
 
 class Keep(Term):
-    """The user's terms stay. It runs on the host, so it counts as costly."""
+    """Forbids a candidate that changes one of the user's kept terms. It runs on the host, so it counts as costly."""
 
     cheap = False
 
@@ -23,9 +23,11 @@ class Keep(Term):
         self.terms = terms
 
     def kept(self, sentence: Sentence) -> Iterator[Span]:
+        """Yield the token spans of the user's terms in a sentence."""
         return kept_spans(sentence, self.terms)
 
     def verbatim(self, sentence: Sentence) -> Verbatim:
+        """Return the check on the spans that must stay in a sentence."""
         return Verbatim(sentence, self.kept(sentence))
 
     def prepare(self, sources: Sources) -> None:
@@ -33,6 +35,7 @@ class Keep(Term):
         self.spans = {sentence.text: self.verbatim(sentence) for sentence in set(sources.sentences)}
 
     def allows(self, row: int, old: Words, new: Words) -> bool:
+        """Return whether a row's words may change from `old` to `new`."""
         return self.spans[self.sources.sentences[row].text].allows(new)
 
     def estimate(self, candidates: Candidates) -> Tensor:
@@ -44,16 +47,16 @@ class Keep(Term):
 
 
 class KeepCode(Keep):
-    """So do paths, tags and their like."""
+    """Also forbids a change to paths, tags and other code."""
 
     def verbatim(self, sentence: Sentence) -> Verbatim:
         verbatim = Verbatim(sentence, [*self.kept(sentence), *code_spans(sentence)])
-        verbatim.opener = ""  # it may lack its article
+        verbatim.opener = ""  # the first word may lack its article, so a word may go before it
         return verbatim
 
 
 class KeepContent(KeepCode):
-    """An edit may change only the small words, and the forms of the others."""
+    """Also forbids any change but to function words, and to the inflections of content words."""
 
     def allows(self, row: int, old: Words, new: Words) -> bool:
         return super().allows(row, old, new) and content_stems(new) == content_stems(old)

@@ -9,10 +9,13 @@ from lightning_upsa.states.sources import Sources
 
 
 class Diversity(Term):
+    """Scores ln(1.01 - BLEU against the input)."""
+
     def prepare(self, sources: Sources) -> None:
         self.ngrams = Ngrams(sources.tokens[:, None])
 
     def bleu(self, candidates: Candidates, smooth: bool = False) -> Tensor:
+        """Return each candidate's BLEU against its input, from 0 to 1. (R, C)"""
         return bleus(self.ngrams, candidates, smooth)[..., 0]
 
     def forward(self, candidates: Candidates) -> Tensor:
@@ -20,7 +23,7 @@ class Diversity(Term):
 
 
 class Novelty(Diversity):
-    """1 - smoothed BLEU. It is no logarithm, so a further change counts as much as the first."""
+    """Scores 1 - smoothed BLEU. It is no logarithm, so a further change counts as much as the first."""
 
     def forward(self, candidates: Candidates) -> Tensor:
         return 1 - self.bleu(candidates, smooth=True)

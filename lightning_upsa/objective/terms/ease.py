@@ -1,4 +1,4 @@
-"""Reading ease."""
+"""The term that rewards a sentence for being easy to read."""
 
 import math
 
@@ -13,6 +13,8 @@ FLOOR = 10  # Flesch's score can fall below 0, which has no logarithm
 
 
 class ReadingEase(Term):
+    """Scores ln(FLOOR + Flesch's reading ease). A negative ease counts as 0."""
+
     def forward(self, candidates: Candidates) -> Tensor:
         scores = [[reading_ease(*counts(new)) for new in news] for _, _, news in candidates.spelled]
         smoothed = [[math.log(FLOOR + max(score, 0)) for score in row] for row in scores]

@@ -10,6 +10,8 @@ from lightning_upsa.text.vocabulary import PAD, UNKNOWN, Vocabulary
 
 
 class Fluency(Term):
+    """Scores the language model's log probability of each candidate."""
+
     cheap = False
 
     def __init__(self, scorer: Scorer) -> None:
@@ -26,14 +28,17 @@ class Fluency(Term):
 
 
 class BothWays(Fluency):
-    """The mean of the two directions' log probabilities."""
+    """Scores the mean of the forward and the backward log probability."""
 
     def forward(self, candidates: Candidates) -> Tensor:
         return (self.scorer.log_prob(candidates) + self.scorer.log_prob_backwards(candidates)) / 2
 
 
 class Slor(Fluency):
-    """How much likelier a word is in its context than alone, on average, so that a rare word is no fault."""
+    """Scores SLOR: the mean log ratio of a word's probability in context to its unigram probability.
+
+    So a word is not penalised for being rare.
+    """
 
     unigram: Tensor
 
@@ -44,12 +49,12 @@ class Slor(Fluency):
         self.unigram[UNKNOWN] += scorer.unknown
 
     def forward(self, candidates: Candidates) -> Tensor:
-        return self._odds(candidates, super().forward(candidates))
+        return self._log_odds_per_word(candidates, super().forward(candidates))
 
     def estimate(self, candidates: Candidates) -> Tensor | None:
         guesses = super().estimate(candidates)
-        return None if guesses is None else self._odds(candidates, guesses)
+        return None if guesses is None else self._log_odds_per_word(candidates, guesses)
 
-    def _odds(self, candidates: Candidates, scores: Tensor) -> Tensor:
+    def _log_odds_per_word(self, candidates: Candidates, scores: Tensor) -> Tensor:
         tokens = candidates.tokens.masked_fill(candidates.tokens >= len(self.unigram), UNKNOWN)
         return (scores - self.unigram[tokens].sum(2)) / candidates.lengths.clamp(min=1)

@@ -14,6 +14,8 @@ FLOOR = 0.01  # a cosine of 0 or less would give every candidate the same score:
 
 
 class KeywordSimilarity(Term):
+    """Scores the log cosine of the input's worst-matched keyword. `share` and `nouns` control which are extracted."""
+
     def __init__(self, vectors: WordVectors, share: float, nouns: bool = False) -> None:
         super().__init__()
         self.vectors, self.share, self.nouns = vectors, share, nouns
@@ -29,7 +31,7 @@ class KeywordSimilarity(Term):
         counts, loops = (wanted != PAD).sum(1), compiled(self.keywords)
 
         def cosines(tokens: Tensor) -> Tensor:
-            """(R, N) -> (R, N, K). A word matches itself even if it has no vector."""
+            """Return cosines to the keywords, (R, N) -> (R, N, K). A word matches itself even if it has no vector."""
             found = self.vectors.dots(tokens, directions, counts, loops)
             return found.clamp_(FLOOR, 1).masked_fill_(tokens[..., None] == wanted[:, None], 1)
 

@@ -1,4 +1,4 @@
-"""Terms of a candidate's length."""
+"""Terms that score a candidate's length."""
 
 import torch
 from torch import Tensor
@@ -8,7 +8,7 @@ from lightning_upsa.states.candidates import Candidates
 
 
 class Brevity(Term):
-    """Minus ln length. It forbids fewer tokens than `least`, or than `share` of the input's."""
+    """Scores minus ln length. It forbids fewer tokens than `least`, or than `share` of the input's."""
 
     def __init__(self, least: int, share: float) -> None:
         super().__init__()
@@ -21,7 +21,10 @@ class Brevity(Term):
 
 
 class Growth(Term):
-    """The words added to the input, up to `enough`. Probability alone would keep a sentence as short as can be."""
+    """Scores the number of words added to the input, up to `enough`.
+
+    Probability alone would keep a sentence as short as can be.
+    """
 
     def __init__(self, enough: int) -> None:
         super().__init__()

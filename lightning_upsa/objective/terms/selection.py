@@ -14,7 +14,7 @@ from lightning_upsa.text.tokens import Sentence
 
 
 class KeptWeight(Term):
-    """The sum of the weights of the input's words that are kept."""
+    """Scores the sum of the weights of the input's words that are kept. `weigh` gives each word's weight."""
 
     def __init__(self, weigh: Callable[[Sentence], Sequence[float]]) -> None:
         super().__init__()
@@ -31,7 +31,7 @@ class KeptWeight(Term):
 
 
 class Required(KeptWeight):
-    """The words of weight 1 stay, or as many of them as there is room for."""
+    """Forbids dropping a word of weight 1. A candidate that is too short for them all must hold as many as fit."""
 
     def forward(self, candidates: Candidates) -> Tensor:
         wanted = self.weights.sum(1)[candidates.rows, None].minimum(candidates.lengths)
@@ -39,17 +39,17 @@ class Required(KeptWeight):
 
 
 class Cuts(Term):
-    """Minus the number of places where words of the input were left out between two that stay."""
+    """Scores minus the number of places where words of the input were left out between two that stay."""
 
     def forward(self, candidates: Candidates) -> Tensor:
         return -(candidates.origin.diff(dim=2) > 1).sum(2).float()
 
 
 class Entities(Term):
-    """ln(0.01 + how many of the input's named entities are left)."""
+    """Scores ln(0.01 + how many of the input's named entities are left)."""
 
     def __init__(self, find: Callable[[Sentence], Iterable[int]]) -> None:
-        """`find` gives one position for each entity."""
+        """Take `find`, which returns one token position for each entity of a sentence."""
         super().__init__()
         self.find = find
 
@@ -64,7 +64,7 @@ class Entities(Term):
 
 
 class Locked(Term):
-    """Every word of the input stays, and no word comes between two that at most one space parts."""
+    """Forbids dropping a word of the input, or putting a word between two that at most one space separates."""
 
     def prepare(self, sources: Sources) -> None:
         self.lengths = sources.lengths

@@ -11,6 +11,8 @@ from lightning_upsa.states.sources import Sources
 
 
 class SentenceSimilarity(Term):
+    """Scores the log of the cosine, which is taken to be at least FLOOR."""
+
     def __init__(self, comparer: Comparer) -> None:
         super().__init__()
         self.comparer, self.cheap = comparer, comparer.cheap
@@ -23,7 +25,7 @@ class SentenceSimilarity(Term):
 
 
 class Closeness(SentenceSimilarity):
-    """ln((1 + cosine) / 2)"""
+    """Scores ln((1 + cosine) / 2)."""
 
     def forward(self, candidates: Candidates) -> Tensor:
         return ((1 + self.comparer.cosine(candidates)) / 2).clamp(min=FLOOR).log()

@@ -12,12 +12,15 @@ from lightning_upsa.states.states import States
 
 
 class Smoothness(Term):
-    """A gain counts in full and a loss by `loss_share`: most sound rewrites are less likely than their input."""
+    """Scores the gain in log probability over the input.
+
+    A gain counts in full and a loss only by `loss_share`, since most sound rewrites are less likely than their input.
+    """
 
     cheap = False
 
     def __init__(self, scorer: Scorer, loss_share: float, slack: float) -> None:
-        """`slack` is the log probability that an edit may lose."""
+        """Take as `slack` the most log probability that one edit may lose. An edit that loses more is forbidden."""
         super().__init__()
         self.scorer, self.loss_share, self.slack = scorer, loss_share, slack
 
@@ -25,13 +28,13 @@ class Smoothness(Term):
         self.inputs = self.scorer.current(States.initial(sources))
 
     def forward(self, candidates: Candidates) -> Tensor:
-        return self._judged(candidates, self.scorer.log_prob(candidates))
+        return self._score(candidates, self.scorer.log_prob(candidates))
 
     def estimate(self, candidates: Candidates) -> Tensor | None:
         guesses = self.scorer.guess(candidates)
-        return None if guesses is None else self._judged(candidates, guesses)
+        return None if guesses is None else self._score(candidates, guesses)
 
-    def _judged(self, candidates: Candidates, scores: Tensor) -> Tensor:
+    def _score(self, candidates: Candidates, scores: Tensor) -> Tensor:
         rows = candidates.rows
         lost = self.scorer.current(candidates.states)[rows, None] - scores
         gain = scores - self.inputs[rows, None]
