@@ -1,1 +1,1 @@
-"""From text to words and back."""
+"""Split text into sentences and words, and turn rewritten words back into text."""

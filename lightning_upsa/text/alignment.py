@@ -1,4 +1,4 @@
-"""Which words of one sentence stand again in another."""
+"""Align the words of a sentence with those of its rewrite."""
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -16,7 +16,10 @@ _PART = regex.compile(r" ?(?:\w+(?:['’]\w+)*|\X)")
 
 @lru_cache(1 << 14)
 def align(old: Words, new: Words) -> tuple[int, int, Words, tuple[int, ...]]:
-    """The stretch of `old` that differs, its new words, and where in that stretch each stood, if it did."""
+    """Return the start and stop of the span of `old` that differs, its new words, and their origins.
+
+    A word's origin is its position in `old`, within that span, or NEW.
+    """
     start = shared_prefix(old, new)
     kept = shared_prefix(old[start:][::-1], new[start:][::-1])
     stop, words = len(old) - kept, new[start : len(new) - kept]
@@ -36,13 +39,13 @@ def align(old: Words, new: Words) -> tuple[int, int, Words, tuple[int, ...]]:
 
 
 def origins(old: Words, new: Words) -> list[int]:
-    """Where in `old` each word of `new` stood, or NEW."""
+    """Return the position in `old` of each word of `new`, or NEW for a word that was added."""
     start, stop, _, places = align(old, new)
     return [*range(start), *places, *range(stop, len(old))]
 
 
 def changes(old: Words, new: Words) -> Iterator[tuple[range, range]]:
-    """The places of the words that go, and of those that come in their stead."""
+    """Yield each change as the range of words removed from `old` and the range of `new` that replaces it."""
     # The shared ends go first: among repeated words, difflib alone can show one edit as several.
     head = shared_prefix(old, new)
     tail = shared_prefix(old[head:][::-1], new[head:][::-1])
@@ -53,7 +56,7 @@ def changes(old: Words, new: Words) -> Iterator[tuple[range, range]]:
 
 
 def changed_spans(old: str, new: str) -> Iterator[tuple[tuple[int, int], ...]]:
-    """The same in characters, and exactly: making these changes to `old` gives `new`."""
+    """Yield each change as (start, stop) in the characters of `old` and of `new`. Making them all gives `new`."""
     parts = [tuple(_PART.findall(text)) for text in (old, new)] if old != new else [(), ()]
     ends = [[0, *accumulate(map(len, own))] for own in parts]
     for places in changes(*parts):

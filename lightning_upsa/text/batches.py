@@ -1,4 +1,4 @@
-"""Batches of similar length, so that little of them is padding."""
+"""Group rows into batches of similar length, so that little of each is padding."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,10 @@ from collections.abc import Iterator, Sequence
 def by_length(
     lengths: Sequence[int], rows: float = math.inf, tokens: float = math.inf, tight: float = math.inf
 ) -> Iterator[list[int]]:
-    """Indices, shortest first, within `rows` and padded `tokens`. Past `tight` tokens, a much longer row waits."""
+    """Yield batches of indices, shortest first, of at most `rows` rows and `tokens` tokens with padding.
+
+    Once a batch would have over `tight` tokens, a row that is much longer than its first starts the next batch.
+    """
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
         padded = (len(batch) + 1) * lengths[index]

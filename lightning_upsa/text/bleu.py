@@ -22,12 +22,12 @@ def _metric() -> Any:
 
 
 def normalise(text: str) -> str:
-    """Lower-case and tokenise like UPSA's test set, so that typed and pre-tokenised text score alike."""
+    """Return the text lower-cased and tokenised like UPSA's test set, so typed and tokenised text score alike."""
     return " ".join(text.lower().translate(_SPACING).split())
 
 
 def sentence_bleu(output: str, references: Sequence[str]) -> float:
-    """Smoothed BLEU-4 of one output, from 0 to 100."""
+    """Return the smoothed BLEU-4 of one output, from 0 to 100."""
     if isinstance(references, str):  # it would pass as one reference per letter
         raise TypeError("references must be a list of sentences, not one string")
     score = _metric().sentence_score(normalise(output), [normalise(text) for text in references]).score
@@ -35,5 +35,5 @@ def sentence_bleu(output: str, references: Sequence[str]) -> float:
 
 
 def ibleu(bleu: Scores, self_bleu: Scores, alpha: float = 0.9) -> Scores:
-    """BLEU against the references, less a penalty for BLEU against the input."""
+    """Return BLEU against the references, less a penalty for BLEU against the input."""
     return alpha * bleu - (1 - alpha) * self_bleu

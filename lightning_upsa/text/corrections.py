@@ -1,4 +1,4 @@
-"""Single corrections: how a rewrite comes apart into them, and how any of them go into a text."""
+"""Split a rewrite into single corrections, and apply any of them to a text."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
@@ -14,11 +14,11 @@ _CLITIC = regex.compile(r"n't|'(?:s|m|d|re|ve|ll)", regex.IGNORECASE)
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 
 WordAffinity = Callable[[str, str], float]
-"""Above 0 if one word may be the other's correction."""
+"""Scores a pair of words: above 0 if one may be the other's correction."""
 
 
 class Correction(NamedTuple):
-    """`new` takes the place of the characters from `start` to `stop`."""
+    """One edit to a text: `new` replaces the characters from `start` to `stop`."""
 
     start: int
     stop: int
@@ -27,17 +27,19 @@ class Correction(NamedTuple):
     confidence: float | None = None
 
     def meets(self, other: "Correction") -> bool:
+        """Return whether the two overlap or start at the same place, so that only one can be made."""
         return self.start == other.start or (self.start < other.stop and other.start < self.stop)
 
 
 def apply_corrections(text: str, corrections: Iterable[Correction]) -> str:
+    """Return the text with the corrections made. They must not overlap."""
     for correction in sorted(corrections, reverse=True):
         text = text[: correction.start] + correction.new + text[correction.stop :]
     return text
 
 
 def units(text: str) -> list[Token]:
-    """Words with their clitics, and marks. A unit's own text has straight quotes and no spaces."""
+    """Return the text's words, each joined to its clitic, and its marks, with straight quotes and no spaces."""
     found: list[Token] = []
     for token in spans(text):
         plain = "".join(token.text.translate(_STRAIGHT).split())
@@ -47,11 +49,14 @@ def units(text: str) -> list[Token]:
 
 
 def single_corrections(source: str, rewrite: str, affinity: WordAffinity) -> Iterator[Correction]:
-    """Each can be made without the others. A change of spacing around marks, or of the shape of quotes, is none."""
+    """Yield the corrections that turn `source` into `rewrite`, each of which can be made without the others.
+
+    A change of the spacing around marks, or of the shape of quotes, does not count.
+    """
     old, new = units(source), units(rewrite)
     was, now = (tuple(unit.text for unit in side) for side in (old, new))
-    parts = [part for gone, come in changes(was, now) for part in _parted(was, now, gone, come, affinity)]
-    for gone, come in _with_capitals(parts, was, now):
+    parts = [part for gone, come in changes(was, now) for part in _split_change(was, now, gone, come, affinity)]
+    for gone, come in _join_dependent(parts, was, now):
         # A word goes or comes with the gap before it, and the first with the gap after it.
         (a, b), (c, d) = (
             (side[at.start - 1].stop, side[at.stop - 1].stop) if at.start else (0, _start(side, at.stop, len(text)))
@@ -74,10 +79,10 @@ def _start(side: Sequence[Token], at: int, end: int) -> int:
     return side[at].start if at < len(side) else end
 
 
-def _parted(
+def _split_change(
     old: Sequence[str], new: Sequence[str], gone: range, come: range, affinity: WordAffinity
 ) -> Iterator[tuple[range, range]]:
-    """A changed stretch is cut around its closest pair of words, again and again."""
+    """Yield the parts of a changed span, by splitting it recursively around its closest pair of words."""
 
     def closeness(pair: tuple[range, range]) -> float:
         one, other = ("".join(side[at.start : at.stop]) for side, at in zip((old, new), pair, strict=True))
@@ -92,20 +97,23 @@ def _parted(
     )
     pairs = [pair for pair in product(olds, news) if 1 in map(len, pair)] if len(gone) * len(come) < 200 else []
     if pairs and closeness(best := max(pairs, key=closeness)) > 0:
-        yield from _parted(old, new, range(gone.start, best[0].start), range(come.start, best[1].start), affinity)
+        yield from _split_change(old, new, range(gone.start, best[0].start), range(come.start, best[1].start), affinity)
         yield best
-        yield from _parted(old, new, range(best[0].stop, gone.stop), range(best[1].stop, come.stop), affinity)
+        yield from _split_change(old, new, range(best[0].stop, gone.stop), range(best[1].stop, come.stop), affinity)
     elif len(come) > 1 and not is_word(new[come.start]) and (not gone or is_word(old[gone.start])) and gone.start:
         yield gone[:0], come[:1]
-        yield from _parted(old, new, gone, come[1:], affinity)
+        yield from _split_change(old, new, gone, come[1:], affinity)
     elif gone or come:
         yield gone, come
 
 
-def _with_capitals(
+def _join_dependent(
     parts: Iterable[tuple[range, range]], old: Sequence[str], new: Sequence[str]
 ) -> list[tuple[range, range]]:
-    """A capital comes or goes with the change that moves the start of its sentence, and a moved word is one change."""
+    """Return the parts, with those joined that depend on each other.
+
+    A change of capital joins the change that moves the start of its sentence, and a moved word is one change.
+    """
     found: list[tuple[range, range]] = []
     for gone, come in parts:
         if found:

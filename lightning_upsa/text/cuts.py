@@ -1,4 +1,4 @@
-"""The syntax at the edges of prose and between its parts, which is cut off so that no model sees it."""
+"""Find the syntax at the edges of prose and between its parts, and mask it so that no model sees it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -34,14 +34,15 @@ def mask_syntax(text: str) -> str:
     if not _ANY.search(text):
         return text
     code = [(t.start, t.stop) for t in spans(text) if regex.match(r"(?i)[`:$].|<(?:code|pre|script|style)", t.text)]
-    seen, cuts = _filled(text, code, "\1"), list[tuple[int, int]]()
+    seen, cuts = _fill_spans(text, code, "\1"), list[tuple[int, int]]()
     for find in (_prefixes, _branches, _breaks, _tags, _tags, _tags, _breaks):
         cuts += (found := list(find(seen)))
-        seen = _filled(seen, found, CUT)
-    return _filled(text, cuts, CUT)
+        seen = _fill_spans(seen, found, CUT)
+    return _fill_spans(text, cuts, CUT)
 
 
-def _filled(text: str, places: list[tuple[int, int]], filler: str) -> str:
+def _fill_spans(text: str, places: list[tuple[int, int]], filler: str) -> str:
+    """Return the text with `filler` in place of each character in `places`, but for line breaks."""
     letters = list(text)
     for start, stop in places:
         letters[start:stop] = regex.sub(r"[^\r\n]", filler, text[start:stop])
@@ -49,6 +50,7 @@ def _filled(text: str, places: list[tuple[int, int]], filler: str) -> str:
 
 
 def _prefixes(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the spans of the reStructuredText directives and the subtitle fields that open a line."""
     return (match.span() for match in _PREFIX.finditer(text))
 
 
@@ -59,11 +61,12 @@ def _breaks(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _tags(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the spans of the formatting tags that enclose whole sentences."""
     return (match.span(group) for match in _ELEMENT.finditer(text) for group in (1, 3))
 
 
 def _branches(text: str) -> Iterator[tuple[int, int]]:
-    """Yield all of each ICU message but its branches. One that cannot be parsed is cut off whole."""
+    """Yield the spans of each ICU message outside its branches' text. One that cannot be parsed is yielded whole."""
     for match in _MESSAGE.finditer(text):
         from pyicumessageformat import Parser
 
@@ -83,6 +86,7 @@ def _branches(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _placeholders(parsed: list[Any]) -> Iterator[tuple[int, int]]:
+    """Yield the spans of the placeholders without branches in a parsed ICU message."""
     for node in (node for node in parsed if isinstance(node, dict)):
         yield from [(node["start"], node["end"])] * ("options" not in node)
         for branch in node.get("options", {}).values():

@@ -1,4 +1,4 @@
-"""What an edit changed, word by word."""
+"""Compare a text with its rewrite, word by word."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,10 @@ class Piece:
 
 
 def diff(before: str, after: str) -> list[Piece]:
-    """The kept and added text spell `after`. A change of case alone, as when a word becomes the first, is no edit."""
+    """Return the pieces of a word diff, whose kept and added text together spell `after`.
+
+    A change of case alone, as when a word becomes the first, is no edit.
+    """
     old, new = tokenize(before), tokenize(after)
     pieces, done = [], 0
     for removed, added in changes(old.words, new.words):
@@ -27,6 +30,6 @@ def diff(before: str, after: str) -> list[Piece]:
 
 
 def _span(sentence: Sentence, words: range) -> tuple[int, int]:
-    """The characters of some words. No words stand at the end of the word before."""
+    """Return the start and stop of some words in characters. An empty range lies at the end of the word before."""
     stop = sentence.tokens[words.stop - 1].stop if words.stop else 0
     return sentence.tokens[words.start].start if words else stop, stop

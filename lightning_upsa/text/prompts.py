@@ -20,6 +20,6 @@ STYLES = {
 
 
 def instruction(task: str, styles: Iterable[str | None] = (), words: int | None = None) -> str:
-    """Return what stands before a text. `words` is the most that a summary may have."""
+    """Return the instruction that goes before a text. `words` is the most that a summary may have."""
     parts = [INSTRUCTIONS[task], *(STYLES[style] for style in styles if style)]
     return " ".join(parts) + (f" in {words} words" if words else "")

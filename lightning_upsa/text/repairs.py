@@ -1,4 +1,4 @@
-"""How a draft comes apart against its source: into changes that can be taken, and words that can be put back."""
+"""Compare a draft with its source, to find changes that can be made singly and lost words that can be put back."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
@@ -10,20 +10,26 @@ from lightning_upsa.text.surface import opens_name
 from lightning_upsa.text.tokens import Sentence, Words, is_word
 
 Content = Callable[[Words], Iterable[str]]
-"""From some words to what they say, whatever their forms."""
+"""Maps some words to their content, such as their stems, so that inflection makes no difference."""
 
 
 class Change(NamedTuple):
+    """A replacement of the words from `start` up to `stop` by `text`."""
+
     start: int  # in the source's words
     stop: int
     text: str  # with the space before it
 
     def touches(self, other: "Change") -> bool:
+        """Return whether the two overlap or are adjacent."""
         return self.start <= other.stop and other.start <= self.stop
 
 
 def changes_of(source: Sentence, draft: Sentence, content: Content) -> frozenset[Change]:
-    """Return them. What cannot stand alone is joined: a move's ends, an opening and its capital, "a" and its noun."""
+    """Return the separate changes that turn the source into the draft.
+
+    What cannot stand alone is joined: the two ends of a move, a new opening and its capital, "a" and its noun.
+    """
 
     def says(sentence: Sentence, places: range) -> set[str]:
         return set(content(sentence.words[places.start : places.stop]))
@@ -45,6 +51,7 @@ def changes_of(source: Sentence, draft: Sentence, content: Content) -> frozenset
 
 
 def apply_changes(source: Sentence, made: Iterable[Change]) -> str:
+    """Return the source's text with the changes made."""
     text = source.text
     for change in sorted(made, reverse=True):
         start, stop = (source.tokens[at - 1].stop if at else 0 for at in change[:2])
@@ -53,7 +60,7 @@ def apply_changes(source: Sentence, made: Iterable[Change]) -> str:
 
 
 def restorations(source: Sentence, draft: Sentence, content: Content) -> Iterator[str]:
-    """Yield the draft with all of the source's lost phrases put back, and then with each. Its order stays."""
+    """Yield the draft with all of the source's lost phrases put back, and then with each alone. Its order stays."""
     places = origins(source.words, draft.words)
     said, put = set(content(draft.words)), list[Change]()
     for lost in _runs([at not in places and is_word(word) for at, word in enumerate(source.words)]):
@@ -64,6 +71,7 @@ def restorations(source: Sentence, draft: Sentence, content: Content) -> Iterato
 
 
 def _runs(flags: list[bool]) -> Iterator[range]:
+    """Yield the range of each run of true flags."""
     for flagged, places in groupby(range(len(flags)), flags.__getitem__):
         own = list(places)
         yield from [range(own[0], own[-1] + 1)] * flagged
@@ -83,6 +91,7 @@ def _place(source: Sentence, draft: Sentence, places: list[int], lost: range) ->
 
 
 def _put_back(source: Sentence, draft: Sentence, lost: range, at: range) -> Change:
+    """Return the change that puts the source's `lost` words in place of the draft's words `at`."""
     text = source.text[source.tokens[lost.start].start : source.tokens[lost.stop - 1].stop]
     if not at.start:
         return Change(0, at.stop, text[0].upper() + text[1:] if draft.text[0].isupper() else text)

@@ -1,4 +1,4 @@
-"""Where a text's sentences are: across the line breaks of wrapped prose, and outside code."""
+"""Find a text's sentences, across the line breaks of wrapped prose and outside code."""
 
 import logging
 from bisect import bisect_left
@@ -33,15 +33,15 @@ QUOTED = regex.compile(rf'(?<!\w)"{_SAID}"|“{_SAID}”|\([^()\n]*+\)|\[[^\[\]\
 
 
 def sentence_spans(text: str, whole: Sequence[regex.Pattern] = ()) -> list[tuple[int, int]]:
-    """Each sentence's start and stop. Bullets and blocks of code are part of none.
+    """Return each sentence's start and stop. Bullets and blocks of code are part of no sentence.
 
-    A line break ends one, unless it wraps a paragraph. None ends inside a quotation, or inside a match of `whole`.
+    A line break ends a sentence, unless it wraps a paragraph. None ends inside a quotation or a match of `whole`.
     """
-    text = "".join(_flat(*block) for block in blocks(text.splitlines(keepends=True)))
+    text = "".join(_unwrap(*block) for block in blocks(text.splitlines(keepends=True)))
     joints = sorted(match.span() for pattern in (QUOTED, *whole) for match in pattern.finditer(text))
     reach = [0, *accumulate((last for _, last in joints), max)]  # of all the joints that start before some place
     found: list[tuple[int, int]] = []
-    for start, stop in _in_lines(text):
+    for start, stop in _spans_in_lines(text):
         if found and start < reach[bisect_left(joints, (found[-1][1],))]:
             start = found.pop()[0]
         found.append((start, stop))
@@ -49,10 +49,10 @@ def sentence_spans(text: str, whole: Sequence[regex.Pattern] = ()) -> list[tuple
 
 
 def blocks(lines: Iterable[str], warn: bool = True) -> Iterator[tuple[list[str], bool]]:
-    """Each block of code, wrapped paragraph or other line, and whether it is code."""
+    """Yield the lines of each block of code, wrapped paragraph or other line, and whether they are code."""
     held: list[tuple[list[str], bool]] = []
     for unit, code in chain(_units(lines, warn), [([""], True)]):
-        if held and (code or held[-1][1] or not _follows(held[0][0][0], held[-1][0], unit, len(held))):
+        if held and (code or held[-1][1] or not _continues_paragraph(held[0][0][0], held[-1][0], unit, len(held))):
             paragraph = [line for part, _ in held for line in part]
             if len(held) > 1 and _is_wrapped(paragraph):
                 yield paragraph, False
@@ -63,7 +63,7 @@ def blocks(lines: Iterable[str], warn: bool = True) -> Iterator[tuple[list[str],
 
 
 def _units(lines: Iterable[str], warn: bool) -> Iterator[tuple[list[str], bool]]:
-    """Each line, with the further lines of any code that it opens, and whether they are all code."""
+    """Yield each line, with the further lines of any code that it opens, and whether they are all code."""
     (rest,) = tee(lines, 1)
 
     def ahead() -> Iterator[str]:
@@ -93,7 +93,7 @@ def _closes(line: str, marks: str) -> bool:
 
 
 def _open_element(line: str, ahead: Iterable[str]) -> int:
-    """How many more lines belong to an element of code that this line leaves open."""
+    """Return how many more lines belong to an element of code that this line leaves open."""
     line = CODE.sub("", line)
     if opener := CODE_TAG.search(line):
         mentioned = line[: opener.start()].rstrip()[-1:].isalnum()  # in a sentence, which may only be naming the tag
@@ -108,7 +108,10 @@ def _is_indented(line: str) -> bool:
 
 
 def _is_code(lines: Sequence[str], set_off: bool = False) -> bool:
-    """Indented lines are code if they show it, or if a blank line sets them off and they do not read as prose."""
+    """Return whether the lines are indented code.
+
+    They are if they have code's syntax, or if a blank line sets them off and they do not read as prose.
+    """
     if not lines or not _is_indented(lines[0]) or regex.match(r"\s*+(?:[-*+•]|\d{1,3}[.)])\s", lines[0]):
         return False
     words = " ".join(lines).split()
@@ -116,7 +119,7 @@ def _is_code(lines: Sequence[str], set_off: bool = False) -> bool:
     return any(map(_SYNTAX.search, lines)) or (set_off and not plain)
 
 
-def _bare(line: str) -> str:
+def _strip_margin(line: str) -> str:
     return line.lstrip(" \t>").rstrip()
 
 
@@ -124,30 +127,33 @@ def _margin(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t>"))]
 
 
-def _follows(first: str, last: Sequence[str], unit: Sequence[str], size: int) -> bool:
-    """Whether markup lets `unit` go on with the paragraph that runs from `first` to `last`."""
+def _continues_paragraph(first: str, last: Sequence[str], unit: Sequence[str], size: int) -> bool:
+    """Return whether the markup lets `unit` continue the paragraph that runs from `first` to `last`."""
     above, line = last[-1], unit[0]
     depth = _margin(line).count(">")
     if size >= _MAX_PARAGRAPH * (1 if _ENDED.search(above) else 2) or depth != _margin(first).count(">"):
         return False
-    if any(not is_word(one) or _ALONE.search(one) for one in (above, line)) or _BULLET.match(_bare(line)):
+    if any(not is_word(one) or _ALONE.search(one) for one in (above, line)) or _BULLET.match(_strip_margin(line)):
         return False
     if any(len(part) > 1 and regex.match(r"\s*+<(?!code>\w)", part[0]) for part in (last, unit)):
         return False
-    hangs = not _BULLET.match(_bare(first)) or len(_margin(line)) > len(_margin(first))
+    hangs = not _BULLET.match(_strip_margin(first)) or len(_margin(line)) > len(_margin(first))
     return hangs and not (above.rstrip().endswith(">") and line.lstrip().startswith("<"))
 
 
-def _filled(lines: Sequence[str]) -> list[bool]:
-    """For each break, whether the next word would hardly have fitted before it."""
+def _full_lines(lines: Sequence[str]) -> list[bool]:
+    """Return, for each line break, whether the next word would hardly have fitted before it."""
     width = max((len(line.rstrip()) for line in lines if len(line.split()) > 2), default=0)
-    needs = (len(a.rstrip()) + 1 + len(_bare(b).partition(" ")[0]) for a, b in pairwise(lines))
+    needs = (len(a.rstrip()) + 1 + len(_strip_margin(b).partition(" ")[0]) for a, b in pairwise(lines))
     return [width in _WIDTHS and need > 0.85 * width for need in needs]
 
 
 def _is_wrapped(lines: Sequence[str]) -> bool:
-    """Most lines are full, and sentences run on over their ends. A list of utterances shows one of these at most."""
-    filled, lines = _filled(lines), [_bare(line) for line in lines]
+    """Return whether the lines are one wrapped paragraph: most are full, and sentences run on over their ends.
+
+    A list of utterances shows at most one of these signs.
+    """
+    filled, lines = _full_lines(lines), [_strip_margin(line) for line in lines]
     inside = [(a, b, full) for (a, b), full in zip(pairwise(lines), filled, strict=True) if not _ENDED.search(a)]
     cut = [(a, b) for a, b, full in inside if full]
     short = sum(not full for _, _, full in inside[1:])  # the first may be a heading
@@ -160,27 +166,27 @@ def _is_wrapped(lines: Sequence[str]) -> bool:
     return prose and 2 * sum(filled) >= len(filled) and 4 * run_on >= len(filled) and 4 * short < len(cut)
 
 
-def _flat(lines: list[str], code: bool) -> str:
-    """As long as the block, with code struck out, and spaces for the breaks and margins that part no sentences."""
+def _unwrap(lines: list[str], code: bool) -> str:
+    """Return the block at the same length, with code masked and spaces for the breaks and margins within prose."""
     if code:
         return "".join("\0" * (len(line) - 1) + "\n" for line in lines)
-    for at, full in enumerate(_filled(lines) if len(lines) > 1 else ()):
+    for at, full in enumerate(_full_lines(lines) if len(lines) > 1 else ()):
         if full and not (lines[at].rstrip().endswith(":") and lines[at + 1].lstrip()[:1].isupper()):
             lines[at] = lines[at].rstrip().ljust(len(lines[at]))
             lines[at + 1] = lines[at + 1].lstrip(" \t>").rjust(len(lines[at + 1]))
     return CODE.sub(lambda match: "\0" * len(match[0]), "".join(lines))
 
 
-def _in_lines(text: str) -> Iterator[tuple[int, int]]:
+def _spans_in_lines(text: str) -> Iterator[tuple[int, int]]:
     offset = 0
     for line in text.splitlines(keepends=True):
         skip = bullet.end() if (bullet := _BULLET.match(line)) else 0
-        found = _in_line(line[skip:]) if is_word(line) else ()
+        found = _spans_in_line(line[skip:]) if is_word(line) else ()
         yield from ((offset + skip + a, offset + skip + b) for a, b in found if is_word(line[skip + a : skip + b]))
         offset += len(line)
 
 
-def _in_line(line: str) -> Iterator[tuple[int, int]]:
+def _spans_in_line(line: str) -> Iterator[tuple[int, int]]:
     tokens = spans(line)
     start = 0
     for at, token in enumerate(tokens):

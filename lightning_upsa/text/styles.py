@@ -11,16 +11,18 @@ from lightning_upsa.text.vocabulary import Vocabulary
 
 
 class Style:
-    """Prose: what an edit did not touch comes back as it was typed."""
+    """The style of prose: what an edit did not touch comes back as it was typed."""
 
     def same(self, a: str, b: str) -> bool:
-        """Whether a user would see no change."""
+        """Return whether a user would see no change between the two texts."""
         return is_unchanged(a, b)
 
     def read(self, text: str) -> Sentence:
+        """Return the text as the tokens that a search edits."""
         return tokenize(text)
 
     def write(self, source: Sentence, words: Sequence[str], origin: Sequence[int], vocabulary: Vocabulary) -> str:
+        """Return a search's words as text. `origin` gives each word's position in the source, or is negative."""
         return restore(source, words, origin, vocabulary)
 
 
@@ -28,6 +30,8 @@ PROSE = Style()
 
 
 class Exact(Style):
+    """Prose in which any difference counts as a change."""
+
     def same(self, a: str, b: str) -> bool:
         return a == b  # a correction may be no more than a comma or a capital
 
@@ -48,7 +52,7 @@ class Capitalised(Exact):
 
 
 class Headline(Style):
-    """Words are what stands between spaces, without the punctuation around them, so that anyone can count them."""
+    """The style of summaries: words are split at spaces and lose their punctuation, so that anyone can count them."""
 
     _OPENING = regex.compile(r"""["“‘(\[]*(?:'(?!(?:s|m|d|re|ve|ll)$))?""")
     _CLOSING = regex.compile(r"""(?r)(?:(?<!\p{L}\.\p{L})\.|[,;:!?…"”’')\]])*""")  # matched from the end
@@ -61,16 +65,16 @@ class Headline(Style):
 
     def write(self, source: Sentence, words: Sequence[str], origin: Sequence[int], vocabulary: Vocabulary) -> str:
         text = " ".join(source.tokens[at].text if at >= 0 else word for word, at in zip(words, origin, strict=False))
-        return _capitalised(text) if source.text[0].isupper() else text
+        return _capitalise(text) if source.text[0].isupper() else text
 
 
 class Keywords(Style):
-    """Keywords stand between commas, or if there are none, between spaces. The output is a sentence."""
+    """The style that reads keywords and writes a sentence. Commas separate keywords, or else spaces do."""
 
     _ASKING = regex.compile(r"(?:wh(?:at|ich|o|y|ere)|how|is|are|was|do|does|did|can|could|should|would|will)")
 
     def read(self, text: str) -> Sentence:
-        """In the result's text, two spaces part keywords."""
+        """Return the keywords' tokens, in a text where two spaces separate one keyword from the next."""
         parts: list[tuple[str, str]] = []
         for keyword in regex.split(r",(?!\d)" if regex.search(r",(?!\d)", text) else r"\s+", text):
             tokens = tokenize(keyword).tokens if is_word(keyword) else ()
@@ -84,11 +88,11 @@ class Keywords(Style):
             touches = at == before + 1 > 0 and source.tokens[before].stop == source.tokens[at].start
             text += "" if touches or word[0] in ",'" else " "
             text += source.tokens[at].text if at >= 0 else usual_form(word, vocabulary)
-        return _capitalised(text.strip()) + ("?" if self._ASKING.fullmatch(words[0]) else ".")
+        return _capitalise(text.strip()) + ("?" if self._ASKING.fullmatch(words[0]) else ".")
 
 
 def _sentence(parts: Sequence[tuple[str, str]]) -> Sentence:
-    """From tokens, each with the gap after it."""
+    """Return the sentence made of some tokens, each given with the gap after it."""
     text, tokens = "", []
     for token, gap in parts:
         tokens.append(Token(token, len(text), len(text) + len(token)))
@@ -96,6 +100,6 @@ def _sentence(parts: Sequence[tuple[str, str]]) -> Sentence:
     return Sentence(text.rstrip(), tuple(tokens))
 
 
-def _capitalised(text: str) -> str:
+def _capitalise(text: str) -> str:
     first = spans(text)[0].text
     return text[0].upper() + text[1:] if first.islower() and first.replace("'", "").replace("-", "").isalpha() else text

@@ -1,4 +1,4 @@
-"""From a search's words back to text: what was not touched as it was typed, the rest in fitting case and spacing."""
+"""Turn a search's words back into text: untouched words as they were typed, the rest in fitting case and spacing."""
 
 from collections.abc import Callable, Container, Sequence
 
@@ -23,20 +23,25 @@ _MINOR = regex.compile(
 
 
 def is_tokenised(text: str) -> bool:
-    """Whether marks stand apart, as in many benchmarks."""
+    """Return whether punctuation is set apart by spaces, as in many benchmarks."""
     return bool(_SPACED.search(text) and not _TIGHT.search(text))
 
 
 def space_punctuation(text: str) -> str:
+    """Return the text with a space before its punctuation and clitics, as tokenised corpora have it."""
     return _JOINT.sub(" ", text)
 
 
 def detokenise(text: str) -> str:
+    """Return the text without the spaces that tokenised corpora put around punctuation and before clitics."""
     return _LOOSE.sub("", text)
 
 
 def restore(source: Sentence, words: Sequence[str], origin: Sequence[int], vocabulary: Vocabulary) -> str:
-    """`origin` gives each word's position in the source, and is negative for a new word."""
+    """Return a search's words as text, in the source's case and spacing.
+
+    `origin` gives each word's position in the source, and is negative for a new word.
+    """
     if tuple(words) == source.words:
         return source.text
     text, tokens = source.text, source.tokens
@@ -56,7 +61,7 @@ def restore(source: Sentence, words: Sequence[str], origin: Sequence[int], vocab
 
 
 def match_typing(source: str, text: str) -> str:
-    """A writer tidies as it goes. This gives a draft the case, the apostrophes and the ending of its source again."""
+    """Return a draft with the case, the apostrophes and the ending of its source, which a writer tends to tidy."""
     if source.islower() or (source.isupper() and " " in source):
         text = text.lower() if source.islower() else text.upper()
     own, uncased = {token.text for token in spans(source)}, source[0].islower() and source.split()[0].islower()
@@ -76,13 +81,16 @@ def match_typing(source: str, text: str) -> str:
 
 
 def as_sentence(text: str) -> str:
-    """With a capital and a final mark."""
+    """Return the text with a capital and a final mark."""
     text = text[0].upper() + text[1:] if (first := _PLAIN.match(text)) and first[0].islower() else text
     return text + "." if text[-1:].isalnum() or text[-1:] in ("%", ")", "#") else text
 
 
 def match_title_case(source: str, text: str, fixed: Container[int] = ()) -> str:
-    """`text` in the same style of Title Case as `source`, if that has one. Words that start at `fixed` places stay."""
+    """Return `text` in the same style of Title Case as `source`, if that has one.
+
+    Words that start at the `fixed` positions stay as they are.
+    """
     inner = _plain_words(source)[1:]
     small = {word.text for word in inner if word.text[0].islower()}
     # Names have capitals too, and so have the items of a list.
@@ -110,31 +118,34 @@ def match_title_case(source: str, text: str, fixed: Container[int] = ()) -> str:
 
 
 def _plain_words(text: str) -> list[Token]:
-    """Those whose case is a matter of style, unlike "iPhone", "NASA", code and paths."""
+    """Return the words whose case is a matter of style, unlike "iPhone", "NASA", code and paths."""
     return [token for token in spans(text) if (word := _PLAIN.match(text, token.start)) and word.end() == token.stop]
 
 
 def opens_name(sentence: Sentence) -> bool:
-    """Whether the first word's capital is a name's, as in "Green Bay"."""
+    """Return whether the first word's capital belongs to a name, as in "Green Bay"."""
     second = sentence.tokens[1].text if len(sentence.tokens) > 1 else ""
     return sentence.words[0] not in STOPWORDS and second != "I" and second[:1].isupper()
 
 
-def _usual(word: str, vocabulary: Vocabulary) -> str:
-    """An unknown word has no usual spelling: it may be a name, and keeps its capital."""
+def _corpus_form(word: str, vocabulary: Vocabulary) -> str:
+    """Return a word's usual spelling, or "" for an unknown word, which may be a name and so keeps its capital."""
     return vocabulary.forms[vocabulary.ids[word]] if word in vocabulary.ids else ""
 
 
 def _is_common(word: str, vocabulary: Vocabulary) -> bool:
-    return word != "i" and (word in STOPWORDS or _usual(word, vocabulary).islower())
+    return word != "i" and (word in STOPWORDS or _corpus_form(word, vocabulary).islower())
 
 
 def usual_form(word: str, vocabulary: Vocabulary) -> str:
-    return "I" if word == "i" else word if word in STOPWORDS else _usual(word, vocabulary) or word  # "us", not "US"
+    """Return a folded word as it is usually written inside a sentence."""
+    return (
+        "I" if word == "i" else word if word in STOPWORDS else _corpus_form(word, vocabulary) or word
+    )  # "us", not "US"
 
 
 def _speller(source: Sentence, vocabulary: Vocabulary) -> Callable[[str], str]:
-    """How new words are written. A second mention is spelled like the first."""
+    """Return a function that spells new words to suit the source. A second mention is spelled like the first."""
     seen = {word: token.text for word, token in zip(source.words[:0:-1], source.tokens[:0:-1], strict=True)}
     apostrophe = "’" if "’" in source.text else "'"
     shouted = source.text.isupper() and len(source.tokens) > 1
@@ -149,6 +160,8 @@ def _speller(source: Sentence, vocabulary: Vocabulary) -> Callable[[str], str]:
 
 
 def _space(source: Sentence, left: int, right: int, before: str, after: str, cling: str) -> str:
+    """Return the spacing between the tokens `before` and `after`, whose origins are `left` and `right`."""
+
     def gap(at: int) -> str:
         return source.text[source.tokens[at].stop : source.tokens[at + 1].start]
 

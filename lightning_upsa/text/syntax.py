@@ -1,4 +1,4 @@
-"""Syntax that may turn up in any text, with no file's name to say which parser could read it."""
+"""Patterns for LaTeX, escapes and other syntax that may turn up in any text, with no file name to choose a parser."""
 
 import regex
 
@@ -6,7 +6,7 @@ TEXT_COMMANDS = [
     *("emph", "underline", "uline", "enquote", "mbox", "alert"),
     *(f"text{font}" for font in ("bf", "it", "sl", "sc", "rm", "sf", "up", "md")),
 ]
-"""Those of LaTeX whose argument is prose."""
+"""The LaTeX commands whose argument is prose."""
 MESSAGE = r"\{\s*+[\w.-]++\s*+,\s*+(?:plural|selectordinal|select)\s*+,"
 """How an ICU message with branches starts."""
 
@@ -31,4 +31,4 @@ SYNTAX = rf"""(?=[\\~$%:`])(?-i:
     | %(?:\d+\$|\(\w+\))?[-+\#0]?(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|[jztL])?   # printf
       (?:[diouxXeEfFgGcspr](?:[a-zA-Z]{{1,2}}(?<=[ds]..?))?\b|@)
 )"""
-"""One token of it, for a verbose pattern."""
+"""Matches one token of such syntax. It must be compiled as a verbose pattern."""

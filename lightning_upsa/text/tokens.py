@@ -1,4 +1,4 @@
-"""Tokens that remember where they stood, so that untouched text comes back as typed."""
+"""Split text into tokens that keep their positions, so that untouched text comes back as it was typed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -43,6 +43,8 @@ STOP = regex.compile(r"[.?!…。？！؟]+")
 
 @dataclass(frozen=True)
 class Token:
+    """A token as it was typed, with its start and stop in characters."""
+
     text: str
     start: int
     stop: int
@@ -57,23 +59,27 @@ class Sentence:
 
     @cached_property
     def words(self) -> Words:
+        """Return the folded tokens."""
         return tuple(fold(token.text) for token in self.tokens)
 
 
 def fold(text: str) -> str:
-    """The form in which the models see a token."""
+    """Return a token as the models see it: in lower case, with straight apostrophes and no spaces."""
     return "".join(text.lower().replace("’", "'").split())
 
 
 def is_word(text: str) -> bool:
+    """Return whether the text has a letter or a digit."""
     return any(character.isalnum() for character in text)
 
 
 def spans(text: str) -> list[Token]:
+    """Return all the tokens of a text, final punctuation included."""
     return [Token(match.group(), *match.span()) for match in _TOKEN.finditer(text)]
 
 
 def tokenize(text: str) -> Sentence:
+    """Return the text with its tokens, without those of its final punctuation."""
     tokens = spans(text)
     while tokens and STOP.fullmatch(tokens[-1].text):
         tokens.pop()
@@ -81,7 +87,7 @@ def tokenize(text: str) -> Sentence:
 
 
 def shared_prefix(a: Sequence[object], b: Sequence[object]) -> int:
-    """How many leading items the two have in common."""
+    """Return how many leading items the two have in common."""
     return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 
@@ -89,5 +95,5 @@ _COSMETIC = regex.compile(r"[\s\p{Punctuation}]+")
 
 
 def is_unchanged(source: str, output: str) -> bool:
-    """Whether the two differ at most in case, spacing and punctuation."""
+    """Return whether the two differ at most in case, spacing and punctuation."""
     return _COSMETIC.sub("", source.casefold()) == _COSMETIC.sub("", output.casefold())

@@ -19,7 +19,7 @@ WINDOW = 2  # near neighbours tell which words can stand in for each other; far 
 
 
 def fit_ppmi(corpus: Sequence[Sequence[int]], words: int, size: int) -> np.ndarray:
-    """The SVD of positive pointwise mutual information with nearby words (Levy et al., 2015)."""
+    """Return (words, size) vectors: the SVD of positive PMI with nearby words (Levy et al., 2015)."""
     from scipy import sparse
     from scipy.sparse.linalg import svds
 
@@ -41,7 +41,10 @@ def fit_ppmi(corpus: Sequence[Sequence[int]], words: int, size: int) -> np.ndarr
 
 
 def from_file(path: Path, vocabulary: Vocabulary) -> np.ndarray:
-    """GloVe or word2vec text: a word and its numbers on each line. The first spelling of a word wins."""
+    """Return vectors from a GloVe or word2vec text file, which has a word and its numbers on each line.
+
+    The first spelling of a word wins.
+    """
     found: dict[int, np.ndarray] = {}
     try:
         with path.open("rb") as file:
@@ -69,6 +72,7 @@ def from_file(path: Path, vocabulary: Vocabulary) -> np.ndarray:
 
 
 def _lines(text: IO[str], path: Path) -> Iterator[str]:
+    """Yield the file's lines, refusing a line that is too long and a file that expands too far."""
     room, size = ExpansionLimit(path.stat().st_size, str(path)), 0
     while line := text.readline(LONGEST_TEXT + 1):
         if len(line) > LONGEST_TEXT:
@@ -78,7 +82,7 @@ def _lines(text: IO[str], path: Path) -> Iterator[str]:
 
 
 def from_model(model: Any, tokenizer: Any, vocabulary: Vocabulary) -> np.ndarray:
-    """The mean of a Hugging Face model's input embeddings over each word's pieces."""
+    """Return for each word the mean of a Hugging Face model's input embeddings over its pieces."""
     embeddings = model.get_input_embeddings().weight
     table = torch.zeros(len(vocabulary), embeddings.shape[1])
     spaced = [" " + form for form in vocabulary.forms[SPECIALS:]]
@@ -89,7 +93,7 @@ def from_model(model: Any, tokenizer: Any, vocabulary: Vocabulary) -> np.ndarray
 
 
 def whiten(table: np.ndarray) -> np.ndarray:
-    """Zero mean and the same variance in every direction, over the words that have a vector."""
+    """Return the vectors with zero mean and equal variance in every direction, over the words that have one."""
     known = table.any(1)
     u, s, _ = np.linalg.svd(table[known] - table[known].mean(0), full_matrices=False)
     result = np.zeros((len(table), len(s)), np.float32)

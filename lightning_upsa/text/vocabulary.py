@@ -25,6 +25,7 @@ class Vocabulary:
 
     @classmethod
     def fit(cls, sentences: Iterable[Sentence], size: int, min_count: int) -> Self:
+        """Return the vocabulary of the `size` most frequent words that occur at least `min_count` times."""
         counts: Counter[str] = Counter()
         spellings: Counter[str] = Counter()
         total = 0
@@ -45,9 +46,10 @@ class Vocabulary:
         return len(self.forms)
 
     def encode(self, words: Iterable[str]) -> list[int]:
+        """Return the words' ids, with UNKNOWN for a word outside the vocabulary."""
         return [self.ids.get(word, UNKNOWN) for word in words]
 
     def encode_against(self, words: Iterable[str], source: Sequence[str]) -> list[int]:
-        """Like `encode`, but an unknown word of `source` gets an id of its own, past the vocabulary's end."""
+        """Return the words' ids. An unknown word of `source` gets an id of its own, past the vocabulary's end."""
         own = {word: len(self) + index for index, word in reversed(list(enumerate(source)))}
         return [self.ids.get(word) or own.get(word, UNKNOWN) for word in words]

@@ -1,1 +1,1 @@
-"""What is known about English without a corpus: rewrites that are safe, and rules that tell when another one is."""
+"""Knowledge of English that needs no corpus: safe rewrites, and rules that tell whether another rewrite is safe."""

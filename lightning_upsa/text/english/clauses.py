@@ -1,4 +1,4 @@
-"""Simpler sentences from a parse: a phrase removed, extracted or moved, or a clause made a sentence of its own."""
+"""Simplify a parsed sentence: remove, extract or move a phrase, or make a clause a sentence of its own."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -21,6 +21,7 @@ _MARKS = word_set(", ; : - – — --")
 
 
 def removals(parse: Any) -> Iterator[Words]:
+    """Yield the sentence without each optional phrase or parenthesis in turn. Negations and names stay whole."""
     words = _words(parse)
     for token in parse:
         if token.dep_ in _OPTIONAL and not _is_needed(token):
@@ -36,7 +37,7 @@ def removals(parse: Any) -> Iterator[Words]:
 
 
 def extractions(parse: Any) -> Iterator[Words]:
-    """A clause that the sentence asserts, alone."""
+    """Yield each clause that the sentence asserts, alone."""
     words = _words(parse)
     for token in parse:
         if token.dep_ in ("conj", "parataxis") and token.head.dep_ == "ROOT" and _subject(token):
@@ -47,7 +48,7 @@ def extractions(parse: Any) -> Iterator[Words]:
 
 
 def reorderings(parse: Any) -> Iterator[Words]:
-    """An opening phrase goes to the end, so that the subject comes first."""
+    """Yield the sentence with its opening phrase moved to the end, so that the subject comes first."""
     words = _words(parse)
     for token in parse:
         start, stop = _extent(token)
@@ -58,7 +59,7 @@ def reorderings(parse: Any) -> Iterator[Words]:
 
 
 def splits(parse: Any) -> Iterator[Words]:
-    """The last clause of a sentence becomes the next sentence, with a subject of its own."""
+    """Yield the sentence split in two, so that its last clause is a sentence with a subject of its own."""
     words = _words(parse)
     for token in parse:
         start, stop = _extent(token)
@@ -72,9 +73,9 @@ def splits(parse: Any) -> Iterator[Words]:
                 t.tag_ in ("VBD", "VBZ", "VBP", "MD") for t in (token, *(c for c in token.lefts if "aux" in c.dep_))
             )
             if subject:
-                yield from _joined(words[:before], (*link, *words[start:]))
+                yield from _join_sentences(words[:before], (*link, *words[start:]))
             elif main and tensed and not any(child.dep_ == "neg" for child in token.head.children):
-                yield from _joined(words[:before], (*link, *_again(main), *words[start:]))
+                yield from _join_sentences(words[:before], (*link, *_second_mention(main), *words[start:]))
         elif (
             token.dep_ == "relcl"
             and words[start - 1] == ","
@@ -82,10 +83,10 @@ def splits(parse: Any) -> Iterator[Words]:
             and subject.i == start
             and words[start] in ("which", "who")
         ):
-            yield from _joined(words[:start], (*_again(token.head), *words[start + 1 :]))
+            yield from _join_sentences(words[:start], (*_second_mention(token.head), *words[start + 1 :]))
     for at in (at for at, word in enumerate(words) if word == ";"):
         if all(any(token.dep_ in _SUBJECTS for token in side) for side in (parse[:at], parse[at:])):
-            yield from _joined(words[:at], words[at + 1 :])
+            yield from _join_sentences(words[:at], words[at + 1 :])
 
 
 def _words(tokens: Iterable[Any]) -> Words:
@@ -93,7 +94,7 @@ def _words(tokens: Iterable[Any]) -> Words:
 
 
 def _extent(token: Any) -> tuple[int, int]:
-    """A phrase's start and stop, without the full stop that the parser was given."""
+    """Return the start and stop of a token's phrase, without the full stop that the parser was given."""
     return token.left_edge.i, min(token.right_edge.i + 1, len(token.doc) - 1)
 
 
@@ -102,6 +103,7 @@ def _subject(verb: Any) -> Any:
 
 
 def _is_needed(token: Any) -> bool:
+    """Return whether removing the token's phrase would change the claim or break the grammar."""
     head, word = token.head, fold(token.text)
     if {word, fold(token.left_edge.text)} & _HEDGES or token.tag_ in ("JJS", "WRB") or word == "of":
         return True
@@ -134,8 +136,8 @@ def _splits_a_name(parse: Any, start: int, stop: int) -> bool:
     return any(at < len(parse) and parse[at].ent_iob_ == "I" and parse[at].text[0].isalnum() for at in (start, stop))
 
 
-def _again(noun: Any) -> Words:
-    """A second mention: a pronoun, or a name where the right pronoun cannot be known."""
+def _second_mention(noun: Any) -> Words:
+    """Return words that refer to a noun again: a pronoun, or a name where the right pronoun cannot be known."""
     name = [token for token in noun.lefts if token.dep_ in ("det", "compound")]
     if noun.pos_ == "PRON":
         return _words([noun])
@@ -146,12 +148,12 @@ def _again(noun: Any) -> Words:
     return _words([*name, noun]) if noun.pos_ == "PROPN" else ("the", fold(noun.text))
 
 
-def _joined(first: Words, second: Words) -> Iterator[Words]:
+def _join_sentences(first: Words, second: Words) -> Iterator[Words]:
     return ((*a, ".", *b) for a in _tidy(first) for b in _tidy(second) if min(len(a), len(b)) > 3)
 
 
 def _tidy(words: Words) -> Iterator[Words]:
-    """The words without the marks that an edit left loose, or nothing if it broke a bracket or a quotation."""
+    """Yield the words without the marks that an edit left loose, or nothing if it broke a bracket or a quotation."""
     kept: list[str] = []
     for word, after in pairwise((*words, ".")):
         loose = word in _MARKS and (not kept or kept[-1] in (".", "(") or after in _MARKS or after in (".", ")"))

@@ -12,7 +12,7 @@ _UNLISTED = {",": 0.05, "'s": 0.009, "'m": 0.001, "'re": 0.001, "'ve": 0.0007, "
 
 @cache
 def frequencies() -> dict[str, float]:
-    """Each word's share of running text, most frequent first."""
+    """Return each word's share of running text, most frequent first."""
     from wordfreq import get_frequency_dict
 
     return get_frequency_dict("en", "large")
@@ -20,7 +20,10 @@ def frequencies() -> dict[str, float]:
 
 @cache
 def general_vocabulary(size: int) -> Vocabulary:
-    """The ordinary words among the `size` most frequent. Names are left out, since their case is not known."""
+    """Return a vocabulary of the ordinary words among the `size` most frequent.
+
+    Names are left out, since their case is not known.
+    """
     ranked = sorted([*list(frequencies().items())[:size], *_UNLISTED.items()], key=lambda pair: -pair[1])
     light = FUNCTION_WORDS | STOPWORDS | _UNLISTED.keys()
     known = {

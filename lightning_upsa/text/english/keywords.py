@@ -12,7 +12,7 @@ from lightning_upsa.text.styles import Keywords
 
 @lru_cache(1 << 12)
 def forms(word: str) -> frozenset[str]:
-    """In lower case. A name, a number or a small word has only its own."""
+    """Return a word's inflections, in lower case. A name, a number or a function word has only its own form."""
     if not (word.islower() and word.isalpha()) or word in FUNCTION_WORDS:
         return frozenset({word.lower()})
     lemmas = {*chain(*lexicon().getAllLemmas(word).values())}
@@ -22,6 +22,8 @@ def forms(word: str) -> frozenset[str]:
 
 
 class RequiredKeywords:
+    """The keywords that a composed sentence must hold: in order if `ordered`, and in any inflection unless `exact`."""
+
     def __init__(self, source: str, ordered: bool = False, exact: bool = False) -> None:
         self.keywords, self.ordered = (
             list(dict.fromkeys(filter(None, Keywords().read(source).text.split("  ")))),
@@ -36,7 +38,10 @@ class RequiredKeywords:
         }
 
     def missing(self, text: str) -> list[str]:
-        """If they are ordered, all from the first that does not follow the one before it."""
+        """Return the keywords that the text lacks.
+
+        If they are ordered, these are all from the first that does not follow the one before it.
+        """
         if not self.ordered:
             return [one for one, pattern in self._patterns.items() if not pattern.search(text)]
         start = 0

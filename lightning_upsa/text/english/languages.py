@@ -1,4 +1,4 @@
-"""Whether a sentence is in another language, by wordfreq's counts."""
+"""Tell whether a sentence is in a language other than English, by wordfreq's counts."""
 
 from math import log10
 
@@ -16,7 +16,7 @@ _ADDRESS = regex.compile(r"(?:\w+://|www\.)\S+")
 
 
 def is_foreign(text: str) -> bool:
-    """Return whether it is a sentence of another language. Code, names and lists of words are of none."""
+    """Return whether the text is a sentence of another language. Code, names and lists of words never are."""
     for code in reversed(markup_spans(text, elements=False)):
         text = f"{text[: code.start]} {text[code.stop :]}"
     text = _ADDRESS.sub(" ", text).replace("’", "'").strip()

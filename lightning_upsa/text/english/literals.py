@@ -1,4 +1,4 @@
-"""The strings of a text that no paraphrase may reword: code, numbers, names and quotations."""
+"""Find the strings of a text that no paraphrase may reword: code, numbers, names and quotations."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -42,7 +42,7 @@ _AFFIX = regex.compile(r"^(?:un|re|non|pre|dis|mis|over|under)|(?:ly|ness|able|l
 
 
 def markup_spans(text: str, elements: bool = True) -> list[Token]:
-    """Return the markup and the code, with the prose of inline `elements`."""
+    """Return the markup and the code in a text. With `elements`, an inline element includes its prose."""
     places, rest = [], text
     if _SYNTAX.search(text):  # it goes first, or a backslash would lock the words that touch it
         places = [(token.start, token.stop) for token in spans(text) if _SYNTAX.match(text, token.start)]
@@ -59,7 +59,10 @@ def markup_spans(text: str, elements: bool = True) -> list[Token]:
 
 
 def codes(sentence: Sentence, elements: bool = True) -> list[Token]:
-    """Markup, code, addresses, identifiers, digits, emoji and other scripts, and the prose of inline `elements`."""
+    """Return the markup, code, addresses, identifiers, digits, emoji and words in other scripts.
+
+    With `elements`, an inline element includes its prose.
+    """
     found = markup_spans(sentence.text, elements)
     for token in sentence.tokens:
         if _ODD.search(token.text) and not any(mark.start < token.stop and token.start < mark.stop for mark in found):
@@ -70,12 +73,13 @@ def codes(sentence: Sentence, elements: bool = True) -> list[Token]:
 
 @lru_cache(1 << 16)
 def is_number(word: str) -> bool:
+    """Return whether a folded word spells out a number, as "two", "hundreds" and "sixties" do."""
     return word.removesuffix("s") in NUMBERS or word.replace("ties", "ty").replace("teenth", "teen") in NUMBERS
 
 
 @lru_cache(1 << 16)
 def is_ordinary(word: str) -> bool:
-    """Whether a folded word is in the dictionary, or is plainly made of words that are."""
+    """Return whether a folded word is in the dictionary, or is plainly made of words that are."""
     if "-" in word.strip("-"):
         return all(len(part) < 3 or is_ordinary(part) for part in word.split("-"))
     listed = any(stem(word)[0] in words for words in (_UNLISTED, UNITS, FUNCTION_WORDS, STOPWORDS))
@@ -85,12 +89,12 @@ def is_ordinary(word: str) -> bool:
 
 
 def _opens(sentence: Sentence, at: int) -> bool:
-    """Whether any word would have a capital here."""
+    """Return whether any word would have a capital at this position."""
     return at == 0 or not (is_word(before := sentence.tokens[at - 1].text) or before in ",;&/)") or before[-1] == ">"
 
 
 def name_words(sentence: Sentence) -> list[int]:
-    """The tokens with a telling capital, and those that no dictionary has."""
+    """Return the positions of the tokens whose capital shows a name, and of those that no dictionary has."""
     tokens, words = sentence.tokens, sentence.words
     shouted = sentence.text.isupper() or (len(tokens) > 4 and not any(token.text.islower() for token in tokens))
 
@@ -113,7 +117,7 @@ def _is_among_capitals(sentence: Sentence, at: int) -> bool:
 
 
 def names(sentence: Sentence) -> list[str]:
-    """Runs of name words, with the small words that join them, as in "Bank of England"."""
+    """Return the runs of name words, with the small words that join them, as in "Bank of England"."""
     runs: list[tuple[int, int]] = []
     for at in name_words(sentence):
         first, last = runs[-1] if runs else (0, 0)
@@ -125,11 +129,15 @@ def names(sentence: Sentence) -> list[str]:
 
 
 def quotations(text: str) -> Iterator[str]:
+    """Yield the text inside each quotation, without spaces, commas and full stops at its ends."""
     return filter(None, (match.group()[1:-1].strip(" ,.") for match in QUOTED.finditer(text)))
 
 
 def set_phrases(sentence: Sentence) -> Iterator[str]:
-    """A "not" that no verb can absorb, and a bare pair such as "euros to dollars", which only its order explains."""
+    """Yield the phrases that must stay as they are.
+
+    They are a "not" that no verb can absorb, and a bare pair such as "euros to dollars", which only its order explains.
+    """
     tokens, words, named = sentence.tokens, sentence.words, name_words(sentence)
     for at in range(1, len(words) - 1):
         before, word, after = words[at - 1 : at + 2]

@@ -1,4 +1,4 @@
-"""What kind of mistake a correction mends, which corrections are never made, and those that need no writer."""
+"""Classify corrections, refuse the unsafe ones, and suggest those that need no writer."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -41,6 +41,7 @@ _SPELLED = regex.compile(r"\p{Lu}{1,3}(?!\p{L})|[^\WAEIOUY\d\p{Ll}]+(?!\p{L})") 
 
 
 def word_affinity(one: str, other: str) -> float:
+    """Return how likely one word is to be the other's correction, from 0 for unrelated words to 2 for the same."""
     one, other = one.lower(), other.lower()
     if one == other or _are_forms(one, other):
         return 1 + (one == other)
@@ -51,17 +52,19 @@ def word_affinity(one: str, other: str) -> float:
 
 
 def _are_forms(one: str, other: str) -> bool:
+    """Return whether two words are forms of one word."""
     lemmas = ({word, word.removesuffix("ly"), *(readings(word).values() or _roots(word))} for word in (one, other))
     return bool(set.intersection(*lemmas)) or any({one, other} <= group for group in _FORMS)
 
 
 def _roots(word: str) -> set[str]:
-    """Of a word that was given a regular ending which it does not take, as in "buyed", "swimmed" and "childs"."""
+    """Return the roots of a word with a regular ending that it does not take, as in "buyed", "swimmed" and "childs"."""
     roots = {word.removesuffix(ending) for ending in ("d", "ed", "s", "es")}
     return {*filter(readings, roots | {root[:-1] for root in roots if root[-2:-1] == root[-1:]})}
 
 
 def corrections_of(source: str, rewrite: str) -> list[Correction]:
+    """Return the single corrections that turn `source` into `rewrite`, each with its kind."""
     return [
         correction._replace(kind=kind_of(source, correction))
         for correction in single_corrections(source, rewrite, word_affinity)
@@ -69,6 +72,7 @@ def corrections_of(source: str, rewrite: str) -> list[Correction]:
 
 
 def _sides(source: str, correction: Correction) -> tuple[list[str], ...]:
+    """Return the words that a correction removes, and those that it adds."""
     return tuple(
         [u.text for u in units(text) if is_word(u.text)]
         for text in (source[correction.start : correction.stop], correction.new)
@@ -76,6 +80,7 @@ def _sides(source: str, correction: Correction) -> tuple[list[str], ...]:
 
 
 def kind_of(source: str, correction: Correction) -> str:
+    """Return the kind of mistake that a correction mends, such as "spelling", "article" or "order"."""
     typed = _sides(source, correction)
     old, new = ([word.lower() for word in side] for side in typed)
     if old == new:
@@ -104,6 +109,7 @@ def kind_of(source: str, correction: Correction) -> str:
 
 
 def _kind_of_swap(old: str, new: str) -> str | None:
+    """Return the kind of mistake that replacing one word mends, or None if the two words alone do not tell."""
     if are_variants(old, new) or (old[-2:] == new[-2:] == "'s" and are_variants(old[:-2], new[:-2])):
         return "dialect"
     if _are_forms(old, new):
@@ -117,12 +123,15 @@ def _kind_of_swap(old: str, new: str) -> str | None:
 
 
 def _consonants(word: str) -> str:
-    """Words that sound alike mostly share them, as "their" and "they're" do, and "passed" and "past"."""
+    """Return a word's first letter and consonants.
+
+    Words that sound alike mostly share them, as "their" and "they're" do, and "passed" and "past".
+    """
     return regex.sub(r"(.)\1", r"\1", regex.sub(r"(?<=.)[aeiouy']", "", regex.sub("ed$", "t", word)))
 
 
 def objection(source: str, correction: Correction, kept: Sequence[regex.Pattern]) -> str | None:
-    """Return the exact guard that forbids a correction, however likely it is, or None."""
+    """Return why an exact guard forbids a correction, however likely it is, or None."""
     (old, new), result = _sides(source, correction), apply_corrections(source, [correction])
     before, after = (literals.codes(tokenize(text), elements=False) for text in (source, result))
     fixed = [(code.start, code.stop) for code in before]
@@ -161,7 +170,7 @@ def _before_markup(source: str, at: int) -> bool:
 
 
 def articles(text: str) -> set[str]:
-    """Those that may stand before a text. An abbreviation may be read as letters or as a word."""
+    """Return which of "a" and "an" may stand before a text. An abbreviation may be read as letters or as a word."""
     text = text.lstrip(" \"“'‘(*_")
     if regex.match(r"8|1[18](?!\d)", text):
         return {"an"}
@@ -172,7 +181,7 @@ def articles(text: str) -> set[str]:
 
 
 def suspects(source: str) -> Iterator[Correction]:
-    """Corrections that a dictionary suggests, and that a writer often reads past."""
+    """Yield the corrections that a dictionary suggests, and that the writer often misses."""
     found = units(source)
     for at, unit in enumerate(found):
         word = unit.text.lower()
@@ -195,13 +204,13 @@ def suspects(source: str) -> Iterator[Correction]:
 
 
 def is_nearest_word(source: str, correction: Correction) -> bool:
-    """Return whether it replaces a word that is none by the dictionary's first suggestion."""
+    """Return whether a correction replaces a misspelling with the dictionary's first suggestion."""
     old = source[correction.start : correction.stop].strip().lower()
     return correction.kind == "spelling" and spellings(old)[:1] == ((correction.new.strip().lower(),),)
 
 
 def respellings(source: str, dialect: Dialect, kept: Sequence[regex.Pattern]) -> Iterator[Correction]:
-    """Into one dialect. A name, such as Pearl Harbor, stays."""
+    """Yield the corrections that put the text into one dialect's spelling. A name, such as Pearl Harbor, stays."""
     for word in regex.finditer(r"(?<![\p{L}\d_])\p{L}+(?![\p{L}\d_])", source):
         if (new := respell(word[0].lower(), dialect)) != word[0].lower():
             correction = Correction(

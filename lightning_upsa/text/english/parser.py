@@ -10,6 +10,8 @@ INSTALL = 'pip install "lightning_upsa[simplify]" && python -m spacy download en
 
 
 class Parser:
+    """A spaCy pipeline that parses text that is already tokenised, and caches its parses."""
+
     def __init__(self, name: str) -> None:
         try:
             import spacy
@@ -24,7 +26,7 @@ class Parser:
         self._parsed = lru_cache(1 << 11)(self._parse)
 
     def __call__(self, words: Words, source: Sentence) -> Any:
-        """A spaCy span whose tokens are `words`, in the case that they have in `source`."""
+        """Return a parsed spaCy span whose tokens are `words`, in the case that they have in `source`."""
         forms = {word: token.text for word, token in zip(source.words, source.tokens, strict=True)}
         cased = [forms.get(word, word) for word in words]
         return self._parsed(
@@ -32,7 +34,7 @@ class Parser:
         )
 
     def entities(self, source: Sentence) -> list[int]:
-        """Where each named entity ends."""
+        """Return the position of each named entity's last token."""
         return [entity.end - 1 for entity in self(source.words, source).ents]
 
     def _parse(self, tokens: Words) -> Any:
@@ -43,4 +45,5 @@ class Parser:
 
 @cache
 def load_parser(name: str) -> Parser:
+    """Return the parser for a spaCy model's name or path, loading it only once."""
     return Parser(name)

@@ -1,4 +1,4 @@
-"""The stretches of a sentence that no edit may touch."""
+"""Find the spans of a sentence that no edit may touch, and check that they stay."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -17,7 +17,10 @@ IN_A_NAME = {("of",), ("of", "the"), ("the",), ("and",), ("and", "the"), ("in", 
 
 
 class Verbatim:
-    """Some spans of a sentence stay whole, as many times. A move to or from the start must not change their case."""
+    """A check that some spans of a sentence stay whole, and occur as many times as before.
+
+    None may move to or from the start of the sentence, since that would change its case.
+    """
 
     def __init__(self, sentence: Sentence, fixed: Iterable[Span]) -> None:
         tokens, words = sentence.tokens, sentence.words
@@ -28,6 +31,7 @@ class Verbatim:
         self.opener = words[0] if named and ("VERB", "") not in readings(words[0]) and not _keeps_case(sentence) else ""
 
     def allows(self, words: Words) -> bool:
+        """Return whether the words keep every span, and put nothing before an opening word that may be a name."""
         displaced = self.opener in words and words[0] != self.opener
         return not displaced and (not self.phrases or self._occurrences(words) == self.expected)
 
@@ -41,7 +45,7 @@ def _keeps_case(sentence: Sentence) -> bool:
 
 
 def term_patterns(terms: Iterable[str]) -> list[regex.Pattern]:
-    """Each matches one of the user's terms as whole words, in any case."""
+    """Return a pattern for each of the user's terms, which matches it as whole words in any case."""
     return [_term_pattern(term) for term in terms if term.strip()]
 
 
@@ -52,11 +56,13 @@ def _term_pattern(term: str) -> regex.Pattern:
 
 
 def kept_spans(sentence: Sentence, terms: Iterable[str]) -> Iterator[Span]:
+    """Yield the token span of each mention of the user's terms."""
     for pattern in term_patterns(terms):
         yield from _covering(sentence, pattern)
 
 
 def code_spans(sentence: Sentence) -> Iterator[Span]:
+    """Yield the token span of each path, tag or other piece of code."""
     return _covering(sentence, CODE)
 
 

@@ -22,25 +22,29 @@ _HIATUS = regex.compile(r"[^cgst]i[aou]|[^gq]ua|[aeiouy]ing$|.ea$")
 
 @lru_cache(1 << 16)
 def syllables(word: str) -> int:
+    """Return the number of syllables in a lower-case word, guessed from its spelling."""
     return max(len(_VOWELS.findall(_SILENT.sub("", word))) + len(_HIATUS.findall(word)), 1)
 
 
 def counts(words: Sequence[str]) -> tuple[int, int, int]:
-    """The sentences, words and syllables of some folded tokens with no final mark."""
+    """Return the numbers of sentences, words and syllables in some folded tokens with no final mark."""
     real = [word for word in words if is_word(word) and word[0] != "'"]
     stops = sum(bool(STOP.fullmatch(word)) and len(before) > 2 for before, word in pairwise(words))
     return 1 + stops, max(len(real), 1), sum(map(syllables, real))
 
 
 def reading_ease(sentences: Any, words: Any, syllables: Any) -> Any:
+    """Return Flesch's reading ease from the counts. Higher is easier."""
     return 206.835 - 1.015 * words / sentences - 84.6 * syllables / words
 
 
 def reading_grade(sentences: Any, words: Any, syllables: Any) -> Any:
+    """Return the Flesch-Kincaid grade level from the counts. Lower is easier."""
     return 0.39 * words / sentences + 11.8 * syllables / words - 15.59
 
 
 def grade_of(text: str) -> float:
+    """Return the Flesch-Kincaid grade level of a text."""
     return reading_grade(*counts(tokenize(text).words))
 
 

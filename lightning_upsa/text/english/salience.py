@@ -14,11 +14,14 @@ _REPORTING = word_set(  # when and by whom a thing was reported, which is not th
 
 
 class Salience:
+    """Weighs words for a summary, by their position, their kind and how typical of the corpus they are."""
+
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.counts = dict(zip(vocabulary.words[SPECIALS:], vocabulary.counts[SPECIALS:], strict=True))
         self.total = sum(self.counts.values())
 
     def __call__(self, sentence: Sentence) -> list[float]:
+        """Return a weight for each word of the sentence."""
         words = sentence.words
         return [
             -1.2 * log1p(at / 10)  # a sentence of news opens with what matters
@@ -31,7 +34,7 @@ class Salience:
         ]
 
     def _keyness(self, word: str) -> float:
-        """How much commoner the word is in the corpus than in English at large. With no corpus, about 0."""
+        """Return the log of how much commoner a word is in the corpus than in English. With no corpus it is about 0."""
         if word not in self.counts or word not in frequencies():
             return 0
         return max(min(log((self.counts[word] + 2) / (self.total * frequencies()[word] + 2)), 2), -2)

@@ -1,4 +1,4 @@
-"""The small errors that writers make, and the sentences that would put each right."""
+"""Propose sentences that each correct one small error, for the word search of `correct`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
@@ -18,18 +18,22 @@ _SPARE = word_set("a an the to of for in on about that it is are be")
 
 
 def misspellings(words: Words, source: Sentence) -> Iterator[Words]:
-    return _replacing(words, source, spellings)
+    """Yield the sentence with one misspelled word replaced by a likely spelling."""
+    return _replace_each_word(words, source, spellings)
 
 
 def inflections(words: Words, source: Sentence) -> Iterator[Words]:
-    return _replacing(words, source, _forms)
+    """Yield the sentence with one word in another of its forms."""
+    return _replace_each_word(words, source, _forms)
 
 
 def confusions(words: Words, source: Sentence) -> Iterator[Words]:
-    return _replacing(words, source, lambda word: _fellows(word, _CONFUSED))
+    """Yield the sentence with one word replaced by a word that it is often confused with."""
+    return _replace_each_word(words, source, lambda word: _same_group(word, _CONFUSED))
 
 
 def omissions(words: Words, source: Sentence) -> Iterator[Words]:
+    """Yield the sentence with one function word or comma inserted where it may be missing."""
     for at, (before, word) in enumerate(zip(("", *words), words, strict=False)):
         parts, missing = {part for part, _ in readings(word)} if word not in FUNCTION_WORDS else set(), []
         if parts & {"NOUN", "ADJ"} and before not in english.DETERMINERS:
@@ -46,23 +50,27 @@ def omissions(words: Words, source: Sentence) -> Iterator[Words]:
 
 
 def extras(words: Words, source: Sentence) -> Iterator[Words]:
+    """Yield the sentence without one function word or repeated word that may be superfluous."""
     for at, word in enumerate(words):
-        if len(words) > 2 and word in _plain(source) and (word in _SPARE or words[at - 1 : at] == (word,)):
+        if len(words) > 2 and word in _editable_words(source) and (word in _SPARE or words[at - 1 : at] == (word,)):
             yield (*words[:at], *words[at + 1 :])
 
 
-def _replacing(words: Words, source: Sentence, others: Callable[[str], Iterable[Words]]) -> Iterator[Words]:
-    """Names stay. A word that an edit brought in may be put right in its turn."""
+def _replace_each_word(words: Words, source: Sentence, others: Callable[[str], Iterable[Words]]) -> Iterator[Words]:
+    """Yield the sentence with one word replaced by one of its `others`, and "a" or "an" before it made to fit.
+
+    Names stay. A word that an edit brought in may be corrected in its turn.
+    """
     for at, word in enumerate(words):
-        if word in _plain(source) or word not in source.words:
+        if word in _editable_words(source) or word not in source.words:
             for new in others(word):
                 before = (article(new[0]),) if words[at - 1 : at] == (article(word),) else words[at - 1 : at]
                 yield (*words[: max(at - 1, 0)], *before, *new, *words[at + 1 :])
 
 
 @lru_cache(1 << 10)
-def _plain(source: Sentence) -> frozenset[str]:
-    """The words in lower case, and the first if it is an ordinary one."""
+def _editable_words(source: Sentence) -> frozenset[str]:
+    """Return the words that were typed in lower case, and the first word if it is an ordinary one."""
     first = source.words[:1] if source.words[0] in FUNCTION_WORDS or readings(source.words[0]) else ()
     named = {
         word
@@ -74,7 +82,7 @@ def _plain(source: Sentence) -> frozenset[str]:
 
 @lru_cache(1 << 14)
 def _forms(word: str) -> tuple[Words, ...]:
-    if fellows := _fellows(word, _AGREEING):
+    if fellows := _same_group(word, _AGREEING):
         return fellows
     forms = {"NOUN": ("", "s"), "VERB": ("", "s", "ing", "ed", "en")}
     lemmas = [(lemma, part) for (part, _), lemma in readings(word).items() if word not in FUNCTION_WORDS]
@@ -83,6 +91,7 @@ def _forms(word: str) -> tuple[Words, ...]:
     return tuple((new,) for new in dict.fromkeys(found) if new and new != word)
 
 
-def _fellows(word: str, groups: str) -> tuple[Words, ...]:
+def _same_group(word: str, groups: str) -> tuple[Words, ...]:
+    """Return the other members of the word's groups. In `groups`, a "|" separates one from the next."""
     members = (group.split() for group in groups.split("|"))
     return tuple((other,) for group in members if word in group for other in group if other != word)

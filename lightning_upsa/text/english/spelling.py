@@ -1,4 +1,4 @@
-"""The words that a misspelling may stand for."""
+"""Suggest the words that a misspelling may stand for."""
 
 from functools import cache, lru_cache
 from itertools import islice
@@ -27,7 +27,7 @@ _RUN_TOGETHER |= {word.replace("'", ""): (word,) for word in ("don't", "doesn't"
 
 @lru_cache(1 << 14)
 def spellings(word: str) -> tuple[Words, ...]:
-    """Likeliest first. Empty for a word that is spelled right."""
+    """Return the likely corrections of a word, likeliest first, or none if it is spelled right."""
     if word in _RUN_TOGETHER:
         return (_RUN_TOGETHER[word],)
     share = frequencies().get(word, 0)
@@ -52,7 +52,10 @@ def spellings(word: str) -> tuple[Words, ...]:
 
 @cache
 def _known() -> list[str]:
-    """Those that the dictionary has too, since the frequent ones include names and misspellings."""
+    """Return the words that may be suggested.
+
+    All but the commonest must be in the dictionary, since frequent words include names and misspellings.
+    """
     words = (word for word in islice(frequencies(), KNOWN) if word.replace("'", "").isalpha())
     return [
         word

@@ -1,4 +1,4 @@
-"""Stand-ins, X1, X2 and so on, for what a model should not read or cannot write."""
+"""Replace what a model should not read or cannot write with stand-ins, X1, X2 and so on, and put it back."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Hidden(NamedTuple):
 
 
 class StandIns:
-    """Those of one source. With `elements`, an inline element is hidden whole, and otherwise only its tags."""
+    """The stand-ins of one source. With `elements`, an inline element is hidden whole, and otherwise only its tags."""
 
     def __init__(self, source: str, elements: bool = True, terms: Sequence[regex.Pattern] = ()) -> None:
         self.elements, self.terms = elements, terms
@@ -33,7 +33,7 @@ class StandIns:
             self.first.setdefault(one.text, self.hidden.setdefault(one, len(self.hidden) + 1))
 
     def hide(self, text: str) -> str:
-        """Return the source, or a rewrite of it, as a model reads it."""
+        """Return the source, or a rewrite of it, with stand-ins in place of the hidden strings."""
         for start, stop in reversed(self._spans(text)):
             one = _hidden(text, start, stop)
             if number := self.hidden.get(one) or self.first.get(one.text):
@@ -41,7 +41,7 @@ class StandIns:
         return text
 
     def show(self, draft: str) -> str:
-        """Return a draft with what its stand-ins stand for."""
+        """Return a draft with each stand-in replaced by the string that it stands for."""
         numbered = {number: one for one, number in self.hidden.items()}
 
         def shown(match: regex.Match) -> str:
@@ -51,7 +51,7 @@ class StandIns:
         return _STAND_IN.sub(shown, draft)
 
     def _spans(self, text: str) -> list[tuple[int, int]]:
-        """Return them in order, with those that touch joined."""
+        """Return the spans to hide, in order, with those that touch joined."""
         found = [(one.start, one.stop) for one in markup_spans(text, self.elements)]
         found += [(one.start, one.stop) for one in spans(text) if _OPAQUE.search(one.text)]
         found += [match.span() for term in self.terms for match in term.finditer(text)]

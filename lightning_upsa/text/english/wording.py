@@ -1,4 +1,4 @@
-"""How much the wording of a rewrite differs from its source's."""
+"""Measure how much the wording of a rewrite differs from its source's."""
 
 from functools import lru_cache
 
@@ -24,15 +24,15 @@ _MEANT = word_set("who whom whose when where why not no without because before a
 
 @lru_cache(1 << 12)
 def real_words(text: str) -> Words:
-    """Without what makes no real difference: marks, articles, fillers, contractions and spellings."""
+    """Return the text's words without marks, articles and fillers, with contractions and short forms spelled out."""
     long = (_SHORT.get(word) or _NOT.sub(" not", word) for word in tokenize(text).words if is_word(word))
     return tuple(word for word in " ".join(long).replace("-", " ").split() if word not in _FILLERS)
 
 
 def is_trivial(source: str, text: str) -> bool:
-    """Whether a reader would see no new word and no new structure."""
+    """Return whether a reader would see no new word and no new structure in the rewrite."""
     old, new = real_words(source), real_words(text)
-    if "".join(old) == "".join(new) or (sorted(old) == sorted(new) and _affirmed(old) == _affirmed(new)):
+    if "".join(old) == "".join(new) or (sorted(old) == sorted(new) and _without_not(old) == _without_not(new)):
         return True
     old, new = (tuple(word for word in words if word not in _POINTING) for words in (old, new))
     return len(old) == len(new) and all(map(_is_same_word, old, new))
@@ -42,8 +42,8 @@ def _is_same_word(a: str, b: str) -> bool:
     return {a, b} in _CONTRACTED or _BRITISH.sub("", a) == _BRITISH.sub("", b) or (b,) in spellings(a)
 
 
-def _affirmed(words: Words) -> Words:
-    """ "Why has it not" only spells out "why hasn't it"."""
+def _without_not(words: Words) -> Words:
+    """Return the words without "not", whose place may differ: "why has it not" only spells out "why hasn't it"."""
     return tuple(word for word in words if word != "not")
 
 
@@ -64,4 +64,5 @@ def is_content(word: str) -> bool:
 
 
 def content_stems(words: Words) -> list[str]:
+    """Return the stems of the content words, with "not" for each negation."""
     return ["not" if is_negation(word) else stem(word)[0] for word in words if is_content(word)]

@@ -18,6 +18,7 @@ _TAGS = {
 
 
 def word_set(*groups: str) -> frozenset[str]:
+    """Return the set of the words in some space-separated strings."""
     return frozenset(" ".join(groups).split())
 
 
@@ -39,11 +40,13 @@ _NEGATIONS = word_set("not no never none nothing nobody neither nor cannot witho
 
 
 def table_lines(name: str) -> list[str]:
+    """Return the lines of a file in `tables`, without blank lines and comments."""
     text = (Path(__file__).parent / "tables" / name).read_text(encoding="utf-8")
     return [line for line in text.splitlines() if line and not line.startswith("#")]
 
 
 def with_boundaries(words: Words) -> Words:
+    """Return the words between the markers for the start and the end of a text."""
     return (OPEN, *words, CLOSE)
 
 
@@ -53,7 +56,10 @@ def is_negation(word: str) -> bool:
 
 @lru_cache(1 << 16)
 def inflect(lemma: str, part: str, form: str) -> str | None:
-    """`form` is "", "s", "ing", "ed" (the past) or "en" (the participle)."""
+    """Return a lemma's form as some part of speech, or None if the dictionary lacks it.
+
+    `form` is "", "s", "ing", "ed" (the past) or "en" (the participle).
+    """
     if not form:
         return lemma
     found, tag = lexicon().getAllInflections(lemma, part), _TAGS[part][form]
@@ -62,12 +68,12 @@ def inflect(lemma: str, part: str, form: str) -> str | None:
 
 @lru_cache(1 << 17)
 def readings(word: str) -> dict[tuple[str, str], str]:
-    """The lemma for each (part of speech, form) that a word can be. Empty for a word that the dictionary lacks."""
+    """Return the lemma for each (part of speech, form) that a word can be, or nothing if the dictionary lacks it."""
     return dict(_readings(word))
 
 
 def is_listed(word: str) -> bool:
-    """Whether it has any reading, which is far quicker to tell than which."""
+    """Return whether a word has any reading, which is far quicker to tell than which readings it has."""
     return any(_readings(word))
 
 
@@ -81,7 +87,7 @@ def _readings(word: str) -> Iterator[tuple[tuple[str, str], str]]:
 
 @lru_cache(1 << 17)
 def stem(word: str) -> tuple[str, str]:
-    """A word's likeliest lemma and form. Only nouns and verbs are reduced: bigger is not big."""
+    """Return a word's likeliest lemma and form. Only nouns and verbs are reduced: bigger is not big."""
     found = readings(word)
     # A word that is a noun as it stands, such as news or goods, is no inflection of another.
     if ("VERB", "") in found or (("NOUN", "") in found and not word.endswith("ing")):
@@ -94,7 +100,7 @@ def stem(word: str) -> tuple[str, str]:
 
 
 def article(word: str) -> str:
-    """Whether "a" or "an" goes before an ordinary word."""
+    """Return "a" or "an", whichever goes before an ordinary word."""
     silent = word.startswith(("hour", "honest", "honor", "honour", "heir"))
     sounded = word.startswith(("uni", "use", "usu", "uti", "eu", "one", "once")) and not word.startswith(
         ("unin", "unim")
