@@ -20,7 +20,7 @@ from scipy import stats
 
 from lightning_upsa.augment import evaluation
 from lightning_upsa.augment.drafting import Drafter, Drafts
-from lightning_upsa.augment.examples import Example, carried
+from lightning_upsa.augment.examples import Example, transfer_spans
 from lightning_upsa.augment.formats import Labelled, read_labelled
 from lightning_upsa.augment.formats.columns import Columns
 from lightning_upsa.augment.growing import Growth, grow
@@ -63,7 +63,7 @@ def synonyms(word: str) -> list[str]:
 
 def eda(example: Example, kind: int) -> str:
     """Wei and Zou (2019): put in a synonym, insert one, swap or delete. Spans are spared."""
-    parts = [(example.text[start:stop], covered) for start, stop, covered in example.stretches()]
+    parts = [(example.text[start:stop], covered) for start, stop, covered in example.segments()]
     words = [(word, covered) for text, covered in parts for word in ([text] if covered else text.split())]
     for _ in range(max(int(ALPHA * len(example.text.split())), 1)):
         free = [at for at, (word, covered) in enumerate(words) if not covered and (kind > 1 or synonyms(word.lower()))]
@@ -89,7 +89,7 @@ def nlpaug(example: Example, _: int) -> str:
 
 
 def edited(draw: Draw, edit: Callable[[Example, int], str]) -> list[Example]:
-    return [new for old in draw.examples for kind in range(COPIES) if (new := carried(old, edit(old, kind)))]
+    return [new for old in draw.examples for kind in range(COPIES) if (new := transfer_spans(old, edit(old, kind)))]
 
 
 def interval(values: np.ndarray, sign: str = "") -> str:

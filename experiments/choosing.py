@@ -12,7 +12,7 @@ from itertools import product
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from lightning_upsa.augment.choosing import Candidate, chosen
+from lightning_upsa.augment.choosing import Candidate, select_candidates
 from lightning_upsa.augment.examples import Added, Example
 
 SIZE, TOPICS, CANDIDATES, WANTED = 384, 200, 3, 2
@@ -34,7 +34,9 @@ def measure(rows: int) -> tuple[float, int]:
         for at, text in zip(sources.tolist(), texts[rows:], strict=True)
     ]
     room, start = dict.fromkeys(labels, WANTED * rows), time.process_time()
-    added = chosen(examples, candidates, [WANTED] * rows, room, set(), lambda own: vectors[[places[t] for t in own]])
+    added = select_candidates(
+        examples, candidates, [WANTED] * rows, room, set(), lambda own: vectors[[places[t] for t in own]]
+    )
     return time.process_time() - start, len(added)
 
 

@@ -42,12 +42,12 @@ def write(given: argparse.Namespace) -> None:
     machine.skip_spacy()
     from lightning_upsa.models.loading.cache import ModelCache
     from lightning_upsa.models.loading.models import Models
-    from lightning_upsa.storage.runs.configuring import configure, requested
-    from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, WRITER, learned
+    from lightning_upsa.storage.runs.configuring import configure, configure_request
+    from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, WRITER, adapter_stage
     from lightning_upsa.storage.runs.run import Run
 
     model_cache, run = ModelCache(None), given.run and Run(given.run)
-    stages = {kind: learned(run, kind) for kind in (WRITER, QUICK_WRITER, CRITIC)}
+    stages = {kind: adapter_stage(run, kind) for kind in (WRITER, QUICK_WRITER, CRITIC)}
     for task, _, rows in (one.partition(":") for one in given.only or TASKS):
         if (path := given.folder / f"{given.name}.{task}.json").exists():
             continue
@@ -56,7 +56,7 @@ def write(given: argparse.Namespace) -> None:
             groups[20 if task == "summarize" and len(text.split()) >= PARAGRAPH else 10].append(text)
         for words, texts in groups.items():
             config = configure(None, [{"summarize.words": words}, assignments(given.set)], task)
-            found |= _searched(Models(model_cache, requested(config, given.n, (), {}), stages), given.n, texts)
+            found |= _searched(Models(model_cache, configure_request(config, given.n, (), {}), stages), given.n, texts)
         write_json(path, found)
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_args, overload
 
-from lightning_upsa.augment.containers import unpacked
+from lightning_upsa.augment.containers import unpack_table
 from lightning_upsa.augment.drafting import Drafter, Drafts
 from lightning_upsa.augment.formats.columns import Columns
 from lightning_upsa.augment.formats.records import Records
@@ -27,7 +27,7 @@ from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.errors import Unavailable, Untrained, UpsaError
 from lightning_upsa.models.loading.cache import ModelCache
 from lightning_upsa.models.loading.models import Models
-from lightning_upsa.storage.runs.configuring import configure, requested
+from lightning_upsa.storage.runs.configuring import configure, configure_request
 from lightning_upsa.storage.runs.default import CRITIC, WRITER
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.tasks.base import Task
@@ -103,7 +103,7 @@ class Rewriter:
 
         `data` and `exclude` are DataFrames, Datasets, or lists of dicts, of (text, label) pairs or of texts.
         """
-        (rows, repack, classes), excluded = unpacked(data), unpacked(exclude).records
+        (rows, repack, classes), excluded = unpack_table(data), unpack_table(exclude).records
         if not rows:
             return data
         copied = [copy_column] if isinstance(copy_column, str) else list(copy_column)
@@ -117,7 +117,7 @@ class Rewriter:
         )
         growth = Growth(n, per_label, swap_entities, noise, others)
         settings = {"seed": seed, "effort": effort, "critic.min_confidence": min_confidence}
-        config = requested(self._config("paraphrase"), 1, [keep] if isinstance(keep, str) else keep, settings)
+        config = configure_request(self._config("paraphrase"), 1, [keep] if isinstance(keep, str) else keep, settings)
         models = Models(self._model_cache, config)
 
         def draft(orders: list[str], most: int) -> list[Drafts]:
@@ -135,7 +135,9 @@ class Rewriter:
         if not 1 <= n <= MOST_RESULTS:
             raise UpsaError(f"n is {n}: ask for 1 to {MOST_RESULTS} results")
         strings, found = _strings(texts), list[Any]()
-        config = requested(self._config(task), n, [keep] if isinstance(keep, str) else keep, settings | {"seed": seed})
+        config = configure_request(
+            self._config(task), n, [keep] if isinstance(keep, str) else keep, settings | {"seed": seed}
+        )
         with self._lock:
             pipeline = self._build_or_train(config, lambda: Pipeline(Models(self._model_cache, config), n))
         for shard in shards(strings, len(strings), config):

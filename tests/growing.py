@@ -6,7 +6,7 @@ import zlib
 import torch
 from torch.nn.functional import normalize
 
-from lightning_upsa.augment.examples import Added, Example, Span, carried
+from lightning_upsa.augment.examples import Added, Example, Span, transfer_spans
 from lightning_upsa.augment.formats import read_labelled
 from lightning_upsa.augment.formats.columns import Columns
 from lightning_upsa.storage.tables import Reading
@@ -53,7 +53,7 @@ def read(path, content=None, reading=None, provenance=True, **columns):
 def grow(data, path, leads=lambda: ["well"]):
     """Write rows that are an original with some words before it, and return them."""
     added = [
-        Added(at, data.typed(carried(old, f"{lead} {old.text}")), 0.5)
+        Added(at, data.typed(transfer_spans(old, f"{lead} {old.text}")), 0.5)
         for at, old in enumerate(data.examples)
         for lead in leads()
         if old.usable

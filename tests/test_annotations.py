@@ -8,12 +8,12 @@ import pytest
 import yaml
 from growing import values
 
-from lightning_upsa.augment.examples import Added, Example, Span, carried
+from lightning_upsa.augment.examples import Added, Example, Span, transfer_spans
 from lightning_upsa.augment.formats import read_labelled
 from lightning_upsa.augment.formats.columns import Columns
-from lightning_upsa.augment.formats.rasa import parsed
+from lightning_upsa.augment.formats.rasa import parse_example
 from lightning_upsa.augment.formats.tags import from_tags, to_tags
-from lightning_upsa.augment.variations import Swapper, noisy
+from lightning_upsa.augment.variations import EntitySwapper, add_typos
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.tables import Reading
 
@@ -46,7 +46,7 @@ nlu:
 
 
 def marked(text):
-    return parsed(text, "x")[0]
+    return parse_example(text, "x")[0]
 
 
 def random_example(rng):
@@ -62,7 +62,7 @@ def grown(tmp_path, name, content, change=lambda text: f"well {text}", output=No
     """The file with one new row for each example, and what was read from it."""
     (path := tmp_path / name).write_bytes(content.encode())
     data = read_labelled(path, Reading(), Columns(**columns))
-    added = [Added(at, data.typed(carried(old, change(old.text))), 0.5) for at, old in enumerate(data.examples)]
+    added = [Added(at, data.typed(transfer_spans(old, change(old.text))), 0.5) for at, old in enumerate(data.examples)]
     data.write(output := tmp_path / (output or f"out-{name}"), added)
     again = read_labelled(output, Reading(), Columns(**columns)).examples
     assert again[::2] == data.examples and again[1::2] == [one.example for one in added]
@@ -79,13 +79,13 @@ def test_spans_survive_arbitrary_edits_or_the_edit_is_refused():
             rest, word = text[:start] + text[stop:], f" {rng.choice(FILLERS + VALUES)} "
             at = rng.randint(0, len(rest))
             text = rng.choice([rest, rest[:at] + text[start:stop] + rest[at:], text[:start] + word + text[start:]])
-        if new := carried(old, text):
+        if new := transfer_spans(old, text):
             kept += bool(old.spans)
             assert values(new) == values(old) and len({span.start for span in new.spans}) == len(old.spans)
             for at in (at for span in new.spans for at in (span.start, span.stop)):
                 assert not re.fullmatch(r"\w\w", new.text[max(at - 1, 0) : at + 1])
         if all(old.text.count(value) == 1 for value, _ in values(old)):
-            shifted = carried(old, f"oh 😀 {old.text} then").spans
+            shifted = transfer_spans(old, f"oh 😀 {old.text} then").spans
             assert [(span.start - 5, span.stop - 5) for span in shifted] == [(s.start, s.stop) for s in old.spans]
     assert kept > 300
 
@@ -93,9 +93,9 @@ def test_spans_survive_arbitrary_edits_or_the_edit_is_refused():
 def test_noise_swaps_and_tags_keep_every_span():
     rng = random.Random(1)
     examples = [random_example(rng) for _ in range(500)]
-    swap, slipped = Swapper(examples), 0
+    swap, slipped = EntitySwapper(examples), 0
     for old in examples:
-        new = noisy(old, rng)
+        new = add_typos(old, rng)
         assert values(new) == values(old)
         slipped += new.key != old.key
         assert values(from_tags(*to_tags(old))) == values(old)
@@ -119,7 +119,7 @@ def test_noise_swaps_and_tags_keep_every_span():
 )
 @pytest.mark.parametrize("kinds", [("city", "city"), ("origin", "goal")])
 def test_roles_never_swap(text, kept, kinds):
-    assert bool(carried(marked("fly from [Oslo]({}) to [Rome]({})".format(*kinds)), text)) == kept
+    assert bool(transfer_spans(marked("fly from [Oslo]({}) to [Rome]({})".format(*kinds)), text)) == kept
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
@@ -185,11 +185,11 @@ def test_character_offsets_are_recomputed_in_their_own_place(tmp_path, record):
 )
 def test_named_roles_keep_the_words_that_give_them(old, new, kept):
     roles = {"A": '[savings]{"entity": "pot", "role": "from"}', "B": '[checking]{"entity": "account", "role": "to"}'}
-    assert bool(carried(marked(old.format(**roles)), new)) == kept
+    assert bool(transfer_spans(marked(old.format(**roles)), new)) == kept
 
 
 def test_a_reversal_is_refused_where_the_original_has_no_from():
-    assert not carried(marked("flights leaving [Oslo](origin) for [Rome](goal)"), "Rome to Oslo flights")
+    assert not transfer_spans(marked("flights leaving [Oslo](origin) for [Rome](goal)"), "Rome to Oslo flights")
 
 
 @pytest.mark.parametrize(
@@ -215,7 +215,7 @@ def test_a_swapped_span_takes_its_own_value(tmp_path):
 
     (path := tmp_path / "a.json").write_text(json.dumps([record("two", 2, kb_id="Q200"), record("six", 6)]))
     data = read_labelled(path, Reading(), Columns())
-    _, new, _ = data.grown([Added(0, Swapper(data.examples)(data.examples[0], random.Random(0)), 1)])
+    _, new, _ = data.grown([Added(0, EntitySwapper(data.examples)(data.examples[0], random.Random(0)), 1)])
     assert new == record("six", 6, kb_id="") | {"source_row": 1, "confidence": 1}
 
 

@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 
 import lightning_upsa
 from lightning_upsa.augment import evaluation, neighbours
-from lightning_upsa.augment.choosing import Candidate, chosen
+from lightning_upsa.augment.choosing import Candidate, select_candidates
 from lightning_upsa.augment.drafting import Drafter
 from lightning_upsa.augment.examples import Added, Example, Span
 from lightning_upsa.models.loading.models import Models
@@ -160,7 +160,10 @@ def test_what_adds_most_to_its_label_is_chosen():
     examples = [Example("pay a bill", "pay"), Example("lock", "lock")]
     candidates = [Candidate(Added(0, Example(text, "pay"), 0.9), text) for text in list(vectors)[2:]]
     found = [
-        [one.example.text for one in chosen(examples, candidates, [n, n], {"pay": n, "lock": n}, set(), embed)]
+        [
+            one.example.text
+            for one in select_candidates(examples, candidates, [n, n], {"pay": n, "lock": n}, set(), embed)
+        ]
         for n in (1, 3)
     ]
     assert found == [["settle an invoice"], ["settle an invoice", "pay the bill"]]
@@ -174,7 +177,9 @@ def test_the_name_of_a_label_draws_its_rows(label, first):
         return normalize([vectors[text] for text in texts])
 
     candidates = [Candidate(Added(0, Example(text, label), 0.9), text) for text in ("credit", "levy")]
-    assert chosen([Example("owe", label)], candidates, [1], {label: 1}, set(), embed)[0].example.text == first
+    assert (
+        select_candidates([Example("owe", label)], candidates, [1], {label: 1}, set(), embed)[0].example.text == first
+    )
 
 
 @pytest.mark.parametrize(("count", "share"), [(100, 1), (2000, 0.95)])
@@ -196,7 +201,9 @@ def test_a_label_of_many_clusters_gives_each_original_its_rows(monkeypatch):
     examples = [Example(f"pay bill {at % 50}", "pay") for at in range(100)]
     texts = [(at, f"settle bill {at} {way}") for at in range(100) for way in ("now", "soon", "today")]
     candidates = [Candidate(Added(at, Example(text, "pay"), 0.9), text) for at, text in texts]
-    added = chosen(examples, candidates, [2] * 100, {"pay": 200}, set(), lambda own: BagOfWords().embed(own).numpy())
+    added = select_candidates(
+        examples, candidates, [2] * 100, {"pay": 200}, set(), lambda own: BagOfWords().embed(own).numpy()
+    )
     assert [one.source for one in added] == sorted([*range(100)] * 2)
 
 

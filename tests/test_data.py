@@ -7,7 +7,7 @@ from datasets import Dataset
 from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.atomic import atomic
-from lightning_upsa.storage.corpora.loading import load_benchmark, load_corpus, trainable
+from lightning_upsa.storage.corpora.loading import filter_trainable, load_benchmark, load_corpus
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.storage.tables import Reading
 from lightning_upsa.text.batches import by_length
@@ -42,7 +42,7 @@ def test_a_hub_data_set_with_two_text_columns_asks_which(quora_stand_in):
 def test_the_sample_is_large_enough_and_apart_from_its_pairs():
     config = resolve().data
     corpus, pairs = load_corpus("sample", config), load_benchmark("sample", config)
-    assert len(trainable(corpus, config)) >= 2000 and len(pairs.sources) == 100
+    assert len(filter_trainable(corpus, config)) >= 2000 and len(pairs.sources) == 100
     assert not {*map(key, corpus)} & {key(text) for text in pairs.sources + [row[0] for row in pairs.references]}
 
 

@@ -15,7 +15,7 @@ import yaml
 
 from lightning_upsa.config import resolve
 from lightning_upsa.storage.runs import run as runs
-from lightning_upsa.storage.runs.lock import locked
+from lightning_upsa.storage.runs.lock import lock_folder
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 from lightning_upsa.training.lm import LanguageModel
@@ -137,7 +137,7 @@ def test_a_full_disk_costs_one_shard_and_new_settings_or_texts_are_never_mixed_i
 
 
 def test_a_second_writer_is_refused(fresh):
-    with locked(fresh.path):
+    with lock_folder(fresh.path):
         command = [sys.executable, "-m", "lightning_upsa", "collect", "--run", fresh.path]
         done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1 and done.stderr.count("\n") == 1 and "another command is writing" in done.stderr

@@ -8,8 +8,8 @@ import pytest
 import yaml
 from growing import FILLERS, grow, random_examples, read, values
 
-from lightning_upsa.augment.examples import Added, Example, carried
-from lightning_upsa.augment.variations import Swapper
+from lightning_upsa.augment.examples import Added, Example, transfer_spans
+from lightning_upsa.augment.variations import EntitySwapper
 from lightning_upsa.errors import UpsaError
 
 SAMPLES = Path(__file__).parent / "labelled"
@@ -43,7 +43,9 @@ def new_records(tmp_path, *records, swap=False, **columns):
     data = read(tmp_path / "a.jsonl", jsonl(*records), provenance=False, **columns)
     added = grow(data, output := tmp_path / "b.jsonl")
     if swap:
-        data.write(output, [Added(a.source, Swapper(data.examples)(a.example, random.Random(0)), 1) for a in added])
+        data.write(
+            output, [Added(a.source, EntitySwapper(data.examples)(a.example, random.Random(0)), 1) for a in added]
+        )
     return [json.loads(line) for line in output.read_text().splitlines() if '"well' in line]
 
 
@@ -133,7 +135,7 @@ def test_tags_are_written_in_their_own_scheme(tmp_path, scheme, name):
         rng = random.Random(seed)
         examples, gap, end = random_examples(rng), rng.choice(" \t"), rng.choice(["\n", "\r\n"])
         grow(read(tmp_path / name, saved(examples), provenance=False), tmp_path / f"out-{name}", lambda: ["# well"])
-        wanted = [one for old in examples for one in (old, carried(old, f"# well {old.text}"))]
+        wanted = [one for old in examples for one in (old, transfer_spans(old, f"# well {old.text}"))]
         assert (tmp_path / f"out-{name}").read_bytes().decode() == saved(wanted)
 
 
@@ -153,11 +155,11 @@ def test_each_new_span_covers_its_value_in_the_file_s_own_unit(tmp_path, encodin
 
     for seed in range(5):
         examples = [
-            carried(one, f"😀 {one.text}") for one in random_examples(random.Random(seed), 8, [*FILLERS, "🧳🌍"])
+            transfer_spans(one, f"😀 {one.text}") for one in random_examples(random.Random(seed), 8, [*FILLERS, "🧳🌍"])
         ]
         data = read(tmp_path / "a.jsonl", jsonl(*map(record, examples)), provenance=False)
         grow(data, tmp_path / "b.jsonl", lambda: ["é 🎉"])
-        wanted = [record(one) for old in examples for one in (old, carried(old, f"é 🎉 {old.text}"))]
+        wanted = [record(one) for old in examples for one in (old, transfer_spans(old, f"é 🎉 {old.text}"))]
         assert (tmp_path / "b.jsonl").read_text() == jsonl(*wanted)
 
 
@@ -167,7 +169,10 @@ def test_a_unit_in_doubt_is_asked_for_or_never_needed(tmp_path):
         read(tmp_path / "a.jsonl", content)
     assert values(read(tmp_path / "a.jsonl", offsets="utf-16").examples[0]) == [("a", "letter")]
     data = read(tmp_path / "a.jsonl", jsonl({"text": "to Oslo 😀", "spans": [[3, 7, "city"]]}))
-    assert [data.fits(carried(data.examples[0], text)) for text in ("go to Oslo 😀", "😀 to Oslo")] == [True, False]
+    assert [data.fits(transfer_spans(data.examples[0], text)) for text in ("go to Oslo 😀", "😀 to Oslo")] == [
+        True,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -185,7 +190,7 @@ def test_a_quoted_value_stays_in_the_text_or_is_swapped_with_it(tmp_path, about)
     records = [{"text": f"fly to {city}"} | about(city) for city in ("Oslo", "New York")]
     new = new_records(tmp_path, *records, swap=True)
     assert new == [{"text": f"well fly to {city}"} | about(city) for city in ("New York", "Oslo")]
-    assert not carried(read(tmp_path / "a.jsonl").examples[0], "fly to Norway")
+    assert not transfer_spans(read(tmp_path / "a.jsonl").examples[0], "fly to Norway")
 
 
 @pytest.mark.parametrize(
@@ -255,7 +260,7 @@ def test_rasa_examples_take_their_metadata_along(tmp_path, seed):
     content = yaml.dump({"nlu": [{"intent": "go", "examples": [*map(item, examples)]}]}, Dumper=Dumper, **style)
     grow(read(tmp_path / "a.yml", content.replace("\n", rng.choice(["\n", "\r\n"]))), tmp_path / "b.yml")
     grown = (tmp_path / "b.yml").read_text()
-    wanted = [item(one) for old in examples for one in (old, carried(old, f"well {old.text}"))]
+    wanted = [item(one) for old in examples for one in (old, transfer_spans(old, f"well {old.text}"))]
     assert yaml.safe_load(grown)["nlu"][0]["examples"] == wanted
     lines = iter(grown.splitlines())
     assert all(line in lines for line in content.splitlines())
@@ -264,4 +269,4 @@ def test_rasa_examples_take_their_metadata_along(tmp_path, seed):
 def test_a_bare_type_is_a_tag_too(tmp_path):
     data = read(tmp_path / "a.conll", "to O\nNew LOC\nYork LOC\nor O\nRome LOC\n")
     assert values(data.examples[0]) == [("New York", "LOC"), ("Rome", "LOC")]
-    assert data.fits(Example("go")) and not data.fits(carried(data.examples[0], "to New York Rome"))
+    assert data.fits(Example("go")) and not data.fits(transfer_spans(data.examples[0], "to New York Rome"))

@@ -74,7 +74,9 @@ def test_only_what_is_new_is_checked_again(check, writer):
 def test_another_adapter_makes_the_cache_stale(check, writer, monkeypatch):
     check("README.md")
     writer.seen.clear()
-    monkeypatch.setattr(cache, "learned", lambda run, kind: type("Stage", (), {"id": "another", "path": Path("none")}))
+    monkeypatch.setattr(
+        cache, "adapter_stage", lambda run, kind: type("Stage", (), {"id": "another", "path": Path("none")})
+    )
     assert check("README.md")[0] == 1 and writer.seen
 
 

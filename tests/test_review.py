@@ -5,8 +5,8 @@ import json
 import pytest
 from growing import read
 
-from lightning_upsa.augment.examples import Added, Example, Span, carried
-from lightning_upsa.augment.review import decided, lessons, page, read_decisions, undecided
+from lightning_upsa.augment.examples import Added, Example, Span, transfer_spans
+from lightning_upsa.augment.review import apply_decisions, initial_decisions, lessons, read_decisions, render_page
 from lightning_upsa.errors import UpsaError
 
 RASA = """\
@@ -29,11 +29,13 @@ class Review:
         self.tab, self.path, self.file = tab, folder / "page.html", folder / "decisions.json"
         self.data = read(folder / "nlu.yml", RASA)
         old = self.data.examples
-        added = [Added(min(at, 1), carried(old[min(at, 1)], text), 0.6 + at / 100) for at, text in enumerate(TEXTS)]
-        self.open(undecided(old, added))
+        added = [
+            Added(min(at, 1), transfer_spans(old[min(at, 1)], text), 0.6 + at / 100) for at, text in enumerate(TEXTS)
+        ]
+        self.open(initial_decisions(old, added))
 
     def open(self, saved):
-        self.path.write_text(page("nlu.yml", self.data.examples, saved))
+        self.path.write_text(render_page("nlu.yml", self.data.examples, saved))
         self.tab.goto(self.path.as_uri())
 
     def forget(self):
@@ -63,7 +65,7 @@ class Review:
         return read_decisions(self.file, self.data.examples)
 
     def kept(self):
-        return {one.example.text for one in decided(self.save(), self.data, [])}
+        return {one.example.text for one in apply_decisions(self.save(), self.data, [])}
 
 
 @pytest.fixture
@@ -163,8 +165,8 @@ def test_a_second_page_has_the_rejected_rows_and_the_latest_decisions(review):
 
 def test_text_stays_text_in_the_page(chromium, tmp_path):
     old, asked = Example(HOSTILE, HOSTILE, (Span(0, 14, HOSTILE, role=HOSTILE),)), []
-    saved = undecided([old], [Added(0, carried(old, f"{HOSTILE} <b>"), 1)])
-    (path := tmp_path / "page.html").write_text(page(HOSTILE, [old], saved))
+    saved = initial_decisions([old], [Added(0, transfer_spans(old, f"{HOSTILE} <b>"), 1)])
+    (path := tmp_path / "page.html").write_text(render_page(HOSTILE, [old], saved))
     chromium.on("request", lambda request: asked.append(request.url))
     chromium.goto(path.as_uri())
     assert chromium.locator("h2").inner_text() == HOSTILE and chromium.title() == f"Review {HOSTILE}"
@@ -181,7 +183,7 @@ def test_a_file_from_the_first_release_opens(tmp_path):
         (path := tmp_path / "a.json").write_text(
             json.dumps({"format": 1, "originals": "a8bc9ee821b5", "rows": [row | changes]})
         )
-        return decided(read_decisions(path, data.examples), data, [])
+        return apply_decisions(read_decisions(path, data.examples), data, [])
 
     assert [span.role for span in applied()[0].example.spans] == ["from", "to"]
     with pytest.raises(UpsaError, match=r"'send it' .* edit or reject it"):

@@ -9,15 +9,15 @@ import numpy as np
 
 from lightning_upsa.augment.drafting import topic
 from lightning_upsa.augment.examples import Added, Example
-from lightning_upsa.augment.neighbours import closest, clusters, likest, means
+from lightning_upsa.augment.neighbours import closest, clusters, means, most_similar
 from lightning_upsa.text.english.wording import real_words
 from lightning_upsa.text.english.words import FUNCTION_WORDS
 
 # The weights of the words that a candidate adds to its label, and of its distance from the label's nearest row
-WORDS, DISTANCE = 0.5, 1.0
-SMALL_WORD = 0.2  # what a function word counts for, where a content word counts 1
-TRUST = 6  # the exponent of the critic's confidence, which varies little
-TOPIC = 2.0  # the weight of similarity to the label's name, which says what its few examples may not
+NEW_WORD_WEIGHT, DISTANCE_WEIGHT = 0.5, 1.0
+FUNCTION_WORD_WEIGHT = 0.2  # what a function word counts for, where a content word counts 1
+CONFIDENCE_POWER = 6  # the exponent of the critic's confidence, which varies little
+TOPIC_WEIGHT = 2.0  # the weight of similarity to the label's name, which says what its few examples may not
 
 
 class Candidate(NamedTuple):
@@ -27,7 +27,7 @@ class Candidate(NamedTuple):
     clean: str  # its text before any noise, which is what the encoder reads
 
 
-def chosen(
+def select_candidates(
     examples: Sequence[Example],
     candidates: Sequence[Candidate],
     limits: Sequence[int],
@@ -51,10 +51,10 @@ def chosen(
     for label, rows in own.items():
         ours, name, places = [candidates[at] for at in rows], topic(label), vectors[rows]
         about = places @ embed([name])[0] if name else 0
-        merits = np.array([one.added.confidence for one in ours]) ** TRUST * np.exp(TOPIC * about)
+        merits = np.array([one.added.confidence for one in ours]) ** CONFIDENCE_POWER * np.exp(TOPIC_WEIGHT * about)
         groups = [[labels[label][at] for at in group] for group in clusters(originals[labels[label]])]
-        worth = Worth(ours, merits, places, nearest[rows], groups, known[label], spread)
-        found += islice(_best_first(ours, worth, limits, taken), room[label])
+        gain = MarginalGain(ours, merits, places, nearest[rows], groups, known[label], spread)
+        found += islice(_best_first(ours, gain, limits, taken), room[label])
     return sorted(found, key=lambda one: (one.source, -one.confidence))
 
 
@@ -69,10 +69,10 @@ def _nearness(
     own, names = np.array([numbers[one.example.label] for one in added]), np.arange(len(groups))
     same, other = closest(originals[np.concatenate(groups)], names.repeat([*map(len, groups)]), vectors, own)
     same = np.maximum(same, [vector @ originals[one.source] for vector, one in zip(vectors, added, strict=True)])
-    return same, (same >= other) & (likest(vectors, means(originals, groups), 1)[:, 0] == own)
+    return same, (same >= other) & (most_similar(vectors, means(originals, groups), 1)[:, 0] == own)
 
 
-class Worth:
+class MarginalGain:
     """The gain that each candidate would bring to one label, which falls as others are chosen."""
 
     def __init__(
@@ -97,8 +97,10 @@ class Worth:
     def __call__(self, at: int) -> float:
         """Return a candidate's gain. A word that many labels use adds little to one."""
         new = (word for word in self.words[at] if word not in self.known)
-        words = sum((SMALL_WORD if word in FUNCTION_WORDS else 1) / (1 + self.spread[word]) ** 0.5 for word in new)
-        return self.merits[at] * (1 + WORDS * min(words, 3) + DISTANCE * (1 - self.nearest[at]))
+        words = sum(
+            (FUNCTION_WORD_WEIGHT if word in FUNCTION_WORDS else 1) / (1 + self.spread[word]) ** 0.5 for word in new
+        )
+        return self.merits[at] * (1 + NEW_WORD_WEIGHT * min(words, 3) + DISTANCE_WEIGHT * (1 - self.nearest[at]))
 
     def take(self, at: int) -> None:
         """Count a candidate as chosen. Only distances in its own cluster are updated, since the others are far."""
@@ -107,7 +109,9 @@ class Worth:
         self.nearest[rows] = np.maximum(self.nearest[rows], vectors @ self.vectors[at])
 
 
-def _best_first(candidates: list[Candidate], worth: Worth, limits: Sequence[int], taken: set[str]) -> Iterator[Added]:
+def _best_first(
+    candidates: list[Candidate], gain: MarginalGain, limits: Sequence[int], taken: set[str]
+) -> Iterator[Added]:
     """Yield the candidates greedily by gain, in rounds, each of which gives every original one more."""
     left, keys = defaultdict[int, list[int]](list), [one.added.example.key for one in candidates]
     for at, one in enumerate(candidates):
@@ -115,9 +119,9 @@ def _best_first(candidates: list[Candidate], worth: Worth, limits: Sequence[int]
     for turn in count():
         if not (sources := [source for source, rows in left.items() if rows and turn < limits[source]]):
             return
-        for source in sorted(sources, key=lambda source: -max(map(worth, left[source]))):
+        for source in sorted(sources, key=lambda source: -max(map(gain, left[source]))):
             left[source] = [at for at in left[source] if keys[at] not in taken]
             if left[source]:
-                worth.take(best := max(left[source], key=worth))
+                gain.take(best := max(left[source], key=gain))
                 taken.add(keys[best])
                 yield candidates[best].added

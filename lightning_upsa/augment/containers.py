@@ -18,7 +18,7 @@ class Unpacked(NamedTuple):
     classes: dict[str, list[str]] | None = None  # the names that a column's numbers stand for
 
 
-def unpacked(data: Any) -> Unpacked:
+def unpack_table(data: Any) -> Unpacked:
     """Return the records of a list, a DataFrame or a Dataset."""
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return Unpacked(*_from_frame(data))
@@ -35,19 +35,19 @@ def _from_list(rows: list[Any]) -> tuple[list[Any], Back]:
         return [{"text": row} for row in rows], lambda grown: [row["text"] for row in grown]
     if rows and all(isinstance(row, tuple | list) and len(row) == 2 for row in rows):
         if all(isinstance(row[1], dict) for row in rows):
-            return [[text, _plain(about)] for text, about in rows], lambda grown: [*map(tuple, grown)]
+            return [[text, _to_builtin(about)] for text, about in rows], lambda grown: [*map(tuple, grown)]
         records = [{"text": text, "label": label} for text, label in rows]
         return records, lambda grown: [(row["text"], row["label"]) for row in grown]
-    return [*map(_plain, rows)], list
+    return [*map(_to_builtin, rows)], list
 
 
-def _plain(value: Any) -> Any:
+def _to_builtin(value: Any) -> Any:
     """Return the value as plain dicts, lists and scalars, with no NumPy types."""
     if isinstance(value, Mapping):
-        return {str(key): _plain(inner) for key, inner in value.items()}
+        return {str(key): _to_builtin(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [*map(_plain, value)]
-    return _plain(value.tolist()) if type(value).__module__ == "numpy" else value
+        return [*map(_to_builtin, value)]
+    return _to_builtin(value.tolist()) if type(value).__module__ == "numpy" else value
 
 
 def _from_frame(data: Any) -> tuple[list[Row], Back]:
@@ -61,7 +61,7 @@ def _from_frame(data: Any) -> tuple[list[Row], Back]:
             frame[name] = frame[name].astype("category" if lacks else "Int64" if gaps else kind)
         return frame
 
-    return _plain(data.astype(object).where(data.notna(), None).to_dict("records")), back
+    return _to_builtin(data.astype(object).where(data.notna(), None).to_dict("records")), back
 
 
 def _dataset(like: Any, rows: list[Row]) -> Any:

@@ -18,7 +18,7 @@ Drafts = list[tuple[str, float]]
 """Texts, and the critic's confidence in each."""
 
 
-def order(example: Example, wanted: int) -> str:
+def draft_request(example: Example, wanted: int) -> str:
     """Return a request, as JSON, that holds all that an example's drafts depend on."""
     terms = [*example.keep, *(example.text[span.start : span.stop] for span in example.spans)]
     return json.dumps([example.text, sorted(set(terms)), wanted])
@@ -39,10 +39,10 @@ class Drafter:
         self.hints: dict[str, Hint] = {}
         self.pipeline = Pipeline(models, 2 * most + 10, Augment(models, self.hints, most).recipe())
 
-    def __call__(self, orders: Sequence[str]) -> list[Drafts]:
+    def __call__(self, requests: Sequence[str]) -> list[Drafts]:
         """Return the drafts for each request that `draft_request` made."""
         self.hints.clear()
-        jobs = [json.loads(one) for one in orders]
+        jobs = [json.loads(one) for one in requests]
         texts = [text if wanted else "" for text, *_, wanted in jobs]
         pieces = [self._pieces(text, *job[1:]) for text, job in zip(texts, jobs, strict=True)]
         found = self.pipeline.results(texts, pieces, self.pipeline.pools([p.text for own in pieces for p in own]))

@@ -14,7 +14,7 @@ from lightning_upsa.tasks.metrics.intervals import RESAMPLES, bounds
 log = logging.getLogger(__name__)
 
 SEEDS = 5
-LOOSENESS = 100  # so little shrinkage that merely repeating the rows gains next to nothing
+INVERSE_REGULARIZATION = 100  # so little shrinkage that merely repeating the rows gains next to nothing
 TOLERANCE = 1e-5  # a fit that stops sooner is points worse, and the more so the more rows it has
 Embed = Callable[[Sequence[str]], np.ndarray]
 Counts = np.ndarray
@@ -33,7 +33,7 @@ def counts(
     if len({*labels}) > 1:
         words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|[^\w\s]{2,}").fit(texts[0])
         for name, encode in (("accuracy, bag of words", words.transform), ("accuracy, sentence encoder", embed)):
-            guesses = _fitted(encode(texts[0]), labels, weights[known]).predict(encode(texts[1]))
+            guesses = _fit_classifier(encode(texts[0]), labels, weights[known]).predict(encode(texts[1]))
             found[name] = np.array([(guess == e.label, e.label != "") for guess, e in zip(guesses, test, strict=True)])
     if any(example.spans for example in train) and any(example.spans for example in test):
         usable = [at for at, example in enumerate(train) if not example.rejected]
@@ -87,11 +87,13 @@ def score(found: Counts) -> np.ndarray:
     return 100 * sums[..., 0] / np.maximum(sums[..., 1], 1)
 
 
-def _fitted(features: Any, targets: Sequence[str], weights: np.ndarray) -> Any:
+def _fit_classifier(features: Any, targets: Sequence[str], weights: np.ndarray) -> Any:
     """Return a logistic regression that is fitted to the weighted rows."""
     from sklearn.linear_model import LogisticRegression
 
-    return LogisticRegression(C=LOOSENESS, max_iter=1000, tol=TOLERANCE).fit(features, targets, sample_weight=weights)
+    return LogisticRegression(C=INVERSE_REGULARIZATION, max_iter=1000, tol=TOLERANCE).fit(
+        features, targets, sample_weight=weights
+    )
 
 
 def _slots(train: Sequence[Example], test: Sequence[Example], weights: np.ndarray) -> Counts:
@@ -106,7 +108,7 @@ def _slots(train: Sequence[Example], test: Sequence[Example], weights: np.ndarra
     inputs = features.fit_transform(one for tokens, _ in known for one in _features(tokens))
     guesses: Iterator[str] = iter(targets[:1] * sum(len(tokens) for tokens, _ in unseen))
     if len(set(targets)) > 1:
-        tagger = _fitted(inputs, targets, weights.repeat([len(tags) for _, tags in known]))
+        tagger = _fit_classifier(inputs, targets, weights.repeat([len(tags) for _, tags in known]))
         guesses = iter(tagger.predict(features.transform(one for tokens, _ in unseen for one in _features(tokens))))
     pairs = [(_spans([next(guesses) for _ in tags]), _spans(tags)) for _, tags in unseen]
     return np.array([(2 * len(found & wanted), len(found) + len(wanted)) for found, wanted in pairs])

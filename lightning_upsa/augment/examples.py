@@ -66,15 +66,15 @@ class Example:
         """Return a key that duplicates share: case, spacing and punctuation make no new example."""
         return "".join(_WORD.findall(self.text.casefold())) or self.text.strip()
 
-    def stretches(self) -> Iterator[tuple[int, int, bool]]:
+    def segments(self) -> Iterator[tuple[int, int, bool]]:
         """Yield the start and stop of each segment between the spans' edges, and whether a span covers it."""
         covered = {at for span in self.spans for at in range(span.start, span.stop)}
         cuts = sorted({0, len(self.text), *(at for span in self.spans for at in (span.start, span.stop))})
         return ((start, stop, start in covered) for start, stop in pairwise(cuts))
 
-    def with_parts(self, new: Callable[[int, int, bool], str]) -> "Example":
+    def map_segments(self, new: Callable[[int, int, bool], str]) -> "Example":
         """Return the example with `new(start, stop, covered)` as each segment's text, and its spans moved to match."""
-        parts = [(start, new(start, stop, covered)) for start, stop, covered in self.stretches()]
+        parts = [(start, new(start, stop, covered)) for start, stop, covered in self.segments()]
         places = [0, *accumulate(len(text) for _, text in parts)]
         moved = dict(zip([*(start for start, _ in parts), len(self.text)], places, strict=True))
         spans = tuple(replace(span, start=moved[span.start], stop=moved[span.stop]) for span in self.spans)
@@ -90,9 +90,9 @@ class Added:
     confidence: float
 
 
-def carried(old: Example, text: str) -> Example | None:
+def transfer_spans(old: Example, text: str) -> Example | None:
     """Return a rewrite with the example's spans, or None if one is lost, is ambiguous, or may have changed its role."""
-    return new if (new := located(old, text)) and _keeps_roles(old, new) else None
+    return new if (new := locate_spans(old, text)) and _keeps_roles(old, new) else None
 
 
 def is_new_formula(old: Example, new: Example) -> bool:
@@ -100,7 +100,7 @@ def is_new_formula(old: Example, new: Example) -> bool:
     return formula_start(new.text) not in ("", formula_start(old.text))
 
 
-def located(old: Example, text: str) -> Example | None:
+def locate_spans(old: Example, text: str) -> Example | None:
     """Return a rewrite with the example's spans, or None if one is lost or repeated, or markup was added.
 
     Unlike `transfer_spans` it does not check roles, so it suits a text that a person vouches for.

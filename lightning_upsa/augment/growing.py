@@ -10,19 +10,19 @@ from random import Random
 import regex
 import torch
 
-from lightning_upsa.augment.choosing import Candidate, chosen
-from lightning_upsa.augment.drafting import Drafts, order
-from lightning_upsa.augment.examples import Added, Example, carried, is_new_formula
+from lightning_upsa.augment.choosing import Candidate, select_candidates
+from lightning_upsa.augment.drafting import Drafts, draft_request
+from lightning_upsa.augment.examples import Added, Example, is_new_formula, transfer_spans
 from lightning_upsa.augment.formats import Labelled
-from lightning_upsa.augment.variations import Swapper, noisy
+from lightning_upsa.augment.variations import EntitySwapper, add_typos
 from lightning_upsa.config.search import MOST_RESULTS
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.loading.models import Models
 
 log = logging.getLogger(__name__)
 
-USUAL = 2  # new rows for each original
-VARIED = 0.9  # the factor by which a variation lowers a confidence
+DEFAULT_ROWS = 2  # new rows for each original
+VARIATION_DISCOUNT = 0.9  # the factor by which a variation lowers a confidence
 LONGEST_ENTITY = 4  # in words: a rewrite is searched for unannotated entities up to this length
 
 
@@ -47,7 +47,7 @@ class Growth:
         sizes = Counter(example.label for example in examples if example.usable)
         if len(sizes) > 1:
             del sizes[""]  # there is no telling what such a row's rewordings should be near
-        n = self.n or (MOST_RESULTS if self.per_label else USUAL)
+        n = self.n or (MOST_RESULTS if self.per_label else DEFAULT_ROWS)
         room = {label: max(self.per_label - size, 0) if self.per_label else n * size for label, size in sizes.items()}
         shares = {label: min(math.ceil(room[label] / size), n) for label, size in sizes.items()}
         return [shares.get(example.label, 0) * example.usable for example in examples], room
@@ -70,11 +70,13 @@ def grow(
     if not any(wanted):
         log.warning("Each label has %s rows already, so none are added.", growth.per_label)
         return []
-    drafts = draft([*map(order, examples, wanted)], max(wanted))
+    drafts = draft([*map(draft_request, examples, wanted)], max(wanted))
     candidates = list(_candidates(data, examples, drafts, wanted, growth, models.config.seed))
     limits = [(growth.n or MOST_RESULTS) if growth.per_label else count for count in wanted]
     taken = {example.key for example in (*examples, *growth.exclude)}
-    added = chosen(examples, candidates, limits, room, taken, lambda texts: models.encoder.embed(texts).cpu().numpy())
+    added = select_candidates(
+        examples, candidates, limits, room, taken, lambda texts: models.encoder.embed(texts).cpu().numpy()
+    )
     gained = Counter(one.example.label for one in added)
     if growth.per_label and (short := [label for label in room if gained[label] < room[label]]):
         log.warning(
@@ -87,26 +89,32 @@ def _candidates(
     data: Labelled, examples: list[Example], drafts: Sequence[Drafts], wanted: list[int], growth: Growth, seed: int
 ) -> Iterator[Candidate]:
     """Yield the drafts that keep their annotations and that the data set can hold, with any variations applied."""
-    swap, entities = Swapper(examples), _entities(examples)
+    swap, entities = EntitySwapper(examples), _entities(examples)
     for at, example in enumerate(examples):
         if not wanted[at]:
             continue
-        rng, unmarked = Random(f"{seed} {example.text}"), {*_unmarked(example)}
-        found = [(data.typed(new), good) for text, good in drafts[at] if (new := carried(example, text))]
+        rng, unmarked = Random(f"{seed} {example.text}"), {*_unannotated_ngrams(example)}
+        found = [
+            (data.typed(new), confidence) for text, confidence in drafts[at] if (new := transfer_spans(example, text))
+        ]
         # A new word that the set mostly annotates would be an entity with no annotation.
-        found = [(new, good) for new, good in found if not ({*_unmarked(new)} - unmarked) & entities]
+        found = [
+            (new, confidence) for new, confidence in found if not ({*_unannotated_ngrams(new)} - unmarked) & entities
+        ]
         if (growth.swap_entities and example.spans) or growth.noise:
-            found += [(example, VARIED)] * wanted[at]
-        for new, good in found:
+            found += [(example, VARIATION_DISCOUNT)] * wanted[at]
+        for new, confidence in found:
             clean = data.typed(swap(new, rng)) if growth.swap_entities else new
-            final = data.typed(noisy(clean, rng)) if growth.noise else clean
+            final = data.typed(add_typos(clean, rng)) if growth.noise else clean
             if data.fits(final) and not is_new_formula(example, final):
-                yield Candidate(Added(at, final, good * (VARIED if clean.text != new.text else 1)), clean.text)
+                yield Candidate(
+                    Added(at, final, confidence * (VARIATION_DISCOUNT if clean.text != new.text else 1)), clean.text
+                )
 
 
-def _unmarked(example: Example) -> Iterator[str]:
+def _unannotated_ngrams(example: Example) -> Iterator[str]:
     """Yield the n-grams outside an example's spans, in lower case."""
-    for start, stop, covered in example.stretches():
+    for start, stop, covered in example.segments():
         words = [] if covered else regex.findall(r"\w+", example.text[start:stop].casefold())
         for size in range(1, LONGEST_ENTITY + 1):
             yield from (" ".join(words[at : at + size]) for at in range(len(words) - size + 1))
@@ -115,5 +123,5 @@ def _unmarked(example: Example) -> Iterator[str]:
 def _entities(examples: Sequence[Example]) -> set[str]:
     """Return the phrases that the data set annotates more often than not."""
     marked = Counter(" ".join(regex.findall(r"\w+", e.of(span).casefold())) for e in examples for span in e.spans)
-    marked.subtract(phrase for e in examples if e.usable for phrase in _unmarked(e) if phrase in marked)
+    marked.subtract(phrase for e in examples if e.usable for phrase in _unannotated_ngrams(e) if phrase in marked)
     return set(+marked)

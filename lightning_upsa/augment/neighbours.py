@@ -19,7 +19,7 @@ def clusters(vectors: np.ndarray) -> list[np.ndarray]:
         len(vectors) // CLUSTER, max_iter=5, random_state=0, bisecting_strategy="largest_cluster"
     )
     with warnings.catch_warnings(action="ignore"):  # about duplicates
-        groups = _grouped(splitter.fit_predict(vectors))
+        groups = _group_indices(splitter.fit_predict(vectors))
     # Rows that are all alike cannot be clustered, and may be cut anywhere.
     return [part for rows in groups.values() for part in np.array_split(rows, -(-len(rows) // (4 * CLUSTER)))]
 
@@ -32,9 +32,9 @@ def closest(
     It is exact for up to `PROBES * CLUSTER` originals.
     """
     groups = clusters(originals) if len(originals) > PROBES * CLUSTER else [np.arange(len(originals))]
-    probed = likest(vectors, means(originals, groups), PROBES)  # (vectors, probes)
+    probed = most_similar(vectors, means(originals, groups), PROBES)  # (vectors, probes)
     same, other = np.full((2, len(vectors)), -1, np.float32)
-    for group, places in _grouped(probed.ravel()).items():
+    for group, places in _group_indices(probed.ravel()).items():
         near, names = originals[groups[group]], labels[groups[group]]
         for start in range(0, len(places), BATCH):
             rows = places[start : start + BATCH] // probed.shape[1]
@@ -50,14 +50,14 @@ def means(vectors: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
     return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
 
 
-def likest(vectors: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
+def most_similar(vectors: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
     """Return for each vector the indices of the `count` most similar rows of `among`, in no order."""
     count = min(count, len(among))
     batches = (vectors[start : start + BATCH] @ among.T for start in range(0, len(vectors), BATCH))
     return np.concatenate([np.argpartition(-similar, count - 1, 1)[:, :count] for similar in batches])
 
 
-def _grouped(keys: np.ndarray) -> dict[int, np.ndarray]:
+def _group_indices(keys: np.ndarray) -> dict[int, np.ndarray]:
     """Return the indices at which each key stands."""
     order = np.argsort(keys, kind="stable")
     distinct, starts = np.unique(keys[order], return_index=True)

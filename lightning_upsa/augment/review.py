@@ -13,7 +13,7 @@ from typing import Literal
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
-from lightning_upsa.augment.examples import Added, Example, is_new_formula, located, mention_edges
+from lightning_upsa.augment.examples import Added, Example, is_new_formula, locate_spans, mention_edges
 from lightning_upsa.augment.formats import Labelled
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.runs.lessons import ACCEPTED, Lesson
@@ -55,7 +55,7 @@ def _identity(examples: Sequence[Example]) -> str:
     return fingerprint([(example.text, example.label, _spans(example)) for example in examples])
 
 
-def undecided(examples: Sequence[Example], added: Sequence[Added]) -> Decisions:
+def initial_decisions(examples: Sequence[Example], added: Sequence[Added]) -> Decisions:
     """Return the new rows, with nothing decided yet."""
     rows = [
         Decision(
@@ -70,18 +70,18 @@ def undecided(examples: Sequence[Example], added: Sequence[Added]) -> Decisions:
     return Decisions(originals=_identity(examples), rows=rows)
 
 
-def _drafted(row: Decision, source: Example) -> Example:
+def _draft_example(row: Decision, source: Example) -> Example:
     """Return a row's example, before any edit."""
     pairs = zip(source.spans, row.spans, strict=True)
     spans = tuple(replace(span, start=a, stop=b, kind=kind, value=value) for span, (a, b, kind, value) in pairs)
     return replace(source, text=row.text, spans=spans)
 
 
-def page(name: str, examples: Sequence[Example], saved: Decisions) -> str:
+def render_page(name: str, examples: Sequence[Example], saved: Decisions) -> str:
     """Return the HTML of a page that shows every row, with what has been decided of it."""
     groups, checks = defaultdict(list), []
     for at, row in enumerate(saved.rows):
-        new = _drafted(row, old := examples[row.source])
+        new = _draft_example(row, old := examples[row.source])
         groups[old.label].append((at, row.confidence, new, old.text, diff(old.text, new.text)))
         spans = [(new.of(span), *mention_edges(new, span)) for span in new.spans]
         checks.append({"id": fingerprint([saved.originals, row.source, row.text]), "spans": spans})
@@ -91,7 +91,7 @@ def page(name: str, examples: Sequence[Example], saved: Decisions) -> str:
     return templates.get_template("review.html").render(name=name, groups=groups, saved=whole, checks=checks)
 
 
-def _saved(path: Path) -> Decisions:
+def _load_decisions(path: Path) -> Decisions:
     """Return the decisions in a file, without checking which examples they are for."""
     try:
         return Decisions.model_validate_json("\n".join(read_lines(path)))
@@ -101,7 +101,7 @@ def _saved(path: Path) -> Decisions:
 
 def read_decisions(path: Path, examples: Sequence[Example]) -> Decisions:
     """Return what a review page of these examples saved."""
-    saved = _saved(path)
+    saved = _load_decisions(path)
     if saved.originals != _identity(examples):
         raise UpsaError(f"{path} was saved for other examples: give the input of its review page, unchanged")
     for row in saved.rows:
@@ -111,7 +111,7 @@ def read_decisions(path: Path, examples: Sequence[Example]) -> Decisions:
     return saved
 
 
-def decided(saved: Decisions, data: Labelled, exclude: Sequence[Example]) -> list[Added]:
+def apply_decisions(saved: Decisions, data: Labelled, exclude: Sequence[Example]) -> list[Added]:
     """Return the rows that were not rejected, as they were edited."""
     examples, added = data.examples, list[Added]()
     taken, kept = {example.key for example in (*examples, *exclude)}, [r for r in saved.rows if r.decision != "reject"]
@@ -119,13 +119,13 @@ def decided(saved: Decisions, data: Labelled, exclude: Sequence[Example]) -> lis
         if row.draft is not None:
             log.warning("Left out %r, since its edit is unfinished. The page still has it.", row.text)
             continue
-        new = _drafted(row, source := examples[row.source])
+        new = _draft_example(row, source := examples[row.source])
         if row.edited is not None:
-            if not (row.edited.strip() and (edited := located(new, row.edited.strip()))):
-                raise _unusable(row.edited, "is empty, lacks or repeats a span, or adds a bracket")
+            if not (row.edited.strip() and (edited := locate_spans(new, row.edited.strip()))):
+                raise _unusable_error(row.edited, "is empty, lacks or repeats a span, or adds a bracket")
             new = data.typed(edited)
         if is_new_formula(source, new) or not data.fits(new):
-            raise _unusable(new.text, "would be a formula, or cannot be written in the file's encoding or format")
+            raise _unusable_error(new.text, "would be a formula, or cannot be written in the file's encoding or format")
         if new.key in taken:
             log.warning("Left out %r, since the set or the excluded file has it already.", new.text)
         else:
@@ -134,13 +134,13 @@ def decided(saved: Decisions, data: Labelled, exclude: Sequence[Example]) -> lis
     return added
 
 
-def _unusable(text: str, cause: str) -> UpsaError:
+def _unusable_error(text: str, cause: str) -> UpsaError:
     return UpsaError(f"the reviewed row {text!r} {cause}: edit or reject it on the review page, and save again")
 
 
 def lessons(path: Path) -> list[Lesson]:
     """Return what a reviewer decided, as labelled paraphrases. An edit stands for the row that it replaced."""
-    rows = [row for row in _saved(path).rows if row.decision != "open" or row.edited]
+    rows = [row for row in _load_decisions(path).rows if row.decision != "open" or row.edited]
     if not rows or not all(row.original for row in rows):
         raise UpsaError(f"{path} has no decided rows with their originals: decide some on a new review page")
     return [

@@ -11,7 +11,7 @@ from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.loading import Layer, base_layers
 from lightning_upsa.config.tasks import TaughtTask
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.storage.runs.configuring import configure, requested
+from lightning_upsa.storage.runs.configuring import configure, configure_request
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.storage.tables import Reading
 from lightning_upsa.training.ranks import ranks
@@ -110,4 +110,4 @@ def _open_teacher_run(
         raise UpsaError(f"the {config.method} method has no critic to learn with: add --set method=writer")
     if config.task not in get_args(TaughtTask):
         raise UpsaError(f"the writer has no lessons in {config.task}: teach it {config.task_class.like} in its place")
-    return run, requested(config, 1, (), asked)
+    return run, configure_request(config, 1, (), asked)

@@ -25,8 +25,8 @@ from lightning_upsa.cli.options import (
 )
 from lightning_upsa.config.search import MOST_RESULTS
 from lightning_upsa.storage.atomic import write_json, write_text
-from lightning_upsa.storage.runs.configuring import requested
-from lightning_upsa.storage.runs.lock import locked
+from lightning_upsa.storage.runs.configuring import configure_request
+from lightning_upsa.storage.runs.lock import lock_folder
 from lightning_upsa.storage.runs.run import read_json
 from lightning_upsa.storage.tables import Reading
 from lightning_upsa.storage.tables.writing import check_place
@@ -94,7 +94,7 @@ def augment(
     from lightning_upsa.augment import evaluation
     from lightning_upsa.augment.formats import read_labelled, read_unlabelled
     from lightning_upsa.augment.formats.columns import Columns
-    from lightning_upsa.augment.review import decided, page, read_decisions, undecided
+    from lightning_upsa.augment.review import apply_decisions, initial_decisions, read_decisions, render_page
 
     directory, config = open_run_if_given(run, layers(configs, sets, {"seed": seed}), "paraphrase")
     asked = {
@@ -103,7 +103,7 @@ def augment(
         "writer.model": writer,
         "endpoint.url": endpoint,
     }
-    config = requested(config, 1, keep or (), asked)
+    config = configure_request(config, 1, keep or (), asked)
     names = [name.strip() for name in tag_names.split(",")] if tag_names else []
     columns = Columns(reading.column, label, terms, copied=copied or (), tag_names=names, offsets=offsets)
     data = read_labelled(input, reading, columns, provenance)
@@ -125,7 +125,7 @@ def augment(
         return Models(ModelCache(directory), config)
 
     saved = read_decisions(decisions, data.examples) if decisions else None
-    with locked(partial):
+    with lock_folder(partial):
         if saved is None:
             loaded = models()
             from lightning_upsa.augment.growing import Growth, grow
@@ -133,9 +133,9 @@ def augment(
             growth = Growth(n, per_label, swap, noise, excluded)
             added = grow(data, growth, loaded, lambda orders, most: _draft_in_shards(loaded, orders, most, partial))
         if review:  # before the decisions are applied, so that a bad edit can be mended on it
-            write_text(review, page(input.name, data.examples, saved or undecided(data.examples, added)))
+            write_text(review, render_page(input.name, data.examples, saved or initial_decisions(data.examples, added)))
         if saved:
-            added = decided(saved, data, excluded)
+            added = apply_decisions(saved, data, excluded)
         data.write(output, added)
     shutil.rmtree(partial, ignore_errors=True)
     log.info("Wrote %d originals and %d new rows to %s.", len(data.examples), len(added), output)

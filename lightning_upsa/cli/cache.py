@@ -14,9 +14,9 @@ from typing import Any
 
 from lightning_upsa.config import Config
 from lightning_upsa.errors import Unavailable
-from lightning_upsa.storage.revisions import cached_commit, pinned
-from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, WRITER, base_of, learned
-from lightning_upsa.storage.runs.run import Run, cached, code_version
+from lightning_upsa.storage.revisions import cached_commit, pin_revision
+from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, WRITER, adapter_stage, base_model_name
+from lightning_upsa.storage.runs.run import Run, cache_run, code_version
 from lightning_upsa.tasks.pipeline.results import Result
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ LIBRARIES = ("torch", "transformers", "peft", "wordfreq", "lemminflect", "regex"
 
 
 def location() -> Path:
-    return cached("corrections").path / "results.sqlite"
+    return cache_run("corrections").path / "results.sqlite"
 
 
 class Cache:
@@ -81,10 +81,12 @@ def _settings(run: Run | None, config: Config) -> list[Any]:
     bases = []
     for kind in (WRITER, QUICK_WRITER, CRITIC):
         with suppress(Unavailable):  # the pipeline reports it, if it needs that one
-            stages.append((stage := learned(run, kind)).id)
-            bases.append(base_of(stage))
+            stages.append((stage := adapter_stage(run, kind)).id)
+            bases.append(base_model_name(stage))
     names = [name for section in ("writer", "critic", "models", "vectors") for name in settings[section].values()]
     local = [Path(name) for name in names if isinstance(name, str) and name and os.path.exists(name)]  # noqa: PTH110
     times = [[str(file), file.stat().st_mtime_ns] for path in local for file in sorted(path.glob("*")) or [path]]
-    commits = [cached_commit(pinned(name, config.revisions)) for name in (*bases, *names) if isinstance(name, str)]
+    commits = [
+        cached_commit(pin_revision(name, config.revisions)) for name in (*bases, *names) if isinstance(name, str)
+    ]
     return [settings, code_version(), stages, times, commits, [version(name) for name in LIBRARIES]]

@@ -16,8 +16,8 @@ from lightning_upsa.config.loading import Layer, assignments
 from lightning_upsa.config.methods import METHODS
 from lightning_upsa.config.search import BEAMS, GUIDES
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.storage.runs.configuring import configure, for_trajectories
-from lightning_upsa.storage.runs.run import Run, cached, fingerprint
+from lightning_upsa.storage.runs.configuring import configure, configure_for_trajectories
+from lightning_upsa.storage.runs.run import Run, cache_run, fingerprint
 from lightning_upsa.storage.tables import Reading
 from lightning_upsa.training.ranks import ranks
 
@@ -108,7 +108,7 @@ def guide_settings(guide: str | None, k: float | None, direct: bool = False) -> 
 
 def open_run(path: Path, settings: list[Layer]) -> tuple[Run, Config]:
     """A run that has a language model, and its config with `settings` on top, for work on the search over words."""
-    return (run := Run(path)), for_trajectories(run, settings)
+    return (run := Run(path)), configure_for_trajectories(run, settings)
 
 
 def open_run_if_given(path: Path | None, settings: list[Layer], task: str | None = None) -> tuple[Run | None, Config]:
@@ -119,7 +119,7 @@ def open_run_if_given(path: Path | None, settings: list[Layer], task: str | None
 def lock_run(run: Run | None, config: Config, devices: int | None = 1, nodes: int | None = 1) -> Iterator[Run]:
     """Start the other processes, and hold the run that results go to. With none, that is in the user's cache."""
     ranks.launch(config.trainer.accelerator, devices, nodes)
-    store = run or cached(fingerprint(config.model_dump()))
+    store = run or cache_run(fingerprint(config.model_dump()))
     with ranks.writing(store.path):
         yield store
 

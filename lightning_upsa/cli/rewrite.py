@@ -38,7 +38,7 @@ from lightning_upsa.cli.printing import Printing
 from lightning_upsa.cli.repository import Repository
 from lightning_upsa.config.search import MOST_RESULTS
 from lightning_upsa.errors import NotChecked, UpsaError
-from lightning_upsa.storage.runs.configuring import requested
+from lightning_upsa.storage.runs.configuring import configure_request
 from lightning_upsa.storage.tables import Reading, check_output
 from lightning_upsa.tasks.base import Task
 from lightning_upsa.training.machine import skip_spacy
@@ -98,7 +98,7 @@ def verb(task: type[Task]) -> Callable[..., None]:
         asked = {f"{task.name}.{name}": value for name, value in options.items()}
         asked |= {"effort": effort, "critic.min_confidence": min_confidence}
         asked |= {"writer.model": writer, "endpoint.url": endpoint}
-        config = requested(config, n, [*(keep or ()), *read_terms(keep_files or ())], asked)
+        config = configure_request(config, n, [*(keep or ()), *read_terms(keep_files or ())], asked)
         printing = Printing(task.column, n > 1, text is not None, config.uses_writer, explain, diff, task.condenses)
         paths, several = inputs or [], ranks.shape(devices, nodes) != (1, 1)
         if text is not None and paths:

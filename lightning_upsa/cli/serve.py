@@ -23,7 +23,7 @@ from lightning_upsa.cli.server.costs import Limits
 from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.extras import require
-from lightning_upsa.storage.runs.configuring import requested
+from lightning_upsa.storage.runs.configuring import configure_request
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def serve(
     if effort and not limits.allows(effort):
         raise UpsaError(f"--effort {effort} is above --max-effort {most_effort}: change one of them")
     config = open_run_if_given(run, layers(configs, sets, {"method": method}))[1]
-    config = requested(config, 1, (), flags)  # refuses a flag with no use
+    config = configure_request(config, 1, (), flags)  # refuses a flag with no use
     if not limits.allows(config.effort):
         flags["effort"] = most_effort
         config = resolve(config, {"effort": most_effort})

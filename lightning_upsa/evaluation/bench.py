@@ -17,7 +17,7 @@ from lightning_upsa.evaluation.probes import timing
 from lightning_upsa.evaluation.prompted import PromptedModel
 from lightning_upsa.models.devices import device_of, is_mixed
 from lightning_upsa.models.loading.cache import ModelCache
-from lightning_upsa.storage.revisions import pinned
+from lightning_upsa.storage.revisions import pin_revision
 from lightning_upsa.storage.runs.corpus import load_sentences
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.storage.tables import Benchmark
@@ -51,7 +51,7 @@ def bench(
     }
     device = device_of(config.trainer)
     if rival:
-        modes[rival] = (PromptedModel(pinned(rival, config.revisions), device.type), few)
+        modes[rival] = (PromptedModel(pin_revision(rival, config.revisions), device.type), few)
     timed = {name: timing(name, system, inputs) for name, (system, inputs) in modes.items()}
     speeds = {name: speed for name, (speed, _) in timed.items()}
     counts = {name: len(inputs) for name, (_, inputs) in modes.items()}

@@ -13,7 +13,7 @@ import psutil
 
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.efforts import Effort
-from lightning_upsa.storage.revisions import pinned
+from lightning_upsa.storage.revisions import pin_revision
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.training import machine
 
@@ -49,7 +49,7 @@ def _load_rival(name: str, beams: int, config: Config) -> Any:
     from lightning_upsa.evaluation.prompted import PromptedModel
     from lightning_upsa.models.devices import device_of
 
-    return PromptedModel(pinned(name, config.revisions), device_of(config.trainer).type, beams)
+    return PromptedModel(pin_revision(name, config.revisions), device_of(config.trainer).type, beams)
 
 
 def _measure_in_new_process(name: str, make: Any, config: Config, texts: Sequence[str]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from lightning_upsa.config import Config
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.storage.revisions import pinned
+from lightning_upsa.storage.revisions import pin_revision
 from lightning_upsa.storage.tables import Benchmark, Reading, read_lines, read_table
 from lightning_upsa.tasks.metrics import intervals
 from lightning_upsa.tasks.metrics.meaning import MODEL, load_judge, score_entailed, score_meaning
@@ -40,7 +40,7 @@ def evaluate(
     if meaning:  # first, so that a judge that cannot load is reported at once
         sample = np.random.default_rng(SEED).permutation(len(sources))[:meaning]
         inputs = [sources[row] for row in sample]
-        judge = load_judge(config.trainer, pinned(MODEL, config.revisions))
+        judge = load_judge(config.trainer, pin_revision(MODEL, config.revisions))
         score = score_entailed if task.may_omit else score_meaning
         judged = _summarise(
             {name: score(inputs, [texts[row] for row in sample], judge) for name, texts in systems.items()},

@@ -16,7 +16,7 @@ from lightning_upsa.config.loading import Layer
 from lightning_upsa.config.search import DECODER, LSTM, GuideKind
 from lightning_upsa.evaluation import probes
 from lightning_upsa.models.devices import device_of, is_mixed
-from lightning_upsa.storage.corpora.loading import load_corpus, trainable
+from lightning_upsa.storage.corpora.loading import filter_trainable, load_corpus
 from lightning_upsa.storage.runs.corpus import load_vocabulary
 from lightning_upsa.storage.runs.guides import current_trajectories
 from lightning_upsa.storage.runs.run import Run, Stage
@@ -62,7 +62,7 @@ def gpu_check(layers: Sequence[Layer], rows: int | None) -> Figures:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         bert = Path(folder, "bert")
         config = resolve("demo", "upsa-tuned", SMALL, {"regressor.model": str(bert)}, *layers)
-        device, texts = device_of(config.trainer), trainable(load_corpus("sample", config.data), config.data)
+        device, texts = device_of(config.trainer), filter_trainable(load_corpus("sample", config.data), config.data)
         run = Run(Path(folder, "run"), create=True)
         store_corpus(run, texts, config).make_current()
         _save_random_bert(bert, load_vocabulary(run.lm).words[SPECIALS:])

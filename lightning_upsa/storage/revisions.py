@@ -15,7 +15,7 @@ def split_revision(model: str) -> tuple[str, str | None]:
     return (name, revision) if revision and not exists(model) else (model, None)  # noqa: PTH110
 
 
-def pinned(model: str, revisions: Iterable[str]) -> str:
+def pin_revision(model: str, revisions: Iterable[str]) -> str:
     """Return the last of `revisions` that is for this model, or else the model as it was named."""
     name, _ = split_revision(model)
     return {split_revision(pin)[0]: pin for pin in revisions}.get(name, model)
@@ -25,7 +25,7 @@ def pinned_section(config: Config, section: str) -> Any:
     """Return a section of the config, with its `model`, if it has one, pinned to the configured revision."""
     settings = getattr(config, section)
     model = getattr(settings, "model", None)
-    return settings.model_copy(update={"model": pinned(model, config.revisions)}) if model else settings
+    return settings.model_copy(update={"model": pin_revision(model, config.revisions)}) if model else settings
 
 
 def cached_commit(model: str) -> str | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from lightning_upsa.config import resolve
 from lightning_upsa.config.loading import Layer
 from lightning_upsa.config.search import LSTM
-from lightning_upsa.storage.corpora.loading import load_corpus, trainable
+from lightning_upsa.storage.corpora.loading import filter_trainable, load_corpus
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.storage.tables import Reading
 from lightning_upsa.training.ranks import ranks
@@ -20,7 +20,7 @@ SMALL_CORPUS = 30_000
 def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | None = None) -> None:
     """Settings come from a size and a fluency model that suit the corpus and the machine, and then from `layers`."""
     asked = resolve(*layers)
-    sentences = trainable(load_corpus(corpus, asked.data, reading), asked.data)
+    sentences = filter_trainable(load_corpus(corpus, asked.data, reading), asked.data)
 
     # Imported late, so that a bad file is reported without the wait for torch.
     from lightning_upsa.models.devices import device_of

@@ -8,7 +8,7 @@ from pathlib import Path
 from lightning_upsa.config import Config
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.atomic import write_json
-from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, SHIPPED, WRITER, base_of, learned
+from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, SHIPPED, WRITER, adapter_stage, base_model_name
 from lightning_upsa.storage.runs.lessons import ACCEPTED, Lesson
 from lightning_upsa.storage.runs.run import Run, Stage, read_json
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
@@ -31,7 +31,7 @@ def learn(run: Run, config: Config, rounds: int, decided: Sequence[Lesson]) -> N
     Both start from the shipped ones, so that a command that is run again finds its finished stages.
     """
     settings, decided = config.learn, [_insert_stand_ins(one) for one in decided]
-    stages = {WRITER: learned(None, WRITER), CRITIC: learned(None if decided else run, CRITIC)}
+    stages = {WRITER: adapter_stage(None, WRITER), CRITIC: adapter_stage(None if decided else run, CRITIC)}
     if decided:
         stages[CRITIC] = teach_critic(run, CRITIC, config, settings, decided, (), stages[CRITIC])
     accepted = [one._replace(label="") for one in decided if one.label == ACCEPTED]
@@ -46,9 +46,9 @@ def learn(run: Run, config: Config, rounds: int, decided: Sequence[Lesson]) -> N
 
 def distill(run: Run, config: Config) -> None:
     """Make a small writer current that has learned the winners of a large one."""
-    settings, quick = config.distill, learned(None, QUICK_WRITER)
+    settings, quick = config.distill, adapter_stage(None, QUICK_WRITER)
     found = winners(run, config, settings.sentences, settings.least_confidence)
-    start = quick if settings.model == base_of(quick) else settings.model
+    start = quick if settings.model == base_model_name(quick) else settings.model
     student_config = config.model_copy(
         update={"writer": config.writer.model_copy(update={"base": None})}
     )  # that is the teacher's

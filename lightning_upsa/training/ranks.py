@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.storage.runs.lock import locked
+from lightning_upsa.storage.runs.lock import lock_folder
 from lightning_upsa.storage.runs.processes import die_with_parent
 
 PATIENCE = timedelta(days=7)  # one process may wait for hours while another works
@@ -86,7 +86,7 @@ class Ranks:
 
     def writing(self, folder: Path) -> AbstractContextManager[None]:
         """The leader holds the folder for them all."""
-        return locked(folder) if self.leads else nullcontext()
+        return lock_folder(folder) if self.leads else nullcontext()
 
 
 ranks = Ranks()

@@ -13,7 +13,7 @@ from datasets import Dataset
 from lightning_upsa.config import Config
 from lightning_upsa.config.search import GUIDES
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.storage.runs.configuring import for_trajectories
+from lightning_upsa.storage.runs.configuring import configure_for_trajectories
 from lightning_upsa.storage.runs.corpus import load_sentences, load_vocabulary
 from lightning_upsa.storage.runs.guides import current_trajectories
 from lightning_upsa.storage.runs.run import Run, Stage
@@ -58,7 +58,7 @@ class TrajectoryDataModule(DataModule):
 
     @cached_property
     def config(self) -> Config:
-        return for_trajectories(self.run, self.layers)
+        return configure_for_trajectories(self.run, self.layers)
 
     @cached_property
     def lm(self) -> Stage:

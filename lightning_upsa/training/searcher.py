@@ -23,7 +23,7 @@ from lightning_upsa.models.loading.models import Models
 from lightning_upsa.search.proposers.pool import Pool
 from lightning_upsa.search.statistics import Statistics
 from lightning_upsa.storage.corpora.loading import load_benchmark, load_valid_and_test
-from lightning_upsa.storage.runs.configuring import for_trajectories
+from lightning_upsa.storage.runs.configuring import configure_for_trajectories
 from lightning_upsa.storage.runs.corpus import load_vocabulary
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.storage.tables import Reading
@@ -73,7 +73,7 @@ class Searcher(pl.Callback):
         module.use_vocabulary(load_vocabulary(run.lm))
         guide = {"guide.kind": module.name, "guide.k": self.k, "guide.checkpoint": ""}
         role = guide if module.name in GUIDES else {"models.fluency": LSTM, "guide.k": 0}
-        self.config, self.model_cache = for_trajectories(run, [*self.layers, role]), ModelCache(run)
+        self.config, self.model_cache = configure_for_trajectories(run, [*self.layers, role]), ModelCache(run)
         name = str(self.benchmark or run.benchmark)
         if Path(name).is_dir():
             self.pairs = load_benchmark(name, self.config.data, "valid").head(self.rows)

@@ -17,8 +17,8 @@ from lightning_upsa.models.drafting.protocol import Request
 from lightning_upsa.models.hub import identity
 from lightning_upsa.models.kernels.int8 import FrozenInt8Linear, has_int8, quantize
 from lightning_upsa.models.writer import Writer
-from lightning_upsa.storage.revisions import pinned
-from lightning_upsa.storage.runs.default import base_of
+from lightning_upsa.storage.revisions import pin_revision
+from lightning_upsa.storage.runs.default import base_model_name
 from lightning_upsa.storage.runs.lessons import ACCEPTED, Lesson
 from lightning_upsa.storage.runs.run import Run, Stage, fingerprint
 from lightning_upsa.text.prompts import instruction
@@ -84,14 +84,14 @@ def _stage(
     run: Run, kind: str, config: Config, schedule: Schedule, lessons: Sequence[Lesson], start: Stage | str
 ) -> Stage:
     settings = schedule.model_dump(include=set(Schedule.model_fields))
-    origin = pinned(start, config.revisions) if isinstance(start, str) else start.id
+    origin = pin_revision(start, config.revisions) if isinstance(start, str) else start.id
     return run.stage(kind, start=origin, lessons=fingerprint(lessons), settings=settings, seed=config.seed)
 
 
 def _build_module(module: Any, kind: Any, config: Config, section: str, start: Stage | str, frozen: int = 0) -> Any:
     pl.seed_everything(config.seed, verbose=False)
     setting, copy = f"{section}.base", getattr(config, section).base
-    base = pinned(start if isinstance(start, str) else copy or base_of(start), config.revisions)
+    base = pin_revision(start if isinstance(start, str) else copy or base_model_name(start), config.revisions)
     network = (
         kind(base, RANK, setting, frozen=frozen) if isinstance(start, str) else kind.load(start.path, setting, base)
     )

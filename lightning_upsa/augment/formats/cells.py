@@ -17,7 +17,7 @@ Keys = tuple[Any, ...]
 """The path to a value inside a record."""
 
 
-def decoded(cell: Any) -> Any:
+def decode_cell(cell: Any) -> Any:
     """Return the list or object that JSON, Python or NumPy saved as this text, or else the cell itself."""
     if not (isinstance(cell, str) and (text := cell.strip())[:1] + text[-1:] in ("[]", "{}")):
         return cell
@@ -30,11 +30,11 @@ def decoded(cell: Any) -> Any:
     return cell
 
 
-def encoded(value: Any, like: Any) -> Any:
+def encode_cell(value: Any, like: Any) -> Any:
     """Return a new value in the form of the cell that it replaces."""
     if not (isinstance(like, str) and isinstance(value, list | dict)):
         return value
-    if decoded(like) is like:
+    if decode_cell(like) is like:
         return " ".join(map(as_text, value))
     return repr(value) if re.match(r"""[^"]*['(]""", like) else as_text(value)
 
@@ -56,7 +56,7 @@ def walk(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
         yield from walk(inner, (*keys, key))
 
 
-def reach(value: Any, keys: Keys) -> Any:
+def value_at(value: Any, keys: Keys) -> Any:
     """Return the value at a path of keys."""
     for key in keys:
         value = value[key]

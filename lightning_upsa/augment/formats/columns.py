@@ -77,7 +77,7 @@ class ColumnFinder:
         """Return the columns that have one of these names, in the names' order."""
         return [column for name in names for column in self.columns if same_name(column, name)]
 
-    def asked(self, name: str, flag: str) -> str:
+    def resolve_column(self, name: str, flag: str) -> str:
         """Return the column that a flag names."""
         if not (found := [name] if name in self.columns else self.named([name])):
             raise UpsaError(f"{self.name} has no column {name!r}: pass {flag} with one of {self.columns}")
@@ -111,12 +111,16 @@ class ColumnFinder:
         unlabelled = [column for column in worded if column not in self.named(LABELS)]  # a label may be the wordier
         text = choose_column(unlabelled or worded, rows, None, self.name)
         named = CONVENTIONAL.fullmatch(text.strip())
-        if not (named or is_prose(row[text] for row in rows)) and (self._variety(text) <= 0.5 or not unlabelled):
+        if not (named or is_prose(row[text] for row in rows)) and (self._distinct_share(text) <= 0.5 or not unlabelled):
             raise UpsaError(f"{self.name} seems to have labels but no texts: pass --column with one of {self.columns}")
         for other in (column for column in worded if column != text and not self._is_bookkeeping(column)):
-            sentences = is_prose((row[other] for row in rows), 3) and self._variety(other) > 0.5 and len(rows) > 1
+            sentences = (
+                is_prose((row[other] for row in rows), 3) and self._distinct_share(other) > 0.5 and len(rows) > 1
+            )
             aside = _ASIDES.fullmatch(other) or other in self.named(LABELS[:4])
-            if (sentences and not aside) or (not named and self._variety(text) <= 0.5 < self._variety(other)):
+            if (sentences and not aside) or (
+                not named and self._distinct_share(text) <= 0.5 < self._distinct_share(other)
+            ):
                 raise UpsaError(
                     f"{self.name} may have its texts in {text!r}, in {other!r} or in both: "
                     "pass --column with the one to reword, and the other is copied"
@@ -131,7 +135,7 @@ class ColumnFinder:
             rows = {row for row in rows if all(row)}
             counts = {column: len({row[at] for row in rows}) for at, column in enumerate(named)}
             if not rows or any(1 < count != len(rows) for count in counts.values()):  # they group the rows differently
-                raise self._doubt(named)
+                raise self._ambiguous_label_error(named)
             return max(named, key=counts.__getitem__)
         if not needed:
             return None
@@ -142,12 +146,12 @@ class ColumnFinder:
                 log.warning("%s: took no column for a label. If one is, pass --label-column.", self.name)
             return None
         numeric = self.headed and not any(map(count_words, self._values(found[0])))
-        if len(found) > 1 or numeric or (self._variety(found[0]) == 1 and len(self.views) > 2):
-            raise self._doubt(found)
+        if len(found) > 1 or numeric or (self._distinct_share(found[0]) == 1 and len(self.views) > 2):
+            raise self._ambiguous_label_error(found)
         log.warning("%s: took %r as the label. If it is not, pass --label-column.", self.name, found[0])
         return found[0]
 
-    def _doubt(self, columns: list[str]) -> UpsaError:
+    def _ambiguous_label_error(self, columns: list[str]) -> UpsaError:
         """Return the error that asks the user to choose the label column."""
         choices = ", ".join(map(repr, columns))
         return UpsaError(f"{self.name} has no obvious label column: pass --label-column with {choices} or {NO_LABEL}")
@@ -156,7 +160,7 @@ class ColumnFinder:
         """Return a column's filled cells as text."""
         return [text for view in self.views if (text := as_text(view.get(column)).strip())]
 
-    def _variety(self, column: str) -> float:
+    def _distinct_share(self, column: str) -> float:
         """Return the share of a column's values that are distinct."""
         return len({*(values := self._values(column))}) / max(len(values), 1)
 

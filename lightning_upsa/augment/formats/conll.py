@@ -12,7 +12,7 @@ from lightning_upsa.augment.formats.columns import class_name
 from lightning_upsa.augment.formats.tags import TAG, Tokenizer, find_scheme
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.tables import Reading
-from lightning_upsa.storage.tables.decoding import opened, suffix_of
+from lightning_upsa.storage.tables.decoding import open_binary, suffix_of
 from lightning_upsa.storage.tables.extending import TextFile
 
 _FIELD = re.compile(r"#\s*(?P<key>intent|label|text)\s*[=:]\s*(?P<value>.*)", re.IGNORECASE)
@@ -33,7 +33,7 @@ class Conll:
 
     def __init__(self, path: Path, reading: Reading, names: Sequence[str] = ()) -> None:
         """`names` are what the tags stand for, if they are numbers."""
-        with opened(path) as file:
+        with open_binary(path) as file:
             self.file = TextFile(file, reading, str(path))
         self.lines, self.examples = [line.strip() for line in self.file.lines], list[Example]()
         self.sentences = list(self._sentences())

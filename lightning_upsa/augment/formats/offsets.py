@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import regex
 
 from lightning_upsa.augment.examples import Example, Malformed, Span, role_of
-from lightning_upsa.augment.formats.cells import Keys, members, reach, walk, words_of
-from lightning_upsa.augment.formats.units import Claim, length, resolved
+from lightning_upsa.augment.formats.cells import Keys, members, value_at, walk, words_of
+from lightning_upsa.augment.formats.units import RawSpan, length, to_characters
 from lightning_upsa.storage.tables.columns import Row
 
 ONLY_SPANS = {"spans", "ents", "entities", "mentions"}
@@ -29,28 +29,28 @@ class Place(NamedTuple):
     last: Any
 
 
-def field(own: dict[Any, Any], names: Sequence[str]) -> Any:
+def find_key(own: dict[Any, Any], names: Sequence[str]) -> Any:
     """Return the key that is the first of these names, however it is spelled, and has a value."""
     keys = {"".join(words_of(key)): key for key, value in own.items() if value not in (None, "", [])}
     return next((keys[name] for name in names if name in keys), None)
 
 
-def found(view: Row) -> list[Place]:
+def find_places(view: Row) -> list[Place]:
     """Return the places of a record's spans. Under a key not known to hold spans, they need integers and a type."""
     places = []
     for key, value in view.items():
-        for place in () if key == "tokens" else _found(value, (key,)):
-            own = _fields(reach(view, place.keys))
-            whole = type(own.get(place.first)) is type(own.get(place.last)) is int and field(own, KINDS)
+        for place in () if key == "tokens" else _find_nested_places(value, (key,)):
+            own = _fields(value_at(view, place.keys))
+            whole = type(own.get(place.first)) is type(own.get(place.last)) is int and find_key(own, KINDS)
             if str(key).lower() in HOLDERS or (whole and (len(place.keys) > 1 or isinstance(value, dict))):
                 places.append(place)
     return places
 
 
-def _found(value: Any, keys: Keys) -> Iterator[Place]:
+def _find_nested_places(value: Any, keys: Keys) -> Iterator[Place]:
     """Yield the place of each dict or list inside a value that is shaped like a span."""
     if isinstance(value, dict):
-        first, last = field(value, _STARTS), field(value, _STOPS)
+        first, last = find_key(value, _STARTS), find_key(value, _STOPS)
         if first and last and any(str(value[key]).lstrip("-").replace(".", "", 1).isdigit() for key in (first, last)):
             yield Place(keys, first, last)
             return
@@ -58,7 +58,7 @@ def _found(value: Any, keys: Keys) -> Iterator[Place]:
         yield Place(keys, 0, 1)
         return
     for key, inner in members(value):
-        yield from _found(inner, (*keys, key))
+        yield from _find_nested_places(inner, (*keys, key))
 
 
 def _fields(own: Any) -> dict[Any, Any]:
@@ -76,7 +76,7 @@ def is_garbled(key: str, cell: Any) -> bool:
     return key.lower() in HOLDERS and isinstance(cell, str) and bool(regex.match(r"\s*\[\s*[\[({]", cell))
 
 
-def claims(view: Row, places: Sequence[Place], row: int, text: str) -> Iterator[Claim]:
+def read_raw_spans(view: Row, places: Sequence[Place], row: int, text: str) -> Iterator[RawSpan]:
     """Yield each of a record's spans as the file states it, or raise `Malformed` if one cannot be read."""
     for key, value in view.items():
         if is_garbled(key, value):
@@ -86,21 +86,21 @@ def claims(view: Row, places: Sequence[Place], row: int, text: str) -> Iterator[
         if any(keys and type(inner) is int for item in unread for keys, inner in walk(item)):
             raise Malformed(UNREADABLE, row)
     for place in places:
-        own = _fields(reach(view, place.keys))
-        start, stop, quote = own[place.first], own[place.last], own.get(field(own, ["text"]))
+        own = _fields(value_at(view, place.keys))
+        start, stop, quote = own[place.first], own[place.last], own.get(find_key(own, ["text"]))
         if not type(start) is type(stop) is int:
             raise Malformed(f"has a span from {start!r} to {stop!r}: give integers", row)
-        yield Claim(row, text, start, stop + start * _is_length(place), quote if isinstance(quote, str) else None)
+        yield RawSpan(row, text, start, stop + start * _is_length(place), quote if isinstance(quote, str) else None)
 
 
-def read_span(view: Row, place: Place, claim: Claim, unit: str) -> Span:
+def read_span(view: Row, place: Place, claim: RawSpan, unit: str) -> Span:
     """Return a span, counted in characters."""
-    own, text = _fields(reach(view, place.keys)), claim.text
-    if not (ends := resolved(claim, unit)) or not (quote := text[ends[0] : ends[1]]).strip():
+    own, text = _fields(value_at(view, place.keys)), claim.text
+    if not (ends := to_characters(claim, unit)) or not (quote := text[ends[0] : ends[1]]).strip():
         raise Malformed(f"has a span from {claim.start} to {claim.stop}: put it on words within {len(text)} characters")
     if claim.quote not in (None, quote):
         raise Malformed(f"has the span {claim.quote!r}, but its offsets give {quote!r}: mend them")
-    if (kind := own.get(field(own, KINDS))) is None:
+    if (kind := own.get(find_key(own, KINDS))) is None:
         raise Malformed(f"has the span {quote!r} with no label: give it one")
     value = None if own.get("value") is None else json.dumps(own["value"], default=str)
     return Span(*ends, str(kind[0] if isinstance(kind, list) else kind), value, role_of(own))
@@ -108,7 +108,7 @@ def read_span(view: Row, place: Place, claim: Claim, unit: str) -> Span:
 
 def token_ends(example: Example) -> list[tuple[int, int]]:
     """Return where each word or mark starts and stops. No token crosses the end of a span."""
-    return [match.span() for a, b, _ in example.stretches() for match in _TOKEN.finditer(example.text, a, b)]
+    return [match.span() for a, b, _ in example.segments() for match in _TOKEN.finditer(example.text, a, b)]
 
 
 def has_token_objects(view: Row) -> bool:
@@ -124,7 +124,7 @@ def move_spans(view: Row, places: Sequence[Place], old: Example, new: Example, u
 
     tokens = token_ends(new)
     for place, was, span in zip(places, old.spans, new.spans, strict=False):
-        own = reach(view, place.keys)
+        own = value_at(view, place.keys)
         own[place.first] = offset(span.start)
         own[place.last] = offset(span.stop) - offset(span.start) * _is_length(place)
         inside = [at for at, (start, _) in enumerate(tokens) if span.start <= start < span.stop]

@@ -8,7 +8,7 @@ from typing import Any
 
 from lightning_upsa.augment.formats.cells import Keys, members, walk, words_of
 from lightning_upsa.augment.formats.offsets import TOKEN_ENDS, Place
-from lightning_upsa.augment.formats.units import CLEAN, UNITS, Claim, length, misfit
+from lightning_upsa.augment.formats.units import CLEAN, UNITS, RawSpan, length, misfit
 from lightning_upsa.storage.tables.columns import Row
 
 _POINTING = re.compile(r"(start|begin|end|stop|offset|span|char|pos|position|idx|index|head|child)s?|indices")
@@ -81,5 +81,5 @@ def _is_pointing(keys: Keys) -> bool:
 
 def _is_span(text: str, start: int, stop: int) -> bool:
     """Return whether these are the ends of whole words, with the last character counted in or not."""
-    claims = (Claim(0, text, start, end) for end in (stop, stop + 1))
+    claims = (RawSpan(0, text, start, end) for end in (stop, stop + 1))
     return stop - start > 1 and any(misfit(claim, unit) == CLEAN for claim in claims for unit in UNITS)

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 import regex
 
 from lightning_upsa.augment.examples import Example, Span, role_of
-from lightning_upsa.augment.formats.cells import Keys, reach, walk, words_of
+from lightning_upsa.augment.formats.cells import Keys, value_at, walk, words_of
 from lightning_upsa.augment.formats.columns import LABELS
-from lightning_upsa.augment.formats.exports import WORK, is_task
-from lightning_upsa.augment.formats.offsets import KINDS, ONLY_SPANS, Place, field
+from lightning_upsa.augment.formats.exports import ANNOTATION_KEYS, is_task
+from lightning_upsa.augment.formats.offsets import KINDS, ONLY_SPANS, Place, find_key
 from lightning_upsa.storage.tables.columns import Row
 
 SLOTS = ONLY_SPANS | {"slots"}
@@ -26,20 +26,22 @@ def find_quotes(
     columns = [column for column in columns if not {*words_of(column)} & _ABOUT_ALL]
     for view, text, known in zip(views, texts, places, strict=True):
         rows.append([])
-        own = [column for column in columns if not (column in WORK and is_task(view))]
+        own = [column for column in columns if not (column in ANNOTATION_KEYS and is_task(view))]
         for keys, value in _values(view, own, {place.keys for place in known}):
             spans = _spans(view, keys, value, text)
             rows[-1] += [(keys, span) for span in spans]
-            tally[_named(keys)] += 1 if spans else -1
-    return [[(keys, span) for keys, span in row if _is_slot(keys) or tally[_named(keys)] > 0] for row in rows]
+            tally[_without_indices(keys)] += 1 if spans else -1
+    return [[(keys, span) for keys, span in row if _is_slot(keys) or tally[_without_indices(keys)] > 0] for row in rows]
 
 
 def move_quotes(view: Row, quotes: Sequence[Quote], old: Example, new: Example) -> None:
     """Set each value that was swapped. The quotes are the last spans of `new`."""
     for (keys, was), span in zip(quotes, new.spans[len(new.spans) - len(quotes) :], strict=True):
         if (value := new.of(span)) != old.of(was):
-            cell = (holder := reach(view, keys[:-1]))[keys[-1]]
-            *_, last = regex.finditer(_whole(old.of(was)), str(cell), regex.IGNORECASE)  # a name would stand first
+            cell = (holder := value_at(view, keys[:-1]))[keys[-1]]
+            *_, last = regex.finditer(
+                _whole_word_pattern(old.of(was)), str(cell), regex.IGNORECASE
+            )  # a name would stand first
             value = str(cell)[: last.start()] + value + str(cell)[last.end() :]
             holder[keys[-1]] = int(value) if isinstance(cell, int) and value.isdecimal() else value
 
@@ -49,7 +51,7 @@ def _is_slot(keys: Keys) -> bool:
     return str(keys[0]).lower() in SLOTS and not (len(keys) > 2 and keys[-1] in (*KINDS, "role", "group"))
 
 
-def _named(keys: Keys) -> Keys:
+def _without_indices(keys: Keys) -> Keys:
     """Return a path without its list indices."""
     return tuple(key for key in keys if isinstance(key, str))
 
@@ -65,27 +67,29 @@ def _values(view: Row, columns: Collection[str], known: set[Keys]) -> Iterator[t
 
 def _spans(view: Row, keys: Keys, value: str, text: str) -> list[Span]:
     """Return the value's span, or else the spans of its parts, as in "city=Oslo; day=Monday"."""
-    holder, kind, role = reach(view, keys[:-1]), _named(keys)[-1], ""
+    holder, kind, role = value_at(view, keys[:-1]), _without_indices(keys)[-1], ""
     if len(keys) > 2 and isinstance(holder, dict):
         beside = {key: one for key, one in holder.items() if key != keys[-1]}
-        kind, role = str(beside.get(field(beside, KINDS)) or kind), role_of(beside)
+        kind, role = str(beside.get(find_key(beside, KINDS)) or kind), role_of(beside)
     elif len(keys) > 2 and isinstance(keys[-2], int) and len(holder) == 2:  # such as ["Oslo", "city"]
         kind = str(holder[1 - keys[-1]])
-    if ends := _located(value, text):
+    if ends := _locate(value, text):
         return [Span(*ends, kind, role=role)]
     parts = [match for part in regex.split(r"[;|,]", value) if (match := _PART.fullmatch(part))]
-    found = [Span(*ends, part[1] or kind) for part in parts if (ends := _located(part[2], text))]
+    found = [Span(*ends, part[1] or kind) for part in parts if (ends := _locate(part[2], text))]
     return found if 2 * len(found) >= len(parts) else []
 
 
-def _whole(value: str) -> str:
+def _whole_word_pattern(value: str) -> str:
     """Return the pattern of a value as whole words."""
     return rf"(?<!\w){regex.escape(value)}(?!\w)"
 
 
-def _located(value: str, text: str) -> tuple[int, int] | None:
+def _locate(value: str, text: str) -> tuple[int, int] | None:
     """Return the start and stop of a value as whole words of the text, preferably in the same case, or None."""
     if value.lower() not in text.lower():
         return None
-    match = regex.search(_whole(value), text) or regex.search(_whole(value), text, regex.IGNORECASE)
+    match = regex.search(_whole_word_pattern(value), text) or regex.search(
+        _whole_word_pattern(value), text, regex.IGNORECASE
+    )
     return match.span() if match else None

@@ -12,7 +12,7 @@ from lightning_upsa.config.limits import TOO_DEEP, is_too_deep
 from lightning_upsa.config.yamls import check_events
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.tables import Reading
-from lightning_upsa.storage.tables.decoding import opened
+from lightning_upsa.storage.tables.decoding import open_binary
 from lightning_upsa.storage.tables.extending import TextFile
 
 _ANNOTATION = re.compile(
@@ -41,7 +41,7 @@ class Rasa:
     def __init__(self, path: Path, reading: Reading) -> None:
         from ruamel.yaml import YAML, YAMLError
 
-        with opened(path) as file:
+        with open_binary(path) as file:
             self.path, self.file = path, TextFile(file, reading, str(path))
         self.examples, self.places, self.notes = list[Example](), list[Place](), list[list[str]]()
         try:
@@ -56,7 +56,7 @@ class Rasa:
             if (intent := _field(item, "intent")) and (examples := _field(item, "examples")):
                 for number, marked, place in self._lines(examples):
                     try:
-                        example, notes = parsed(marked, str(intent.value))
+                        example, notes = parse_example(marked, str(intent.value))
                     except Malformed as error:
                         raise UpsaError(f"{path}: line {number + 1} {error}") from None
                     self.examples.append(example)
@@ -73,7 +73,7 @@ class Rasa:
         insertions = []
         for new in added:
             line, lead, margin, tail = self.places[new.source]
-            text = marked_up(new.example, self.examples[new.source], self.notes[new.source])
+            text = format_example(new.example, self.examples[new.source], self.notes[new.source])
             text = json.dumps(text, ensure_ascii=False) if margin is None else text.replace("\n", f"\n{margin}")
             insertions.append(self.file.below(line, re.split(r"\r\n?|\n", lead + text + tail)))
         self.file.write(path, insertions)
@@ -130,7 +130,7 @@ def _field(node: Any, name: str) -> Any:
     return next((value for key, value in pairs if key.value == name), None)
 
 
-def parsed(marked: str, label: str) -> tuple[Example, list[str]]:
+def parse_example(marked: str, label: str) -> tuple[Example, list[str]]:
     """Return the example that a text in Rasa's markup stands for, and each span's annotation as it was written."""
     text, spans, notes, done = "", [], [], 0
     if _BROKEN.search(_ANNOTATION.sub("", marked)):
@@ -161,7 +161,7 @@ def _entities(note: str) -> list[dict[str, Any]]:
     return found
 
 
-def marked_up(example: Example, source: Example, notes: Sequence[str]) -> str:
+def format_example(example: Example, source: Example, notes: Sequence[str]) -> str:
     """Return an example's text in Rasa's markup, given its source and that one's annotations as written."""
     text = example.text
     for span, was, note in sorted(zip(example.spans, source.spans, notes, strict=True), key=lambda x: -x[0].start):

@@ -8,9 +8,9 @@ from typing import Any
 
 from lightning_upsa.augment.examples import Added, Example, Malformed
 from lightning_upsa.augment.formats import exports
-from lightning_upsa.augment.formats.cells import decoded, encoded, items
+from lightning_upsa.augment.formats.cells import decode_cell, encode_cell, items
 from lightning_upsa.augment.formats.columns import NO_LABEL, TOKENS, ColumnFinder, Columns, class_name
-from lightning_upsa.augment.formats.offsets import Place, found, is_garbled, token_ends
+from lightning_upsa.augment.formats.offsets import Place, find_places, is_garbled, token_ends
 from lightning_upsa.augment.formats.pointers import find_pointer
 from lightning_upsa.augment.formats.quotes import SLOTS
 from lightning_upsa.augment.formats.spanned import Spanned
@@ -46,13 +46,15 @@ class Records:
                 raise UpsaError(f'{name}: {where(at)} is no record: write each as {{"text": "...", "label": "..."}}')
             if is_too_deep(record):
                 raise UpsaError(f"{name}: record {at + 1} {TOO_DEEP}")
-        self.cells = [*map(_flat, records)]
-        self.views = [{key: decoded(cell) for key, cell in cells.items()} for cells in self.cells]
+        self.cells = [*map(_flatten, records)]
+        self.views = [{key: decode_cell(cell) for key, cell in cells.items()} for cells in self.cells]
         self.finder = ColumnFinder(self.views, name)
         self.tags, tokens = self.finder.tags(self.classes), self.finder.named(TOKENS)
-        self.keep = columns.keep and self.finder.asked(columns.keep, "--keep-column")
+        self.keep = columns.keep and self.finder.resolve_column(columns.keep, "--keep-column")
         unlabelled = columns.label == NO_LABEL and not self.finder.named([NO_LABEL])
-        self.label = self.finder.asked(columns.label, "--label-column") if columns.label and not unlabelled else None
+        self.label = (
+            self.finder.resolve_column(columns.label, "--label-column") if columns.label and not unlabelled else None
+        )
         taken = (self.tags, self.label, self.keep, *columns.copied)
         self.text = tokens[0] if tokens and self.tags else self.finder.text(columns.text, taken)
         self.typed: Callable[[Example], Example] = lambda example: example
@@ -84,9 +86,9 @@ class Records:
         """Yield each original record, and then its new rows."""
         following, names = defaultdict(list), self.provenance(provenance)
         for new in self.new_rows(added, provenance):
-            following[new.source].append(_updated(new.record, dict(zip(names, new.extra, strict=True))))
+            following[new.source].append(_update_record(new.record, dict(zip(names, new.extra, strict=True))))
         for at, record in enumerate(self.records):
-            yield from (_updated(record, dict.fromkeys(names)), *following[at])
+            yield from (_update_record(record, dict.fromkeys(names)), *following[at])
 
     def _text(self, at: int) -> str:
         """Return a record's text, or its tokens joined by spaces."""
@@ -100,18 +102,20 @@ class Records:
 
     def _annotate(self, columns: Columns, find_label: bool) -> None:
         """Give the examples their labels and spans, and refuse what a new wording would make wrong."""
-        copied = [self.finder.asked(name, "--copy-column") for name in columns.copied]
+        copied = [self.finder.resolve_column(name, "--copy-column") for name in columns.copied]
         rejected = [
             exports.is_rejected(view | {self.label or "": None}) for view in self.views
         ]  # a label is no verdict
         hidden = {*copied, *([] if self.tags else [self.text])}
-        self.standing = [{} if no else exports.standing(view) for view, no in zip(self.views, rejected, strict=True)]
+        self.standing = [
+            {} if no else exports.drop_stale_fields(view) for view, no in zip(self.views, rejected, strict=True)
+        ]
         views = [{key: cell for key, cell in view.items() if key not in hidden} for view in self.standing]
         taken = {self.text, self.tags, self.keep, *copied}
         self.copies = [column for column in self.finder.columns if column not in taken and self._is_copy(column)]
         taken |= {*self.copies}
         if find_label:
-            spanned = {place.keys[0] for view in views for place in found(view)}
+            spanned = {place.keys[0] for view in views for place in find_places(view)}
             spanned |= {key for view in views for key, c in view.items() if key.lower() in SLOTS or is_garbled(key, c)}
             needed = not (self.tags or spanned or any(map(exports.is_task, self.views)))
             self.label = self.finder.label(self.texts, taken | spanned, needed)
@@ -166,11 +170,13 @@ class Records:
             text = new.text.lower() if lower else new.text
             tokens = [new.text[a:b].lower() if lower else new.text[a:b] for a, b in token_ends(new)]
             changes[column] = tokens if isinstance(view[column], list) else text
-        record = _updated(self.records[at], {key: encoded(cell, self.cells[at][key]) for key, cell in changes.items()})
+        record = _update_record(
+            self.records[at], {key: encode_cell(cell, self.cells[at][key]) for key, cell in changes.items()}
+        )
         return {k: cell for k, cell in record.items() if k not in exports.HASHES} if type(record) is dict else record
 
 
-def _flat(record: Any) -> Row:
+def _flatten(record: Any) -> Row:
     """Return a record's fields, with those of Label Studio's `data` among them."""
     if isinstance(record, list):
         return {"text": record[0]} | record[1]
@@ -178,7 +184,7 @@ def _flat(record: Any) -> Row:
     return {key: cell for key, cell in record.items() if key != "data"} | inner if isinstance(inner, dict) else record
 
 
-def _updated(record: Any, changes: Row) -> Any:
+def _update_record(record: Any, changes: Row) -> Any:
     """Return a record with some of its flat fields changed."""
     if isinstance(record, list):
         return [changes.get("text", record[0]), record[1] | {k: cell for k, cell in changes.items() if k != "text"}]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from copy import deepcopy
 
 from lightning_upsa.augment.examples import Example
-from lightning_upsa.augment.formats.offsets import claims, found, has_token_objects, move_spans, read_span
+from lightning_upsa.augment.formats.offsets import find_places, has_token_objects, move_spans, read_raw_spans, read_span
 from lightning_upsa.augment.formats.quotes import find_quotes, move_quotes
 from lightning_upsa.augment.formats.units import find_units, length
 from lightning_upsa.storage.tables.columns import Row
@@ -18,8 +18,8 @@ class Spanned:
     ):
         """`text` is the column of the `texts`, and `others` are the columns that have no known meaning."""
         self.views, self.texts, self.text = views, texts, text
-        self.places = [found(view) for view in views]
-        self.claims = [list(claims(view, self.places[at], at, texts[at])) for at, view in enumerate(views)]
+        self.places = [find_places(view) for view in views]
+        self.claims = [list(read_raw_spans(view, self.places[at], at, texts[at])) for at, view in enumerate(views)]
         self.units = [unit] if unit else find_units([claim for own in self.claims for claim in own])
         self.unknown = ["tokens"] if any(map(has_token_objects, views)) else []  # they are made anew
         self.quotes = find_quotes(views, texts, self.places, [one for one in others if one not in self.unknown])

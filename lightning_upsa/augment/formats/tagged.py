@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from lightning_upsa.augment.examples import Example, Malformed
 from lightning_upsa.augment.formats.cells import items
 from lightning_upsa.augment.formats.columns import class_name
-from lightning_upsa.augment.formats.offsets import found
+from lightning_upsa.augment.formats.offsets import find_places
 from lightning_upsa.augment.formats.tags import find_scheme
 from lightning_upsa.storage.tables.columns import Row
 
@@ -23,7 +23,9 @@ class Tagged:
         numbered = any(row != items(view.get(tags)) for row, view in zip(self.rows, views, strict=True))
         self.numbers = {name: at for at, name in enumerate(names)} if numbered else {}
         self.scheme = find_scheme(self.rows)
-        if mixed := [at for at, view in enumerate(views) if found({k: v for k, v in view.items() if k != tokens})]:
+        if mixed := [
+            at for at, view in enumerate(views) if find_places({k: v for k, v in view.items() if k != tokens})
+        ]:
             raise Malformed("has both tags and spans with offsets: remove one of the two columns", mixed[0])
         for at, row in enumerate(self.rows):
             if unnamed := [tag for tag in row if self.numbers and tag not in self.numbers]:

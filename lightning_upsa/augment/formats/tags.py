@@ -108,7 +108,7 @@ def find_scheme(rows: Sequence[Sequence[str]]) -> Scheme:
 def _tokens(example: Example) -> tuple[list[str], list[Run]]:
     """Return the tokens, which end at spaces and where spans do, and the spans. Of two that overlap, the first."""
     tokens, runs, last = list[str](), list[Run](), None
-    for start, stop, _ in example.stretches():
+    for start, stop, _ in example.segments():
         span = next((span for span in example.spans if span.start <= start < span.stop), None)
         if words := example.text[start:stop].split():
             if span:
@@ -137,7 +137,7 @@ class Tokenizer:
             text = example.text[start:stop]
             return text if covered else " ".join(["", *(t for word in text.split() for t in self._split(word)), ""])
 
-        return replace(from_tags(*to_tags(example.with_parts(part)), example.label), keep=example.keep)
+        return replace(from_tags(*to_tags(example.map_segments(part)), example.label), keep=example.keep)
 
     def _split(self, word: str) -> list[str]:
         if word in self.known:

@@ -12,7 +12,7 @@ UNITS = {"characters": ("utf-32-le", 4), "utf-16": ("utf-16-le", 2), "utf-8": ("
 CLEAN, PADDED, CUT, IMPOSSIBLE = range(4)  # how badly a span fits its text
 
 
-class Claim(NamedTuple):
+class RawSpan(NamedTuple):
     """A span as a file states it, with offsets in a unit that is not yet known."""
 
     row: int
@@ -28,7 +28,7 @@ def length(text: str, unit: str) -> int:
     return len(text.encode(encoding, "surrogatepass")) // size
 
 
-def resolved(claim: Claim, unit: str) -> tuple[int, int] | None:
+def to_characters(claim: RawSpan, unit: str) -> tuple[int, int] | None:
     """Return the span's offsets in characters, or None if the text has no such offsets."""
     text, ends = claim.text, (claim.start, claim.stop)
     if length(text, unit) == len(text):
@@ -37,9 +37,9 @@ def resolved(claim: Claim, unit: str) -> tuple[int, int] | None:
     return (places[claim.start], places[claim.stop]) if claim.start < claim.stop and {*ends} <= places.keys() else None
 
 
-def misfit(claim: Claim, unit: str) -> int:
+def misfit(claim: RawSpan, unit: str) -> int:
     """Return how badly a span fits its text if it is counted in a unit."""
-    if not (ends := resolved(claim, unit)) or claim.quote not in (None, value := claim.text[ends[0] : ends[1]]):
+    if not (ends := to_characters(claim, unit)) or claim.quote not in (None, value := claim.text[ends[0] : ends[1]]):
         return IMPOSSIBLE
     if claim.quote is not None:
         return CLEAN
@@ -48,7 +48,7 @@ def misfit(claim: Claim, unit: str) -> int:
     return CLEAN if value == value.strip() else PADDED
 
 
-def find_units(claims: Sequence[Claim]) -> list[str]:
+def find_units(claims: Sequence[RawSpan]) -> list[str]:
     """Return the units that fit the file best. There are two if no span stands after an emoji."""
     misfits = {unit: [misfit(claim, unit) for claim in claims] for unit in UNITS}
     best = min(UNITS, key=lambda unit: sum(misfits[unit]))
@@ -56,7 +56,7 @@ def find_units(claims: Sequence[Claim]) -> list[str]:
         other = "utf-16" if best == "characters" else "characters"
         tied = sum(misfits[other]) == sum(misfits[best])
         for claim, ours, theirs in zip(claims, misfits[best], misfits[other], strict=True):
-            if theirs < ours or (tied and resolved(claim, best) != resolved(claim, other)):
+            if theirs < ours or (tied and to_characters(claim, best) != to_characters(claim, other)):
                 raise Malformed("may count an emoji once or twice: pass --offsets characters or utf-16", claim.row)
     if 2 * misfits[best].count(CUT) > len(claims):
         raise Malformed(

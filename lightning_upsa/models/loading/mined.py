@@ -19,7 +19,7 @@ TABLES = ("sentences", "edits")
 
 def mine(run: Run, lm: Stage) -> Stage:
     code = code_version("models/mining", "text")
-    with run.derived("mined", lm=lm.id, code=code) as stage:
+    with run.derived_stage("mined", lm=lm.id, code=code) as stage:
         if not stage.done:
             log.info("Mining the corpus for near-paraphrases.")
             started, texts = time.perf_counter(), load_sentences(lm)["text"].to_pylist()

@@ -35,12 +35,12 @@ from lightning_upsa.models.scoring.static import StaticScorer
 from lightning_upsa.models.scoring.vectors import MeanVectors
 from lightning_upsa.models.small_writer import SmallWriter
 from lightning_upsa.models.vae import Vae
-from lightning_upsa.storage.revisions import pinned
+from lightning_upsa.storage.revisions import pin_revision
 from lightning_upsa.storage.runs.corpus import has_lstm, load_vocabulary
-from lightning_upsa.storage.runs.default import CRITIC, base_of, learned
+from lightning_upsa.storage.runs.default import CRITIC, adapter_stage, base_model_name
 from lightning_upsa.storage.runs.guides import current_guide
 from lightning_upsa.storage.runs.run import Run, Stage
-from lightning_upsa.storage.runs.trained import trained
+from lightning_upsa.storage.runs.trained import trained_stage
 from lightning_upsa.text.english.frequencies import general_vocabulary
 from lightning_upsa.text.vocabulary import Vocabulary
 
@@ -105,7 +105,7 @@ class Models:
 
         settings = self.config.vectors
         if settings.source.startswith(HUB):
-            source = HUB + pinned(settings.source.removeprefix(HUB), self.config.revisions)
+            source = HUB + pin_revision(settings.source.removeprefix(HUB), self.config.revisions)
             settings = settings.model_copy(update={"source": source})
         self.parts["vectors"], vectors = self.model_cache.get((settings, self._words, self.device), load)
         return vectors
@@ -137,13 +137,13 @@ class Models:
 
     @cached_property
     def vae(self) -> Vae:
-        stage = trained(self.run("a VAE"), self.config, "vae")
+        stage = trained_stage(self.run("a VAE"), self.config, "vae")
         self.parts["vae"] = stage.id
         return self.model_cache.get((stage, self.device), lambda: Vae.load(stage.path).to(self.device))
 
     @cached_property
     def learned_writer(self) -> SmallWriter:
-        return self.small_writer(trained(self.run("the learned method's writer"), self.config, "learned"))
+        return self.small_writer(trained_stage(self.run("the learned method's writer"), self.config, "learned"))
 
     def small_writer(self, stage: Stage) -> SmallWriter:
         self.parts["small writer"] = stage.id
@@ -151,12 +151,12 @@ class Models:
 
     def stage(self, kind: str) -> Stage:
         """Return where the writer or the critic of that kind is stored."""
-        return self.stages.get(kind) or learned(self.model_cache.run, kind)
+        return self.stages.get(kind) or adapter_stage(self.model_cache.run, kind)
 
     @cached_property
     def critic(self) -> Critic:
         stage = self.stage(CRITIC)
-        base = self.pin("critic.base", self.config.critic.base or base_of(stage))
+        base = self.pin("critic.base", self.config.critic.base or base_model_name(stage))
         self.parts[CRITIC] = stage.id
         return self.placed((stage, base), lambda: Critic.load(stage.path, "critic.base", base).merged(), int8=True)
 
@@ -198,7 +198,7 @@ class Models:
 
         `shown` is what an error calls the setting.
         """
-        name = pinned(name, self.config.revisions)
+        name = pin_revision(name, self.config.revisions)
         self.parts[setting] = self.model_cache.get(("identity", name), lambda: identity(name, shown or setting))
         return name
 

@@ -36,7 +36,7 @@ def hub_model(config: VectorsConfig) -> dict[str, str | None] | None:
 def fit_vectors(run: Run, lm: Stage, config: VectorsConfig) -> Stage:
     """Return the finished stage that holds the vectors."""
     digest = _digest(config)
-    with run.derived("vectors", lm=lm.id, vectors=config.model_dump()) as stage:
+    with run.derived_stage("vectors", lm=lm.id, vectors=config.model_dump()) as stage:
         if not (stage.done and digest in (None, stage.summary["file"])):
             log.info("Making word vectors from %s.", "the corpus" if config.source == "corpus" else config.source)
             corpus = load_sentences(lm)["tokens"].to_pylist() if config.source == "corpus" else ()

@@ -16,9 +16,9 @@ from lightning_upsa.models.hub import parameter_count
 from lightning_upsa.models.kernels.int8 import has_int8
 from lightning_upsa.models.loading.models import Models
 from lightning_upsa.models.writer import Writer
-from lightning_upsa.storage.runs.default import QUICK_WRITER, WRITER, base_of
+from lightning_upsa.storage.runs.default import QUICK_WRITER, WRITER, base_model_name
 from lightning_upsa.storage.runs.run import read_json
-from lightning_upsa.storage.runs.trained import distilled
+from lightning_upsa.storage.runs.trained import distilled_stage
 
 SETTING = "writer.model"
 INT8_BYTES, FLOAT_BYTES = 2.5, 5  # what a writer needs for each of its weights, to load and to work
@@ -40,13 +40,13 @@ def drafter(models: Models) -> Drafter:
         flag = f"--writer ({SETTING})"
         return _local(models, models.pin(SETTING, settings.model, flag), flag, None)
     if config.effort == "distilled":
-        stage = distilled(models.run("a distilled writer"))
+        stage = distilled_stage(models.run("a distilled writer"))
     else:
         stage = models.stage(QUICK_WRITER if config.effort == "quick" else WRITER)
     if "base" not in read_json(stage.path / "model.json"):
         return SampleDrafter(models.small_writer(stage), config.seed)
     models.parts[SETTING] = stage.id
-    return _local(models, models.pin("writer.base", settings.base or base_of(stage)), "writer.base", stage.path)
+    return _local(models, models.pin("writer.base", settings.base or base_model_name(stage)), "writer.base", stage.path)
 
 
 def _local(models: Models, base: str, setting: str, adapter: Path | None) -> LocalDrafter:

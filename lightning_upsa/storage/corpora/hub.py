@@ -18,7 +18,7 @@ class Split:
     pairs: dict[str, Benchmark]
 
 
-def column_of(name: str, column: str | None) -> list[str]:
+def load_column(name: str, column: str | None) -> list[str]:
     """Return one text column of the training split of `OWNER/NAME[:SUBSET]`."""
     path, _, subset = name.partition(":")
     dataset = _download(path, subset or None)
@@ -30,7 +30,7 @@ def column_of(name: str, column: str | None) -> list[str]:
     return [text or "" for text in dataset[column]]
 
 
-def quora(config: DataConfig) -> Split:
+def load_quora(config: DataConfig) -> Split:
     """Return Quora with duplicate pairs held out and every other question unpaired. No question is in two parts."""
     table = _download(config.quora, "pair-class").to_dict()
     rows = list(zip(table["sentence1"], table["sentence2"], table["label"], strict=True))

@@ -19,9 +19,9 @@ MIN_SENTENCES = 100
 def load_corpus(name: str, config: DataConfig, reading: Reading | None = None) -> list[str]:
     """Return the texts of a file, a folder's train file, `hub:OWNER/NAME[:SUBSET]`, `quora` or `sample`."""
     if name.startswith("hub:"):
-        return hub.column_of(name.removeprefix("hub:"), reading.column if reading else None)
+        return hub.load_column(name.removeprefix("hub:"), reading.column if reading else None)
     if name == "quora":
-        return hub.quora(config).train
+        return hub.load_quora(config).train
     files = sorted(SAMPLE.glob("*.txt")) if name == "sample" else [_split_file(name, "train")]
     return [text for file in files for text in read_table(file, reading).texts]
 
@@ -31,7 +31,7 @@ def load_benchmark(name: str, config: DataConfig, split: str = "test", reading: 
     if split not in ("test", "valid"):
         raise UpsaError(f"there is no split named {split}: use test or valid")
     if name == "quora":
-        return replace(hub.quora(config).pairs[split], name=name, split=split)
+        return replace(hub.load_quora(config).pairs[split], name=name, split=split)
     if name == "sample":
         return replace(read_benchmark(SAMPLE / "pairs.tsv", reading), name=name)
     pairs = read_benchmark(_split_file(name, split), reading)
@@ -51,7 +51,7 @@ def load_valid_and_test(name: str, config: DataConfig, reading: Reading) -> tupl
     )
 
 
-def trainable(texts: list[str], config: DataConfig) -> list[str]:
+def filter_trainable(texts: list[str], config: DataConfig) -> list[str]:
     """Return the distinct sentences of a corpus that are within the length limit."""
     distinct: dict[str, str] = {}
     long = short = 0

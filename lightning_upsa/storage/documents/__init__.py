@@ -42,7 +42,7 @@ def blocks(text: str, format: str) -> list[Block]:
     with explaining_imports(f"a document in the {format} format"):
         parser = import_module(f"{__name__}.{format}")
     try:
-        found = sorted(_grouped(plain, parser.spans(plain)), key=lambda b: b.spans[0][0])
+        found = sorted(_group_blocks(plain, parser.spans(plain)), key=lambda b: b.spans[0][0])
     except RecursionError:
         raise Malformed(TOO_DEEP) from None
     for spans, _ in found if returns else ():
@@ -50,7 +50,7 @@ def blocks(text: str, format: str) -> list[Block]:
     return found
 
 
-def _grouped(text: str, spans: Iterable[Span]) -> Iterator[Block]:
+def _group_blocks(text: str, spans: Iterable[Span]) -> Iterator[Block]:
     """Yield the blocks that END spans separate, if they have prose. A gap within one becomes a silent span."""
     run, heading = list[Span](), False
     for span in chain(spans, [END]):

@@ -8,7 +8,7 @@ from pathlib import Path
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.atomic import write_bytes
 from lightning_upsa.storage.documents import format_of
-from lightning_upsa.storage.tables.decoding import decode, detect, marked_encoding, opened
+from lightning_upsa.storage.tables.decoding import bom_encoding, decode, detect_encoding, open_binary
 from lightning_upsa.storage.tables.reading import Reading
 
 LARGEST = 20_000_000  # bytes
@@ -39,14 +39,14 @@ class Document:
 
 def read_document(path: Path, format: str, reading: Reading) -> Document:
     """Return a file as a document. A byte-order mark takes precedence over the encoding that was asked for."""
-    with opened(path) as file:
+    with open_binary(path) as file:
         file.seek(0)
         if len(data := file.read(LARGEST + 1)) > LARGEST:
             raise UpsaError(f"{path} has over {LARGEST // 10**6} MB: split it.")
-    marked = marked_encoding(data)
+    marked = bom_encoding(data)
     mark = "\ufeff".encode(marked) if marked else b""
     body = io.BytesIO(data[len(mark) :])
-    encoding = marked or reading.encoding or detect(body, str(path))
+    encoding = marked or reading.encoding or detect_encoding(body, str(path))
     text = "".join(decode(body, Reading(encoding=encoding), str(path), LARGEST))  # a line may hold an image
     return Document(text, format, encoding, mark, str(path))
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import polib
 import regex
 
-from lightning_upsa.storage.documents.spans import END, Malformed, Role, Span, line_starts, matched, with_prose
+from lightning_upsa.storage.documents.spans import END, Malformed, Role, Span, line_starts, match_spans, with_prose
 
 # polib gives an entry's line, but not where its strings stand.
 _STRINGS = regex.compile(r'(?m)^[ \t]*msgstr(?:\[\d+\])?(?:\s*"(?<string>(?:[^"\\\n]|\\.)*+)")++')
@@ -34,7 +34,7 @@ def spans(text: str) -> Iterator[Span]:
             if match.starts("string") and not text.endswith('msgid ""\n', 0, match.start()):
                 start, stop = match.starts("string")[0], match.ends("string")[-1]
                 typed = text[start:stop]
-                yield from with_prose(typed, (_read(typed, span) for span in matched(_LOCKED, typed)), start)
+                yield from with_prose(typed, (_read(typed, span) for span in match_spans(_LOCKED, typed)), start)
                 yield END
 
 

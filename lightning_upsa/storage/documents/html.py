@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from lightning_upsa.storage.documents.spans import END, HEADING, Role, Span, line_starts, matched, with_prose
+from lightning_upsa.storage.documents.spans import END, HEADING, Role, Span, line_starts, match_spans, with_prose
 from lightning_upsa.storage.documents.templates import CODE_PAIR, DEFINE
 
 _INLINE = regex.compile(
@@ -65,7 +65,7 @@ class Page(HTMLParser):
                 continue
             yield from [HEADING] * title
             typed = text[start:stop]
-            yield from with_prose(typed, (entity(typed, span) for span in matched(_LOCKED, typed)), offset + start)
+            yield from with_prose(typed, (entity(typed, span) for span in match_spans(_LOCKED, typed)), offset + start)
 
     def tag(self, typed: str) -> Role:
         """Return the role of a tag amid Markdown, where an unknown one is a component or a placeholder."""

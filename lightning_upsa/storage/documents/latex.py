@@ -8,7 +8,7 @@ from pylatexenc import latexwalker as tex
 from pylatexenc import macrospec
 from pylatexenc.latex2text import LatexNodes2Text
 
-from lightning_upsa.storage.documents.spans import END, HEADING, Malformed, Role, Span, matched, with_prose
+from lightning_upsa.storage.documents.spans import END, HEADING, Malformed, Role, Span, match_spans, with_prose
 from lightning_upsa.text.syntax import TEXT_COMMANDS
 
 _GROUP = r"(?(DEFINE)(?<group>\{(?:[^{}\\]++|\\(?s:.)|(?&group))*+\})(?<option>\[(?:[^\[\]{}]++|(?&group))*+\]))"
@@ -105,7 +105,7 @@ def _walk(text: str, nodes: Sequence[Any]) -> Iterator[Span]:
     for node in nodes:
         start, stop = node.pos, node.pos + node.len
         if isinstance(node, tex.LatexCharsNode):
-            yield from with_prose(text[start:stop], matched(_PARAGRAPH, text[start:stop]), start)
+            yield from with_prose(text[start:stop], match_spans(_PARAGRAPH, text[start:stop]), start)
         elif isinstance(node, tex.LatexGroupNode):
             yield from _group(text, node, command)
         elif isinstance(node, tex.LatexEnvironmentNode):

@@ -56,7 +56,7 @@ def spans(text: str, jsx: bool = False) -> Iterator[Span]:
         line = text[starts[token.map[0]] : starts[token.map[0] + 1]] if titled else ""
         if titled and (_TAB.match(line) or f'"{token.content}"' not in line):
             continue  # a tab's label links it to others, and a word without quotes is a class
-        if not (lines := _located(text, starts, token, opener.tag in ("td", "th"), done)):
+        if not (lines := _locate_lines(text, starts, token, opener.tag in ("td", "th"), done)):
             continue
         content, done = without_margins(text, lines), lines[-1][1]
         if token.type == "html_block":
@@ -67,7 +67,7 @@ def spans(text: str, jsx: bool = False) -> Iterator[Span]:
         yield END
 
 
-def _located(text: str, starts: list[int], token: Token, cell: bool, done: int) -> list[tuple[int, int]]:
+def _locate_lines(text: str, starts: list[int], token: Token, cell: bool, done: int) -> list[tuple[int, int]]:
     """Return where each line of a block's content stands. The parser gives only the lines' numbers."""
     assert token.map
     found = []
@@ -88,12 +88,12 @@ def _parser(jsx: bool) -> MarkdownIt:
     parser.use(markdown_inline.plugin).disable(["inline", *(["code", "html_block"] if jsx else [])])
     flow = rf"(?:(?:{TAG}|(?&braces))\ *+)++|<!--(?s:.*?)-->" if jsx else rf"(?:(?=</?[A-Z][a-z]){TAG}\ *+)++"
     for name, pattern in (("syntax", _SYNTAX), ("components", flow)):
-        rule = _lines(name, regex.compile(rf"(?x){DEFINE}(?:{pattern})[\ \t]*+(?![^\n])"))
+        rule = _block_rule(name, regex.compile(rf"(?x){DEFINE}(?:{pattern})[\ \t]*+(?![^\n])"))
         parser.block.ruler.before("fence", name, rule, {"alt": ["paragraph", "reference", "blockquote", "list"]})
     return parser
 
 
-def _lines(name: str, pattern: regex.Pattern) -> Any:
+def _block_rule(name: str, pattern: regex.Pattern) -> Any:
     """Return a rule that takes the whole lines which a pattern matches."""
 
     def rule(state: StateBlock, line: int, end: int, silent: bool) -> bool:

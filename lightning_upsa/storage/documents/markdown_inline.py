@@ -42,16 +42,16 @@ def plugin(parser: MarkdownIt) -> None:
     ruler = parser.inline.ruler
     for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
         if name != "text":
-            ruler.at(name, _noting(name, rule))
-    ruler.before("escape", "mathematics", _matching(_EARLY))
-    ruler.before("html_inline", "site", _matching(_LATE))
+            ruler.at(name, _recording_rule(name, rule))
+    ruler.before("escape", "mathematics", _pattern_rule(_EARLY))
+    ruler.before("html_inline", "site", _pattern_rule(_LATE))
 
 
 def spans(parser: MarkdownIt, env: dict[str, Any], page: Page, text: str, offset: int) -> Iterator[Span]:
     """Yield the spans of a block that stands at `offset`, within the open elements of a page."""
     env |= {"tokens": [], "locked": [], "marks": []}
     parser.inline.parse(text, parser, env, env["tokens"])
-    locked, depth, hidden = [*env["locked"], *_paired(env["marks"])], len(page.open), not page.open[-1].is_prose
+    locked, depth, hidden = [*env["locked"], *_pair_marks(env["marks"])], len(page.open), not page.open[-1].is_prose
     for span in with_prose(text, sorted(locked, key=lambda span: span[:2]), offset):
         typed = text[span.start - offset : span.stop - offset]
         if span.role is Role.WORD and typed.startswith("<") and _LATE.fullmatch(typed):
@@ -62,7 +62,7 @@ def spans(parser: MarkdownIt, env: dict[str, Any], page: Page, text: str, offset
     del page.open[depth:]  # a tag that is only mentioned has no end
 
 
-def _matching(pattern: regex.Pattern) -> Rule:
+def _pattern_rule(pattern: regex.Pattern) -> Rule:
     """Return an inline rule that consumes a pattern's match, and records it as locked unless it is prose."""
 
     def rule(state: StateInline, silent: bool) -> bool:
@@ -78,7 +78,7 @@ def _matching(pattern: regex.Pattern) -> Rule:
     return rule
 
 
-def _noting(name: str, rule: Rule) -> Rule:
+def _recording_rule(name: str, rule: Rule) -> Rule:
     """Return the rule, wrapped so that it records the offsets of what it consumes."""
 
     def noted(state: StateInline, silent: bool) -> bool:
@@ -92,13 +92,13 @@ def _noting(name: str, rule: Rule) -> Rule:
             places = ((at, state.pos - size * (total - at)) for at in range(count, total))
             state.env["marks"] += [(state.delimiters, at, place, place + size) for at, place in places]
         else:
-            state.env["locked"] += _locked(name, state, start, state.pos)
+            state.env["locked"] += _locked_spans(name, state, start, state.pos)
         return True
 
     return noted
 
 
-def _locked(name: str, state: StateInline, start: int, stop: int) -> list[Span]:
+def _locked_spans(name: str, state: StateInline, start: int, stop: int) -> list[Span]:
     """Return the locked spans of the text that the rule called `name` consumed."""
     text = state.src
     if name == "newline":
@@ -112,7 +112,7 @@ def _locked(name: str, state: StateInline, start: int, stop: int) -> list[Span]:
     return [entity(text, Span(start, stop, _ROLES.get(name, Role.WORD)))]
 
 
-def _paired(marks: list[tuple[list[Any], int, int, int]]) -> Iterator[Span]:
+def _pair_marks(marks: list[tuple[list[Any], int, int, int]]) -> Iterator[Span]:
     """Yield an opening and a closing span for each pair of emphasis or strikethrough marks."""
     places = {(id(delimiters), at): (start, stop) for delimiters, at, start, stop in marks}
     for delimiters, at, start, stop in marks:

@@ -29,10 +29,10 @@ class Passage:
 
     def __init__(self, source: str, block: Block, elements: bool) -> None:
         self.source, self.heading = source, block.heading
-        spans = [part for span in block.spans for part in _with_own_placeholders(source, span)]
+        spans = [part for span in block.spans for part in _lock_literal_placeholders(source, span)]
         self.numbers: dict[str, str] = {}
-        self.spans = _as_lists(source, _suffixed(source, self._trimmed(spans, elements)))
-        self.spans = _closed_up([span._replace(reads=self._reading(span, elements)) for span in self.spans])
+        self.spans = _join_lists(source, _join_suffixes(source, self._trim(spans, elements)))
+        self.spans = _drop_stray_spaces([span._replace(reads=self._plain_text(span, elements)) for span in self.spans])
         self.text = "".join(span.reads for span in self.spans)
         self.offsets = [0, *accumulate(len(span.reads) for span in self.spans)]
 
@@ -48,7 +48,7 @@ class Passage:
         span = self.spans[bisect_right(self.offsets, at - 1) - 1]
         return self.start(at - 1) + 1 if span.role is Role.PROSE else span.stop
 
-    def shown(self) -> str:
+    def display_text(self) -> str:
         """Return the text with its locked words as typed, but for tags, backticks and images."""
         typed = {number: regex.sub(r"<[^<>]*>|`|^!\[.*", "", string) for string, number in self.numbers.items()}
         return " ".join(PLACEHOLDER.sub(lambda match: typed.get(match[0], match[0]), self.text).split())
@@ -64,12 +64,14 @@ class Passage:
         tags = {span.reads for span in self.spans if span.role in _TAGS}
         return was == now or (shortens and not now - was and tags.isdisjoint(was - now))
 
-    def placed(self, correction: Correction) -> Correction | None:
+    def to_document_edit(self, correction: Correction) -> Correction | None:
         """Return an edit of the text as an edit of the document, or None if markup stands in its way."""
-        free = [one for one in _equivalents(self.text, correction) if not any(map(_is_unread, self._covered(one)))]
+        free = [
+            one for one in _equivalents(self.text, correction) if not any(map(_is_unread, self._overlapped_spans(one)))
+        ]
         if not free:
             return None
-        correction = min(free, key=lambda one: any(span.role is Role.WRAP for span in self._covered(one)))
+        correction = min(free, key=lambda one: any(span.role is Role.WRAP for span in self._overlapped_spans(one)))
         if correction.start < correction.stop:
             start, stop = self.start(correction.start), self.stop(correction.stop)
         else:  # an ending joins its word, and all else goes outside the word's element
@@ -78,20 +80,20 @@ class Passage:
                 if correction.start and correction.new[:1].isalpha()
                 else self.start(correction.start)
             )
-        return correction._replace(start=start, stop=stop, new=self._typed(correction))
+        return correction._replace(start=start, stop=stop, new=self._to_source_text(correction))
 
-    def _covered(self, correction: Correction) -> list[Span]:
+    def _overlapped_spans(self, correction: Correction) -> list[Span]:
         """Return the spans that an edit overlaps. An insertion overlaps none."""
         first, last = (bisect_right(self.offsets, at) - 1 for at in (correction.start, correction.stop - 1))
         return self.spans[first : last + 1] if correction.start < correction.stop else []
 
-    def _typed(self, correction: Correction) -> str:
+    def _to_source_text(self, correction: Correction) -> str:
         """Return an edit's new text in the document's spelling, with its share of the line breaks."""
         typed = {number: string for string, number in self.numbers.items()}
         typed |= {s.reads: self.source[s.start : s.stop] for s in self.spans if s.role is Role.SPELLED}
         typed.pop(" ", None)
         parts = [typed.get(part, part) for part in regex.findall(rf"{PLACEHOLDER.pattern}|(?s:.)", correction.new)]
-        wraps = [span for span in self._covered(correction) if span.role is Role.WRAP]
+        wraps = [span for span in self._overlapped_spans(correction) if span.role is Role.WRAP]
         growth = len(correction.new) / max(correction.stop - correction.start, 1)
         gaps = [at for at, part in enumerate(parts) if part == " "]
         for wrap in wraps[: min(math.ceil(len(wraps) * growth), len(gaps))]:
@@ -106,14 +108,14 @@ class Passage:
             parts[gaps.pop(gaps.index(best))] = self.source[wrap.start : wrap.stop]
         return "".join(parts)
 
-    def _reading(self, span: Span, elements: bool) -> str:
+    def _plain_text(self, span: Span, elements: bool) -> str:
         """Return the text that stands for a span, and number its placeholder if it needs a new one."""
         typed = self.source[span.start : span.stop]
         if span.role is Role.WORD or (elements and span.role in _TAGS):
             return self.numbers.setdefault(typed, f"{{{len(self.numbers) + 1}}}")
         return typed if span.role is Role.PROSE else span.reads
 
-    def _trimmed(self, spans: list[Span], elements: bool) -> list[Span]:
+    def _trim(self, spans: list[Span], elements: bool) -> list[Span]:
         """Return the spans without spaces and tags at the edges. With `elements`, each element becomes one word."""
         closes, opened = {}, []
         for at, span in enumerate(spans):
@@ -151,7 +153,7 @@ def _is_unread(span: Span) -> bool:
     return not span.reads or (span.role is Role.SPELLED and span.reads == " ")
 
 
-def _with_own_placeholders(source: str, span: Span) -> Iterator[Span]:
+def _lock_literal_placeholders(source: str, span: Span) -> Iterator[Span]:
     """Yield a span in parts, in which what only looks like one of our placeholders is locked."""
     for match in PLACEHOLDER.finditer(source, span.start, span.stop) if span.role is Role.PROSE else ():
         yield from [span._replace(stop=match.start())] * (span.start < match.start())
@@ -160,7 +162,7 @@ def _with_own_placeholders(source: str, span: Span) -> Iterator[Span]:
     yield from [span] * (span.start < span.stop)
 
 
-def _suffixed(source: str, spans: list[Span]) -> list[Span]:
+def _join_suffixes(source: str, spans: list[Span]) -> list[Span]:
     """Return the spans with each locked word joined to any that it touches, and to a suffix, as in `list`s."""
     found: list[Span] = []
     for span in spans:
@@ -172,7 +174,7 @@ def _suffixed(source: str, spans: list[Span]) -> list[Span]:
     return found
 
 
-def _as_lists(source: str, spans: list[Span]) -> list[Span]:
+def _join_lists(source: str, spans: list[Span]) -> list[Span]:
     """Return the spans with each long list of locked words as one word, so that its sentence stays short."""
 
     def is_listed(span: Span) -> bool:
@@ -188,7 +190,7 @@ def _as_lists(source: str, spans: list[Span]) -> list[Span]:
     return found
 
 
-def _closed_up(spans: list[Span]) -> list[Span]:
+def _drop_stray_spaces(spans: list[Span]) -> list[Span]:
     """Return the spans without the stray space that an unread one leaves, as a footnote mark does before a stop."""
     found: list[Span] = []
     for span, after in zip(spans, [*spans[1:], None], strict=True):

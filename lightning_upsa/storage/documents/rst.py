@@ -11,7 +11,7 @@ import regex
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Directive, Parser, directives, languages, states
 
-from lightning_upsa.storage.documents.spans import END, HEADING, Role, Span, matched, with_prose, without_margins
+from lightning_upsa.storage.documents.spans import END, HEADING, Role, Span, match_spans, with_prose, without_margins
 
 _NOTES = regex.compile(
     "attention|caution|danger|error|hint|important|note|tip|warning|seealso|todo|epigraph|highlights|pull-quote"
@@ -47,10 +47,10 @@ class _Note(Directive):
     def run(self) -> list[nodes.Node]:
         node = nodes.container(classes=[self.name])
         if self.arguments and _TITLED.fullmatch(self.name):
-            node += _at(nodes.rubric(self.arguments[0]), self.lineno)
+            node += _set_line(nodes.rubric(self.arguments[0]), self.lineno)
         elif self.arguments and _VERSIONS.fullmatch(self.name):
             _, *text = self.arguments[0].split(maxsplit=1)
-            node += _at(nodes.paragraph("".join(text)), self.lineno)
+            node += _set_line(nodes.paragraph("".join(text)), self.lineno)
         self.state.nested_parse(self.content, self.content_offset, node)
         return [node]
 
@@ -61,7 +61,7 @@ class _Described(_Note):
     optional_arguments, final_argument_whitespace = 1, True
 
 
-def _at(node: nodes.Element, line: int) -> nodes.Element:
+def _set_line(node: nodes.Element, line: int) -> nodes.Element:
     """Return the node, with its line number set."""
     node.line = line
     return node
@@ -106,7 +106,7 @@ def _spans(text: str) -> Iterator[Span]:
             continue  # a link finds it by its words
         own = node.rawsource.partition(" : ")[0] if isinstance(node, nodes.term) else node.rawsource
         own = regex.sub(r"\s+::$|(?<=:):$", "", own.strip())
-        if not (own and (found := _located(own, lines, (node.line or 1) - 1, cell, taken))):
+        if not (own and (found := _locate_lines(own, lines, (node.line or 1) - 1, cell, taken))):
             continue
         number, _, stop = found[0]
         if isinstance(node, nodes.title) and utils.column_width(lines[number][:stop]) > len(lines[number + 1].rstrip()):
@@ -114,7 +114,9 @@ def _spans(text: str) -> Iterator[Span]:
         places = [(starts[number] + start, starts[number] + stop) for number, start, stop in found]
         content = without_margins(text, places)
         inline = [
-            *with_prose(content, _locked(content, inliner.parse(content, 1, memo, nodes.section())[0]), places[0][0])
+            *with_prose(
+                content, _locked_spans(content, inliner.parse(content, 1, memo, nodes.section())[0]), places[0][0]
+            )
         ]
         # Other cells stand between the lines of a cell.
         for start, stop in places if cell else [(places[0][0], places[-1][1])]:
@@ -145,7 +147,9 @@ def _is_data(field: nodes.field) -> bool:
     return bool(_TYPES.match(field[0].astext())) or all(isinstance(node, nodes.PreBibliographic) for node in before)
 
 
-def _located(text: str, lines: list[str], near: int, cell: bool, taken: dict[int, int]) -> list[tuple[int, int, int]]:
+def _locate_lines(
+    text: str, lines: list[str], near: int, cell: bool, taken: dict[int, int]
+) -> list[tuple[int, int, int]]:
     """Return the line, start and stop of each line of a text. docutils gives only a line, which may be one off."""
     for first in (near, near - 1, near + 1, near - 2, near + 2):
         found = []
@@ -161,7 +165,7 @@ def _located(text: str, lines: list[str], near: int, cell: bool, taken: dict[int
     return []
 
 
-def _locked(text: str, parsed: list[nodes.Node]) -> Iterator[Span]:
+def _locked_spans(text: str, parsed: list[nodes.Node]) -> Iterator[Span]:
     """Yield the spans of a text's inline markup. Whatever follows a node that cannot be located is locked."""
     done = 0
     for node in parsed:
@@ -174,7 +178,7 @@ def _locked(text: str, parsed: list[nodes.Node]) -> Iterator[Span]:
         if isinstance(node, nodes.Text | nodes.emphasis | nodes.strong):
             size = isinstance(node, nodes.emphasis) + 2 * isinstance(node, nodes.strong)
             yield from [Span(start, start + size, Role.OPEN)] * bool(size)
-            for a, b, role, _ in matched(_ESCAPE, typed):
+            for a, b, role, _ in match_spans(_ESCAPE, typed):
                 yield Span(start + a, start + b, role, typed[a + 1] * (role is Role.SPELLED))
             yield from [Span(done - size, done, Role.CLOSE)] * bool(size)
         else:

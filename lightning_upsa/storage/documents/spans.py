@@ -55,7 +55,7 @@ def with_prose(text: str, locked: Iterable[Span] = (), offset: int = 0) -> Itera
         done = max(done, span.stop)
 
 
-def matched(pattern: regex.Pattern, text: str) -> Iterator[Span]:
+def match_spans(pattern: regex.Pattern, text: str) -> Iterator[Span]:
     """Yield a span for each match of a pattern whose outer groups are named after roles."""
     return (Span(match.start(), match.end(), role_of(match)) for match in pattern.finditer(text))
 

@@ -11,7 +11,7 @@ Change = Sequence[Correction]
 """Edits that are made together or not at all."""
 
 
-def edited(text: str, corrections: Iterable[Correction]) -> str:
+def apply_edits(text: str, corrections: Iterable[Correction]) -> str:
     """Return the text with the corrections made. They must not overlap."""
     parts, done = [], 0
     for correction in sorted(corrections, key=lambda correction: correction[:2]):
@@ -20,14 +20,16 @@ def edited(text: str, corrections: Iterable[Correction]) -> str:
     return "".join(parts) + text[done:]
 
 
-def harmless(text: str, format: str, found: list[Block], changes: list[Change], shortens: bool) -> list[Change]:
+def keep_safe_changes(
+    text: str, format: str, found: list[Block], changes: list[Change], shortens: bool
+) -> list[Change]:
     """Return the changes that keep the markup of the blocks `found`. With `shortens`, a locked word may be lost."""
     between, inside = _markup(text, found)
     accepted: list[Change] = []
 
     def holds(more: list[Change]) -> bool:
         """Return whether the markup survives the accepted changes and these."""
-        new = edited(text, (correction for change in (*accepted, *more) for correction in change))
+        new = apply_edits(text, (correction for change in (*accepted, *more) for correction in change))
         try:
             gaps, locked = _markup(new, blocks(new, format))
         except Malformed:

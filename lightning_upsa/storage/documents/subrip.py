@@ -6,7 +6,7 @@ import regex
 from pysubs2 import SSAFile
 from pysubs2.time import TIMESTAMP
 
-from lightning_upsa.storage.documents.spans import END, Malformed, Span, matched, with_prose
+from lightning_upsa.storage.documents.spans import END, Malformed, Span, match_spans, with_prose
 
 _LOCKED = regex.compile(
     r"""(?x)(?<SILENT>\{[^{}]*+\}) | (?<CLOSE></[^<>]*+>) | (?<OPEN><[a-zA-Z][^<>]*+>)
@@ -26,5 +26,5 @@ def spans(text: str) -> Iterator[Span]:
         for line in cue.text.split("\\N"):
             stop = text.index(line, stop) + len(line)
         typed = text[start:stop].lstrip()
-        yield from with_prose(typed, matched(_LOCKED, typed), stop - len(typed))
+        yield from with_prose(typed, match_spans(_LOCKED, typed), stop - len(typed))
         yield END

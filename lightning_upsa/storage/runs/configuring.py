@@ -44,7 +44,7 @@ def stored_settings(run: Run, layers: Sequence[Layer]) -> list[Layer]:
     return [*run.settings, {"tasks": tasks}]
 
 
-def for_trajectories(run: Run, layers: Sequence[Layer]) -> Config:
+def configure_for_trajectories(run: Run, layers: Sequence[Layer]) -> Config:
     """Return the config for a verb that needs trajectories, with the word search in place of the writer method."""
     if not configure(run, layers, warn=False).uses_writer:
         return configure(run, layers)
@@ -52,7 +52,7 @@ def for_trajectories(run: Run, layers: Sequence[Layer]) -> Config:
     return configure(run, [*layers, {"method": WORD_SEARCH}])
 
 
-def requested(config: Config, n: int, keep: Iterable[str], settings: Mapping[str, Any]) -> Config:
+def configure_request(config: Config, n: int, keep: Iterable[str], settings: Mapping[str, Any]) -> Config:
     """Return the config with the arguments of one request. A None among `settings` is ignored."""
     given = {key: value for key, value in settings.items() if value is not None}
     for key in given:

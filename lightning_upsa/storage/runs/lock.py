@@ -10,7 +10,7 @@ from lightning_upsa.errors import UpsaError
 
 
 @contextmanager
-def locked(folder: Path, wait: bool = False) -> Iterator[None]:
+def lock_folder(folder: Path, wait: bool = False) -> Iterator[None]:
     """Hold the folder's lock during the block. If another process has it, raise an error or `wait`.
 
     The lock is re-entrant. The system frees it when a process dies, so none is ever left stale.

@@ -21,7 +21,7 @@ from lightning_upsa.config.yamls import read_yaml
 from lightning_upsa.errors import Unavailable, UpsaError
 from lightning_upsa.storage.atomic import write_json, write_text
 from lightning_upsa.storage.runs import migration
-from lightning_upsa.storage.runs.lock import locked
+from lightning_upsa.storage.runs.lock import lock_folder
 
 log = logging.getLogger(__name__)
 
@@ -172,7 +172,7 @@ class Run:
         return stage
 
     @contextmanager
-    def derived(self, kind: str, **inputs: Any) -> Iterator[Stage]:
+    def derived_stage(self, kind: str, **inputs: Any) -> Iterator[Stage]:
         """Yield a stage that is computed from the corpus on first use, by one process while any others wait.
 
         If the run is read-only, the stage goes in the user's cache.
@@ -180,8 +180,8 @@ class Run:
         if (stage := Stage(self.path / kind / fingerprint(inputs))).done:
             yield stage
             return
-        stage = (self if os.access(self.path, os.W_OK) else cached("derived")).stage(kind, **inputs)
-        with locked(stage.path, wait=True):
+        stage = (self if os.access(self.path, os.W_OK) else cache_run("derived")).stage(kind, **inputs)
+        with lock_folder(stage.path, wait=True):
             yield stage
 
     def current(self, kind: str) -> Stage | None:
@@ -199,6 +199,6 @@ class Run:
         return stage
 
 
-def cached(name: str) -> Run:
+def cache_run(name: str) -> Run:
     """Return a run in the user's cache, for results that have no run, or none that can be written to."""
     return Run(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lightning_upsa", name), create=True)

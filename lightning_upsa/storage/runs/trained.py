@@ -11,7 +11,7 @@ def stage_for(run: Run, config: Config, kind: str, **more: object) -> Stage:
     return run.stage(kind, lm=run.lm.id, settings=pinned_section(config, kind).model_dump(), seed=config.seed, **more)
 
 
-def trained(run: Run, config: Config, kind: str) -> Stage:
+def trained_stage(run: Run, config: Config, kind: str) -> Stage:
     """Return the current stage of a kind. Raise `Untrained` unless it was made from this corpus and these settings."""
     stage, wanted = run.current(kind), pinned_section(config, kind).model_dump()
     if stage is None or stage.inputs["lm"] != run.lm.id or stage.inputs["settings"] != wanted:
@@ -19,7 +19,7 @@ def trained(run: Run, config: Config, kind: str) -> Stage:
     return stage
 
 
-def distilled(run: Run) -> Stage:
+def distilled_stage(run: Run) -> Stage:
     """Return the stage of the run's distilled writer, or raise an error if there is none."""
     if (stage := run.current("distill")) is None:
         raise UpsaError(

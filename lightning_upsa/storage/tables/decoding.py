@@ -23,7 +23,7 @@ from .reading import Reading
 log = logging.getLogger(__name__)
 
 SAMPLE = 1 << 20  # the bytes by which the encoding is found
-MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")  # UTF-32's mark begins with UTF-16's
+BOM_ENCODINGS = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")  # UTF-32's mark begins with UTF-16's
 UNDECODED = re.compile("[\0\udc80-\udcff]")
 ADVICE = "save it as UTF-8 text, or pass --encoding with a name such as cp1252 or utf-16-le."
 
@@ -40,19 +40,19 @@ def suffix_of(path: Path) -> str:
 
 def read_lines(path: Path, encoding: str | None = None) -> list[str]:
     """Return the decoded lines of a text file, which may be gzipped."""
-    with opened(path) as file:
+    with open_binary(path) as file:
         return [line.rstrip("\r\n") for line in decode(file, Reading(encoding=encoding), str(path))]
 
 
 @contextmanager
-def opened(path: Path | None) -> Iterator[IO[bytes]]:
+def open_binary(path: Path | None) -> Iterator[IO[bytes]]:
     """Yield a file or standard input, unpacked if it is gzipped, in a form that can be read twice."""
-    with measured(path) as (file, _):
+    with open_with_limit(path) as (file, _):
         yield file
 
 
 @contextmanager
-def measured(path: Path | None) -> Iterator[tuple[IO[bytes], ExpansionLimit]]:
+def open_with_limit(path: Path | None) -> Iterator[tuple[IO[bytes], ExpansionLimit]]:
     """Yield the file as `open_binary` does, and the limit on its expansion, which its packed size sets."""
     if path is not None and path.is_dir():
         raise UpsaError(f"{path} is a directory: name a file inside it.")
@@ -89,7 +89,7 @@ def first_bytes(file: IO[bytes], count: int) -> bytes:
 
 def decode(file: IO[bytes], reading: Reading, name: str, longest: int = LONGEST_TEXT) -> Iterator[str]:
     """Yield lines with their ends. Unlike str.splitlines, this does not split at U+2028, which would misalign rows."""
-    encoding, number = reading.encoding or detect(file, name), 1
+    encoding, number = reading.encoding or detect_encoding(file, name), 1
     with io.TextIOWrapper(file, encoding, "surrogateescape", newline="") as text:
         try:
             while line := text.readline(longest + 2):
@@ -103,18 +103,18 @@ def decode(file: IO[bytes], reading: Reading, name: str, longest: int = LONGEST_
             raise UpsaError(f"{name} is binary, or has a NUL or bad {encoding} near line {number}: {ADVICE}") from None
 
 
-def marked_encoding(start: bytes) -> str | None:
+def bom_encoding(start: bytes) -> str | None:
     """Return the encoding that a byte-order mark names, if the bytes start with one."""
-    return next((encoding for encoding in MARKED if start.startswith("\ufeff".encode(encoding))), None)
+    return next((encoding for encoding in BOM_ENCODINGS if start.startswith("\ufeff".encode(encoding))), None)
 
 
-def detect(file: IO[bytes], name: str) -> str:
+def detect_encoding(file: IO[bytes], name: str) -> str:
     """Return the encoding that a byte-order mark names, or else UTF-8 if it fits, or else Windows-1252.
 
     It is a fixed rule, since statistical detectors take some valid UTF-8, such as "a €1 fee", for Windows-1252.
     """
     sample = first_bytes(file, SAMPLE)
-    if marked := marked_encoding(sample):
+    if marked := bom_encoding(sample):
         return marked
     try:
         codecs.getincrementaldecoder("utf-8")().decode(sample, final=len(sample) < SAMPLE)

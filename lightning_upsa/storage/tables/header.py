@@ -41,11 +41,11 @@ def is_names(cells: list[str]) -> bool:
 
 def name_rows(cells: Iterable[list[Any]], reading: Reading, name: str) -> tuple[list[str], Spool[Row]]:
     """Return the columns of a grid, and its rows."""
-    columns, _, rows = placed_rows(Spool(cells), reading, name)
+    columns, _, rows = index_rows(Spool(cells), reading, name)
     return columns, Spool(row for _, row in rows)
 
 
-def placed_rows(
+def index_rows(
     whole: Spool[list[Any]] | list[list[Any]], reading: Reading, name: str
 ) -> tuple[list[str], int | None, Iterator[tuple[int, Row]]]:
     """Return the columns, the header's index in the grid if there is one, and each row with its index."""

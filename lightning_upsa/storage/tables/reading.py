@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lightning_upsa.errors import UpsaError
 
-SPELLED = {"tab": "\t", "\\t": "\t", "none": ""}
+DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "none": ""}
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Reading:
 
     def __post_init__(self) -> None:
         if self.delimiter:
-            object.__setattr__(self, "delimiter", SPELLED.get(self.delimiter.lower(), self.delimiter))
+            object.__setattr__(self, "delimiter", DELIMITER_NAMES.get(self.delimiter.lower(), self.delimiter))
         if self.delimiter and (len(self.delimiter) > 1 or self.delimiter.isalnum() or self.delimiter in '"\r\n'):
             raise UpsaError(f"--delimiter cannot be {self.delimiter!r}: give one character such as ';', tab or none.")
         try:

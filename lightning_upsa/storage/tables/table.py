@@ -13,7 +13,7 @@ from lightning_upsa.errors import UpsaError
 from lightning_upsa.extras import require
 
 from .columns import Row, as_text, choose_column, keyword_columns
-from .decoding import decode, first_bytes, measured, suffix_of
+from .decoding import decode, first_bytes, open_with_limit, suffix_of
 from .delimited import find_dialect, split_rows
 from .formulas import unescape
 from .header import name_rows
@@ -84,7 +84,7 @@ def read_rows(path: Path | None, reading: Reading, literal: bool = False) -> tup
     """Return the columns and the rows of a file, and whether the rows are plain lines."""
     name = str(path or "standard input")
     suffix = "" if path is None else suffix_of(path)
-    with measured(path) as (file, room):
+    with open_with_limit(path) as (file, room):
         columns, rows, plain = _parse(file, room, suffix, reading, literal, name)
     check_filled(columns, len(rows), name)
     return columns, rows, plain
@@ -97,7 +97,7 @@ def check_filled(columns: list[str], count: int, name: str) -> None:
         raise UpsaError(f"{name} {cause}: give at least one sentence.")
 
 
-def format_of(file: IO[bytes], suffix: str, reading: Reading, name: str) -> str:
+def table_format(file: IO[bytes], suffix: str, reading: Reading, name: str) -> str:
     """Return the format of a table: xlsx, parquet, json, delimited or lines."""
     start = first_bytes(file, 5)
     if STRUCTURED.fullmatch(suffix) or start in (b"%PDF-", b"{\\rtf"):
@@ -119,7 +119,7 @@ def format_of(file: IO[bytes], suffix: str, reading: Reading, name: str) -> str:
     return "delimited" if suffix in DELIMITERS or reading.delimiter is not None or reading.header else "lines"
 
 
-def unfenced(lines: Spool[str] | list[str]) -> Iterator[str]:
+def strip_fences(lines: Spool[str] | list[str]) -> Iterator[str]:
     """Return the lines, less a first or last one that is a Markdown fence."""
     return (line for i, line in enumerate(lines, 1) if i not in (1, len(lines)) or not FENCE.fullmatch(line))
 
@@ -128,15 +128,15 @@ def _parse(
     file: IO[bytes], room: ExpansionLimit, suffix: str, reading: Reading, literal: bool, name: str
 ) -> tuple[list[str], Spool[Row], bool]:
     """Return what `read_rows` does, for an open file."""
-    if (kind := format_of(file, suffix, reading, name)) == "xlsx":
+    if (kind := table_format(file, suffix, reading, name)) == "xlsx":
         return *name_rows(parse_xlsx(file, reading.sheet, room, name).grid, reading, name), False
     if kind == "parquet":
         return *parse_parquet(file, room, name), False
     lines = Spool(decode(file, reading, name, 1 << 30 if suffix == ".json" else LONGEST_TEXT))  # an array may be a line
     if kind == "json":
-        return *parse_json(unfenced(lines), room, name), False
+        return *parse_json(strip_fences(lines), room, name), False
     if kind == "delimited":
-        body = Spool(unfenced(lines))
+        body = Spool(strip_fences(lines))
         rows = split_rows(body, find_dialect(body, DELIMITERS.get(suffix, ","), reading, name, literal), name)
         return *name_rows(unescape((cells for cells, _ in rows), name), reading, name), False
     return ["text"], Spool({"text": line.rstrip("\r\n")} for line in lines), True

@@ -39,22 +39,22 @@ def parse_xlsx(file: IO[bytes], wanted: str | None, room: ExpansionLimit, name: 
             warnings.catch_warnings(action="ignore"),  # about styles and extensions, which are not read
             closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book,
         ):
-            sheet, rivals = _chosen(book, wanted, name)
-            rows = dict(_filled(sheet, name)) if sheet else {}
+            sheet, rivals = _choose_sheet(book, wanted, name)
+            rows = dict(_filled_rows(sheet, name)) if sheet else {}
     except (UpsaError, MemoryError):
         raise
     except Exception:  # openpyxl passes on whatever its zip and XML parsers raise
         raise UpsaError(f"{name} is damaged or is not an xlsx workbook: save it again as .xlsx or .csv.") from None
     height, width = max(rows, default=0), max(map(max, rows.values()), default=0)
     if (height * width > ANY_CELLS or width > ANY_COLUMNS) and height * width > SPARSEST * sum(map(len, rows.values())):
-        raise _stray(name, height, width)
+        raise _stray_cells_error(name, height, width)
     grid = ([rows.get(row, {}).get(column, "") for column in range(1, width + 1)] for row in range(1, height + 1))
     return Sheet(grid, sheet._worksheet_path if sheet else "", rivals)
 
 
-def _chosen(book: Any, wanted: str | None, name: str) -> tuple[Any, list[str]]:
+def _choose_sheet(book: Any, wanted: str | None, name: str) -> tuple[Any, list[str]]:
     """Return the sheet, and the titles of those that could be meant if there are several."""
-    sheets = [sheet for sheet in book.worksheets if any(_filled(sheet, name))]
+    sheets = [sheet for sheet in book.worksheets if any(_filled_rows(sheet, name))]
     titles = ", ".join(repr(sheet.title) for sheet in sheets)
     if not sheets:
         return None, []
@@ -66,19 +66,21 @@ def _chosen(book: Any, wanted: str | None, name: str) -> tuple[Any, list[str]]:
     return sheet, [one.title for one in sheets if len(sheets) > 1]
 
 
-def _filled(sheet: Any, name: str) -> Iterator[tuple[int, dict[int, object]]]:
+def _filled_rows(sheet: Any, name: str) -> Iterator[tuple[int, dict[int, object]]]:
     """Yield the number of each row that holds anything, and its values by column."""
     sheet.reset_dimensions()  # or each row is padded to the size that the file claims
     passed = filled = 0
     for number, row in enumerate(sheet.iter_rows(), 1):
-        if values := {cell.column: _shown(cell.value, cell.number_format) for cell in row if cell.value is not None}:
+        if values := {
+            cell.column: _displayed_value(cell.value, cell.number_format) for cell in row if cell.value is not None
+        }:
             yield number, values
         passed, filled = passed + (len(row) or 1), filled + len(values)
         if passed > ANY_BLANKS + SPARSEST * filled:
-            raise _stray(name, number, len(row) or 1)
+            raise _stray_cells_error(name, number, len(row) or 1)
 
 
-def _stray(name: str, row: int, column: int) -> UpsaError:
+def _stray_cells_error(name: str, row: int, column: int) -> UpsaError:
     """Return the error for a sheet that stray cells make huge but nearly empty."""
     from openpyxl.utils import get_column_letter
 
@@ -88,7 +90,7 @@ def _stray(name: str, row: int, column: int) -> UpsaError:
     )
 
 
-def _shown(value: object, number_format: str) -> object:
+def _displayed_value(value: object, number_format: str) -> object:
     """Return a cell's value with the leading zeros that Excel shows, and without its escapes."""
     from openpyxl.utils.escape import unescape
 

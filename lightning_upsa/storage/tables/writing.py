@@ -40,7 +40,7 @@ def check_place(path: Path, inputs: Iterable[Path], suffixes: Sequence[str]) -> 
         if path.is_dir():
             raise UpsaError(f"{path} is a directory: give --output a file name, such as {path / 'results.csv'}.")
         if path.exists() and not path.is_file():
-            raise _unwritable(path, "not a regular file")
+            raise _unwritable_error(path, "not a regular file")
         if suffixes and path.suffix.lower() not in suffixes:
             raise UpsaError(f"{path} has no known output format: end its name with one of {', '.join(suffixes)}.")
         if path.suffix.lower() in (".xlsx", ".parquet"):
@@ -49,9 +49,9 @@ def check_place(path: Path, inputs: Iterable[Path], suffixes: Sequence[str]) -> 
             raise UpsaError(f"{path} is also the input: give --output another name.")
         folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
     except OSError as error:
-        raise _unwritable(path, error.strerror) from None
+        raise _unwritable_error(path, error.strerror) from None
     if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise _unwritable(path, f"{folder} is not a writable directory")
+        raise _unwritable_error(path, f"{folder} is not a writable directory")
 
 
 def write_records(path: Path, records: Iterable[Row], text_key: str, guard: bool = True) -> None:
@@ -66,7 +66,7 @@ def write_records(path: Path, records: Iterable[Row], text_key: str, guard: bool
         case ".jsonl":
             texts = (json_line(record) + "\n" for record in records)
         case suffix:
-            texts = _delimited(Spool(records), text_key, "," if suffix == ".csv" else "\t", guard)
+            texts = _format_delimited(Spool(records), text_key, "," if suffix == ".csv" else "\t", guard)
     nul = False  # it would make the file binary to most readers
     try:
         with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
@@ -74,7 +74,7 @@ def write_records(path: Path, records: Iterable[Row], text_key: str, guard: bool
                 nul |= "\0" in text
                 file.write(text.replace("\0", "\ufffd"))
     except OSError as error:
-        raise _unwritable(path, error.strerror) from None
+        raise _unwritable_error(path, error.strerror) from None
     if nul:
         log.warning("%s: wrote each NUL character as U+FFFD.", path)
 
@@ -99,29 +99,29 @@ def write_typed(path: Path, records: Sequence[Row]) -> None:
                 cell.data_type = "s"  # and never a formula
             book.save(scratch)
     except (pa.ArrowException, IllegalCharacterError, TypeError):
-        raise _unwritable(path, "it cannot hold some of the values, which .jsonl can") from None
+        raise _unwritable_error(path, "it cannot hold some of the values, which .jsonl can") from None
 
 
-def _unwritable(path: Path, cause: str | None) -> UpsaError:
+def _unwritable_error(path: Path, cause: str | None) -> UpsaError:
     return UpsaError(f"{path} cannot be written ({cause}): choose another --output.")
 
 
 def json_line(record: Any) -> str:
     """Return a record as one line of valid JSON, with no line end."""
-    line = json.dumps(_finite(record), ensure_ascii=False, default=str)
+    line = json.dumps(_replace_non_finite(record), ensure_ascii=False, default=str)
     return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line)  # some readers split at these
 
 
-def _finite(value: Any) -> Any:
+def _replace_non_finite(value: Any) -> Any:
     """Return the value with None for each NaN or infinity, which JSON lacks."""
     if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
+        return {key: _replace_non_finite(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_finite(item) for item in value]
+        return [_replace_non_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _delimited(records: Spool[Row], text_key: str, separator: str, guard: bool) -> Iterator[str]:
+def _format_delimited(records: Spool[Row], text_key: str, separator: str, guard: bool) -> Iterator[str]:
     """Yield the text of a CSV or TSV file in chunks, starting with its header."""
     columns = list(dict.fromkeys(key for record in records for key in record)) or [text_key]
     rows = chain([columns], ([as_text(record.get(column)) for column in columns] for record in records))

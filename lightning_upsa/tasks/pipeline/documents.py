@@ -11,7 +11,7 @@ from lightning_upsa.storage.documents import blocks
 from lightning_upsa.storage.documents.files import Document
 from lightning_upsa.storage.documents.passages import PLACEHOLDER, Passage
 from lightning_upsa.storage.documents.spans import Malformed
-from lightning_upsa.storage.documents.structure import edited, harmless
+from lightning_upsa.storage.documents.structure import apply_edits, keep_safe_changes
 from lightning_upsa.tasks.base import Task
 from lightning_upsa.tasks.correct import Correct
 from lightning_upsa.tasks.pipeline.results import Edit, Result
@@ -55,12 +55,12 @@ class Prose:
         """Return the whole document, with the result for each of its `texts`."""
         text, wanted, refused = self.document.text, dict[tuple[Correction, ...], str](), list[int]()
         for passage, corrections, proposer in self._changes(results):
-            placed = [passage.placed(correction) for correction in corrections] if corrections else [None]
+            placed = [passage.to_document_edit(correction) for correction in corrections] if corrections else [None]
             if None in placed:
                 refused.append(passage.start(corrections[0].start if corrections else 0))
             else:
                 wanted[tuple(filter(None, placed))] = proposer
-        applied = harmless(text, self.document.format, self.blocks, list(wanted), self.task.condenses)
+        applied = keep_safe_changes(text, self.document.format, self.blocks, list(wanted), self.task.condenses)
         for at in sorted([*refused, *(change[0].start for change in wanted.keys() - {*map(tuple, applied)})]):
             line, column = place(text, at)
             log.warning(
@@ -76,7 +76,7 @@ class Prose:
         rivals = [rival for result in results for rival in result.rivals]
         score = sum(result.score or 0 for result in results)
         method = results[0].method if results else None
-        return Result(edited(text, chain(*applied)), score, bool(edits), None, edits, rivals, skipped, method)
+        return Result(apply_edits(text, chain(*applied)), score, bool(edits), None, edits, rivals, skipped, method)
 
     def _changes(self, results: Sequence[Result]) -> Iterator[tuple[Passage, list[Correction], str]]:
         """Yield the edits that stand or fall together. There are none for a result that has lost a locked span."""
@@ -111,7 +111,7 @@ def place(text: str, at: int) -> tuple[int, int]:
 def plain_words(document: Document) -> Iterable[str]:
     """Return each paragraph as a reader sees it, with its code but without its tags."""
     prose = Prose(document, Correct)
-    return (passage.shown() for passage in prose.passages if not passage.heading)
+    return (passage.display_text() for passage in prose.passages if not passage.heading)
 
 
 def _is_prose(text: str) -> bool:

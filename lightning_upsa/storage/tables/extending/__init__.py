@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from lightning_upsa.storage.tables.decoding import measured, suffix_of
+from lightning_upsa.storage.tables.decoding import open_with_limit, suffix_of
 from lightning_upsa.storage.tables.reading import Reading
-from lightning_upsa.storage.tables.table import format_of
+from lightning_upsa.storage.tables.table import table_format
 
 from .base import Extensible, NewRow
 from .delimited import DelimitedFile
@@ -18,8 +18,8 @@ __all__ = ["DelimitedFile", "Extensible", "NewRow", "TextFile", "open_extensible
 
 def open_extensible(path: Path, reading: Reading) -> Extensible:
     """Return any table that `read_table` reads, with its cells as they are stored."""
-    with measured(path) as (file, room):
-        match format_of(file, suffix_of(path), reading, str(path)):
+    with open_with_limit(path) as (file, room):
+        match table_format(file, suffix_of(path), reading, str(path)):
             case "xlsx":
                 return WorkbookFile(file, room, reading, str(path))
             case "parquet":

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from lightning_upsa.storage.tables.columns import as_text
 from lightning_upsa.storage.tables.delimited import Dialect, find_dialect, split_rows
-from lightning_upsa.storage.tables.header import placed_rows
+from lightning_upsa.storage.tables.header import index_rows
 from lightning_upsa.storage.tables.reading import Reading
-from lightning_upsa.storage.tables.table import DELIMITERS, FENCE, check_filled, unfenced
+from lightning_upsa.storage.tables.table import DELIMITERS, FENCE, check_filled, strip_fences
 
 from .base import Extensible, NewRow
 from .text import TextFile
@@ -22,14 +22,14 @@ class DelimitedFile(Extensible):
 
     def __init__(self, file: TextFile, suffix: str, reading: Reading, plain: bool) -> None:
         self.file, self.suffixes = file, (suffix,)
-        lines, usual = file.lines if plain else list(unfenced(file.lines)), DELIMITERS.get(suffix, ",")
+        lines, usual = file.lines if plain else list(strip_fences(file.lines)), DELIMITERS.get(suffix, ",")
         self.dialect = Dialect("\0", False) if plain else find_dialect(lines, usual, reading, file.name)
         above, self.grid = int(bool(lines and not plain and FENCE.fullmatch(file.lines[0]))), list[list[str]]()
         self.firsts = [above + self.dialect.skipped]  # the line on which each row of the grid begins
         for cells, last in split_rows(lines, self.dialect, file.name):
             self.grid.append(cells)
             self.firsts.append(above + last)
-        self.columns, self.header, rows = placed_rows(self.grid, Reading(header=False) if plain else reading, file.name)
+        self.columns, self.header, rows = index_rows(self.grid, Reading(header=False) if plain else reading, file.name)
         placed = dict(rows)
         self.places, self.rows = list(placed), list(placed.values())
         check_filled(self.columns, len(self.rows), file.name)

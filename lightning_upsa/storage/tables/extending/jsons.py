@@ -9,7 +9,7 @@ from typing import Any
 
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.tables.jsons import json_records
-from lightning_upsa.storage.tables.table import FENCE, check_filled, unfenced
+from lightning_upsa.storage.tables.table import FENCE, check_filled, strip_fences
 
 from .base import Extensible, NewRow
 from .text import TextFile
@@ -24,7 +24,7 @@ class JsonFile(Extensible):
 
     def __init__(self, file: TextFile, suffix: str) -> None:
         self.file, self.suffixes, text = file, (suffix,), file.text
-        self.rows = list(json_records(unfenced(file.lines), file.name))
+        self.rows = list(json_records(strip_fences(file.lines), file.name))
         check_filled(["text"], len(self.rows), file.name)
         self.extents = list(_extents(text, file.starts[1] if FENCE.fullmatch(file.lines[0]) else 0))
         start, whole = self.extents[0][0], self.rows[0]

@@ -8,7 +8,7 @@ from typing import IO
 
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.storage.atomic import write_bytes
-from lightning_upsa.storage.tables.decoding import decode, detect, first_bytes, marked_encoding
+from lightning_upsa.storage.tables.decoding import bom_encoding, decode, detect_encoding, first_bytes
 from lightning_upsa.storage.tables.reading import Reading
 
 
@@ -16,7 +16,7 @@ class TextFile:
     """A decoded file, with the offset of each line, and the encoding and byte-order mark to write it in."""
 
     def __init__(self, file: IO[bytes], reading: Reading, name: str, longest: int = LONGEST_TEXT) -> None:
-        marked, encoding = marked_encoding(first_bytes(file, 4)), reading.encoding or detect(file, name)
+        marked, encoding = bom_encoding(first_bytes(file, 4)), reading.encoding or detect_encoding(file, name)
         self.name, self.mark = name, "\ufeff" if marked else ""
         self.encoding = marked or codecs.lookup(encoding).name.removesuffix("-sig")
         self.lines = list(decode(file, Reading(encoding=self.encoding), name, longest))

@@ -16,7 +16,7 @@ from lightning_upsa.config.limits import ExpansionLimit
 from lightning_upsa.storage.atomic import atomic
 from lightning_upsa.storage.tables.columns import as_text
 from lightning_upsa.storage.tables.decoding import first_bytes
-from lightning_upsa.storage.tables.header import placed_rows
+from lightning_upsa.storage.tables.header import index_rows
 from lightning_upsa.storage.tables.reading import Reading
 from lightning_upsa.storage.tables.table import check_filled
 from lightning_upsa.storage.tables.workbooks import parse_xlsx
@@ -35,7 +35,7 @@ class WorkbookFile(Extensible):
     def __init__(self, file: IO[bytes], room: ExpansionLimit, reading: Reading, name: str) -> None:
         self.data = first_bytes(file, -1)
         grid, self.part, self.rivals = parse_xlsx(file, reading.sheet, room, name)
-        self.columns, self.header, rows = placed_rows(list(grid), reading, name)
+        self.columns, self.header, rows = index_rows(list(grid), reading, name)
         placed = dict(rows)
         self.places, self.rows, self.takes_columns = list(placed), list(placed.values()), self.header is not None
         check_filled(self.columns, len(self.rows), name)
@@ -66,14 +66,14 @@ class WorkbookFile(Extensible):
         last, width = map(max, zip(*filled, strict=True))
         if self.header is not None:
             for place, name in enumerate(extra, width + 1):
-                _put(rows[self.header + 1], self.header + 1, place, name)
+                _set_cell(rows[self.header + 1], self.header + 1, place, name)
         for number, one in enumerate(new, last + 1):
-            row, old = _copied(rows[self.places[one.source] + 1], number), self.rows[one.source]
+            row, old = _copy_row(rows[self.places[one.source] + 1], number), self.rows[one.source]
             for place, column in enumerate(self.columns, 1):
                 if one.record.get(column) is not old[column]:
-                    _put(row, number, place, as_text(one.record.get(column)))
+                    _set_cell(row, number, place, as_text(one.record.get(column)))
             for place, cell in enumerate(one.extra, width + 1):
-                _put(row, number, place, cell)
+                _set_cell(row, number, place, cell)
             if number in rows:  # it has nothing but a format
                 data.remove(rows[number])
             rows[number - 1].addnext(row)
@@ -99,7 +99,7 @@ def _cells(row: Any) -> dict[int, Any]:
     return cells
 
 
-def _copied(source: Any, number: int) -> Any:
+def _copy_row(source: Any, number: int) -> Any:
     """Return a copy of a row for another place, with the saved value of each formula."""
     row = deepcopy(source)
     row.set("r", str(number))
@@ -111,7 +111,7 @@ def _copied(source: Any, number: int) -> Any:
     return row
 
 
-def _put(row: Any, number: int, place: int, value: str | float) -> None:
+def _set_cell(row: Any, number: int, place: int, value: str | float) -> None:
     """Set a cell, which keeps its style. A string is stored as one, so it is never a formula."""
     from lxml.etree import SubElement
 
