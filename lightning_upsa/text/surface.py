@@ -139,9 +139,8 @@ def _is_common(word: str, vocabulary: Vocabulary) -> bool:
 
 def usual_form(word: str, vocabulary: Vocabulary) -> str:
     """Return a folded word as it is usually written inside a sentence."""
-    return (
-        "I" if word == "i" else word if word in STOPWORDS else _corpus_form(word, vocabulary) or word
-    )  # "us", not "US"
+    # A stop word stays in lower case: "us", not "US".
+    return "I" if word == "i" else word if word in STOPWORDS else _corpus_form(word, vocabulary) or word
 
 
 def _speller(source: Sentence, vocabulary: Vocabulary) -> Callable[[str], str]:
