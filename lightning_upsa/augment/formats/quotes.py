@@ -40,7 +40,7 @@ def move_quotes(view: Row, quotes: Sequence[Quote], old: Example, new: Example) 
         if (value := new.of(span)) != old.of(was):
             cell = (holder := value_at(view, keys[:-1]))[keys[-1]]
             *_, last = regex.finditer(
-                _whole_word_pattern(old.of(was)), str(cell), regex.IGNORECASE
+                _word_pattern(old.of(was)), str(cell), regex.IGNORECASE
             )  # a name would stand first
             value = str(cell)[: last.start()] + value + str(cell)[last.end() :]
             holder[keys[-1]] = int(value) if isinstance(cell, int) and value.isdecimal() else value
@@ -80,7 +80,7 @@ def _spans(view: Row, keys: Keys, value: str, text: str) -> list[Span]:
     return found if 2 * len(found) >= len(parts) else []
 
 
-def _whole_word_pattern(value: str) -> str:
+def _word_pattern(value: str) -> str:
     """Return the pattern of a value as whole words."""
     return rf"(?<!\w){regex.escape(value)}(?!\w)"
 
@@ -89,7 +89,5 @@ def _locate(value: str, text: str) -> tuple[int, int] | None:
     """Return the start and stop of a value as whole words of the text, preferably in the same case, or None."""
     if value.lower() not in text.lower():
         return None
-    match = regex.search(_whole_word_pattern(value), text) or regex.search(
-        _whole_word_pattern(value), text, regex.IGNORECASE
-    )
+    match = regex.search(_word_pattern(value), text) or regex.search(_word_pattern(value), text, regex.IGNORECASE)
     return match.span() if match else None
