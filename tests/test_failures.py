@@ -221,8 +221,8 @@ def test_every_file_of_a_run_has_the_usual_mode(run, tmp_path):
 
 
 def test_no_result_outlives_the_code_or_the_tables_that_made_it(fresh, tmp_path, monkeypatch):
-    package = shutil.copytree(Path(runs.__file__).parent.parent, tmp_path / "package")
-    monkeypatch.setattr(runs, "__file__", str(package / "runs" / "run.py"))
+    package = shutil.copytree(Path(runs.__file__).parents[2], tmp_path / "package")
+    monkeypatch.setattr(runs, "__file__", str(package / "storage" / "runs" / "run.py"))
 
     def version(edited=None):
         if edited:
@@ -231,7 +231,7 @@ def test_no_result_outlives_the_code_or_the_tables_that_made_it(fresh, tmp_path,
         return build_pipeline(fresh, resolve(*fresh.settings, "paraphrase")).inputs["code"]
 
     try:
-        assert len({version(), version(), version("english/tables/dialects.txt"), version("search/walk.py")}) == 3
+        assert len({version(), version(), version("text/english/tables/dialects.txt"), version("search/walk.py")}) == 3
     finally:
         runs.code_version.cache_clear()
     assert len(list(fresh.path.glob("mined/*"))) == 2
