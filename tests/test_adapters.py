@@ -66,7 +66,7 @@ def test_a_writer_learns_and_its_adapter_alone_is_stored_and_merges(base, tmp_pa
     assert all("lora_" in name for name in load_file(stage.path / "model.safetensors"))
     model.save(tmp_path / "again")
     assert torch.equal(losses(Writer.load(tmp_path / "again")), taught)
-    assert torch.allclose(losses(model.merged()), taught, atol=1e-3)
+    assert torch.allclose(losses(model.merge_adapter()), taught, atol=1e-3)
     assert not any("lora_" in name or weight.requires_grad for name, weight in model.named_parameters())
 
 
@@ -102,7 +102,7 @@ def test_a_critic_learns_and_is_stored_with_its_calibration(entailment, tmp_path
         chances = critic.chances(pairs)
     assert sum(chances[::2]) / 20 > 0.8 and sum(chances[1::2]) / 20 < 0.2
     assert [row != [1, 0] for row in critic.calibration.tolist()] == [task == "paraphrase" for task in TASKS]
-    assert critic.merged().chances(pairs) == pytest.approx(chances, abs=1e-3)
+    assert critic.merge_adapter().chances(pairs) == pytest.approx(chances, abs=1e-3)
 
 
 def test_calibration_finds_the_true_odds_if_it_has_enough_rows(entailment):
@@ -117,7 +117,7 @@ def test_calibration_finds_the_true_odds_if_it_has_enough_rows(entailment):
 
 
 def test_a_critics_chance_does_not_depend_on_the_batch_and_an_unreadable_pair_has_none(entailment):
-    critic, long = Critic(entailment, 0, "").merged(), Pair("paraphrase", "rice " * LONGEST, "rice")
+    critic, long = Critic(entailment, 0, "").merge_adapter(), Pair("paraphrase", "rice " * LONGEST, "rice")
     alone = [critic.chances([pair])[0] for pair in PAIRS]
     assert critic.chances([PAIRS[0], long, PAIRS[1]]) == pytest.approx([alone[0], 0, alone[1]], abs=1e-5)
     assert min(alone) > 0 and critic.chances([]) == []

@@ -17,7 +17,7 @@ from lightning_upsa.config import resolve
 from lightning_upsa.models.mining.memory import Memory
 from lightning_upsa.models.mining.neighbours import Index
 from lightning_upsa.objective.terms.agreement import Agreement
-from lightning_upsa.search.phrases import rewriting
+from lightning_upsa.search.phrases import sentence_candidates
 from lightning_upsa.storage.corpora.loading import load_corpus
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.text.tokens import is_unchanged
@@ -85,7 +85,7 @@ def test_whole_sentences_become_span_rewrites_with_true_origins():
         [tuple(rng.sample([*old, "novel", "rice"], rng.randint(1, len(old) + 2))) for _ in range(rng.randrange(4))]
         for old in tuples(texts)
     ]
-    candidates = rewriting(states, torch.arange(40), wanted)
+    candidates = sentence_candidates(states, torch.arange(40), wanted)
     assert candidates.valid.sum(1).tolist() == [*map(len, wanted)]
     for row, column in candidates.valid.nonzero().tolist():
         new, old = wanted[row][column], texts[row].split()
@@ -105,7 +105,7 @@ def test_agreement_is_the_weighted_mean_of_sacrebleus():
     wanted = [[near(words) for _ in range(3)] for words in tuples(texts)]
     states, term = states_of(texts, toy_models().vocabulary), Agreement(peers.__getitem__)
     term.prepare(states.sources)
-    scores = term(rewriting(states, torch.arange(len(texts)), wanted))
+    scores = term(sentence_candidates(states, torch.arange(len(texts)), wanted))
     oracle = sacrebleu.BLEU(tokenize="none", smooth_method="floor", smooth_value=0.1, effective_order=True)
     for own, news, found in zip(peers.values(), wanted, scores.tolist(), strict=True):
         totals = [

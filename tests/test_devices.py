@@ -15,7 +15,7 @@ from lightning_upsa import cli
 from lightning_upsa.config import resolve
 from lightning_upsa.config.learning import TrainerConfig
 from lightning_upsa.config.methods import METHODS
-from lightning_upsa.models.devices import affordable, device_of
+from lightning_upsa.models.devices import count_that_fits, device_of
 from lightning_upsa.models.kernels.linear import speed_up
 from lightning_upsa.models.mining.memory import Memory
 from lightning_upsa.models.scoring.static import StaticScorer
@@ -191,8 +191,8 @@ def test_the_device_is_the_one_asked_for_or_else_the_callers(monkeypatch):
 def test_a_gpus_batch_follows_its_free_memory(monkeypatch):
     for name, value in {"mem_get_info": (7e9, 16e9), "memory_reserved": 3e9, "memory_allocated": 2e9}.items():
         monkeypatch.setattr(torch.cuda, name, lambda _, value=value: value)
-    assert [affordable(torch.device("cuda"), each, 5) for each in (1e6, 1e12)] == [4000, 1]
-    assert affordable(torch.device("cpu"), 1e12, 5) == 5
+    assert [count_that_fits(torch.device("cuda"), each, 5) for each in (1e6, 1e12)] == [4000, 1]
+    assert count_that_fits(torch.device("cpu"), 1e12, 5) == 5
 
 
 def test_a_fit_and_the_judge_keep_to_the_cpu_when_asked(upsa, tmp_path, monkeypatch):

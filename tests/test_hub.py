@@ -23,7 +23,7 @@ from lightning_upsa.models.kernels.linear import speed_up
 from lightning_upsa.models.loading.cache import ModelCache
 from lightning_upsa.models.loading.models import Models
 from lightning_upsa.models.scoring.similarity import SentenceEncoder
-from lightning_upsa.search.phrases import rewriting
+from lightning_upsa.search.phrases import sentence_candidates
 from lightning_upsa.storage.revisions import cached_commit
 from lightning_upsa.text.english.frequencies import general_vocabulary
 
@@ -272,7 +272,9 @@ def test_similarity_is_the_cosine_of_each_sentence_encoded_alone(folder):
     comparer, states = SentenceEncoder(encoder), states_of(texts, general_vocabulary(500))
     news = [["how can i cook", "how do i cook"], ["my old card", "my old card"]]
     comparer.prepare(states.sources)
-    found = comparer.cosine(rewriting(states, torch.arange(2), [[tuple(t.split()) for t in row] for row in news]))
+    found = comparer.cosine(
+        sentence_candidates(states, torch.arange(2), [[tuple(t.split()) for t in row] for row in news])
+    )
     for text, row, cosines in zip(texts, news, found.tolist(), strict=True):
         expected = [torch.cosine_similarity(alone(folder, text).mean(0), alone(folder, t).mean(0), 0) for t in row]
         assert cosines == pytest.approx([*map(float, expected)], abs=1e-4)

@@ -40,7 +40,7 @@ def test_samples_follow_the_plain_models_own_chances_whatever_the_batch(t5, monk
 
     def drawn(rows):
         given, hinted = [inputs[row] for row in rows], [hints[row] for row in rows]
-        return sampling.samples(writer, given, hinted, 200, Noise.seeded(0, given, 1, CPU), 1)
+        return sampling.draw_samples(writer, given, hinted, 200, Noise.seeded(0, given, 1, CPU), 1)
 
     def chance(text):
         pieces, given = writer.pieces([text])[0], writer.pieces(inputs[:1])

@@ -17,7 +17,7 @@ from lightning_upsa.models.masked import MaskedLm
 from lightning_upsa.models.regressor import Regressor
 from lightning_upsa.models.scoring.causal import CausalScorer
 from lightning_upsa.models.scoring.masked import MaskedProposer
-from lightning_upsa.search.phrases import rewriting
+from lightning_upsa.search.phrases import sentence_candidates
 from lightning_upsa.text.english.frequencies import general_vocabulary
 from lightning_upsa.text.surface import restore
 
@@ -66,7 +66,7 @@ def edited(states, rng, count):
             start, words = rng.randint(0, len(old)), rng.sample(["the", "antidisestablishment", "i", "zorp"], 2)
             news.append((*old[:start], *words[: rng.randint(0, 2)], *old[start + rng.randint(0, 2) :]) or old)
         wanted.append(news)
-    candidates = rewriting(states, torch.arange(len(wanted)), wanted)
+    candidates = sentence_candidates(states, torch.arange(len(wanted)), wanted)
     origins = candidates.origin.tolist()
     texts = [
         restore(sources.sentences[row], words, origin, sources.vocabulary)
@@ -105,7 +105,7 @@ def test_only_what_follows_an_edit_is_read(causal):
     )
     scorer.current(states)
     model.get_input_embeddings().register_forward_hook(lambda _, inputs, __: sizes.append(inputs[0].numel()))
-    scorer.log_prob(rewriting(states, torch.tensor([0]), [[("one", "two", "three", "four", "five", "ten")]]))
+    scorer.log_prob(sentence_candidates(states, torch.tensor([0]), [[("one", "two", "three", "four", "five", "ten")]]))
     assert sizes == [2]
 
 
@@ -120,7 +120,7 @@ def test_a_text_longer_than_the_window_is_scored_whole(causal):
 def test_guesses_rank_a_wrong_word_below_a_right_one(causal):
     states = states_of(["She drank a cup of tea."], general_vocabulary(500))
     news = [(*states.sources.sentences[0].words[:-1], word) for word in ("coffee", "despite")]
-    right, wrong = CausalScorer(Reader(*causal)).guess(rewriting(states, torch.tensor([0]), [news]))[0]
+    right, wrong = CausalScorer(Reader(*causal)).guess(sentence_candidates(states, torch.tensor([0]), [news]))[0]
     assert right > wrong + 5
 
 

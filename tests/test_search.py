@@ -12,7 +12,7 @@ from lightning_upsa.config import resolve
 from lightning_upsa.evaluation.plain_scorer import PlainScorer
 from lightning_upsa.search.acceptance import Annealing
 from lightning_upsa.search.chains import Chains
-from lightning_upsa.search.dynamics import escapes, measures
+from lightning_upsa.search.dynamics import bleu_and_ibleu, count_escapes
 from lightning_upsa.search.methods.upsa import upsa
 from lightning_upsa.search.pruning import Pruning
 from lightning_upsa.search.statistics import Statistics
@@ -168,9 +168,9 @@ def test_sweeping_and_keeping_the_first_word():
 
 
 def test_escapes():
-    assert escapes([2, 1, 3]) == 1
-    assert escapes([2, 1, 2]) == escapes([2, 1, 1.5]) == escapes([1, 2, 3]) == escapes([5]) == 0
-    assert escapes([2, 1, 3, 0, 4, 5, 4]) == 2
+    assert count_escapes([2, 1, 3]) == 1
+    assert count_escapes([2, 1, 2]) == count_escapes([2, 1, 1.5]) == count_escapes([1, 2, 3]) == count_escapes([5]) == 0
+    assert count_escapes([2, 1, 3, 0, 4, 5, 4]) == 2
 
 
 def test_statistics_of_a_hand_worked_case():
@@ -178,7 +178,7 @@ def test_statistics_of_a_hand_worked_case():
     visits = [Visit(step, edit, 0, text, {}, total, total) for step, edit, text, total in moves]
     statistics = Statistics(steps=4)
     statistics.add(Trajectory(visits, {"insert": 1, "delete": 2, "replace": 1}, {"replace": 1}), ["a c d e"])
-    bleus, ibleus = zip(*(measures(visit.text, "a b c d", ["a c d e"]) for visit in visits), strict=True)
+    bleus, ibleus = zip(*(bleu_and_ibleu(visit.text, "a b c d", ["a c d e"]) for visit in visits), strict=True)
     assert statistics.summary() == {
         "acceptance": 0.5,
         "acceptance_with_idle": 0.75,

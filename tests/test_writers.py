@@ -15,9 +15,9 @@ TEXTS = ["how do i cook", "my new card is the best way to learn chess", "you los
 @pytest.fixture(scope="module", params=["encoder-decoder", "causal", "chat"])
 def model(request, tmp_path_factory):
     if request.param == "encoder-decoder":
-        return Writer(request.getfixturevalue("talking_t5"), 0, "").merged()
+        return Writer(request.getfixturevalue("talking_t5"), 0, "").merge_adapter()
     name = tiny_models.causal(tmp_path_factory.mktemp(request.param), chats=request.param == "chat")
-    return Writer(tiny_models.talking(name), 0, "").merged()
+    return Writer(tiny_models.talking(name), 0, "").merge_adapter()
 
 
 def drafts(model, requests, seed=0, temperature=1.0):

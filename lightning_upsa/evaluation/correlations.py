@@ -11,8 +11,8 @@ from torch import Tensor
 from lightning_upsa.config.search import GUIDES, GuideConfig
 from lightning_upsa.models.loading.models import Models
 from lightning_upsa.objective.guides import CHUNK, TERMS, mix
-from lightning_upsa.search.dynamics import measures, spearman
-from lightning_upsa.search.phrases import rewriting
+from lightning_upsa.search.dynamics import bleu_and_ibleu, spearman
+from lightning_upsa.search.phrases import sentence_candidates
 from lightning_upsa.search.statistics import CORRELATED_ROWS
 from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States
@@ -38,7 +38,7 @@ class VisitedStates:
         pools = pipeline.pools(sources)
         visits = [(row, v) for row, text in enumerate(sources) for c in pools[text].trajectories for v in c.visits]
         scores = np.array(
-            [measures(visit.text, benchmark.sources[row], benchmark.references[row]) for row, visit in visits]
+            [bleu_and_ibleu(visit.text, benchmark.sources[row], benchmark.references[row]) for row, visit in visits]
         )
         pairs = [(tokenize(benchmark.sources[row]), tokenize(visit.text)) for row, visit in visits]
         return cls(pairs, torch.tensor([visit.total for _, visit in visits]), *scores.T)
@@ -50,7 +50,9 @@ class VisitedStates:
         for pairs in chunks(self.pairs, CHUNK):
             guide.prepare(sources := Sources.encode([source for source, _ in pairs], models.vocabulary, models.device))
             rows = torch.arange(len(pairs), device=models.device)
-            parts.append(guide(rewriting(States.initial(sources), rows, [[state.words] for _, state in pairs]))[:, 0])
+            parts.append(
+                guide(sentence_candidates(States.initial(sources), rows, [[state.words] for _, state in pairs]))[:, 0]
+            )
         return torch.cat(parts).cpu()
 
     def correlations(self, guide: Tensor, ks: Sequence[float], how: str) -> list[dict[str, float | None]]:

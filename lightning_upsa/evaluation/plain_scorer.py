@@ -21,10 +21,10 @@ class PlainScorer(LstmScorer):
         return self.unigram.new_zeros(len(states.tokens))
 
     def log_prob(self, candidates: Candidates) -> Tensor:
-        return self.lm.forwards(self._known(candidates.tokens.flatten(0, 1))).sum(1).view(candidates.valid.shape)
+        return self.lm.forwards(self._mask_unknown(candidates.tokens.flatten(0, 1))).sum(1).view(candidates.valid.shape)
 
     def _sides(self, states: States, rows: Tensor, start: Tensor, stop: Tensor) -> tuple[Tensor, Tensor]:
-        tokens, r = self._known(states.tokens[rows]), torch.arange(len(rows), device=rows.device)
+        tokens, r = self._mask_unknown(states.tokens[rows]), torch.arange(len(rows), device=rows.device)
         return self.lm.forwards.read(tokens)[r, start], self.lm.backwards.read(reverse(tokens))[
             r, states.lengths[rows] - stop
         ]

@@ -69,7 +69,7 @@ class Adapted(Stored):
         model.arguments = stored
         return model.eval()
 
-    def merged(self) -> Self:
+    def merge_adapter(self) -> Self:
         """Return itself, frozen, with the adapter added to the base's weights."""
         if self.arguments["rank"]:
             with warnings.catch_warnings(action="ignore"):  # that a T5's embeddings are not tied, which they never were

@@ -28,7 +28,7 @@ class Reader(nn.Module):
         self.tokenizer = tokenizer
         self.model, self.caches = model, True
         self.argument = cache_argument(model)
-        self.caches = self._cache_is_true()
+        self.caches = self._cache_is_exact()
         self.scale, self.cap = self._scale_and_cap()
 
     def read(self, lines: Sequence[Sequence[int]], earlier: Sequence[Reading | None], keep: bool) -> list[Reading]:
@@ -98,7 +98,7 @@ class Reader(nn.Module):
         return tiny * 2**10, huge
 
     @torch.inference_mode()
-    def _cache_is_true(self) -> bool:
+    def _cache_is_exact(self) -> bool:
         """Recurrent and windowed models keep something other than every key and value. They read from the start."""
         if getattr(self.model.config, "sliding_window", None):
             return False

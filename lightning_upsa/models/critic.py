@@ -69,7 +69,7 @@ class Critic(Adapted):
         # An entailment model is far surer than a reader, and would spend its first lessons on that.
         return (logits[:, self.entailment] - logits[:, others].logsumexp(1)) / 2
 
-    def calibrated(self, log_odds: Tensor, tasks: Tensor) -> Tensor:
+    def calibrate(self, log_odds: Tensor, tasks: Tensor) -> Tensor:
         return log_odds * self.calibration[tasks, 0] + self.calibration[tasks, 1]
 
     def lengths(self, pairs: Sequence[Pair]) -> list[int]:
@@ -83,5 +83,5 @@ class Critic(Adapted):
         for places in by_length([lengths[row] for row in readable], self.network):
             rows = [readable[at] for at in places]
             batch = {name: one.to(self.marks.device) for name, one in self.encode([pairs[r] for r in rows]).items()}
-            found[rows] = self.calibrated(self(batch), batch["tasks"]).sigmoid().cpu()
+            found[rows] = self.calibrate(self(batch), batch["tasks"]).sigmoid().cpu()
         return found.tolist()

@@ -31,7 +31,7 @@ def is_mixed(config: TrainerConfig, training: bool = False) -> bool:
     return has_bfloat16(device) and (asked == "mixed" or (asked == "auto" and (training or device.type != "cpu")))
 
 
-def affordable(device: torch.device, each: float, otherwise: int) -> int:
+def count_that_fits(device: torch.device, each: float, otherwise: int) -> int:
     """How many things of `each` bytes fit in half of a CUDA device's free memory."""
     if device.type != "cuda":
         return otherwise

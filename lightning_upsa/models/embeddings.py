@@ -27,25 +27,27 @@ class WordVectors(nn.Module):
 
     def forward(self, tokens: Tensor, idf: bool = False) -> Tensor:
         """(...) -> (..., D)"""
-        vectors = embedding(self._known(tokens), self.table)
+        vectors = embedding(self._mask_unknown(tokens), self.table)
         return vectors.mul_(self.sizes(tokens, idf)[..., None]) if idf else vectors
 
     def sizes(self, tokens: Tensor, idf: bool) -> Tensor:
         """The length of each token's vector."""
-        tokens = self._known(tokens)
+        tokens = self._mask_unknown(tokens)
         return self.rarity[tokens] * self.present[tokens] if idf else self.present[tokens]
 
     def sums(self, tokens: Tensor, idf: bool) -> Tensor:
         """(R, L) -> (R, D)"""
         weights = self.sizes(tokens, idf)
-        return embedding_bag(self._known(tokens), self.table, mode="sum", per_sample_weights=weights, padding_idx=PAD)
+        return embedding_bag(
+            self._mask_unknown(tokens), self.table, mode="sum", per_sample_weights=weights, padding_idx=PAD
+        )
 
     def dots(self, tokens: Tensor, directions: Tensor, counts: Tensor, loops: Any) -> Tensor:
         """Of unit vectors. Only each row's first `counts` directions matter. (R, N), (R, K, D), (R,) -> (R, N, K)"""
         if loops is None:
             return self(tokens) @ directions.mT
-        given = (self.table, self._known(tokens), directions, counts)
+        given = (self.table, self._mask_unknown(tokens), directions, counts)
         return torch.from_numpy(loops.dots(*(one.contiguous().numpy() for one in given)))
 
-    def _known(self, tokens: Tensor) -> Tensor:
+    def _mask_unknown(self, tokens: Tensor) -> Tensor:
         return tokens.masked_fill(tokens >= len(self.table), UNKNOWN)

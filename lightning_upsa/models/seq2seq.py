@@ -50,7 +50,7 @@ class WordTransformer(Stored):
         targets, hidden = with_end(output), self._decode(source, memory, output)
         real = targets != PAD
         scores = hidden.new_zeros(targets.shape).masked_scatter(
-            real, self.softmax(hidden[real], self._known(targets[real]))
+            real, self.softmax(hidden[real], self._mask_unknown(targets[real]))
         )
         # The unknown word stands for very many, so one of them gets only a sliver of its probability.
         scores = scores - (targets >= self.words) * math.log(self.words)
@@ -73,13 +73,13 @@ class WordTransformer(Stored):
         slots = torch.where(source < self.words, source, self.words + first)
         return words, shares.scatter_add(1, slots, pointing[:, 0].exp()).log()
 
-    def _known(self, tokens: Tensor) -> Tensor:
+    def _mask_unknown(self, tokens: Tensor) -> Tensor:
         return tokens.masked_fill(tokens >= self.words, UNKNOWN)
 
     def _embed(self, tokens: Tensor) -> Tensor:
         rates = 300.0 ** -torch.linspace(0, 1, self.size // 2, device=tokens.device)
         angles = torch.arange(tokens.shape[1], device=tokens.device)[:, None] * rates
-        return self.embedding(self._known(tokens)) + torch.cat([angles.sin(), angles.cos()], 1)
+        return self.embedding(self._mask_unknown(tokens)) + torch.cat([angles.sin(), angles.cos()], 1)
 
     def _decode(self, source: Tensor, memory: Tensor, output: Tensor) -> Tensor:
         """(N, L) -> (N, L + 1, D)"""

@@ -36,7 +36,7 @@ class WordSoftmax(nn.Module):
             loss = loss.index_add(0, rows, within)
         return -loss
 
-    def everywhere(self, hidden: Tensor, targets: Tensor) -> Tensor:
+    def forward_static(self, hidden: Tensor, targets: Tensor) -> Tensor:
         """Like `forward`, but every row goes through every cluster, so that no shape depends on the targets."""
         in_head, loss = targets, hidden.new_zeros(len(targets))
         for index, (tail, (low, high)) in enumerate(zip(self.tails, pairwise(self.bounds), strict=True)):

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding, pad
 
-from lightning_upsa.models.kernels.linear import compiled
+from lightning_upsa.models.kernels.linear import compiled_loops
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.text.vocabulary import PAD
 
@@ -96,7 +96,7 @@ def bleu(matches: Tensor, lengths: Tensor, reference_lengths: Tensor, smooth: bo
 
 def bleus(ngrams: Ngrams, candidates: Candidates, smooth: bool) -> Tensor:
     """Return each candidate's BLEU against each reference of its row. (R, C, N)"""
-    loops = compiled(ngrams.lengths)
+    loops = compiled_loops(ngrams.lengths)
     matches = ngrams.compiled_matches(candidates, loops) if loops else _matches(ngrams, candidates)
     return bleu(matches, candidates.lengths[..., None], ngrams.lengths[candidates.rows, None], smooth)
 

@@ -86,7 +86,7 @@ class Chains:
         objective = self.search.objective
         return objective(singles) if estimates is None else objective.refine(singles, estimates)
 
-    def aside(self, states: States, search: Search) -> Self:
+    def fork(self, states: States, search: Search) -> Self:
         """To look around from other states, while these chains stay where they are."""
         other = copy(self)
         other.states, other.search = states, search

@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 from lightning_upsa.text.bleu import ibleu, sentence_bleu
 
 
-def escapes(scores: Sequence[float]) -> int:
+def count_escapes(scores: Sequence[float]) -> int:
     """How often a trajectory steps down, and then up to above where it was."""
     return sum(dip < before < after for before, dip, after in zip(scores, scores[1:], scores[2:], strict=False))
 
@@ -18,7 +18,7 @@ def spearman(x: Sequence[float] | np.ndarray, y: Sequence[float] | np.ndarray) -
     return float(spearmanr(x, y).statistic) if len(x) and np.ptp(x) > 0 and np.ptp(y) > 0 else None
 
 
-def measures(text: str, source: str, references: Sequence[str]) -> tuple[float, float]:
+def bleu_and_ibleu(text: str, source: str, references: Sequence[str]) -> tuple[float, float]:
     """A state's BLEU and iBLEU."""
     bleu = sentence_bleu(text, references)
     return bleu, ibleu(bleu, sentence_bleu(text, [source]))

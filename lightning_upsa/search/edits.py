@@ -37,7 +37,7 @@ class Reversible(Edit, Protocol):
         """The list that the reverse would offer from any of `offered`, and which of that list is the present state."""
 
 
-def position(places: Tensor, step: int, noise: Noise, config: EditsConfig) -> tuple[Tensor, Tensor]:
+def choose_position(places: Tensor, step: int, noise: Noise, config: EditsConfig) -> tuple[Tensor, Tensor]:
     """One of each row's `places`, and whether the row had any that may be edited. (R,) -> (R,), (R,)"""
     first = int(config.keep_first)
     count = (places - first).clamp(min=1)
@@ -53,7 +53,7 @@ class Delete:
 
     def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
         lengths = states.lengths[rows]
-        start, possible = position(lengths, step, noise, self.config)
+        start, possible = choose_position(lengths, step, noise, self.config)
         return replace(Candidates.deletions(states, rows, start, start + 1), valid=(possible & (lengths > 1))[:, None])
 
     def undo(self, offered: Candidates, edits: Mapping[str, Edit]) -> tuple[Candidates, Tensor]:
@@ -75,7 +75,7 @@ class Replace:
     span: int = 1
 
     def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
-        start, possible = position(states.lengths[rows] + 1 - self.span, step, noise, self.config)
+        start, possible = choose_position(states.lengths[rows] + 1 - self.span, step, noise, self.config)
         if self.config.max_words and not self.span:
             possible = possible & (states.lengths[rows] < self.config.max_words)
         return self.offer(states, rows, start, start + self.span, possible)

@@ -8,7 +8,7 @@ import torch
 from lightning_upsa.models.vae import Vae
 from lightning_upsa.search.acceptance import TIE, Annealing
 from lightning_upsa.search.chains import Chains, Step
-from lightning_upsa.search.phrases import rewriting
+from lightning_upsa.search.phrases import sentence_candidates
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class LatentSearch:
             tried = place * (1 - stride**2) ** 0.5 + stride * torch.special.ndtri(draws.uniform("nudge", axes))
             decoded = self.vae.decode(mean + deviation * tried, inputs.tokens).tolist()
             sentences = [[inputs.sources.words(row, tokens)] for row, tokens in enumerate(decoded)]
-            drawn = rewriting(chains.states, rows, sentences)
+            drawn = sentence_candidates(chains.states, rows, sentences)
             scores = chains.score(drawn)
             values = objective.acceptance(drawn, scores)[:, 0]
             taken = values >= standing + self.rule.least_gain(step / self.steps, kinds, draws.uniform("accept"))

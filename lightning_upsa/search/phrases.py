@@ -43,10 +43,10 @@ class Phrases:
         sources = states.sources
         olds = zip(rows.tolist(), states.tokens[rows].tolist(), strict=True)
         news = [self.allowed(row, sources.words(row, old), sources.sentences[row]) for row, old in olds]
-        return rewriting(states, rows, news)
+        return sentence_candidates(states, rows, news)
 
 
-def rewriting(states: States, rows: Tensor, sentences: Sequence[Sequence[Words]]) -> Candidates:
+def sentence_candidates(states: States, rows: Tensor, sentences: Sequence[Sequence[Words]]) -> Candidates:
     """Whole sentences for each row, as the span rewrites that lead to them."""
     sources, count = states.sources, max(1, *map(len, sentences))
     spans, words, places = [], [], []

@@ -10,7 +10,7 @@ from lightning_upsa.objective.objective import Objective
 from lightning_upsa.search.acceptance import Metropolis
 from lightning_upsa.search.chains import Chains
 from lightning_upsa.search.edits import Reversible
-from lightning_upsa.search.walk import Drawn, Walk, offers
+from lightning_upsa.search.walk import Drawn, Walk, propose_by_kind
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 
@@ -34,14 +34,14 @@ def propose(chains: Chains, step: int, kinds: Tensor, draws: Noise) -> tuple[Can
     search, exact, singles, ratios = chains.search, chains.pruning is None, [], []
     edits = {edit.kind: edit for edit in search.edits}
     odds = dict(zip(edits, search.odds, strict=True))
-    for kind, offered in offers(chains, step, kinds, draws):
+    for kind, offered in propose_by_kind(chains, step, kinds, draws):
         edit = search.edits[kind]
         assert isinstance(edit, Reversible)
         forward = _log_shares(offered, search.objective, exact)
         back, present = edit.undo(offered, edits)
         backward = forward if back is offered else _log_shares(back, search.objective, exact)
-        luck = draws[offered.rows].gumbel("candidate", torch.arange(forward.shape[1], device=kinds.device))
-        chosen = (forward + luck).argmax(1)
+        gumbel = draws[offered.rows].gumbel("candidate", torch.arange(forward.shape[1], device=kinds.device))
+        chosen = (forward + gumbel).argmax(1)
         r = forward.isfinite().any(1).nonzero().squeeze(1)
         # An edit and its reverse choose among equally many positions, so those odds cancel.
         ratio = backward.masked_fill(~present, -torch.inf).logsumexp(1)[r] - forward[r, chosen[r]]

@@ -11,14 +11,14 @@ from lightning_upsa.text.tokens import is_unchanged
 FAR = 55  # the self-BLEU under which CGMH takes a sample
 
 
-def result(trajectory: Trajectory, config: SearchConfig) -> Visit:
+def chain_result(trajectory: Trajectory, config: SearchConfig) -> Visit:
     visits = trajectory.visits
     if config.result == "first":
         return next((visit for visit in visits if sentence_bleu(visit.text, [trajectory.source]) < FAR), visits[-1])
     return visits[-1] if config.result == "last" else max(visits, key=lambda visit: _merit(visit, trajectory.source))
 
 
-def ranked(trajectories: Sequence[Trajectory], config: SearchConfig) -> list[Visit]:
+def rank_visits(trajectories: Sequence[Trajectory], config: SearchConfig) -> list[Visit]:
     """The chains' results and the states that fall short of the best of those, best first."""
     first = trajectories[0].visits[0]
     # A chain that is judged by its last state is free to wander through bad ones.
@@ -27,7 +27,7 @@ def ranked(trajectories: Sequence[Trajectory], config: SearchConfig) -> list[Vis
     def merit(visit: Visit) -> tuple[bool, float]:
         return _merit(visit, first.text)
 
-    results = [result(trajectory, config) for trajectory in trajectories]
+    results = [chain_result(trajectory, config) for trajectory in trajectories]
     best = max(map(merit, results))
     others = [v for trajectory in trajectories for v in trajectory.visits if v.score > floor and merit(v) < best]
     return sorted(results + others, key=merit, reverse=True)

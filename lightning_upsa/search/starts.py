@@ -9,7 +9,7 @@ import torch
 from lightning_upsa.models.beams import beam_search
 from lightning_upsa.models.seq2seq import WordTransformer
 from lightning_upsa.objective.objective import Objective
-from lightning_upsa.search.phrases import Phrases, rewriting
+from lightning_upsa.search.phrases import Phrases, sentence_candidates
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.states import States
@@ -35,11 +35,11 @@ class Beams:
             tokens[:, :chains].flatten(0, 1).tolist(), scores[:, :chains].isfinite().flatten().tolist(), strict=True
         )
         starts = [[states.sources.words(row, ids)] if found else [] for row, (ids, found) in enumerate(beams)]
-        return rewriting(states, torch.arange(len(starts), device=tokens.device), starts)
+        return sentence_candidates(states, torch.arange(len(starts), device=tokens.device), starts)
 
 
 @dataclass(frozen=True)
-class Best:
+class BestRewrites:
     """Chain i starts at the i-th best of all that some edits make of the input, even if the input scores higher."""
 
     edits: Sequence[Phrases]
@@ -54,7 +54,7 @@ class Best:
             for row in firsts.tolist()
             for source in [sources.sentences[row]]
         ]
-        pool = rewriting(states, firsts, found)
+        pool = sentence_candidates(states, firsts, found)
         scores = torch.full_like(pool.valid, -torch.inf, dtype=torch.float)
         if pool.valid.any():
             guesses, guessed = objective.estimate(pool)
@@ -68,4 +68,4 @@ class Best:
             for news, order, count in zip(found, orders, scores.isfinite().sum(1).tolist(), strict=True)
             for chain in range(self.chains)
         ]
-        return rewriting(states, every, starts)
+        return sentence_candidates(states, every, starts)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from lightning_upsa.search.chains import Chains, Moves, Step
-from lightning_upsa.search.walk import Walk, drawn_kinds
+from lightning_upsa.search.walk import Walk, draw_kinds
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 
@@ -26,7 +26,7 @@ class StaticWalk(Walk):
         for first in range(0, self.steps, STRETCH):
             chains.states, plans = chains.states.with_room(STRETCH), []
             for step in range(first, min(first + STRETCH, self.steps)):
-                kinds = drawn_kinds(chains, draws := chains.noise.at(step))
+                kinds = draw_kinds(chains, draws := chains.noise.at(step))
                 least = self.rule.least_gain(step / self.steps, kinds, draws.uniform("accept"))
                 plans.append((step, kinds, draws, least))
             outcomes = [self.step(chains, *plan) for plan in plans]
@@ -39,7 +39,7 @@ class StaticWalk(Walk):
         objective, rows = chains.search.objective, torch.arange(len(kinds), device=kinds.device)
         pool, kept, cheap = self._shortlists(chains, step, kinds, draws, least)
         scores = objective.refine(pool, cheap)
-        weights = (objective.choice(pool, scores) + self._luck(pool, draws)).view_as(kept)
+        weights = (objective.choice(pool, scores) + self._gumbel_noise(pool, draws)).view_as(kept)
         winners = rows * kept.shape[1] + weights.masked_fill(~kept, -torch.inf).argmax(1)
         drawn, scores, any_kept = pool.take(winners), scores[winners], kept.any(1)
         acceptance, idle = objective.acceptance(drawn, scores), drawn.unchanged[:, 0]
@@ -60,7 +60,7 @@ class StaticWalk(Walk):
         r = rows[:, None].expand(-1, count).flatten()
         for edit in chains.search.edits:
             candidates = edit.propose(chains.states, rows, step, draws)
-            scores, kept = self.likely(chains, candidates, draws, least)
+            scores, kept = self.prune(chains, candidates, draws, least)
             c = kept.float().argsort(dim=1, descending=True, stable=True)[:, places.clamp(max=kept.shape[1] - 1)]
             counts = places < kept.sum(1, keepdim=True)
             parts.append((candidates.take(r, c.flatten()), counts, scores[r, c.flatten(), None]))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import add
 from typing import Any
 
-from lightning_upsa.search.dynamics import escapes, measures, spearman
+from lightning_upsa.search.dynamics import bleu_and_ibleu, count_escapes, spearman
 from lightning_upsa.search.trajectory import Trajectory
 
 CORRELATED_ROWS = 1000  # as in the thesis
@@ -26,7 +26,7 @@ class Statistics:
     def add(self, trajectory: Trajectory, references: Sequence[str] | None = None) -> None:
         visits = trajectory.visits
         self.chains += 1
-        self.escapes += escapes([visit.total for visit in visits])
+        self.escapes += count_escapes([visit.total for visit in visits])
         self.scored += trajectory.scored
         self.tried.update(trajectory.tried)
         self.idle.update(trajectory.idle)
@@ -35,7 +35,9 @@ class Statistics:
             self.changes_at[visit.step] += visit.step > 0
             self.gain_at[visit.step] += visit.total - before
         if references:
-            self.points += [(visit.score, *measures(visit.text, trajectory.source, references)) for visit in visits]
+            self.points += [
+                (visit.score, *bleu_and_ibleu(visit.text, trajectory.source, references)) for visit in visits
+            ]
 
     def merge(self, other: dict[str, Any]) -> None:
         """Add the `vars` of another, which may have been through JSON."""

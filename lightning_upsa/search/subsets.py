@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 CHUNK = 512  # subsets scored at once
 
 
-def selecting(states: States, rows: Tensor, chosen: Tensor, valid: Tensor) -> Candidates:
+def subset_candidates(states: States, rows: Tensor, chosen: Tensor, valid: Tensor) -> Candidates:
     """The candidates that keep the `chosen` words of their source. (R,), (R, C, S), (R, C)"""
     size, width = max(int(chosen.sum(2).max()), 1), chosen.shape[2]
     places = torch.where(chosen, torch.arange(width, device=rows.device), width).topk(size, largest=False).values
@@ -46,7 +46,7 @@ class Swap:
         dropped = origin.gather(1, (noise.uniform("position") * states.lengths[rows]).long()[:, None])
         places = torch.arange(real.shape[1], device=rows.device)
         kept = (origin[:, :, None] == places).any(1) & (places != dropped)
-        return selecting(states, rows, kept[:, None] | (places[:, None] == places), real & ~kept)
+        return subset_candidates(states, rows, kept[:, None] | (places[:, None] == places), real & ~kept)
 
     def undo(self, offered: Candidates, edits: Mapping[str, Edit]) -> tuple[Candidates, Tensor]:
         places = torch.arange(offered.valid.shape[1], device=offered.rows.device)
@@ -81,18 +81,20 @@ class Subsets:
             if 1 < math.comb(lengths[row], sizes[row]) <= self.most
             for subset in combinations(range(lengths[row]), sizes[row])
         )
-        chosen = _best(states, objective, subsets, chosen)
-        return selecting(states, rows, chosen[:, None], (chosen.sum(1) < sources.lengths)[:, None])
+        chosen = _best_subsets(states, objective, subsets, chosen)
+        return subset_candidates(states, rows, chosen[:, None], (chosen.sum(1) < sources.lengths)[:, None])
 
 
-def _best(states: States, objective: Objective, subsets: Iterator[tuple[int, Sequence[int]]], chosen: Tensor) -> Tensor:
+def _best_subsets(
+    states: States, objective: Objective, subsets: Iterator[tuple[int, Sequence[int]]], chosen: Tensor
+) -> Tensor:
     """Each row that has `subsets` takes the best of them in place of what is `chosen`. (B, S) -> (B, S)"""
     sources, best = states.sources, torch.full_like(states.lengths, -torch.inf, dtype=torch.float)
     places = torch.arange(chosen.shape[1], device=chosen.device)
     for chunk in chunks(subsets, CHUNK):
         rows = sources.tokens.new_tensor([row for row, _ in chunk])
         masks = (sources.tensor([subset for _, subset in chunk], NEW)[:, :, None] == places).any(1)
-        candidates = selecting(states, rows, masks[:, None], masks.any(1, keepdim=True))
+        candidates = subset_candidates(states, rows, masks[:, None], masks.any(1, keepdim=True))
         scores = objective.acceptance(candidates, objective(candidates))[:, 0]
         table = best.new_full((len(best), len(rows)), -torch.inf)
         top = table.scatter(0, rows[None], scores[None]).max(1)

@@ -12,7 +12,7 @@ from torch import Tensor
 from lightning_upsa.search.acceptance import TIE, HillClimbing
 from lightning_upsa.search.chains import Chains, Step
 from lightning_upsa.search.edits import Edit
-from lightning_upsa.search.walk import Walk, drawn_kinds
+from lightning_upsa.search.walk import Walk, draw_kinds
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise, scramble
 from lightning_upsa.states.states import States, pad_to_width
@@ -82,11 +82,11 @@ class TreeSearch:
         search = replace(chains.search, edits=[Unseen(edit, trees, edit.kind) for edit in chains.search.edits])
         for step in range(self.steps):
             draws, moves = chains.noise.at(step), None
-            kinds, (at, way) = drawn_kinds(chains, draws), trees.descend(self.widening, self.exploration)
+            kinds, (at, way) = draw_kinds(chains, draws), trees.descend(self.widening, self.exploration)
             trees.tries[trees.rows, at] += 1
             trees.visits += way
             if found := walk.draw(
-                chains.aside(trees.states(at), search), step, kinds, draws, chains.current - torch.inf
+                chains.fork(trees.states(at), search), step, kinds, draws, chains.current - torch.inf
             ):
                 allowed = objective.total(found[1])[:, 0].isfinite().nonzero().squeeze(1)
                 if len(allowed):

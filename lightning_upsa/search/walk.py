@@ -24,7 +24,7 @@ class Walk:
     def __call__(self, chains: Chains) -> Iterator[Step]:
         for step in range(self.steps):
             draws = chains.noise.at(step)
-            kinds = drawn_kinds(chains, draws)
+            kinds = draw_kinds(chains, draws)
             least = self.rule.least_gain(step / self.steps, kinds, draws.uniform("accept"))
             idle, moves = kinds[:0], None
             if found := self.draw(chains, step, kinds, draws, least):
@@ -35,8 +35,8 @@ class Walk:
     def draw(self, chains: Chains, step: int, kinds: Tensor, draws: Noise, least: Tensor) -> Drawn | None:
         """Score every edit's likely candidates as one batch, and draw one a row in proportion to the objective."""
         objective, singles, cheap = chains.search.objective, [], []
-        for _, candidates in offers(chains, step, kinds, draws):
-            scores, kept = self.likely(chains, candidates, draws, least)
+        for _, candidates in propose_by_kind(chains, step, kinds, draws):
+            scores, kept = self.prune(chains, candidates, draws, least)
             r, c = kept.nonzero(as_tuple=True)
             singles.append(candidates.take(r, c))
             cheap.append(scores[r, c, None])
@@ -44,12 +44,14 @@ class Walk:
             return None
         pool = Candidates.concat(singles)
         scores = chains.score(pool, torch.cat(cheap))
-        order = (objective.choice(pool, scores) + self._luck(pool, draws))[:, 0].argsort(descending=True, stable=True)
+        order = (objective.choice(pool, scores) + self._gumbel_noise(pool, draws))[:, 0].argsort(
+            descending=True, stable=True
+        )
         rows, places = pool.rows[order].sort(stable=True)
         winners = order[places[rows.diff(prepend=rows[:1] - 1) > 0]]  # each row's first
         return pool.take(winners), scores[winners], least
 
-    def likely(self, chains: Chains, candidates: Candidates, draws: Noise, least: Tensor) -> tuple[Tensor, Tensor]:
+    def prune(self, chains: Chains, candidates: Candidates, draws: Noise, least: Tensor) -> tuple[Tensor, Tensor]:
         """Each term's estimate, and which candidates are worth scoring in full. -> (R, C, terms), (R, C)"""
         objective = chains.search.objective
         scores, guessed = objective.estimate(candidates)
@@ -57,20 +59,20 @@ class Walk:
         if chains.pruning is None:
             return scores, estimates.isfinite()
         needed = (chains.fitness + least)[candidates.rows, None] * objective.scale(candidates)
-        luck = self._luck(candidates, draws)
-        return scores, chains.pruning.keep(candidates, estimates, luck, needed if guessed else needed - torch.inf)
+        gumbel = self._gumbel_noise(candidates, draws)
+        return scores, chains.pruning.keep(candidates, estimates, gumbel, needed if guessed else needed - torch.inf)
 
-    def _luck(self, candidates: Candidates, draws: Noise) -> Tensor:
+    def _gumbel_noise(self, candidates: Candidates, draws: Noise) -> Tensor:
         return draws[candidates.rows].gumbel("candidate", candidates.keys) * (not self.greedy)
 
 
-def drawn_kinds(chains: Chains, draws: Noise) -> Tensor:
+def draw_kinds(chains: Chains, draws: Noise) -> Tensor:
     """(B,): the edit that each row tries, by the odds."""
     odds = chains.search.odds
     return torch.bucketize(draws.uniform("edit"), (chains.fitness.new_tensor(odds).cumsum(0) / sum(odds))[:-1])
 
 
-def offers(chains: Chains, step: int, kinds: Tensor, draws: Noise) -> Iterator[tuple[int, Candidates]]:
+def propose_by_kind(chains: Chains, step: int, kinds: Tensor, draws: Noise) -> Iterator[tuple[int, Candidates]]:
     """Each edit's candidates, for the rows that drew it."""
     for kind, edit in enumerate(chains.search.edits):
         if len(rows := (kinds == kind).nonzero().squeeze(1)):

@@ -9,7 +9,7 @@ import numpy as np
 
 from lightning_upsa.config.search import SearchConfig
 from lightning_upsa.search.merit import merits
-from lightning_upsa.search.selection import ranked, result
+from lightning_upsa.search.selection import chain_result, rank_visits
 from lightning_upsa.search.trajectory import Trajectory, Visit
 from lightning_upsa.storage.runs.corpus import load_sentences
 from lightning_upsa.storage.runs.run import Run, Stage, fingerprint
@@ -55,7 +55,9 @@ def _collect_shard(
     pools, settings = Searcher().predict(pipeline, sentences, curves=curves), pipeline.config.search
     found = {index: chains for index, text in enumerate(sentences, first) if (chains := pools[text].trajectories)}
     outputs = (
-        _best_by_merit(pipeline, list(found.values())) if by_merit else [ranked(c, settings)[0] for c in found.values()]
+        _best_by_merit(pipeline, list(found.values()))
+        if by_merit
+        else [rank_visits(c, settings)[0] for c in found.values()]
     )
     rows = [
         row
@@ -82,7 +84,10 @@ def as_rows(
     sentence: int, trajectories: list[Trajectory], output: Visit, config: SearchConfig
 ) -> Iterator[dict[str, Any]]:
     ends = [
-        visit for chain in trajectories for visit in chain.visits if not visit.step or visit is result(chain, config)
+        visit
+        for chain in trajectories
+        for visit in chain.visits
+        if not visit.step or visit is chain_result(chain, config)
     ]
     rivals = sorted({visit.text for visit in ends if visit.total < output.total} - {output.text})
     for chain, trajectory in enumerate(trajectories):

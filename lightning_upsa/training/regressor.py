@@ -134,7 +134,7 @@ class CriticTraining(ValueRegressor):
         accepted, tasks = targets.long(), groups
         if len(accepted) >= MIN_CALIBRATION_ROWS and 0 < accepted.sum() < len(accepted):
             self._calibrate(predictions, accepted, tasks)
-        odds = self.network.calibrated(predictions.to(self.device), tasks).cpu()
+        odds = self.network.calibrate(predictions.to(self.device), tasks).cpu()
         parts = {"valid_auc": tasks >= 0} | {f"valid_auc_{task}": tasks == at for at, task in enumerate(TASKS)}
         mixed = {name: rows for name, rows in parts.items() if 0 < accepted[rows].sum() < rows.sum()}
         areas = {name: float(binary_auroc(odds[rows].sigmoid(), accepted[rows])) for name, rows in mixed.items()}

@@ -15,7 +15,7 @@ import openai
 from lightning_upsa.config.efforts import EndpointConfig
 from lightning_upsa.errors import Unavailable
 from lightning_upsa.models.drafting.protocol import NoDraft, Request
-from lightning_upsa.models.drafting.replies import answer
+from lightning_upsa.models.drafting.replies import extract_answer
 from lightning_upsa.models.writer import SYSTEM
 
 KEY = "UPSA_API_KEY"  # its own variable, so that no other service's key goes to a server that it was not meant for
@@ -89,7 +89,7 @@ class EndpointDrafter:
                 model=self.model, messages=messages, extra_headers=self.headers, **sent
             )
             choice = reply.choices[0]
-            text = answer(choice.message.content or "", request.text)
+            text = extract_answer(choice.message.content or "", request.text)
         except openai.APIStatusError as error:
             status, said = error.status_code, error.response.text
             if status in REFUSED and (named := {name for name in sent if name in said}):

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from lightning_upsa.models.drafting.protocol import NoDraft, Request
-from lightning_upsa.models.drafting.replies import answer
+from lightning_upsa.models.drafting.replies import extract_answer
 from lightning_upsa.models.pieces import longest_input
 from lightning_upsa.models.writer import Writer
 from lightning_upsa.states.noise import Noise
@@ -50,7 +50,7 @@ class LocalDrafter:
             elif not ended:
                 drafts.append(NoDraft("the writer did not finish"))
             else:
-                drafts.append(answer(text, request.text) if writer.chats else text)
+                drafts.append(extract_answer(text, request.text) if writer.chats else text)
         return drafts
 
     def _variation(self, requests: list[Request], device: torch.device) -> "Variation":

@@ -13,7 +13,7 @@ _WRAPPED = regex.compile(r'"([^"]*)"|“([^“”]*)”|\*\*([^*]*)\*\*')
 _WORD = regex.compile(r"\w+")
 
 
-def answer(reply: str, text: str) -> str:
+def extract_answer(reply: str, text: str) -> str:
     """Return the line of a reply that rewrites `text`. What `text` itself opens with is no courtesy."""
     lines, words = [], {*_WORD.findall(text.lower())}
     for line in map(str.strip, _THOUGHTS.sub("", reply).splitlines()):

@@ -20,7 +20,7 @@ class Sample(NamedTuple):
     log_chance: float
 
 
-def samples(
+def draw_samples(
     writer: SmallWriter, inputs: Sequence[str], hints: Sequence[str], count: int, noise: Noise, temperature: float
 ) -> list[list[Sample]]:
     """`count` draws for each input. They may use the pieces of its hint, as well as its own and the common ones.
@@ -76,7 +76,8 @@ class SampleDrafter:
         prompts, texts = [one.prompt for one in requests], [one.text for one in requests]
         noise = Noise.seeded(self.seed, texts, 1, self.writer.head.device)
         drawn = (
-            sorted(own, key=lambda one: -one.log_chance) for own in samples(self.writer, prompts, texts, 6, noise, 0.8)
+            sorted(own, key=lambda one: -one.log_chance)
+            for own in draw_samples(self.writer, prompts, texts, 6, noise, 0.8)
         )
         return [
             own[request.attempt].text if request.attempt < len(own) else NoDraft("the writer has no further draft")

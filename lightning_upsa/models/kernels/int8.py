@@ -41,7 +41,7 @@ def _hadamard(size: int) -> Tensor:
     return matrix / size**0.5
 
 
-def _rotated(rows: Tensor) -> Tensor:
+def _rotate(rows: Tensor) -> Tensor:
     """Spreads out the few huge features that would take up all the levels. Products of rotated rows are the same."""
     size = min(BLOCK, rows.shape[1] & -rows.shape[1])
     return (rows.reshape(-1, size) @ _hadamard(size)).view(rows.shape)
@@ -51,7 +51,7 @@ def _peaks(rows: Tensor) -> Tensor:
     return torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-20)
 
 
-def _packed(weight: Tensor, bias: Tensor | None, prepare: Callable[[Tensor], Tensor]) -> Any:
+def _pack(weight: Tensor, bias: Tensor | None, prepare: Callable[[Tensor], Tensor]) -> Any:
     levels, scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight))
     for rows, into, scale in zip(*(whole.split(128) for whole in (weight, levels, scales)), strict=True):
         rows = prepare(rows.float())
@@ -69,7 +69,7 @@ class BoundedLinear(nn.Module):
     def __init__(self, layer: Any) -> None:
         super().__init__()
         with warnings.catch_warnings(action="ignore"):
-            self.packed = _packed(layer.weight.detach(), layer.bias, torch.clone)
+            self.packed = _pack(layer.weight.detach(), layer.bias, torch.clone)
         self.multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -81,12 +81,12 @@ class Int8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        self.packed = _packed(weight, None, _rotated)
+        self.packed = _pack(weight, None, _rotate)
         self.weight = torch.empty(0, dtype=torch.int8)  # some models ask for its type
         self.bias = None if bias is None else bias.float()
 
     def forward(self, inputs: Tensor) -> Tensor:
-        rows = _rotated(inputs.flatten(0, -2))
+        rows = _rotate(inputs.flatten(0, -2))
         scales = _peaks(rows) / LEVELS
         multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
         outputs = multiply(rows.div_(scales), 1.0, LEVELS + 1, self.packed).mul_(scales)

@@ -13,7 +13,7 @@ from torch.nn.functional import linear, pad
 WORTHWHILE = 24  # chains. A smaller search would not earn back the half second in which compiled loops load.
 
 
-def compiled(batch: Tensor) -> Any:
+def compiled_loops(batch: Tensor) -> Any:
     """Return the module `loops`, if Numba is installed and they suit a batch of this size on its device, or None."""
     suits = batch.is_cpu and len(batch) >= WORTHWHILE and _has_numba()
     return import_module("lightning_upsa.models.kernels.loops") if suits else None

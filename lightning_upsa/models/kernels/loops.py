@@ -1,6 +1,7 @@
 """The annealer's inner loops for a CPU, compiled by Numba on first use and then cached on disk.
 
-Each does what torch code at its call site does, with no padding and no temporary arrays. `kernels.compiled` decides.
+Each does what torch code at its call site does, with no padding and no temporary arrays.
+`linear.compiled_loops` decides when they are used.
 """
 
 from collections.abc import Callable

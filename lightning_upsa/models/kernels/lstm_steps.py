@@ -29,7 +29,7 @@ class LstmStep(nn.Module):
             product.load_state_dict(weights, assign=True)
         self.layers.requires_grad_(False)
 
-    def unrolled(self, words: Tensor, sizes: list[int], first: Tensor, loops: Any) -> Tensor:
+    def unroll(self, words: Tensor, sizes: list[int], first: Tensor, loops: Any) -> Tensor:
         """The memory after each of some packed words, of which each step reads `sizes`. -> (N, layers, 2, H)"""
         if loops is None:
             steps = [first]

@@ -124,7 +124,7 @@ class Models:
     @cached_property
     def lstm(self) -> LstmScorer:
         int8 = self.config.search.int8 and self.config.search.mode in ("auto", "fast") and has_int8(self.device)
-        model = self.placed((LSTM, int8), lambda: SteppedLm(self.language_model(), self.vocabulary, int8))
+        model = self.load_on_device((LSTM, int8), lambda: SteppedLm(self.language_model(), self.vocabulary, int8))
         return (StaticScorer if self.config.search.mode == "static" else LstmScorer)(
             model, self.config.edits.common_words
         )
@@ -147,7 +147,7 @@ class Models:
 
     def small_writer(self, stage: Stage) -> SmallWriter:
         self.parts["small writer"] = stage.id
-        return self.placed(stage, lambda: SmallWriter.load(stage.path), int8=True)
+        return self.load_on_device(stage, lambda: SmallWriter.load(stage.path), int8=True)
 
     def stage(self, kind: str) -> Stage:
         """Return where the writer or the critic of that kind is stored."""
@@ -158,7 +158,9 @@ class Models:
         stage = self.stage(CRITIC)
         base = self.pin("critic.base", self.config.critic.base or base_model_name(stage))
         self.parts[CRITIC] = stage.id
-        return self.placed((stage, base), lambda: Critic.load(stage.path, "critic.base", base).merged(), int8=True)
+        return self.load_on_device(
+            (stage, base), lambda: Critic.load(stage.path, "critic.base", base).merge_adapter(), int8=True
+        )
 
     @property
     def guide_kind(self) -> GuideKind:
@@ -191,7 +193,7 @@ class Models:
         """Return the model that a setting names, as `load(name, setting, *more)` gives it."""
         section, key = setting.split(".")
         name = self.pin(setting, getattr(getattr(self.config, section), key))
-        return self.placed((name, load, more), lambda: load(name, setting, *more))
+        return self.load_on_device((name, load, more), lambda: load(name, setting, *more))
 
     def pin(self, setting: str, name: str, shown: str | None = None) -> str:
         """Return a pretrained model's name with any revision that the config asks for. `parts` notes what loads.
@@ -202,10 +204,10 @@ class Models:
         self.parts[setting] = self.model_cache.get(("identity", name), lambda: identity(name, shown or setting))
         return name
 
-    def placed(self, key: Hashable, load: Callable[[], M], int8: bool = False) -> M:
+    def load_on_device(self, key: Hashable, load: Callable[[], M], int8: bool = False) -> M:
         """Return a frozen model on the device, with the fastest products that it may have."""
 
-        def placed() -> M:
+        def load_and_speed_up() -> M:
             model = load().to(self.device)
             if int8 and has_int8(self.device) and not self.mixed:
                 quantize(model)
@@ -213,7 +215,7 @@ class Models:
                 speed_up(model.float(), self.device, self.mixed)
             return model
 
-        return self.model_cache.get((key, self.device, self.mixed), placed)
+        return self.model_cache.get((key, self.device, self.mixed), load_and_speed_up)
 
     @property
     def _lm(self) -> Stage:

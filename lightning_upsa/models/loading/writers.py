@@ -60,11 +60,11 @@ def _local(models: Models, base: str, setting: str, adapter: Path | None) -> Loc
                 f"{base} needs {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are free: {smaller}"
             )
         if adapter:
-            return Writer.load(adapter, setting, base).merged()
-        return Writer(base, 0, setting, "auto" if has_int8(device) else torch.float32).merged()
+            return Writer.load(adapter, setting, base).merge_adapter()
+        return Writer(base, 0, setting, "auto" if has_int8(device) else torch.float32).merge_adapter()
 
     try:
-        writer = models.placed((base, adapter), load, int8=True)
+        writer = models.load_on_device((base, adapter), load, int8=True)
     except (MemoryError, RuntimeError) as error:
         if isinstance(error, RuntimeError) and not ran_out_of_memory(error):
             raise

@@ -60,11 +60,11 @@ class Memory:
     def _variants(self, words: Words) -> dict[Words, float]:
         """What one mined edit makes of a sentence, likeliest first, with the edit's share."""
         found: dict[Words, float] = {}
-        for variant, share in sorted(self._applied(with_boundaries(words)), key=lambda pair: -pair[1]):
+        for variant, share in sorted(self._apply_edits(with_boundaries(words)), key=lambda pair: -pair[1]):
             found.setdefault(variant, share)
         return found
 
-    def _applied(self, text: Words) -> Iterator[tuple[Words, float]]:
+    def _apply_edits(self, text: Words) -> Iterator[tuple[Words, float]]:
         for start, old in phrases(text):
             for new, share in self._edits.get(old, ()):
                 if variant := (*text[:start], *new, *text[start + len(old) :])[1:-1]:

@@ -14,9 +14,9 @@ from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.states import States
 from lightning_upsa.text.tokens import shared_prefix
 
-KEPT = 24_000  # the most characters of candidates whose readings are kept: some 200 MB
-BENEFIT = 2.0  # of the doubt, since a guess that is too low is never put right
-HOPE = -4.0  # what a guess takes a piece's log probability to be where it has not looked
+CACHED_CHARACTERS = 24_000  # the most characters of candidates whose readings are kept: some 200 MB
+OPTIMISM = 2.0  # of the doubt, since a guess that is too low is never put right
+UNSCORED_PIECE = -4.0  # what a guess takes a piece's log probability to be where it has not looked
 
 
 class CausalScorer:
@@ -56,19 +56,21 @@ class CausalScorer:
         return torch.tensor([self.known[text] for text in self.texts], device=states.tokens.device)
 
     def log_prob(self, candidates: Candidates) -> Tensor:
-        rows, texts = self._spelled(candidates)
+        rows, texts = self._rows_and_texts(candidates)
         self._read_states([row for row, text in zip(rows, texts, strict=True) if text not in self.known])
         new = {text: row for row, text in zip(rows, texts, strict=True) if text not in self.known}
-        keep = sum(map(len, new)) <= KEPT
+        keep = sum(map(len, new)) <= CACHED_CHARACTERS
         readings = self._read(list(new), list(new.values()), keep)
         self.recent = dict(zip(new, readings, strict=True)) if keep else {}
-        return _laid_out(torch.tensor([self.known[text] for text in texts], device=candidates.rows.device), candidates)
+        return _scatter_valid(
+            torch.tensor([self.known[text] for text in texts], device=candidates.rows.device), candidates
+        )
 
     log_prob_backwards = log_prob
 
     def guess(self, candidates: Candidates) -> Tensor:
         """With no pass of the model: the first piece that differs is scored, and the rest is hoped for."""
-        rows, texts = self._spelled(candidates)
+        rows, texts = self._rows_and_texts(candidates)
         self._read_states([row for row, text in zip(rows, texts, strict=True) if text not in self.known])
         guesses = [self.known.get(text, 0.0) for text in texts]
         new = [index for index, text in enumerate(texts) if text not in self.known]
@@ -79,7 +81,9 @@ class CausalScorer:
             reading = self.readings[rows[index]][1]
             at = min(shared_prefix(line, reading.pieces), len(line) - 1, len(reading.pieces) - 1)
             guesses[index] = (
-                self.known[self.texts[rows[index]]] + BENEFIT + _hoped(reading.pieces, scores[rows[index]], line, at)
+                self.known[self.texts[rows[index]]]
+                + OPTIMISM
+                + _estimate_change(reading.pieces, scores[rows[index]], line, at)
             )
             assert reading.hidden is not None
             contexts.append(reading.hidden[at - 1])
@@ -87,9 +91,9 @@ class CausalScorer:
         found = torch.tensor(guesses, device=candidates.rows.device)
         if new:
             found[new] += self.reader.log_odds(torch.stack(contexts), candidates.rows.new_tensor(pairs))
-        return _laid_out(found, candidates)
+        return _scatter_valid(found, candidates)
 
-    def _spelled(self, candidates: Candidates) -> tuple[list[int], list[str]]:
+    def _rows_and_texts(self, candidates: Candidates) -> tuple[list[int], list[str]]:
         """The rows and the texts of the valid candidates."""
         self._follow(candidates.states)
         valid = candidates.valid
@@ -135,14 +139,18 @@ class CausalScorer:
         return list(firsts.values())
 
 
-def _hoped(old: Sequence[int], scores: list[float], new: Sequence[int], at: int) -> float:
+def _estimate_change(old: Sequence[int], scores: list[float], new: Sequence[int], at: int) -> float:
     """The change in log probability, but for the piece at `at`. A moved piece is taken to score as it did."""
     kept = shared_prefix(old[at:][::-1], new[at:][::-1])
     gone, came = range(at + 1, min(len(old) - kept + 1, len(old))), new[at + 1 : len(new) - kept + 1]
     before = {old[index]: scores[index - 1] for index in gone}
-    hoped = [before.get(piece, HOPE) for piece in came]
-    return sum(hoped[:-1]) + sum((score + HOPE) / 2 for score in hoped[-1:]) - sum(scores[index - 1] for index in gone)
+    hoped = [before.get(piece, UNSCORED_PIECE) for piece in came]
+    return (
+        sum(hoped[:-1])
+        + sum((score + UNSCORED_PIECE) / 2 for score in hoped[-1:])
+        - sum(scores[index - 1] for index in gone)
+    )
 
 
-def _laid_out(found: Tensor, candidates: Candidates) -> Tensor:
+def _scatter_valid(found: Tensor, candidates: Candidates) -> Tensor:
     return found.new_zeros(candidates.valid.shape).masked_scatter(candidates.valid, found)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from lightning_upsa.models.kernels.linear import compiled
+from lightning_upsa.models.kernels.linear import compiled_loops
 from lightning_upsa.models.kernels.lstm_steps import SteppedLm
 from lightning_upsa.models.lm import reverse, with_end
 from lightning_upsa.models.scoring.lstm_reader import LstmReader
@@ -52,7 +52,9 @@ class LstmScorer:
 
     def log_prob_backwards(self, candidates: Candidates) -> Tensor:
         return (
-            self.lm.backwards(reverse(self._known(candidates.tokens.flatten(0, 1)))).sum(1).view(candidates.valid.shape)
+            self.lm.backwards(reverse(self._mask_unknown(candidates.tokens.flatten(0, 1))))
+            .sum(1)
+            .view(candidates.valid.shape)
         )
 
     def guess(self, candidates: Candidates) -> None:
@@ -62,7 +64,7 @@ class LstmScorer:
         self, states: States, rows: Tensor, start: Tensor, stop: Tensor, count: int, extra: Tensor
     ) -> tuple[Tensor, Tensor]:
         common, (left, right) = len(self.banned), self._sides(states, rows, start, stop)
-        forward = self.lm.forwards.softmax.distribution(left, common, loops := compiled(states.tokens))
+        forward = self.lm.forwards.softmax.distribution(left, common, loops := compiled_loops(states.tokens))
         backward = self.lm.backwards.softmax.distribution(right, common, loops)
         if loops:
             words = torch.from_numpy(loops.best_sums(forward.numpy(), backward.numpy(), self.banned.numpy(), count))
@@ -77,7 +79,7 @@ class LstmScorer:
             return distribution.gather(1, tokens) - self.unigram[tokens]
 
         def fit(tokens: Tensor) -> Tensor:
-            return self.unigram[self._known(tokens)] + lift(forward, tokens) + lift(backward, tokens)
+            return self.unigram[self._mask_unknown(tokens)] + lift(forward, tokens) + lift(backward, tokens)
 
         framed = pad(with_end(states.tokens[rows]), (1, 0), value=END)
         before, old = framed.gather(1, start[:, None]), framed.gather(1, start[:, None] + 1)
@@ -89,7 +91,7 @@ class LstmScorer:
         self._follow(states)
         return self.forwards.output(rows, start), self.backwards.output(rows, states.lengths[rows] - stop)
 
-    def _known(self, tokens: Tensor) -> Tensor:
+    def _mask_unknown(self, tokens: Tensor) -> Tensor:
         return tokens.masked_fill(tokens >= len(self.unigram), UNKNOWN)
 
     def _surcharge(self, tokens: Tensor, source_lengths: Tensor) -> Tensor:
@@ -98,7 +100,7 @@ class LstmScorer:
 
     def _rescore(self, singles: Candidates) -> Tensor:
         """Go on from the cached prefix of each candidate, all in one pass. -> (N,)"""
-        rows, start, tokens = singles.rows, singles.start[:, 0], self._known(singles.tokens[:, 0])
+        rows, start, tokens = singles.rows, singles.start[:, 0], self._mask_unknown(singles.tokens[:, 0])
         lines, at, memory = self.forwards.advance(rows, tokens, start)
         lines, at = torch.cat([torch.arange(len(rows), device=rows.device), lines]), torch.cat([start, at])
         hidden = torch.cat([self.forwards.output(rows, start), memory[:, -1, 0]])
@@ -107,7 +109,7 @@ class LstmScorer:
         return prefix.index_add(0, lines, self._scores(hidden, with_end(tokens)[lines, at]))
 
     def _scores(self, hidden: Tensor, targets: Tensor) -> Tensor:
-        return self.lm.forwards.softmax(hidden, targets, compiled(self.scores))
+        return self.lm.forwards.softmax(hidden, targets, compiled_loops(self.scores))
 
     def _follow(self, states: States) -> None:
         if states is self.seen:
@@ -121,7 +123,7 @@ class LstmScorer:
                 self.unigram.new_zeros(size * REMEMBERED),
             )
             self.scores = self.unigram.new_zeros(size, width + SPARE_WORDS + 1)
-        self.seen, tokens = states, self._known(states.tokens)
+        self.seen, tokens = states, self._mask_unknown(states.tokens)
         self.backwards.follow(reverse(tokens))
         kept, targets = self.forwards.follow(tokens), with_end(self.forwards.tokens)
         stale = torch.arange(targets.shape[1], device=kept.device) >= kept[:, None]

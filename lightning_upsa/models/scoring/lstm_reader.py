@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pack_padded_sequence
 
-from lightning_upsa.models.kernels.linear import compiled
+from lightning_upsa.models.kernels.linear import compiled_loops
 from lightning_upsa.models.kernels.lstm_steps import LstmStep
 from lightning_upsa.states.states import pad_to_width
 from lightning_upsa.text.vocabulary import PAD, START
@@ -51,4 +51,4 @@ class LstmReader:
         packed = pack_padded_sequence(grid, left[lines].cpu(), batch_first=True, enforce_sorted=False)
         (lines, at), sizes = packed.data.unbind(1), packed.batch_sizes.tolist()
         first = self.memory[rows[lines[: sizes[0]]], at[: sizes[0]]]
-        return lines, at + 1, self.step.unrolled(tokens[lines, at], sizes, first, compiled(self.tokens))
+        return lines, at + 1, self.step.unroll(tokens[lines, at], sizes, first, compiled_loops(self.tokens))

@@ -13,7 +13,7 @@ class StaticScorer(LstmScorer):
     def log_prob(self, candidates: Candidates) -> Tensor:
         tokens, shape = candidates.tokens.flatten(0, 1), candidates.valid.shape
         lengths = candidates.states.sources.lengths[candidates.rows, None].expand(shape).flatten()
-        return (self._read(self._known(tokens))[1].sum(1) - self._surcharge(tokens, lengths)).view(shape)
+        return (self._read(self._mask_unknown(tokens))[1].sum(1) - self._surcharge(tokens, lengths)).view(shape)
 
     def _sides(self, states: States, rows: Tensor, start: Tensor, stop: Tensor) -> tuple[Tensor, Tensor]:
         self._follow(states)
@@ -21,11 +21,11 @@ class StaticScorer(LstmScorer):
 
     def _follow(self, states: States) -> None:
         if states is not self.seen:
-            self.seen, tokens = states, self._known(states.tokens)
+            self.seen, tokens = states, self._mask_unknown(states.tokens)
             (self.left, self.scores), self.right = self._read(tokens), self.lm.backwards.read(reverse(tokens))
 
     def _read(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """The output before each word and before the end, and their log probabilities. -> (N, L + 1, H), (N, L + 1)"""
         hidden, targets = self.lm.forwards.read(tokens), with_end(tokens)
-        scores = self.lm.forwards.softmax.everywhere(hidden.flatten(0, 1), targets.flatten())
+        scores = self.lm.forwards.softmax.forward_static(hidden.flatten(0, 1), targets.flatten())
         return hidden, scores.view_as(targets).masked_fill(targets == PAD, 0)

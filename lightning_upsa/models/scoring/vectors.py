@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from lightning_upsa.models.embeddings import WordVectors
-from lightning_upsa.models.kernels.linear import compiled
+from lightning_upsa.models.kernels.linear import compiled_loops
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
 
@@ -34,6 +34,6 @@ class MeanVectors:
         words, directions = candidates.words[..., 0], self.directions[candidates.rows]
         rest = self.vectors.sums(candidates.states.tokens[candidates.rows] * candidates.kept[:, 0], self.idf)
         both, sizes = torch.stack([directions, rest], 1), self.vectors.sizes(words, self.idf)
-        new = self.vectors.dots(words, both, torch.full_like(candidates.rows, 2), compiled(self.directions))
+        new = self.vectors.dots(words, both, torch.full_like(candidates.rows, 2), compiled_loops(self.directions))
         along, squared = ((both * rest[:, None]).sum(2)[:, None] + new * sizes[..., None]).unbind(2)
         return along / (squared + (new[..., 1] + sizes) * sizes).clamp(min=1e-12).sqrt()

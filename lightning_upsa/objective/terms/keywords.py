@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from lightning_upsa.models.embeddings import WordVectors
-from lightning_upsa.models.kernels.linear import compiled
+from lightning_upsa.models.kernels.linear import compiled_loops
 from lightning_upsa.objective.term import Term
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
@@ -28,7 +28,7 @@ class KeywordSimilarity(Term):
     def forward(self, candidates: Candidates) -> Tensor:
         wanted = self.keywords[candidates.rows]  # (R, K)
         directions = self.vectors(wanted)
-        counts, loops = (wanted != PAD).sum(1), compiled(self.keywords)
+        counts, loops = (wanted != PAD).sum(1), compiled_loops(self.keywords)
 
         def cosines(tokens: Tensor) -> Tensor:
             """Return cosines to the keywords, (R, N) -> (R, N, K). A word matches itself even if it has no vector."""

@@ -12,7 +12,7 @@ from lightning_upsa.config.search import Extra
 from lightning_upsa.errors import UpsaError
 
 
-def made(extras: Sequence[Extra], base: type, models: object) -> dict[str, tuple[Any, float]]:
+def instantiate(extras: Sequence[Extra], base: type, models: object) -> dict[str, tuple[Any, float]]:
     """Return each with its weight, under a name of its own. A constructor with a `models` parameter is given them."""
     found: dict[str, tuple[Any, float]] = {}
     for extra in extras:
@@ -28,7 +28,7 @@ def made(extras: Sequence[Extra], base: type, models: object) -> dict[str, tuple
     return found
 
 
-def sources(paths: Iterable[str]) -> list[str]:
+def module_sources(paths: Iterable[str]) -> list[str]:
     """Return the code of the modules that some import paths lead to."""
     modules = (sys.modules.get(re.split(r"[.:](?=\w+$)", path)[0]) for path in sorted(paths))
     return [Path(file).read_text("utf-8") for module in modules if (file := getattr(module, "__file__", None))]

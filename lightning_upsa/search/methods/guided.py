@@ -25,11 +25,11 @@ def with_guides(recipe: Recipe, models: Models, config: Config) -> Recipe:
     """Return a search over words with the config's guide in its objective, and at its start."""
     search = replace(recipe.search, objective=with_guide(recipe.search.objective, models, config))
     if config.guide.beams:
-        search = replace(search, start=beams(models, config, config.guide.beams))
+        search = replace(search, start=beam_start(models, config, config.guide.beams))
     return replace(recipe, search=search)
 
 
-def beams(models: Models, config: Config, width: int) -> Beams:
+def beam_start(models: Models, config: Config, width: int) -> Beams:
     """Return the start of chains at the seq2seq's likeliest outputs."""
     if config.task != "paraphrase":
         raise UpsaError(f"the seq2seq's own outputs ignore the constraints of {config.task}: use it with --k alone")

@@ -17,9 +17,9 @@ from lightning_upsa.objective.terms.constraints import KeepContent
 from lightning_upsa.objective.terms.diversity import Novelty
 from lightning_upsa.objective.terms.similarity import SentenceSimilarity
 from lightning_upsa.objective.terms.smoothness import Smoothness
-from lightning_upsa.search.methods.parts import Models, Recipe, assemble, weighted, word_edits
+from lightning_upsa.search.methods.parts import Models, Recipe, assemble, weighted_terms, word_edits
 from lightning_upsa.search.phrases import Phrases
-from lightning_upsa.search.starts import Best
+from lightning_upsa.search.starts import BestRewrites
 
 POINTS = 100  # agreement and novelty count in BLEU points
 MINED = 30  # how many of a state's mined edits are considered, likeliest first
@@ -33,7 +33,7 @@ def paraphrase(models: Models, config: Config) -> Recipe:
     settings, most, guard = config.options, config.edits.top_k, KeepContent(config.keep)
     if (memory := models.memory) is None:
         raise UpsaError("the word search takes a paraphrase's edits from a corpus: pass --run, or set method=writer")
-    terms = weighted(
+    terms = weighted_terms(
         fluency=(lambda: Smoothness(models.scorer, LOSS_SHARE, SLACK), config.objective.fluency),
         sentence=(lambda: SentenceSimilarity(models.comparer), config.objective.sentence),
         novelty=(Novelty, POINTS * settings.variety),
@@ -43,7 +43,7 @@ def paraphrase(models: Models, config: Config) -> Recipe:
     mined = Phrases("mined", lambda old, _: islice(memory.variants(old), MINED), most, guard)
     near = Phrases("neighbour", lambda _, source: memory.neighbours(source.words, NEIGHBOURS), most, guard)
     first = [mined] * bool(settings.mined) + [near]
-    start = Best(first, config.search.chains, config.search.rescore)
+    start = BestRewrites(first, config.search.chains, config.search.rescore)
     recipe = assemble(models, config, terms, word_edits(models, config.edits) | {mined: settings.mined}, start=start)
     guards = lru_cache(1 << 8)(Guards)  # a name or a quotation may be made of small words
     return replace(recipe, constrain=lambda old, new: guards(old).paraphrase(new))

@@ -14,7 +14,7 @@ from lightning_upsa.objective.terms.constraints import Keep
 from lightning_upsa.search.acceptance import Annealing, HillClimbing, Metropolis
 from lightning_upsa.search.chains import Search, Strategy, stay
 from lightning_upsa.search.edits import Delete, Edit, Insert, Replace, Reversible
-from lightning_upsa.search.methods.extras import made
+from lightning_upsa.search.methods.extras import instantiate
 from lightning_upsa.search.phrases import Phrases, Rewrite
 from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Pool, Proposer
 from lightning_upsa.search.sampling import Sampler
@@ -46,7 +46,7 @@ def no_search(style: Style = PROSE) -> Search:
     return Search(Objective({}, per_word=False), [], [], stay, style=style)
 
 
-def weighted(**terms: tuple[Callable[[], Term], float]) -> dict[str, tuple[Term, float]]:
+def weighted_terms(**terms: tuple[Callable[[], Term], float]) -> dict[str, tuple[Term, float]]:
     """Return the terms whose weight is not 0."""
     return {name: (make(), weight) for name, (make, weight) in terms.items() if weight}
 
@@ -78,11 +78,11 @@ def assemble(
     A `strategy` takes the place of the rule.
     """
     guarded = any(isinstance(term, Keep) for term, _ in terms.values())
-    terms = {**terms, **weighted(keep=(lambda: Keep(config.keep), bool(config.keep) and not guarded))}
-    objective = Objective(terms | made(config.objective.extra, Term, models), config.objective.per_word)
+    terms = {**terms, **weighted_terms(keep=(lambda: Keep(config.keep), bool(config.keep) and not guarded))}
+    objective = Objective(terms | instantiate(config.objective.extra, Term, models), config.objective.per_word)
     odds: dict[Edit, float] = {
         Phrases(type(edit).__name__, edit.offer, config.edits.top_k) if isinstance(edit, Rewrite) else edit: share
-        for edit, share in (*edits.items(), *made(config.edits.extra, Rewrite, models).values())
+        for edit, share in (*edits.items(), *instantiate(config.edits.extra, Rewrite, models).values())
         if share > 0
     }
     if not objective.terms or not odds:

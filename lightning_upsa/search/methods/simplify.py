@@ -15,7 +15,7 @@ from lightning_upsa.objective.terms.fluency import Slor
 from lightning_upsa.objective.terms.length import Brevity
 from lightning_upsa.objective.terms.selection import Entities
 from lightning_upsa.objective.terms.similarity import MinSimilarity
-from lightning_upsa.search.methods.parts import Models, Recipe, assemble, weighted
+from lightning_upsa.search.methods.parts import Models, Recipe, assemble, weighted_terms
 from lightning_upsa.search.phrases import Offer, Phrases
 from lightning_upsa.text.english import clauses
 from lightning_upsa.text.english.parser import load_parser
@@ -37,7 +37,7 @@ def simplify(models: Models, config: Config) -> Recipe:
     def parsed(edit: Callable[[Any], Iterable[Words]]) -> Offer:
         return lambda words, source: edit(parser(words, source))
 
-    terms = weighted(
+    terms = weighted_terms(
         slor=(lambda: Slor(models.scorer, models.vocabulary), config.objective.fluency),
         ease=(ReadingEase, 1),
         entities=(lambda: Entities(parser.entities), 1),
@@ -49,7 +49,7 @@ def simplify(models: Models, config: Config) -> Recipe:
         "extract": parsed(clauses.extractions),
         "reorder": parsed(clauses.reorderings),
         "split": parsed(clauses.splits),
-        "substitute": _plainer(models),
+        "substitute": _substitution_edit(models),
     }
     edits = {
         Phrases(kind, offer, config.edits.top_k): 1 + 2 * (kind in ("remove", "substitute"))
@@ -59,7 +59,7 @@ def simplify(models: Models, config: Config) -> Recipe:
     return assemble(models, config, terms, edits, {kind: math.log(factor) for kind, factor in factors.items()})
 
 
-def _plainer(models: Models) -> Offer:
+def _substitution_edit(models: Models) -> Offer:
     """Return the edit that swaps a hard word for a near and commoner one of the same part of speech and form."""
     vocabulary, table = models.vocabulary, models.vectors.table
 

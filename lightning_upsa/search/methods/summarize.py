@@ -10,7 +10,7 @@ from lightning_upsa.config import Config
 from lightning_upsa.objective.terms.fluency import BothWays
 from lightning_upsa.objective.terms.selection import Cuts, KeptWeight, Required
 from lightning_upsa.objective.terms.similarity import Closeness
-from lightning_upsa.search.methods.parts import Models, Recipe, assemble, weighted
+from lightning_upsa.search.methods.parts import Models, Recipe, assemble, weighted_terms
 from lightning_upsa.search.subsets import Subsets, Swap
 from lightning_upsa.text.english.protected import kept_spans
 from lightning_upsa.text.english.salience import Salience
@@ -30,7 +30,7 @@ def summarize(models: Models, config: Config) -> Recipe:
         spans = [span for phrase in phrases for span in islice(kept_spans(sentence, [phrase]), 1)]
         return [any(start <= at < stop for start, stop in spans) for at in range(len(sentence.words))]
 
-    terms = weighted(
+    terms = weighted_terms(
         fluency=(lambda: BothWays(models.scorer), weights.fluency),
         sentence=(lambda: Closeness(models.comparer), weights.sentence),
         salience=(lambda: KeptWeight(Salience(models.vocabulary)), settings.salience),

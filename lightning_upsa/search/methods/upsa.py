@@ -14,8 +14,8 @@ from lightning_upsa.objective.terms.similarity import SentenceSimilarity
 from lightning_upsa.search.acceptance import Annealing
 from lightning_upsa.search.edits import Delete
 from lightning_upsa.search.latent import LatentSearch
-from lightning_upsa.search.methods.guided import beams
-from lightning_upsa.search.methods.parts import Models, Recipe, assemble, weighted, word_edits
+from lightning_upsa.search.methods.guided import beam_start
+from lightning_upsa.search.methods.parts import Models, Recipe, assemble, weighted_terms, word_edits
 
 STRIDE = 0.5  # how far a step moves the latent vector. At 1 each step is a fresh sample of the input's posterior.
 
@@ -59,7 +59,7 @@ def vae(models: Models, config: Config) -> Recipe:
 
 def direct(models: Models, config: Config) -> Recipe:
     """Return the seq2seq guide's likeliest outputs, with no search."""
-    start, unused = beams(models, config, config.guide.beams or BEAMS), {Delete(config.edits): 1}
+    start, unused = beam_start(models, config, config.guide.beams or BEAMS), {Delete(config.edits): 1}
     stepless = _with_search(config, rule="annealing", steps=0)
     return assemble(models, stepless, _terms(models, config), unused, start=start)
 
@@ -70,7 +70,7 @@ def _by_words(models: Models, config: Config) -> Recipe:
 
 def _terms(models: Models, config: Config) -> dict[str, tuple[Term, float]]:
     weights = config.objective
-    return weighted(
+    return weighted_terms(
         fluency=(lambda: Fluency(models.scorer), weights.fluency),
         keywords=(
             lambda: KeywordSimilarity(models.vectors, weights.keyword_share, weights.noun_keywords),

@@ -27,10 +27,10 @@ def excerpts(text: str, size: int, kept: Sequence[regex.Pattern]) -> Iterator[tu
     stretches = [list(own) for _, own in groupby(range(len(sizes)), lambda at: int(count * middles[at] / total))]
     for stretch in stretches:
         share = size * sum(sizes[at] for at in stretch) // total if stretches[1:] else size
-        yield " ".join(_central([sentences[at] for at in stretch], kept)), max(share, 1)
+        yield " ".join(_central_sentences([sentences[at] for at in stretch], kept)), max(share, 1)
 
 
-def _central(sentences: list[str], kept: Sequence[regex.Pattern]) -> list[str]:
+def _central_sentences(sentences: list[str], kept: Sequence[regex.Pattern]) -> list[str]:
     """In their order. A kept term's first mention is among them."""
     if sum(map(word_count, sentences)) <= SHOWN:
         return sentences

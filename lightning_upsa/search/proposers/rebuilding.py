@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from lightning_upsa.models.drafting.samples import samples
+from lightning_upsa.models.drafting.samples import draw_samples
 from lightning_upsa.models.small_writer import SmallWriter
 from lightning_upsa.objective.consensus import bleu_table, consensus
 from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Pool
@@ -56,7 +56,7 @@ class Rebuilding:
     def __call__(self, pools: Sequence[Pool]) -> Iterator[Offers]:
         """The best come first, until enough have passed the constraints."""
         sources = [tokenize(pool.source) for pool in pools]
-        fields = list(zip(pools, sources, self._ranked([source.words for source in sources]), strict=True))
+        fields = list(zip(pools, sources, self._rank([source.words for source in sources]), strict=True))
         while offers := [
             (pool, self._hypothesis(source, *one))
             for pool, source, field in fields
@@ -67,7 +67,7 @@ class Rebuilding:
     def _hypothesis(self, source: Sentence, words: Words, proposer: str, score: float) -> Hypothesis:
         return Hypothesis(restore(source, words, origins(source.words, words), self.vocabulary), proposer, score)
 
-    def _drawn(self, sources: list[Words]) -> list[Counter[Words]]:
+    def _sample(self, sources: list[Words]) -> list[Counter[Words]]:
         drawn, rows = [Counter[Words]() for _ in sources], [at for at, own in enumerate(sources) if len(own) <= LONGEST]
         texts = [" ".join(sources[row]) for row in rows]
         if texts:
@@ -75,21 +75,23 @@ class Rebuilding:
                 Noise.seeded(self.seed, texts, 1, self.writer.head.device),
                 [outline(sources[r]) for r in rows],
             )
-            for row, found in zip(rows, samples(self.writer, inputs, texts, DRAWS, noise, TEMPERATURE), strict=True):
+            for row, found in zip(
+                rows, draw_samples(self.writer, inputs, texts, DRAWS, noise, TEMPERATURE), strict=True
+            ):
                 for sample in found:
                     drawn[row][tokenize(sample.text).words] += sample.times
         return drawn
 
-    def _ranked(self, sources: list[Words]) -> list[Ranked]:
+    def _rank(self, sources: list[Words]) -> list[Ranked]:
         near = [self.memory.neighbours(source, NEIGHBOURS) for source in sources]
         near = [
             {new: cosine for new, cosine in own.items() if len(new) <= 2 * len(old) + 4}
             for old, own in zip(sources, near, strict=True)
         ]
         likeness = bleu_table([list(own) for own in near], [[source] for source in sources])[..., 0].tolist()
-        ballots = [self._ballot(*row) for row in zip(sources, self._drawn(sources), near, likeness, strict=True)]
+        ballots = [self._ballot(*row) for row in zip(sources, self._sample(sources), near, likeness, strict=True)]
         scores = consensus([list(ballot.field) for ballot in ballots], [ballot.votes for ballot in ballots])
-        return [self._in_order(*row) for row in zip(ballots, scores, strict=True)]
+        return [self._sort_candidates(*row) for row in zip(ballots, scores, strict=True)]
 
     def _ballot(self, source: Words, drawn: Counter[Words], near: dict[Words, float], likeness: list[float]) -> Ballot:
         weights = {
@@ -110,7 +112,7 @@ class Rebuilding:
             {words: weight / total / whole for words, weight in weights.items()},
         )
 
-    def _in_order(self, ballot: Ballot, scores: list[float]) -> Ranked:
+    def _sort_candidates(self, ballot: Ballot, scores: list[float]) -> Ranked:
         found = [
             (words, proposer, score - OWN * ballot.own.get(words, 0))
             for (words, proposer), score in zip(ballot.field.items(), scores, strict=True)

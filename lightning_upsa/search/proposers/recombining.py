@@ -68,18 +68,18 @@ class Chain:
                     seen.add(text)
                     yield from [text] * (not constrain(self.pool.source, text))
 
-        kinds = map(fresh, (self._restored(), self._taken(), self._undone()))
+        kinds = map(fresh, (self._restore_words(), self._adopt_changes(), self._undo_changes()))
         return filter(None, chain.from_iterable(zip_longest(*kinds)))
 
-    def _restored(self) -> Iterator[str]:
+    def _restore_words(self) -> Iterator[str]:
         for text in (self.state, *self.drafts):
             yield from restorations(self.source, tokenize(text), content_stems)
 
-    def _taken(self) -> Iterator[str]:
+    def _adopt_changes(self) -> Iterator[str]:
         for new in self.offered:
             kept: list[Change] = [old for old in self.changes(self.state) if not old.touches(new)]
             yield apply_changes(self.source, [new, *kept])
 
-    def _undone(self) -> Iterator[str]:
+    def _undo_changes(self) -> Iterator[str]:
         for made in map(self.changes, (self.state, *self.drafts)):
             yield from (apply_changes(self.source, {*made} - {one}) for one in made)

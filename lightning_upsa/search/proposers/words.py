@@ -9,7 +9,7 @@ from lightning_upsa.config import Config
 from lightning_upsa.search.chains import Chains, Search
 from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Pool
 from lightning_upsa.search.pruning import Pruning
-from lightning_upsa.search.selection import ranked
+from lightning_upsa.search.selection import rank_visits
 from lightning_upsa.search.trajectory import Trajectory, Visit, record
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.sources import Sources
@@ -40,7 +40,9 @@ class WordSearch:
         for index, pool in enumerate(pools):
             pool.trajectories = found[index * count : (index + 1) * count]
             pool.input = _hypothesis(pool.trajectories[0].visits[0])
-        yield [(pool, _hypothesis(visit)) for pool in pools for visit in ranked(pool.trajectories, self.config.search)]
+        yield [
+            (pool, _hypothesis(visit)) for pool in pools for visit in rank_visits(pool.trajectories, self.config.search)
+        ]
 
     def _trajectories(self, texts: list[str]) -> list[Trajectory]:
         style, count = self.search.style, self.config.search.chains

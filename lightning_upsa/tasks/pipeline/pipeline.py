@@ -12,9 +12,9 @@ import torch
 from lightning_upsa.config.methods import UPSA_METHODS
 from lightning_upsa.config.search import LSTM
 from lightning_upsa.errors import Unavailable, UpsaError
-from lightning_upsa.models.devices import affordable, ran_out_of_memory
+from lightning_upsa.models.devices import count_that_fits, ran_out_of_memory
 from lightning_upsa.models.loading.models import Models
-from lightning_upsa.search.methods.extras import sources
+from lightning_upsa.search.methods.extras import module_sources
 from lightning_upsa.search.methods.parts import Recipe
 from lightning_upsa.search.proposers.pool import NOTHING_SAFE, Hypothesis, Offers, Pool
 from lightning_upsa.search.proposers.words import WordSearch
@@ -47,7 +47,7 @@ class Pipeline:
         self.models, self.config, self.n = models, models.config, n
         self.recipe = recipe or self.config.task_class(models, n).recipe()
         self.words = WordSearch(self.recipe.search, lambda: models.vocabulary, self.config, models.device)
-        chains = min(size := self.config.search.batch_size, affordable(models.device, CHAIN_BYTES, size))
+        chains = min(size := self.config.search.batch_size, count_that_fits(models.device, CHAIN_BYTES, size))
         self.most = max(chains // self.config.search.chains, 1)  # sentences at once
 
     @property
@@ -59,7 +59,7 @@ class Pipeline:
             self.config.endpoint.spare_tokens,
         ]
         del settings["search"]["batch_size"]
-        return settings | self.models.parts | {"code": fingerprint([code_version(), sources(self.config.code)])}
+        return settings | self.models.parts | {"code": fingerprint([code_version(), module_sources(self.config.code)])}
 
     def rewrite(self, texts: Sequence[str]) -> list[list[Result]]:
         pieces = [*map(self.split, texts)]

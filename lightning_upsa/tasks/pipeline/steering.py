@@ -7,10 +7,10 @@ from torch import Tensor
 
 from lightning_upsa.objective.objective import Objective
 from lightning_upsa.objective.term import Term
-from lightning_upsa.search.methods.extras import made
+from lightning_upsa.search.methods.extras import instantiate
 from lightning_upsa.search.methods.guided import with_guide
 from lightning_upsa.search.methods.parts import Models
-from lightning_upsa.search.phrases import Rewrite, rewriting
+from lightning_upsa.search.phrases import Rewrite, sentence_candidates
 from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Proposer
 from lightning_upsa.search.proposers.rewrites import Rewrites
 from lightning_upsa.states.candidates import Candidates
@@ -33,9 +33,9 @@ class PrecomputedScores(Term):
 class Steering:
     def __init__(self, models: Models) -> None:
         self.models, self.given, config = models, PrecomputedScores(), models.config
-        terms = {"critic": (self.given, 1.0)} | made(config.objective.extra, Term, models)
+        terms = {"critic": (self.given, 1.0)} | instantiate(config.objective.extra, Term, models)
         self.objective = with_guide(Objective(terms, per_word=False), models, config).to(models.device).eval()
-        edits = made(config.edits.extra, Rewrite, models).items()
+        edits = instantiate(config.edits.extra, Rewrite, models).items()
         self.proposers: list[Proposer] = [
             Rewrites(name, edit.offer, OFFERED, models.vocabulary) for name, (edit, odds) in edits if odds > 0
         ]
@@ -47,7 +47,7 @@ class Steering:
         device, sentences = self.models.device, [tokenize(pool.source) for pool, _ in offers]
         states = States.initial(Sources.encode(sentences, self.models.vocabulary, device))
         words = [[tokenize(one.text).words] for _, one in offers]
-        candidates = rewriting(states, torch.arange(len(offers), device=device), words)
+        candidates = sentence_candidates(states, torch.arange(len(offers), device=device), words)
         self.given.scores = torch.tensor([one.score for _, one in offers], device=device)
         self.objective.prepare(states.sources)
         totals = self.objective.acceptance(candidates, self.objective(candidates))[:, 0].tolist()
