@@ -44,7 +44,7 @@ Texts = str | Iterable[str | None]
 
 
 class TaskMethod(Protocol):
-    """How a task's method is called. `help` lists its own options."""
+    """The signature of a task's method on a `Rewriter`. `help` on the method lists the task's own options."""
 
     @overload
     def __call__(  # type: ignore[overload-overlap]  # a string is also an iterable of strings
@@ -58,7 +58,7 @@ class TaskMethod(Protocol):
 
 
 class Rewriter:
-    """A run or the pretrained models, ready to use. `load` makes one.
+    """Rewrites texts with a run or with the pretrained models. `load` makes one.
 
     Each task is a method. It gives a list of up to `n` distinct `Result`s, best first, for one string, and a list of
     such lists for several. With nothing to offer, the text itself comes back, and `skipped` says why. The terms in
@@ -141,11 +141,12 @@ class Rewriter:
         with self._lock:
             pipeline = self._build_or_train(config, lambda: Pipeline(Models(self._model_cache, config), n))
         for shard in shards(strings, len(strings), config):
-            with self._lock:  # one search has all the cores, and the models are not for two at once
+            with self._lock:  # one search uses all the cores, and the models are not thread-safe
                 found += pipeline.rewrite(shard)
         return found
 
     def _build_or_train(self, config: Config, make: Callable[[], T]) -> T:
+        """Return `make()`, after training in a subprocess each model that it needs and the run lacks."""
         while True:
             try:
                 return make()
@@ -154,6 +155,7 @@ class Rewriter:
                 _train_in_subprocess(self._run, config, missing.part)
 
     def _fitted_state(self) -> list[Any]:
+        """Return the run's settings and its current models' ids, which show whether it was fitted again."""
         run = self._run
         if run is None:
             return []
@@ -161,7 +163,10 @@ class Rewriter:
         return [run.settings, run.lm.id, *((stage := run.current(kind)) and stage.id for kind in kinds)]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """`Dataset.map` pickles its function, to key its cache and to reach workers, which load the run again."""
+        """Pickle the run's path and the settings, so that unpickling loads the run again.
+
+        `Dataset.map` pickles its function, to key its cache and to send it to workers.
+        """
         return _reload, (self._run and self._run.path.resolve(), self._layers, self._fitted)
 
 
@@ -215,6 +220,7 @@ def load(run: str | Path | None = None, config: Layer | Sequence[Layer] = (), pr
 
 
 def _strings(texts: Iterable[Any]) -> list[str]:
+    """Return the texts as a list of strings, with "" for a missing one. Refuse a table or a text that is too long."""
     columns = isinstance(texts, Mapping) and any(isinstance(value, list) for value in texts.values())
     if columns or hasattr(texts, "columns") or hasattr(texts, "column_names"):
         raise UpsaError(f'a {type(texts).__name__} is a table: give its column of texts, such as table["text"]')
@@ -232,7 +238,7 @@ def _is_missing(text: object) -> bool:
 
 
 def _train_in_subprocess(run: Run, config: Config, part: str) -> None:
-    """In a process of its own, since training takes over signals, logging, random state and W&B."""
+    """Train a model in its own process, since training takes over signals, logging, random state and W&B."""
     log.warning("%s has no %s model yet, so another process trains it first.", run.path, part)
     command = [sys.executable, "-m", "lightning_upsa.training.untrained", str(run.path), part]
     done = subprocess.run(command, input=json.dumps(read_layer(config)), stdout=subprocess.PIPE, text=True)
@@ -241,6 +247,7 @@ def _train_in_subprocess(run: Run, config: Config, part: str) -> None:
 
 
 def _reload(run: Path | None, layers: list[Layer], fitted: list[Any]) -> Rewriter:
+    """Return an unpickled `Rewriter`, unless its run has been fitted again since."""
     rewriter = load(run, layers)
     if any(old and old != new for old, new in zip(fitted, rewriter._fitted, strict=False)):
         raise UpsaError(f"{run} has been fitted again since it was loaded: load it again")

@@ -65,7 +65,7 @@ def _options(
 
 
 def run(arguments: list[str]) -> int:
-    """Return the exit status. Bad input is one line on standard error."""
+    """Run the command and return its exit status. Bad input is reported in one line on standard error."""
     try:
         arguments = arguments or ["--help"]
         with explaining_imports("this command"):
@@ -91,6 +91,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _explain(error: OSError) -> str:
+    """Return a one-line message for an operating system error, with its fix."""
     if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"{error}: check the path, its permissions and the free space"
     place = error.filename or "the output, the run or a file in TMPDIR"
@@ -98,12 +99,13 @@ def _explain(error: OSError) -> str:
 
 
 def _terminate(*_: object) -> None:
-    """Unwind, so that no scratch file is left. A second signal ends the process at once."""
+    """Raise SystemExit on SIGTERM, so that no scratch file is left. A second signal ends the process at once."""
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     raise SystemExit(TERMINATED)
 
 
 def main() -> None:
+    """Set up the process, run the command in `sys.argv`, and exit with its status."""
     signal.signal(signal.SIGTERM, _terminate)
     machine.tune()
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
@@ -114,7 +116,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     status = run(sys.argv[1:])
-    with suppress(OSError):  # `run` has reported it, and Python would again
+    with suppress(OSError):  # `run` has reported the error, and Python would report it again at exit
         sys.stdout.close()
-    gc.freeze()  # or leaving would take a second, to collect what is about to go anyway
+    gc.freeze()  # otherwise a last, needless garbage collection delays the exit by a second
     sys.exit(status)

@@ -149,7 +149,7 @@ def augment(
 
 
 def _draft_in_shards(models: "Models", orders: list[str], most: int, folder: Path) -> Sequence["Drafts"]:
-    """Finished shards are kept in `folder`, for a command that is run again."""
+    """Return the drafts for each of `orders`. Finished shards are kept in `folder`, so that a rerun resumes."""
     from lightning_upsa.augment.drafting import Drafter
     from lightning_upsa.tasks.pipeline.shards import shards
     from lightning_upsa.training.pipelines import build_or_train

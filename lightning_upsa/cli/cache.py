@@ -1,4 +1,4 @@
-"""The corrections of earlier commands, so that an unchanged paragraph needs no model."""
+"""A cache of earlier commands' corrections, so that an unchanged paragraph needs no model."""
 
 import hashlib
 import json
@@ -26,17 +26,19 @@ LIBRARIES = ("torch", "transformers", "peft", "wordfreq", "lemminflect", "regex"
 
 
 def location() -> Path:
+    """Return the path of the cache's SQLite file."""
     return cache_run("corrections").path / "results.sqlite"
 
 
 class Cache:
-    """Results by their text and by all else that decides them. It never imports torch."""
+    """Stores results by their text and by all else that decides them. It never imports torch."""
 
     def __init__(self, run: Run | None, config: Config) -> None:
         self.settings, self.remote = json.dumps(_settings(run, config), sort_keys=True), bool(config.endpoint.url)
         self.works = True
 
     def get(self, texts: Sequence[str]) -> dict[str, list[Result]]:
+        """Return the stored results of those texts that have any."""
         keys = {self._key(text): text for text in texts}
         rows = self._run(
             "SELECT key, results FROM results WHERE key IN (SELECT value FROM json_each(?))", [[json.dumps([*keys])]]
@@ -44,6 +46,7 @@ class Cache:
         return {keys[key]: [Result(**{"text": keys[key]} | one) for one in json.loads(found)] for key, found in rows}
 
     def put(self, results: dict[str, list[Result]]) -> None:
+        """Store each text's results, and delete the entries that have expired."""
         rows = [
             (
                 self._key(text),
@@ -60,6 +63,7 @@ class Cache:
         return hashlib.sha256(json.dumps([self.settings, text]).encode()).hexdigest()
 
     def _run(self, statement: str, rows: Sequence[Sequence[Any]]) -> list[Any]:
+        """Return what a statement yields when it is run for each of `rows`. A failure turns the cache off."""
         try:
             if self.works:
                 (path := location()).touch(0o600)  # it holds the user's text

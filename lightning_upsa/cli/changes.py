@@ -1,4 +1,4 @@
-"""What changed, for a reader: `--diff` and `--check`."""
+"""Format a result's edits for `--diff` and `--check`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +9,7 @@ from lightning_upsa.storage.tables import one_line
 
 
 def diff_lines(text: str, result: Any) -> Iterator[str]:
-    """The lines that changed, as `git diff --word-diff` shows them. `typer.echo` drops the colours for a pipe."""
+    """Yield the changed lines as `git diff --word-diff` shows them. `typer.echo` drops the colours for a pipe."""
     line, changed, done = "", False, 0
     for edit in (*result.edits, None):
         first, *others = text[done : edit and edit.start].split("\n")
@@ -27,7 +27,10 @@ def _mark(opening: str, text: str, closing: str, colour: str) -> str:
 
 
 def findings(name: str, row: int, text: str, result: Any, lines: bool) -> Iterator[str]:
-    """A table's cell is found by its row, whatever `lines` it has."""
+    """Yield a `name:row:column: ...` line for each edit.
+
+    With `lines`, each line break in the text advances the row. A table's cell keeps its row, however many lines it has.
+    """
     done, text = 0, text.replace("\r\n", " \n").replace("\r", "\n")
     for edit in result.edits:
         row, done = row + lines * text.count("\n", done, edit.start), edit.start

@@ -14,6 +14,8 @@ SECTIONS = {  # by the parameter's name
 
 
 class Verbs(TyperGroup):
+    """The top-level command, whose help lists the verbs in sections."""
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         sections = defaultdict(list)
         for name, verb in self.commands.items():
@@ -22,6 +24,8 @@ class Verbs(TyperGroup):
 
 
 class Verb(TyperCommand):
+    """One verb, whose help lists its options in sections."""
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[Any]] = {title: [] for title in ("Arguments", "Options", *SECTIONS)}
         for parameter in self.get_params(ctx):

@@ -1,4 +1,4 @@
-"""What a verb is given to rewrite: texts, a table, or a document."""
+"""Read what a verb is to rewrite: texts, a table, or a document."""
 
 import logging
 import sys
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 class Source:
-    """A table, and the `texts` that a pipeline gets for it. A document is the one row of its table."""
+    """One input as a table, with the `texts` that the pipeline gets for it. A document is a table of one row."""
 
     def __init__(self, name: str, content: Table | Document, config: Config) -> None:
         self.name, self.prose, self.joined = name, None, False

@@ -1,6 +1,5 @@
 """The verbs that train guides on searches."""
 
-import logging
 from typing import Annotated
 
 from typer import Argument, Option
@@ -28,8 +27,6 @@ from lightning_upsa.config.search import BEAMS, THESIS_GUIDES, GuideKind
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.corpora.loading import load_corpus, load_valid_and_test
 from lightning_upsa.storage.tables import Benchmark, Reading
-
-log = logging.getLogger(__name__)
 
 Tuning = Annotated[
     str | None,

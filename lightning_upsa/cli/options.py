@@ -1,4 +1,4 @@
-"""The flags that several verbs share."""
+"""The flags that several verbs share, and the helpers that turn them into a run and its config."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -86,7 +86,10 @@ def with_reading_flags(verb: Callable[..., None]) -> Callable[..., None]:
 
 
 def layers(configs: list[str] | None, sets: list[str] | None, flags: dict[str, Any] | None = None) -> list[Layer]:
-    """Flags come last, so that they beat any file wherever they stand on the command line."""
+    """Return the config layers of a command: its files, then --set, then the flags that were given.
+
+    Flags come last, so that they beat any file wherever they stand on the command line.
+    """
     return [
         *(configs or []),
         assignments(sets or []),
@@ -107,17 +110,21 @@ def guide_settings(guide: str | None, k: float | None, direct: bool = False) -> 
 
 
 def open_run(path: Path, settings: list[Layer]) -> tuple[Run, Config]:
-    """A run that has a language model, and its config with `settings` on top, for work on the search over words."""
+    """Return a run that has a language model, and its config for a word search with `settings` on top."""
     return (run := Run(path)), configure_for_trajectories(run, settings)
 
 
 def open_run_if_given(path: Path | None, settings: list[Layer], task: str | None = None) -> tuple[Run | None, Config]:
+    """Return the run, or None if there is no path, and the config with `settings` on top."""
     return (run := Run(path) if path else None), configure(run, settings, task)
 
 
 @contextmanager
 def lock_run(run: Run | None, config: Config, devices: int | None = 1, nodes: int | None = 1) -> Iterator[Run]:
-    """Start the other processes, and hold the run that results go to. With none, that is in the user's cache."""
+    """Start the other processes, then lock and yield the run that results go to.
+
+    With no `run`, that is a folder in the user's cache.
+    """
     ranks.launch(config.trainer.accelerator, devices, nodes)
     store = run or cache_run(fingerprint(config.model_dump()))
     with ranks.writing(store.path):
@@ -125,4 +132,5 @@ def lock_run(run: Run | None, config: Config, devices: int | None = 1, nodes: in
 
 
 def show(result: dict[str, Any], table: str, as_json: bool) -> None:
+    """Print a result as JSON, or else print its table."""
     print(json.dumps(result, indent=1) if as_json else table)

@@ -1,4 +1,4 @@
-"""The verb of a user's task, which is known only once the command's config has been read."""
+"""Add the verb of a user's task, which is known only once the command's config has been read."""
 
 from argparse import ArgumentParser
 from copy import copy

@@ -1,4 +1,4 @@
-"""Results on their way to the user: lines on standard output, or records in a file."""
+"""Write results for the user: as lines on standard output, or as records in a file."""
 
 import logging
 import sys
@@ -20,10 +20,12 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Printing:
+    """The options that say how results are written."""
+
     name: str  # of the results' column
     blocks: bool  # whether an input may have several results
     breaks: bool  # whether a printed result keeps its line breaks
-    judged: bool
+    has_confidence: bool  # whether a critic scored the results
     explain: bool
     diff: bool = False
     strict: bool = False  # whether a text that comes back as it was would pass for a result, as for a summary
@@ -31,6 +33,7 @@ class Printing:
     def write(
         self, table: Table, results: Iterable[list[Any]], output: Path | None, document: Document | None = None
     ) -> None:
+        """Write each row's results to `output`, or to standard output if it is None."""
         key, counts = _unused_name(self.name, table.columns), Counter[str]()
         plain = bool(document) or output is None or output.suffix.lower() == ".txt"
 
@@ -65,14 +68,16 @@ class Printing:
                 log.info("%d of %d inputs came back unchanged.", counts["stayed"], len(table.rows))
 
     def show(self, text: str, found: list[Any], plain: bool) -> None:
+        """Print a text's diff and its explanation, if they were asked for."""
         for line in (line for result in found if self.diff for line in diff_lines(text, result)):
             typer.echo(line)
         if plain and self.explain:
             sys.stderr.writelines(f"{one_line(line)}\n" for line in _explanation(found))
 
     def _cells(self, result: Any, rank: int) -> dict[str, Any]:
+        """Return the columns that a result adds to its input's row."""
         cells = {self.name: str(result), "rank": rank, "score": result.score, "changed": result.changed}
-        if self.judged:
+        if self.has_confidence:
             cells["confidence"] = result.confidence
         cells |= {"skipped": result.skipped, "method": result.method}
         if self.explain:
@@ -81,6 +86,7 @@ class Printing:
 
 
 def _explanation(found: list[Any]) -> Iterator[str]:
+    """Yield the lines of `--explain`: each result's edits, and then why each rival lost."""
     for rank, result in enumerate(found, start=1):
         if result.edits:
             yield f"  result {rank}" + ("" if result.confidence is None else f", confidence {result.confidence:.2f}")
@@ -93,5 +99,5 @@ def _explanation(found: list[Any]) -> Iterator[str]:
 
 
 def _unused_name(name: str, taken: list[str]) -> str:
-    """Our columns give way to the user's."""
+    """Return the name, with `upsa_` in front if one of the user's columns has it already."""
     return _unused_name(f"upsa_{name}", taken) if name in taken else name

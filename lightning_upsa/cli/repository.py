@@ -1,4 +1,4 @@
-"""`--check` and `--in-place`, over any number of files and folders."""
+"""Run `--check` and `--in-place` over any number of files and folders."""
 
 import logging
 import os
@@ -32,11 +32,14 @@ log = logging.getLogger(__name__)
 
 
 class Repository:
-    """Files that share one pipeline, which is made only when the cache lacks a text. A bad file stops no other."""
+    """Checks or rewrites many files with one pipeline. A bad file stops no other.
+
+    The pipeline is built only when the cache lacks a text.
+    """
 
     def __init__(self, run: Run | None, config: Config, printing: Printing, cached: bool) -> None:
         self.run, self.config, self.printing = run, config, printing
-        # A user's own code may change unseen.
+        # A user's own code is never cached, since the key would not show a change in it.
         self.cache = Cache(run, config) if cached and config.task_class.corrects and not config.code else None
         self.failures: list[str] = []
 
@@ -154,6 +157,7 @@ def _checked_rows(
 
 
 def _original(path: Path, source: Source, reading: Reading) -> Document:
+    """Return the document as it is on disk. Refuse a file that cannot be rewritten in place."""
     if not source.table.plain:
         raise UpsaError(f"{path} is a table, whose results go in a column of their own: use --output, not --in-place")
     document = source.prose.document if source.prose else read_document(path, "", reading)
@@ -163,6 +167,7 @@ def _original(path: Path, source: Source, reading: Reading) -> Document:
 
 
 def _replace(old: Document, text: str) -> None:
+    """Write the new text over a document's file, unless that is read-only or has changed since it was read."""
     path = Path(old.name)
     if not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
         raise UpsaError(f"{path} is read-only: make it writable, and run the command again")

@@ -142,7 +142,7 @@ def verb(task: type[Task]) -> Callable[..., None]:
             rewrite(**given)
         except Exit:
             raise
-        except Exception as error:  # a status of 1 would say that there are findings
+        except Exception as error:  # with --check, a status of 1 would say that there are findings
             if not given.get("check"):
                 raise
             raise NotChecked(

@@ -1,1 +1,1 @@
-"""The five tasks behind a small JSON API."""
+"""A small JSON API that serves the tasks."""

@@ -26,7 +26,10 @@ T = TypeVar("T")
 
 
 def application(rewriter: Rewriter, config: Config, limits: Limits, hosts: list[str] | None = None) -> FastAPI:
-    """With `hosts`, it answers only under those names, so that no web page can reach it under its own."""
+    """Return the app, with a route for each task.
+
+    With `hosts`, it answers only under those names, so that no web page can reach it by DNS rebinding.
+    """
     app = FastAPI(title="upsa", docs_url=None, redoc_url=None)  # those pages load scripts from elsewhere
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
     app.state.stopping = asyncio.Event()
@@ -50,6 +53,8 @@ def application(rewriter: Rewriter, config: Config, limits: Limits, hosts: list[
 def _route(
     task: type[Task], kind: type[Message], queue: FairQueue, config: Config, limits: Limits
 ) -> Callable[[Request], Awaitable[JSONResponse]]:
+    """Return the handler of a task's requests."""
+
     async def answer(request: Request) -> JSONResponse:
         message = await _read(request, kind, limits.bytes)
         texts = (message.texts or []) if message.text is None else [message.text]
@@ -70,7 +75,7 @@ def _route(
 
 
 def _refusal(error: Exception, limits: Limits) -> HTTPException:
-    """4xx if the request is at fault, and 5xx if the server is."""
+    """Return the HTTP error for an exception: 4xx if the request is at fault, and 5xx if the server is."""
     cause = " ".join(str(error).split())
     match error:
         case HTTPException():
@@ -90,7 +95,8 @@ def _refusal(error: Exception, limits: Limits) -> HTTPException:
 
 
 async def _read(request: Request, kind: type[Message], most_bytes: int) -> Message:
-    # A web page may post other types to any server without asking.
+    """Return a request's validated JSON body, which may have at most `most_bytes`."""
+    # A web page may post other content types to any server, with no CORS preflight.
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise HTTPException(415, "the body is not marked as JSON: send the header Content-Type: application/json")
     body = bytearray()
@@ -110,7 +116,7 @@ async def _read(request: Request, kind: type[Message], most_bytes: int) -> Messa
 
 
 async def _cancel_on(event: Awaitable[Any], error: Exception, work: Awaitable[T]) -> T:
-    """The result of `work`. If `event` comes first, the work is dropped and `error` is raised."""
+    """Return the result of `work`. If `event` comes first, cancel the work and raise `error`."""
     sign, result = asyncio.ensure_future(event), asyncio.ensure_future(work)
     try:
         await asyncio.wait([sign, result], return_when=asyncio.FIRST_COMPLETED)

@@ -1,4 +1,4 @@
-"""How much work a request is, and how much the operator allows. The unit is one sentence at the standard effort."""
+"""Measure a request's work against the server's limits. The unit is one sentence at the standard effort."""
 
 import math
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ class OverLimit(UpsaError):
 
 @dataclass(frozen=True)
 class Limits:
+    """The most that the server accepts: a body's bytes, waiting requests, work, and effort."""
+
     bytes: int = 100_000
     waiting: int = 128
     work: int = 300

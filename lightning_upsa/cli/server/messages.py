@@ -1,4 +1,4 @@
-"""What a request may hold, and what its answer does."""
+"""The JSON of the server's requests and answers."""
 
 from typing import Annotated, Any
 
@@ -12,6 +12,8 @@ MOST_TEXTS, MOST_RESULTS, MOST_TERMS = 256, 10, 100
 
 
 class Message(BaseModel):
+    """The fields that every task's request may have."""
+
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
     text: str | None = None
@@ -40,6 +42,6 @@ def describe_error(error: ValidationError, kind: type[Message]) -> str:
 
 
 def record(result: Result) -> dict[str, Any]:
-    """Return a result as the answer holds it."""
+    """Return a result as a JSON object for the answer."""
     about = {name: getattr(result, name) for name in ("changed", "skipped", "confidence", "score", "method")}
     return {"text": str(result), **about, "edits": [edit._asdict() for edit in result.edits]}

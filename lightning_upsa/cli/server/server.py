@@ -9,7 +9,7 @@ PATIENCE = 3  # seconds, for a client that does not read its answer
 
 
 class Server(uvicorn.Server):
-    """Uvicorn's own waits for every open request. This one has them answered with 503."""
+    """A uvicorn server that answers open requests with 503 when it stops, where uvicorn's own waits for them."""
 
     def __init__(self, app: FastAPI) -> None:
         super().__init__(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=PATIENCE))

@@ -16,17 +16,19 @@ class QueueFull(Exception):
 
 @dataclass(eq=False)
 class Job:
+    """One request in the queue, with its answers so far."""
+
     options: dict[str, Any]
     texts: list[str]
     costs: list[float]
-    clock: float  # the queue's when the job came, plus the work that it has had since
-    taken: int = 0
+    clock: float  # the queue's virtual time when the job came, plus the work that the job has had since
+    taken: int = 0  # how many of its texts have been given a turn
     answers: list[Any] = field(default_factory=list)
     future: Future[list[Any]] = field(default_factory=Future)
 
     @property
     def due(self) -> float:
-        """When its next text would be done, if all jobs were served side by side."""
+        """Return the virtual time at which its next text would be done, if all jobs were served side by side."""
         return self.clock + self.costs[self.taken]
 
 
@@ -34,19 +36,20 @@ class FairQueue:
     """Self-clocked fair queueing: a short request passes a long one, and none waits for ever."""
 
     def __init__(self, work: Callable[..., list[Any]], room: int) -> None:
-        """`work(texts, **options)` gives one answer for each text. At most `room` requests wait."""
+        """Start the worker. `work(texts, **options)` gives one answer for each text. At most `room` requests wait."""
         self.work, self.room = work, room
         self._jobs, self._turn, self._clock = list[Job](), dict[Job, list[str]](), 0.0
         self._changed = threading.Condition()
-        threading.Thread(target=self._run, daemon=True).start()  # so that no call holds up the exit
+        threading.Thread(target=self._run, daemon=True).start()  # a daemon, so that no call holds up the exit
 
     @property
     def waiting(self) -> int:
+        """Return how many unfinished requests are not being served right now."""
         with self._changed:
             return sum(not job.future.done() and job not in self._turn for job in self._jobs)
 
     def submit(self, options: dict[str, Any], texts: list[str], costs: list[float]) -> Future[list[Any]]:
-        """The future of the answers. To cancel it drops the texts that are not begun."""
+        """Queue a request, and return the future of its answers. Cancelling it drops the texts that are not begun."""
         with self._changed:
             if self.waiting >= self.room:
                 raise QueueFull
@@ -65,7 +68,7 @@ class FairQueue:
             self._serve(self._turn)
 
     def _next(self) -> dict[Job, list[str]]:
-        """The text that is due first, and those with its options that fit in the same turn."""
+        """Return the next turn: the text that is due first, and those with the same options that fit beside it."""
         turn, left = dict[Job, list[str]](), float(TURN)
         ready = self._jobs = [job for job in self._jobs if not job.future.done()]
         while ready:
@@ -79,6 +82,7 @@ class FairQueue:
         return turn
 
     def _serve(self, turn: dict[Job, list[str]]) -> None:
+        """Run one turn and hand out its answers. If it fails, run each of its jobs alone."""
         first = next(iter(turn))
         try:
             answers = iter(self.work([text for texts in turn.values() for text in texts], **first.options))
