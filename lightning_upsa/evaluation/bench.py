@@ -1,4 +1,4 @@
-"""Time the search against the plain way of doing it, with one checkpoint."""
+"""Time the search against a plain implementation that uses the same checkpoint."""
 
 import multiprocessing
 import os
@@ -91,6 +91,7 @@ def _speed_of_processes(run: Run, config: Config, texts: Sequence[str], count: i
 
 
 def _seconds(run: Run, config: Config, texts: Sequence[str], ready: Any) -> float:
+    """Return the seconds that one process takes over the texts, once all have reached the barrier `ready`."""
     machine.tune()
     torch.set_num_threads(max((os.cpu_count() or 1) // ready.parties, 1))
     (system := build_pipeline(run, config)).outputs(texts[:1])

@@ -25,7 +25,7 @@ PLOTTED = 500
 
 @dataclass(frozen=True)
 class VisitedStates:
-    """Every state of some unguided searches."""
+    """Every state that some unguided searches visited, with its score, BLEU and iBLEU."""
 
     pairs: list[tuple[Sentence, Sentence]]  # the input and the state
     totals: Tensor
@@ -34,6 +34,7 @@ class VisitedStates:
 
     @classmethod
     def search(cls, pipeline: Pipeline, benchmark: Benchmark) -> Self:
+        """Search the benchmark's first rows, and return the states that were visited."""
         sources = benchmark.sources[:CORRELATED_ROWS]
         pools = pipeline.pools(sources)
         visits = [(row, v) for row, text in enumerate(sources) for c in pools[text].trajectories for v in c.visits]
@@ -45,7 +46,7 @@ class VisitedStates:
 
     @torch.inference_mode()
     def guide_scores(self, models: Models, config: GuideConfig) -> Tensor:
-        """ln g for each state."""
+        """Return the guide's log score, ln g, for each state."""
         guide, parts = TERMS[GUIDES[config.kind].model](models.guide(config.kind)[1], config), []
         for pairs in chunks(self.pairs, CHUNK):
             guide.prepare(sources := Sources.encode([source for source, _ in pairs], models.vocabulary, models.device))
@@ -56,11 +57,12 @@ class VisitedStates:
         return torch.cat(parts).cpu()
 
     def correlations(self, guide: Tensor, ks: Sequence[float], how: str) -> list[dict[str, float | None]]:
+        """Return, for each k, the Spearman correlation of the mixed score with BLEU and with iBLEU."""
         mixed = [mix(self.totals, guide, k, how).numpy() for k in ks]
         return [{"spearman_bleu": spearman(x, self.bleu), "spearman_ibleu": spearman(x, self.ibleu)} for x in mixed]
 
     def scatter(self, guide: Tensor, k: float, how: str) -> dict[str, Any]:
-        """A sample of the states, with the log of each score."""
+        """Return the columns of a scatter plot: a sample of the states, with their quality and their log scores."""
         rows = np.random.default_rng(0).permutation(len(guide))[:PLOTTED]
         scores = {"original": self.totals, "guide": guide, "mixed": mix(self.totals, guide, k, how)}
         columns = {"bleu": self.bleu, "ibleu": self.ibleu} | {name: x.double().numpy() for name, x in scores.items()}

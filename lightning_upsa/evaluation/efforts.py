@@ -53,6 +53,7 @@ def _load_rival(name: str, beams: int, config: Config) -> Any:
 
 
 def _measure_in_new_process(name: str, make: Any, config: Config, texts: Sequence[str]) -> dict[str, Any]:
+    """Return the figures of `_measure`, run in a new process, with the peak memory of it and its children."""
     log.info("Timing %s on %d sentences.", name, len(texts))
     peak, others = 0, {*psutil.Process().children(recursive=True)}
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
@@ -63,13 +64,14 @@ def _measure_in_new_process(name: str, make: Any, config: Config, texts: Sequenc
 
 
 def _memory(process: psutil.Process) -> int:
-    """Where the system can tell, what forked processes share counts once."""
+    """Return a process's memory in bytes. Where the system can tell, what forked processes share counts once."""
     with suppress(psutil.Error):
         return getattr(process.memory_full_info() if psutil.LINUX else None, "pss", process.memory_info().rss)
     return 0
 
 
 def _measure(make: Any, config: Config, texts: Sequence[str], started: float) -> dict[str, Any]:
+    """Return the cold start, the time and the operation counts of the system that `make` loads."""
     machine.tune()
     machine.skip_spacy()
     from lightning_upsa.evaluation import probes

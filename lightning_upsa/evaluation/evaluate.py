@@ -24,7 +24,7 @@ def evaluate(
     meaning: int = 0,
     config: Config | None = None,
 ) -> dict[str, Any]:
-    """Scores and 95% intervals for `outputs` and the baselines, ready to be written as JSON.
+    """Return scores and 95% intervals for `outputs` and the baselines, ready to be written as JSON.
 
     `against` adds a second system's scores and the paired difference from it.
     `meaning` is the number of randomly chosen rows to show to the entailment judge.
@@ -62,7 +62,7 @@ def evaluate(
 
 
 def read_outputs(path: Path, reading: Reading) -> list[str]:
-    """A text file's lines, blank ones included, or one column of a table."""
+    """Return a text file's lines, blank ones included, or one column of a table."""
     if path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".jsonl")):
         return read_table(path, reading).texts
     return read_lines(path, reading.encoding)
@@ -82,7 +82,7 @@ def _check(rows: int, systems: dict[str, Sequence[str]], meaning: int) -> None:
 
 
 def _summarise(systems: Mapping[str, Mapping[str, np.ndarray | Pooled]], sources: Sequence[str]) -> dict[str, Any]:
-    """Each system's scores and intervals, and those of the paired difference if there is an `against`."""
+    """Return each system's scores and intervals, and those of the paired difference if there is an `against`."""
     samples = {name: _samples(scores, sources) for name, scores in systems.items()}
     if "against" in samples:
         samples["difference"] = {key: found - samples["against"][key] for key, found in samples["outputs"].items()}
@@ -94,7 +94,7 @@ def _summarise(systems: Mapping[str, Mapping[str, np.ndarray | Pooled]], sources
 
 
 def _samples(scores: Mapping[str, np.ndarray | Pooled], sources: Sequence[str]) -> dict[str, np.ndarray]:
-    """Each metric on the rows as they are, and then on each resample of them."""
+    """Return each metric's value on the rows as they are, followed by its value on each bootstrap resample."""
     pooled = {
         k: s if isinstance(s, Pooled) else Pooled(np.array(s, float)[:, None], lambda means: means[:, 0])
         for k, s in scores.items()

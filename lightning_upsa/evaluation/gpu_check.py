@@ -87,6 +87,7 @@ def gpu_check(layers: Sequence[Layer], rows: int | None) -> Figures:
 
 
 def _attempt(name: str, check: Callable[[], Figures]) -> Figures:
+    """Return a check's figures, or a failure with the error that it raised."""
     log.info("Checking: %s.", name)
     try:
         return check()
@@ -110,7 +111,7 @@ def _check_lm(run: Run, config: Config) -> Figures:
 
 
 def _check_guide(run: Run, config: Config, kind: GuideKind) -> Figures:
-    # By the CPU, so that a fault in the device's search does not hide whether it can train.
+    # Collected on the CPU, so that a fault in the device's search does not hide whether it can train.
     collect(run, build_pipeline(run, resolve(config, ON_CPU)), config.collect.sentences).make_current()
     stage = train_guide(run, config, kind, current_trajectories(run))
     stage.make_current()
@@ -119,7 +120,7 @@ def _check_guide(run: Run, config: Config, kind: GuideKind) -> Figures:
 
 
 def _training_figures(run: Run, config: Config, stage: Stage, untrained: Training, examples: int) -> Figures:
-    """Return a pass if the held-out loss fell, and the CPU finds the same loss for the checkpoint."""
+    """Return a training's figures. It passes if the held-out loss fell, and is the same on the CPU."""
     data, trainer = TrajectoryDataModule.of_stages(run, config, run.lm), make_trainer(resolve(config, ON_CPU))
     trained = type(untrained).load_from_checkpoint(stage.path / "best.ckpt", "cpu", weights_only=True)
     before, on_cpu = (
@@ -136,7 +137,10 @@ def _training_figures(run: Run, config: Config, stage: Stage, untrained: Trainin
 
 
 def _check_search(run: Run, config: Config, cpu_mode: str, texts: Sequence[str]) -> Figures:
-    """Return a pass if the outputs in 32 bits are the CPU's. The timing is in the config's own precision."""
+    """Return a search's figures. It passes if its outputs in 32 bits are the CPU's.
+
+    The timing is in the config's own precision.
+    """
     speed, outputs = probes.timing(config.search.mode, build_pipeline(run, config), texts)
     compared = probes.sample(texts, COMPARED_ROWS)
     timed = in_full = [*map(dict(zip(texts, outputs, strict=True)).get, compared)]
@@ -151,7 +155,7 @@ def _check_search(run: Run, config: Config, cpu_mode: str, texts: Sequence[str])
 
     agreement, changed = share_expected(in_full), 1 - share_expected(compared)
     return {
-        "passed": agreement >= LEAST_AGREEMENT and changed > 1 - LEAST_AGREEMENT,  # or copying would pass
+        "passed": agreement >= LEAST_AGREEMENT and changed > 1 - LEAST_AGREEMENT,  # else a copy would pass
         "compared_rows": len(compared),
         "changed": changed,
         "agreement": agreement,

@@ -1,4 +1,4 @@
-"""The benchmark's baseline: the same language model, used the obvious way."""
+"""The speed bench's baseline: the same language model, with no caching."""
 
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from lightning_upsa.states.states import States
 
 
 class PlainScorer(LstmScorer):
-    """No cache: all the candidates go through one forward pass, from their first word."""
+    """Scores all the candidates in one forward pass, from their first word, with no cache."""
 
     def current(self, states: States) -> Tensor:
         # Only estimates ask for this, and exact mode ignores them: the baseline must not be charged for it.
@@ -31,6 +31,8 @@ class PlainScorer(LstmScorer):
 
 
 class PlainModels(Models):
+    """A run's models, with a `PlainScorer` in the place of the cached one."""
+
     @cached_property
     def lstm(self) -> LstmScorer:
         model = SteppedLm(self.language_model(), self.vocabulary).to(self.device)  # with torch's own kernels

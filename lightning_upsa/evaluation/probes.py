@@ -1,4 +1,4 @@
-"""The benchmark's instruments: where time goes, and what the machine can do."""
+"""Measurements for the speed bench: where time and memory go, and what the machine can do."""
 
 import logging
 import math

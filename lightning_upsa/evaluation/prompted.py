@@ -1,4 +1,4 @@
-"""What a user might try instead of a search: asking an instruction-tuned model. For comparisons alone."""
+"""Paraphrase by prompting an instruction-tuned model, as a user might instead of a search. For comparisons alone."""
 
 from collections.abc import Sequence
 
@@ -17,6 +17,8 @@ BATCH = 16
 
 
 class PromptedModel:
+    """A text-to-text or chat model that is prompted to paraphrase."""
+
     def __init__(self, name: str, device: str, beams: int = 4, prompt: str = PROMPT, temperature: float = 0) -> None:
         self.model, self.tokenizer = load_pretrained(name, "generator", "--rival")
         self.model.to(device)
@@ -27,6 +29,7 @@ class PromptedModel:
 
     @torch.inference_mode()
     def outputs(self, texts: Sequence[str]) -> list[str]:
+        """Return the first line of the model's reply for each text."""
         found: dict[str, str] = {}
         for rows in by_length([*map(len, texts)], BATCH):
             batch = [texts[row] for row in rows]

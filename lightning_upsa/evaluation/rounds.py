@@ -26,7 +26,10 @@ CHAINS = 4  # the seq2seq is taught the best state of so many searches of each s
 
 
 def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
-    """A round's guide is kept only if it wins on `valid`'s sources by merit. The references are only for the table."""
+    """Run `count` further rounds, make the best guide current, and return the finished stage.
+
+    A round's guide is kept only if it wins on `valid`'s sources by merit. The references are only for the table.
+    """
     kind = config.guide.kind
     if config.guide.checkpoint:
         raise UpsaError("rounds train the run's own guides further, and no checkpoint: name one, such as --guide value")

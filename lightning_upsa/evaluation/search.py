@@ -48,6 +48,7 @@ def search(store: Run, pipeline: Pipeline, benchmark: Benchmark) -> Stage:
 def _search_shard(
     pipeline: Pipeline, curves: Curves | None, benchmark: Benchmark, texts: list[str], first: int, path: Path
 ) -> None:
+    """Search one shard, whose first row is `first`, and write its outputs and statistics to `path`."""
     started, pieces, rows = time.perf_counter(), [*map(pipeline.split, texts)], dict[str, int]()
     for row, own in enumerate(pieces, first):
         for piece in own:
@@ -73,6 +74,7 @@ def _search_shard(
 
 
 def _merge(paths: list[Path], benchmark: Benchmark, config: Config, stage: Stage) -> None:
+    """Join the shards, score their outputs, and finish the stage."""
     parts, statistics = [*map(read_json, paths)], Statistics(config.search.steps)
     outputs, totals, shown = ([x for part in parts for x in part[key]] for key in ("outputs", "totals", "trajectories"))
     for part in parts:
@@ -104,6 +106,7 @@ def paired_scores(
 
 
 def outputs_of(stage: Stage) -> list[str]:
+    """Return a stored search's output for each row."""
     return read_lines(stage.path / "outputs.txt")
 
 

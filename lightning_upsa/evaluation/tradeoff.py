@@ -10,7 +10,7 @@ from lightning_upsa.tasks.metrics.intervals import bounds, resampled_means
 def gain_at_equal_self_bleu(
     system: np.ndarray, curve: Sequence[np.ndarray], sources: Sequence[Hashable]
 ) -> dict[str, float | list[float]] | None:
-    """Return a system's iBLEU less the curve's at the same self-BLEU, with its interval. None is beyond the curve.
+    """Return a system's iBLEU less the curve's at the same self-BLEU, with its interval, or None beyond the curve.
 
     Each array is (rows, 2): self-BLEU and iBLEU. The curve joins its systems' means by straight lines.
     """

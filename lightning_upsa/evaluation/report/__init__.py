@@ -1,1 +1,1 @@
-"""Results, laid out for people."""
+"""Tables, plots, the HTML report and the W&B dashboard."""

@@ -14,7 +14,7 @@ MAX_RUNS = 100  # a sweep alone logs some dozens of searches, and W&B draws 10 r
 
 
 def workspace(entity: str, project: str) -> ws.Workspace:
-    """Building it needs no account and no network."""
+    """Return the workspace with all its panels. Building it needs no account and no network."""
     sections = {
         "Training": _lines(*(panel for model in panels.TRAINING.values() for panel in model)),
         "Progress": [
@@ -52,7 +52,7 @@ def workspace(entity: str, project: str) -> ws.Workspace:
 
 
 def describe(panel: object) -> tuple[str, list[str]]:
-    """A panel's title, and the logged keys that it reads."""
+    """Return a panel's title, and the logged keys that it reads."""
     match panel:
         case wr.LinePlot(title=title, x=x, y=y):
             return title, [x, *y]
@@ -66,6 +66,7 @@ def describe(panel: object) -> tuple[str, list[str]]:
 
 
 def outline(built: ws.Workspace) -> str:
+    """Return the workspace's sections and panels as text."""
     lines = []
     for section in built.sections:
         lines += [section.name, *(f"  {title} ({', '.join(keys)})" for title, keys in map(describe, section.panels))]
@@ -73,7 +74,7 @@ def outline(built: ws.Workspace) -> str:
 
 
 def save(built: ws.Workspace) -> str:
-    """Returns the saved view's address."""
+    """Save the workspace to the user's W&B account, and return its URL."""
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
     try:
         if wandb.login(prompt=False):

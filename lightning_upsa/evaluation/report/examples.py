@@ -1,4 +1,4 @@
-"""The rows of a search whose trajectories were kept."""
+"""Tables of a search's example rows, which are those whose trajectories were kept."""
 
 from collections.abc import Mapping
 
@@ -35,5 +35,5 @@ def trajectories_table(search: Result) -> Table:
 
 
 def _format_diff(pieces: list[Piece]) -> str:
-    """In the notation of `git diff --word-diff`."""
+    """Return a diff in the notation of `git diff --word-diff`."""
     return "".join(p.kept + (p.removed and f"[-{p.removed}-]") + (p.added and f"{{+{p.added}+}}") for p in pieces)

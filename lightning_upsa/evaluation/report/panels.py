@@ -13,6 +13,8 @@ AXES["progress/sentences"] = "sentences searched"
 
 @dataclass(frozen=True)
 class Panel:
+    """One line plot: its title, the logged key of its x axis, and that of each line."""
+
     title: str
     x: str
     lines: dict[str, str]  # label -> key

@@ -24,6 +24,8 @@ MARKED = 25  # a longer line gets no dots
 
 @dataclass(frozen=True)
 class Plot:
+    """A titled image, as a data URI."""
+
     title: str
     uri: str
 
@@ -34,7 +36,7 @@ def line_plots(panels: Sequence[Panel], rows: Sequence[Row]) -> list[Plot]:
 
 
 def scatter_plots(sweep: Result) -> Iterator[Plot]:
-    """Return a sweep's states, by their scores and their quality, for each guide."""
+    """Yield a plot of a sweep's states, by their scores and their quality, for each metric and guide."""
     for metric in ("bleu", "ibleu"):
         for kind, guide in sweep["guides"].items():
             axes, states = _axes(METRIC_NAMES[metric]), guide["scatter"]

@@ -29,5 +29,6 @@ BY_K = {  # at k = 0, 0.1, ..., 1
 
 
 def at(table: str, guide: str, k: float) -> str | None:
+    """Return the figure in one of the thesis's tables for a guide at k, or None if it has none."""
     figures = BY_K.get(table, {}).get(guide, "").split()
     return {index / 10: figure for index, figure in enumerate(figures)}.get(k)

@@ -11,7 +11,7 @@ Row = dict[str, float]
 
 
 def training_rows(stage: Stage) -> list[Row]:
-    """Resumed training writes a further file, so they are read oldest first."""
+    """Return the metrics that a training logged. Resumed training adds a file, so the oldest is read first."""
     rows = []
     for path in sorted(stage.path.glob("history/version_*/metrics.csv"), key=lambda path: (len(str(path)), path)):
         for cells in csv.DictReader(path.read_text(encoding="utf-8").splitlines()):
@@ -20,10 +20,12 @@ def training_rows(stage: Stage) -> list[Row]:
 
 
 def search_rows(search: Result) -> list[Row]:
+    """Return a row of figures for each step of a search."""
     return [_add_prefix("search", row) for row in search["by_step"]]
 
 
 def sweep_rows(sweep: Result) -> list[Row]:
+    """Return a row for each k, with every guide's figures on the validation pairs."""
     rows: dict[float, Row] = {}
     for kind, guide in sweep["guides"].items():
         for point in guide["valid"]:
@@ -39,6 +41,7 @@ def sweep_rows(sweep: Result) -> list[Row]:
 
 
 def rounds_rows(rounds: Result) -> list[Row]:
+    """Return a row for each round, with every system's scores."""
     rows = []
     for result in rounds["rounds"]:
         systems = {mode: result[mode] for mode in ("search", "direct") if mode in result}
@@ -51,7 +54,7 @@ def rounds_rows(rounds: Result) -> list[Row]:
 
 
 def _quality(scores: Result) -> Row:
-    """The means, and the ends of their intervals."""
+    """Return the BLEU metrics' means, and the ends of their intervals."""
     row: Row = {}
     for metric in ("bleu", "ibleu", "ibleu_08", "self_bleu"):
         low, high = scores["intervals"][metric]

@@ -28,7 +28,7 @@ METRIC_NAMES = {
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    """A table with padded columns. Floats get two decimals, and None is an empty cell."""
+    """Return a table with padded columns. Floats get two decimals, and None is an empty cell."""
     cells = [[_cell(value) for value in row] for row in (header, *rows)]
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
@@ -41,7 +41,7 @@ def metric_names(result: Mapping[str, Any]) -> dict[str, str]:
 
 
 def evaluation_table(result: Mapping[str, Any]) -> str:
-    """The result of `evaluate`, with a metric on each line: a system on each line would not fit a terminal."""
+    """Return the result of `evaluate` with a metric on each line, since a system on each would not fit a terminal."""
     others = (*baselines(result), "against", "difference")
     systems = {"outputs": result} | {name: result[name] for name in others if name in result}
     rows = [
@@ -57,10 +57,12 @@ def evaluation_table(result: Mapping[str, Any]) -> str:
 
 
 def baselines(result: Mapping[str, Any]) -> list[str]:
+    """Return the names of the trivial baselines in a result of `evaluate`."""
     return result["baselines"]
 
 
 def search_table(result: Mapping[str, Any]) -> str:
+    """Return what `upsa search` prints: examples, the search's statistics, its scores and any guide's gain."""
     figures = markdown_table(["search", "value"], [[name, f"{value:.3f}"] for name, value in result["search"].items()])
     examples = "".join(f"   {source}\n-> {output}\n\n" for source, output in result["examples"])
     gain = f"\n\n{gain_table(result)}" if "gain" in result else ""
@@ -86,6 +88,7 @@ def gain_table(result: Mapping[str, Any]) -> str:
 
 
 def bench_table(result: Mapping[str, Any]) -> str:
+    """Return what `upsa bench` prints for a run: each mode's speed, the profile and any quality scores."""
     speeds = result["sentences_per_second"]
     rows = [[mode, result["rows"][mode], speed, speed / speeds["plain"]] for mode, speed in speeds.items()]
     memory = f" Peak memory: {result['peak_memory_gb']:.1f} GB." if result["peak_memory_gb"] else ""
@@ -114,6 +117,7 @@ def checks_table(result: Mapping[str, Any]) -> str:
 
 
 def efforts_table(result: Mapping[str, Any]) -> str:
+    """Return what `upsa bench` prints for the efforts: each one's time and memory beside the rival's."""
     keys = ("times_rival", "cold_start_seconds", "peak_memory_gb")
     rows = [
         [name, own["rows"], round(1000 * own["seconds_each"]), *map(own.get, keys), f"{own['share_of_peak']:.0%}"]
@@ -130,5 +134,6 @@ def _cell(value: object) -> str:
 
 
 def estimate(scores: Mapping[str, Any], metric: str, signed: bool = False) -> str:
+    """Return a metric's value and its interval, as `value [low, high]`."""
     low, high = scores["intervals"][metric]
     return f"{scores[metric]:{'+' if signed else ''}z6.2f} [{low:z.2f}, {high:z.2f}]"

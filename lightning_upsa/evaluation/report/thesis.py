@@ -13,6 +13,8 @@ EQUAL = "at_equal_self_bleu"
 
 @dataclass(frozen=True)
 class Table:
+    """A titled table, which prints as Markdown."""
+
     title: str
     header: list[str]
     rows: list[list[object]]
@@ -29,7 +31,7 @@ class Table:
 
 
 def comparison(title: str, systems: Mapping[str, Result], baseline: str = "unguided") -> Table:
-    """Return systems that were each compared with one search, below that search and the trivial baseline."""
+    """Return a table of systems that were each compared with one search, below it and the trivial baseline."""
     first = next(iter(systems.values()))
     main = first["main"]
     labels = metric_names(first)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def log_search(logger: "WandbLogger", search: Result) -> None:
+    """Log a search's statistics, scores, examples and trajectories."""
     for figures in (*search["by_step"], search["search"]):
         logger.log_metrics({f"search/{name}": value for name, value in figures.items()})
     logger.log_metrics({f"scores/{key}": value for key, value in search["scores"].items() if isinstance(value, float)})
@@ -23,6 +24,7 @@ def log_search(logger: "WandbLogger", search: Result) -> None:
 
 
 def log_sweep(logger: "WandbLogger", sweep: Result) -> None:
+    """Log a sweep's curves by k, its test table and each guide's sampled states."""
     _curves(logger, "sweep/k", sweep_rows(sweep))
     _table(logger, "sweep/test", sweep_tables(sweep)[0])
     for kind, guide in sweep["guides"].items():
@@ -31,11 +33,13 @@ def log_sweep(logger: "WandbLogger", sweep: Result) -> None:
 
 
 def log_rounds(logger: "WandbLogger", rounds: Result) -> None:
+    """Log the curves by round, and their table."""
     _curves(logger, "rounds/round", rounds_rows(rounds))
     _table(logger, "rounds/scores", rounds_table(rounds))
 
 
 def log_comparison(logger: "WandbLogger", comparison: Result) -> None:
+    """Log the table of a comparison's variants."""
     _table(logger, "compare/scores", variants_table(comparison))
 
 

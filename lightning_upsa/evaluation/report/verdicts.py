@@ -112,6 +112,7 @@ def _main_metric(scores: Result) -> str:
 
 
 def _evidence(scores: Result) -> Iterator[str]:
+    """Yield the sentences that give the figures behind a finding."""
     metric = _main_metric(scores)
     yield _change(scores, metric, "paired gain" if metric not in LOWER_IS_BETTER else "paired change")
     if "self_bleu" in scores:
@@ -125,6 +126,7 @@ def _evidence(scores: Result) -> Iterator[str]:
 
 
 def _change(scores: Result, metric: str, noun: str) -> str:
+    """Return a sentence on how a metric changed from the unguided search."""
     name = metric_names(scores)[metric].replace("self-BLEU", "Self-BLEU")
     if "against" not in scores:
         return f"{name} is {estimate(scores, metric).strip()}."
