@@ -26,7 +26,10 @@ from lightning_upsa.training.trajectories import best_later, write_shard
 def sample_sentences(
     run: Run, pipeline: Pipeline, count: int, skip: int = 0, inputs: list[str] | None = None
 ) -> list[str]:
-    """Those of `count` random texts of the corpus or of `inputs`, after `skip` of the same shuffle."""
+    """Return the distinct sentences of `count` random texts, from `inputs` or else the corpus.
+
+    The first `skip` texts of the same shuffle are passed over.
+    """
     corpus = inputs or load_sentences(run.lm)["text"].to_pylist()
     order = np.roll(np.random.default_rng(pipeline.config.seed).permutation(len(corpus)), -skip)[:count]
     return list(dict.fromkeys(piece.text for row in order for piece in pipeline.split(corpus[row])))
@@ -35,7 +38,10 @@ def sample_sentences(
 def collect(
     run: Run, pipeline: Pipeline, count: int, skip: int = 0, inputs: list[str] | None = None, by_merit: bool = False
 ) -> Stage:
-    """Return the finished stage. An output is its search's result, or `by_merit` the best state of any chain."""
+    """Search `count` texts, store their trajectories, and return the finished stage.
+
+    A sentence's output is its search's result, or with `by_merit` the best state of any of its chains.
+    """
     config, sentences = pipeline.config, sample_sentences(run, pipeline, count, skip, inputs)
     stage_inputs = pipeline.inputs | ({"by_merit": True} if by_merit else {})
     stage = run.stage("trajectories", sentences=len(sentences), texts=fingerprint(sentences), **stage_inputs)
@@ -68,7 +74,7 @@ def _collect_shard(
 
 
 def _best_by_merit(pipeline: Pipeline, searches: list[list[Trajectory]]) -> list[Visit]:
-    """Any change beats none."""
+    """Return each search's state with the best merit. The input is chosen only if no state differs from it."""
     states = [
         [visit for chain in chains for visit in chain.visits if not is_unchanged(chain.source, visit.text)]
         or chains[0].visits[:1]
@@ -83,6 +89,7 @@ def _best_by_merit(pipeline: Pipeline, searches: list[list[Trajectory]]) -> list
 def as_rows(
     sentence: int, trajectories: list[Trajectory], output: Visit, config: SearchConfig
 ) -> Iterator[dict[str, Any]]:
+    """Yield a row of the trajectory table for each state that one sentence's chains visited."""
     ends = [
         visit
         for chain in trajectories

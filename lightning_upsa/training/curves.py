@@ -1,4 +1,4 @@
-"""A long search's figures so far, sent to W&B after each batch."""
+"""Send a long search's figures so far to W&B, after each batch."""
 
 import math
 import time
@@ -19,7 +19,7 @@ TABLE_SECONDS = 30  # between two versions of a table, since W&B keeps each as a
 
 
 class Curves:
-    """With several processes, these are the figures of the leader's shards."""
+    """Logs a search's progress. With several processes, the figures are those of the leader's shards."""
 
     def __init__(self, logger: WandbLogger, pipeline: Pipeline) -> None:
         self.logger, self.pipeline = logger, pipeline
@@ -40,7 +40,7 @@ class Curves:
             self.log_tables(so_far)
 
     def log_tables(self, statistics: Statistics) -> None:
-        """Log the curves by step as a table, which replaces the last one where a line's points would pile up."""
+        """Log the examples and the curves by step as tables, which are replaced where a line's points would pile up."""
         rows = statistics.by_step()
         self.logger.log_table("progress/by_step", list(rows[0]), [list(row.values()) for row in rows])
         self.logger.log_table("progress/examples", ["input", "output"], self.examples)

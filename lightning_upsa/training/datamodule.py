@@ -27,7 +27,7 @@ def held_out(count: int) -> np.ndarray:
 
 
 def by_group(lengths: np.ndarray, groups: np.ndarray, batch_size: int) -> list[np.ndarray]:
-    """Return batches of row indices, shortest first, that part a group only if it has over `batch_size` rows."""
+    """Return batches of row indices, shortest first, that split a group only if it has over `batch_size` rows."""
     rng, groups = np.random.default_rng(0), np.unique(groups, return_inverse=True)[1]
     order = np.lexsort((rng.random(len(groups)), rng.random(len(groups))[groups], lengths))
     batches: list[list[int]] = [[]]
@@ -40,7 +40,7 @@ def by_group(lengths: np.ndarray, groups: np.ndarray, batch_size: int) -> list[n
 
 
 class Batches(torch.utils.data.Dataset):
-    """Rows of similar length together, so that little is padding. Only a batch at a time is in memory."""
+    """A data set of batches of rows of similar length, to save padding. Only one batch at a time is in memory."""
 
     def __init__(self, rows: Dataset, batch_size: int, collate: Collate, by_sentence: bool = False) -> None:
         self.rows, self.collate = rows, collate
@@ -59,7 +59,7 @@ class Batches(torch.utils.data.Dataset):
 
 
 class ResumableSampler(DistributedSampler[int]):
-    """An epoch that is resumed goes on with the batches that it has not had, which matters if it is the only one."""
+    """Shuffles the batches. A resumed epoch goes on with those it has not had, which matters if it is the only one."""
 
     def __init__(self, batches: Batches, trainer: Any) -> None:
         seed = trainer.strategy.broadcast(torch.initial_seed() % 2**32)  # the processes must share out one shuffle

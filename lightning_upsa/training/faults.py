@@ -1,4 +1,4 @@
-"""Lessons for the critic that are made from good pairs, by dropping, adding or swapping a detail."""
+"""Make negative examples for the critic from good pairs, by dropping, adding, swapping or negating a detail."""
 
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
@@ -7,7 +7,7 @@ from lightning_upsa.storage.runs.lessons import Lesson
 from lightning_upsa.text.english.words import AUXILIARIES, FUNCTION_WORDS, PREPOSITIONS, is_negation, readings
 
 Fault = Callable[[list[str], list[str], list[str], Random], list[str] | None]
-"""From the words of an output, of its source and of some other sentence, to the output with a fault, if it can."""
+"""Takes the words of an output, its source and another sentence. Returns the output with a fault, or None."""
 
 
 def faults(lessons: Sequence[Lesson], count: int, seed: int) -> Iterator[Lesson]:
@@ -33,11 +33,13 @@ def _phrases(words: list[str]) -> list[range]:
 
 
 def _is_noun(word: str) -> bool:
+    """Return whether a content word is capitalised, or can only be a noun."""
     parts = {part for part, _ in readings(word)}
     return word.isalpha() and word.lower() not in FUNCTION_WORDS and (word.istitle() or parts == {"NOUN"})
 
 
 def _drop(words: list[str], source: list[str], other: list[str], rng: Random) -> list[str] | None:
+    """Return the words without a prepositional phrase whose noun is in the source."""
     if not (phrases := [own for own in _phrases(words) if words[own[-1]] in source]):
         return None
     gone = rng.choice(phrases)
@@ -45,11 +47,13 @@ def _drop(words: list[str], source: list[str], other: list[str], rng: Random) ->
 
 
 def _add(words: list[str], source: list[str], other: list[str], rng: Random) -> list[str] | None:
+    """Return the words with a prepositional phrase of another sentence at their end."""
     phrases = [own for own in _phrases(other) if other[own[-1]] not in source and other[own[-1]].islower()]
     return words + [other[at] for at in rng.choice(phrases)] if phrases else None
 
 
 def _swap(words: list[str], source: list[str], other: list[str], rng: Random) -> list[str] | None:
+    """Return the words with two of the source's nouns exchanged."""
     nouns = [
         at for at, word in enumerate(words) if word in source and _is_noun(word) and (at or not readings(word.lower()))
     ]
@@ -67,6 +71,7 @@ def _swap(words: list[str], source: list[str], other: list[str], rng: Random) ->
 
 
 def _negate(words: list[str], source: list[str], other: list[str], rng: Random) -> list[str] | None:
+    """Return the words with a negation taken out or put in."""
     if "not" in words or "unless" in words:
         return [word.replace("unless", "if") for word in words if word != "not" or "unless" in words]
     places = [at for at, word in enumerate(words) if at > 1 and word in AUXILIARIES - {"have", "has", "had", "do"}]

@@ -1,4 +1,4 @@
-"""All that a recipe needs, from unpaired sentences."""
+"""Fit all that a recipe needs, from unpaired sentences."""
 
 import logging
 from collections.abc import Sequence
@@ -18,7 +18,10 @@ SMALL_CORPUS = 30_000
 
 
 def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | None = None) -> None:
-    """Settings come from a size and a fluency model that suit the corpus and the machine, and then from `layers`."""
+    """Store a corpus in the run at `path`, and train or fetch the models that its method needs.
+
+    Settings come from a size and a fluency model that suit the corpus and the machine, and then from `layers`.
+    """
     asked = resolve(*layers)
     sentences = filter_trainable(load_corpus(corpus, asked.data, reading), asked.data)
 

@@ -11,10 +11,11 @@ from lightning_upsa.text.english.cues import cues
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.training.small_writer import train_writer
 
-MOST_COPIES = 8  # of a sentence, each with other cues, where the corpus is small
+MOST_COPIES = 8  # of a sentence, each with different cues, where the corpus is small
 
 
 def learn_writer(run: Run, config: Config) -> None:
+    """Train the `learned` method's small writer, unless it is stored already, and make it current."""
     settings, stage = config.learned, stage_for(run, config, "learned")
     if not stage.done:
         rng, table = Random(config.seed), load_sentences(run.lm).to_pydict()

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def learn(run: Run, config: Config, rounds: int, decided: Sequence[Lesson]) -> None:
-    """Make the run's own writer current, and with `decided` lessons its own critic.
+    """Train the run's own writer, and with `decided` lessons its own critic, and make them current.
 
     Both start from the shipped ones, so that a command that is run again finds its finished stages.
     """
@@ -45,23 +45,25 @@ def learn(run: Run, config: Config, rounds: int, decided: Sequence[Lesson]) -> N
 
 
 def distill(run: Run, config: Config) -> None:
-    """Make a small writer current that has learned the winners of a large one."""
+    """Train a small writer on the winners of a large one, and make it current."""
     settings, quick = config.distill, adapter_stage(None, QUICK_WRITER)
     found = winners(run, config, settings.sentences, settings.least_confidence)
     start = quick if settings.model == base_model_name(quick) else settings.model
-    student_config = config.model_copy(
-        update={"writer": config.writer.model_copy(update={"base": None})}
-    )  # that is the teacher's
+    # `writer.base` names the teacher's base model, which is not the student's.
+    student_config = config.model_copy(update={"writer": config.writer.model_copy(update={"base": None})})
     teach_writer(run, "distill", student_config, settings, found, start).make_current()
 
 
 def winners(
     run: Run, config: Config, count: int, least: float, skipped_rounds: int = 0, stages: dict[str, Stage] | None = None
 ) -> list[Lesson]:
-    """Return the best result of each search that the critic is sure of. The teacher is then dropped, for its memory."""
+    """Return, as lessons, each search's best result if the critic's confidence in it reaches `least`.
+
+    The teacher's pipeline is dropped on return, to free its memory.
+    """
     teacher = build_pipeline(run, config, stages)
     sentences = sample_sentences(run, teacher, count, skipped_rounds * count)
-    # Not by their number, so that asking for more sentences goes on from those that are done.
+    # The count is left out of the stage's key, so that asking for more sentences reuses those that are done.
     stage = run.stage("lessons", **teacher.inputs)
     parts = shards(sentences, len(sentences), config, ranks.leads)
     rows = [
@@ -93,5 +95,6 @@ def _style(config: Config) -> str:
 
 
 def _insert_stand_ins(lesson: Lesson) -> Lesson:
+    """Return the lesson with stand-ins in the place of its locked spans, as the models see it."""
     hide = StandIns(lesson.source, lesson.task != "correct").hide
     return lesson._replace(source=hide(lesson.source), output=hide(lesson.output))

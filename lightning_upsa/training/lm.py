@@ -1,4 +1,4 @@
-"""The corpus, its vocabulary and the LSTM, in one folder."""
+"""Train the LSTM language model. One stage holds it, the corpus and the vocabulary."""
 
 import logging
 from typing import Any
@@ -67,7 +67,7 @@ class LanguageModel(Training):
         return torch.stack([self.network.forwards(tokens), self.network.backwards(reverse(tokens))]).sum(2)
 
     def losses(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """Return each direction's loss for a token, and the number of tokens. (B, L) -> (2,), ()"""
+        """Return each direction's mean loss per token, and the number of tokens. (B, L) -> (2,), ()"""
         count = (tokens != PAD).sum() + len(tokens)
         return -self(tokens).sum(1) / count, count
 
@@ -89,6 +89,7 @@ class LanguageModel(Training):
 
 
 def store_corpus(run: Run, texts: list[str], config: Config) -> Stage:
+    """Store the corpus with a vocabulary fitted on it, and return their stage."""
     stage = run.stage(
         "lm",
         corpus=fingerprint(texts),
@@ -113,6 +114,7 @@ def store_corpus(run: Run, texts: list[str], config: Config) -> Stage:
 
 
 def train_lm(run: Run, stage: Stage, config: Config) -> None:
+    """Train the LSTM on a stage's corpus, with the settings that the stage records, unless it has one already."""
     if has_lstm(stage):
         return
     config = resolve(config, {key: stage.inputs[key] for key in ("lm", "seed")})

@@ -12,7 +12,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def tune() -> None:
-    """Call before torch is imported."""
+    """Set the thread, cache and allocator options that make torch faster. Call it before torch is imported."""
     # A thread that spins for a partner with no core makes training ten times slower on a busy machine.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):  # each kernel kept takes about 1 MB
@@ -26,7 +26,7 @@ def tune() -> None:
 
 
 def skip_spacy() -> None:
-    """lemminflect would take a second to import it, for hooks that are not used."""
+    """Import lemminflect with spaCy hidden, since it would take a second to import that for hooks that are not used."""
 
     def find_spec(name: str, *_: object) -> None:
         if name == "spacy":

@@ -18,7 +18,7 @@ from lightning_upsa.text.vocabulary import Vocabulary
 
 
 def compute_and_reset(metric: Any) -> Tensor:
-    """Return a running metric's value. It then starts afresh."""
+    """Return a running metric's value, and reset it."""
     value = metric.compute()
     metric.reset()
     return value
@@ -30,8 +30,8 @@ class Training(pl.LightningModule):
     The network is made when the module meets its run or its checkpoint, since those decide its sizes.
     """
 
-    name: str  # of its metrics, and of the view of the run that it learns
-    section: str  # of the config. A hyperparameter that is not None takes the place of the setting of its name.
+    name: str  # the prefix of its metrics, and the view of the run that it learns
+    section: str  # its section of the config. A hyperparameter that is not None overrides the setting of its name.
     network_type: type[Stored]
     network: Any
     schedule: Any = Schedule()
@@ -46,7 +46,7 @@ class Training(pl.LightningModule):
         return module
 
     def attach(self, network: Stored) -> None:
-        """Take the network. A subclass whose own layers depend on its sizes adds them here."""
+        """Set the network. A subclass whose own layers depend on its sizes adds them here."""
         self.network = network
 
     def new_network(self, rows: Dataset) -> Stored:
@@ -58,7 +58,7 @@ class Training(pl.LightningModule):
         raise NotImplementedError
 
     def start(self, config: Config, vocabulary: Vocabulary, rows: Dataset) -> None:
-        """Take from a run all that the hyperparameters leave open."""
+        """Take from a run the settings that the hyperparameters leave open, and build the network if there is none."""
         settings = type(getattr(config, self.section)).model_fields
         given = {key: value for key, value in self.hparams.items() if key in settings and value is not None}
         self.schedule = getattr(resolve(config, {self.section: given}), self.section)
@@ -67,7 +67,7 @@ class Training(pl.LightningModule):
             self.attach(self.new_network(rows))
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
-        """Keep the vocabulary, unless the weights were learned with another."""
+        """Keep the vocabulary. Refuse it if the weights were learned with another."""
         if self.vocabulary and self.vocabulary.forms != vocabulary.forms:
             raise UpsaError(f"this {type(self).__name__} has another run's vocabulary: use it with that run")
         self.vocabulary = vocabulary
@@ -77,8 +77,9 @@ class Training(pl.LightningModule):
             raise UpsaError(f"a new {type(self).__name__} takes its sizes from a run: pass a TrajectoryDataModule")
 
     def configure_optimizers(self) -> Any:
+        """Return AdamW, with a linear warm-up and a cosine decay if the number of steps is known."""
         learning = [weight for weight in self.parameters() if weight.requires_grad]
-        fused = self.trainer.precision != "16-mixed"  # whose gradients would be clipped while they are still scaled
+        fused = self.trainer.precision != "16-mixed"  # there, fused gradients would be clipped while still scaled
         optimizer = torch.optim.AdamW(
             learning, self.schedule.learning_rate, weight_decay=self.schedule.weight_decay, fused=fused
         )
@@ -108,6 +109,7 @@ class Training(pl.LightningModule):
         self.log_dict({f"{self.name}/{key}": value for key, value in figures.items()}, sync_dist=True)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """Add what it takes to rebuild the network from the checkpoint alone."""
         if isinstance(self.network, self.network_type):  # an adapter needs its base, so it cannot stand alone
             checkpoint[ENTRY] = Description(
                 kind=self.name,
@@ -117,6 +119,7 @@ class Training(pl.LightningModule):
             )
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """Restore the vocabulary, and build the network that the checkpoint describes if there is none yet."""
         described = checkpoint.get(ENTRY)
         if described and described["vocabulary"]:
             self.use_vocabulary(Vocabulary(**described["vocabulary"]))
@@ -137,6 +140,7 @@ class Training(pl.LightningModule):
         return added | weights
 
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False) -> Any:
+        """Load weights that are named as `state_dict` names them."""
         if not hasattr(self, "network"):  # as in the parent of spawned processes, which never met the run
             return super().load_state_dict(state_dict, strict, assign)
         if added := self._added_weights():

@@ -1,4 +1,4 @@
-"""A pipeline for a command, which owns its process, and so may first train what the run lacks."""
+"""Build a pipeline for a command, which owns its process and so may first train what the run lacks."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -14,6 +14,10 @@ T = TypeVar("T")
 
 
 def build_pipeline(run: Run | None, config: Config, stages: Mapping[Any, Stage] | None = None, n: int = 1) -> Pipeline:
+    """Return a pipeline that may fork, after training any model that the run lacks.
+
+    `stages` take the place of the run's current ones of their kinds.
+    """
     model_cache = ModelCache(run)
     pipeline = build_or_train(run, config, lambda: Pipeline(Models(model_cache, config, stages), n))
     pipeline.forks = True
@@ -21,6 +25,7 @@ def build_pipeline(run: Run | None, config: Config, stages: Mapping[Any, Stage] 
 
 
 def build_or_train(run: Run | None, config: Config, make: Callable[[], T]) -> T:
+    """Return `make()`, after training each model that it needs and the run lacks."""
     while True:
         try:
             return make()

@@ -17,31 +17,36 @@ PATIENCE = timedelta(days=7)  # one process may wait for hours while another wor
 
 @dataclass
 class Ranks:
-    """Alone until `launch`, so that the Python API never meddles with its host's process group."""
+    """This process's place among those of one command.
+
+    It is alone until `launch`, so that the Python API never touches its host's process group.
+    """
 
     fabric: Any = None
     devices: int = 1
     nodes: int = 1
-    index: int = 0
-    local: int = 0
+    index: int = 0  # the global rank
+    local: int = 0  # the rank on this machine
 
     @property
     def count(self) -> int:
+        """Return the number of processes on all machines."""
         return self.devices * self.nodes
 
     @property
     def leads(self) -> bool:
-        """The leader alone writes all but shards, and prints."""
+        """Return whether this process is the leader, which alone prints and writes files other than shards."""
         return self.index == 0
 
     @staticmethod
     def shape(devices: int | None, nodes: int | None) -> tuple[int, int]:
-        """What is not given is what torchrun says, or 1."""
+        """Return the numbers of devices and nodes. One that is not given is what torchrun says, or 1."""
         return devices or int(os.environ.get("LOCAL_WORLD_SIZE", 1)), nodes or int(
             os.environ.get("GROUP_WORLD_SIZE", 1)
         )
 
     def launch(self, accelerator: str, devices: int | None, nodes: int | None) -> None:
+        """Start the other processes, or join those of a launcher. With one process, do nothing."""
         devices, nodes = self.shape(devices, nodes)
         if devices * nodes == 1:
             return
@@ -77,7 +82,7 @@ class Ranks:
             logging.getLogger("lightning_upsa").setLevel(logging.WARNING)
 
     def wait(self) -> None:
-        """For all the others to come this far."""
+        """Block until all the other processes have come this far."""
         if self.fabric:
             try:
                 self.fabric.barrier()
@@ -85,7 +90,7 @@ class Ranks:
                 raise UpsaError("another process of this command has stopped: run it again to go on") from None
 
     def writing(self, folder: Path) -> AbstractContextManager[None]:
-        """The leader holds the folder for them all."""
+        """Return a context in which the leader locks the folder for all the processes."""
         return lock_folder(folder) if self.leads else nullcontext()
 
 

@@ -1,4 +1,4 @@
-"""How a cross-encoder learns a number for an input and an output: the value guides, and the critic."""
+"""Train a cross-encoder to predict a number for an input and an output: the value guides, and the critic."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -22,12 +22,14 @@ from lightning_upsa.training.datamodule import column
 from lightning_upsa.training.modules import Training, compute_and_reset
 from lightning_upsa.training.ranking import deviation_within, pair_accuracy, ranking_loss
 
-MIN_CALIBRATION_ROWS = 100  # validation rows. With fewer, the critic keeps the calibration that it has.
+MIN_CALIBRATION_ROWS = 100  # With fewer validation rows, the critic keeps the calibration that it has.
 ANCHOR = 0.1  # the weight of `loss` beside the ranking loss, which alone would leave each sentence's level open
 TARGETS = [kind for kind, guide in GUIDES.items() if guide.model == "regressor"]
 
 
 class Batch(NamedTuple):
+    """Encoded pairs of an input and an output, with their targets."""
+
     pairs: dict[str, Tensor]
     targets: Tensor  # (N,)
     groups: Tensor  # (N,): each row's sentence, or for the critic its task
@@ -67,7 +69,7 @@ class ValueRegressor(Training):
             self.gap_scale = max(deviation_within(column(rows, "target"), column(rows, "sentence")) / 2, 1e-6)
 
     def use_vocabulary(self, vocabulary: Vocabulary) -> None:
-        """Keep none, since BERT has its own tokenizer."""
+        """Ignore the vocabulary, since BERT has its own tokenizer."""
 
     def new_network(self, rows: Dataset) -> Regressor:
         targets, settings = column(rows, "target"), self.schedule
@@ -91,7 +93,7 @@ class ValueRegressor(Training):
         return mse_loss(predictions, targets) / self.network.deviation**2
 
     def total_loss(self, predictions: Tensor, targets: Tensor, groups: Tensor) -> Tensor:
-        """Return what training lowers: `loss`, or the ranking loss with a little of it."""
+        """Return what training minimises: `loss`, or the ranking loss plus a small share of `loss`."""
         loss = self.loss(predictions, targets)
         return ranking_loss(predictions, targets, groups, self.gap_scale) + ANCHOR * loss if self.by_sentence else loss
 
@@ -121,7 +123,7 @@ class ValueRegressor(Training):
 
 
 class CriticTraining(ValueRegressor):
-    """Its network is the critic, and a target is whether the reader accepted the output. Validation calibrates it."""
+    """Trains the critic to predict whether a reader accepted the output. Validation also calibrates it."""
 
     def collate(self, rows: dict[str, list[Any]]) -> Batch:
         pairs = self.network.encode([*map(Pair, rows["task"], rows["source"], rows["text"])])
@@ -141,7 +143,7 @@ class CriticTraining(ValueRegressor):
         return {"valid_loss": float(self.loss(odds, targets)), **areas}
 
     def _calibrate(self, log_odds: Tensor, accepted: Tensor, tasks: Tensor) -> None:
-        """Platt scaling, with one slope and an intercept for each task that the rows have."""
+        """Fit Platt scaling, with one slope and an intercept for each task that the rows have."""
         from sklearn.linear_model import LogisticRegression
 
         features = torch.cat([log_odds[:, None], one_hot(tasks, len(TASKS))], 1)

@@ -58,14 +58,17 @@ class TrajectoryDataModule(DataModule):
 
     @cached_property
     def config(self) -> Config:
+        """Return the run's settings, with this module's on top."""
         return configure_for_trajectories(self.run, self.layers)
 
     @cached_property
     def lm(self) -> Stage:
+        """Return the stage that holds the corpus and its vocabulary."""
         return self.run.lm
 
     @cached_property
     def trajectories(self) -> Stage:
+        """Return the stage that holds the trajectories."""
         return current_trajectories(self.run)
 
     def setup(self, stage: str) -> None:
@@ -77,7 +80,7 @@ class TrajectoryDataModule(DataModule):
         self.serve(module)
 
     def serve(self, module: Training) -> dict[str, int]:
-        """Return the number of rows in each split, once the module has its network and the splits are its own."""
+        """Start the module, batch its view of the run, and return the number of rows in each split."""
         if module.name not in self._views:
             self._views[module.name] = self._read(module.name)
         view = self._views[module.name]
@@ -87,6 +90,7 @@ class TrajectoryDataModule(DataModule):
         return {name: len(rows) for name, rows in view.items()}
 
     def _read(self, view: str) -> dict[str, Dataset]:
+        """Return the splits of a view: trajectories for a guide, and otherwise the corpus."""
         if view not in GUIDES:
             corpus = Dataset(load_sentences(self.lm), fingerprint=self.lm.id).remove_columns("text")
             valid = held_out(len(corpus))

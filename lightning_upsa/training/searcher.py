@@ -39,7 +39,7 @@ References = Mapping[str, Sequence[str]]  # by sentence. They are used for the c
 
 
 class Searcher(pl.Callback):
-    """At each validation it searches with the module being trained, and logs `search/ibleu` and other figures.
+    """Searches at each validation with the module being trained, and logs `search/ibleu` and other figures.
 
     A guide is mixed in with the weight `k`. A language model takes the place of the run's own, with no guide.
     It searches the first `rows` validation pairs of `benchmark`, by default the one that the run last searched.
@@ -63,7 +63,7 @@ class Searcher(pl.Callback):
         self.metrics: dict[str, float] = {}
 
     def setup(self, trainer: pl.Trainer, module: pl.LightningModule, stage: str) -> None:
-        """Read the settings and the pairs now, so that a slip in them costs no training."""
+        """Read the settings and the pairs now, so that a mistake in them costs no training."""
         if isinstance(module, SearchModule):
             return
         data = getattr(trainer, "datamodule", None)
@@ -81,6 +81,7 @@ class Searcher(pl.Callback):
             self.pairs = load_valid_and_test(name, self.config.data, Reading())[0].head(self.rows)
 
     def on_validation_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
+        """Search the pairs, shared among the processes, and log the figures."""
         if trainer.sanity_checking:
             return
         size = self.config.search.shard or SHARD
@@ -120,6 +121,7 @@ class Searcher(pl.Callback):
     def on_predict_batch_end(
         self, trainer: pl.Trainer, module: Any, pools: Any, batch: Any, batch_idx: int, dataloader_idx: int = 0
     ) -> None:
+        """Record a searched batch's statistics."""
         if isinstance(module, SearchModule):
             self._record(pools)
             if trainer.received_sigterm:  # Lightning catches the signal, and acts on it only in training
@@ -145,6 +147,7 @@ class Searcher(pl.Callback):
         return [str(found[0]) for found in pipeline.results(texts, pieces, pools)], self.statistics
 
     def _score(self, shards: list[tuple[list[str], Statistics]]) -> None:
+        """Join the shards, and set `outputs`, `statistics` and `metrics`."""
         self.outputs = [output for outputs, _ in shards for output in outputs]
         self.statistics = Statistics(self.config.search.steps)
         for _, statistics in shards:
@@ -157,7 +160,7 @@ class Searcher(pl.Callback):
 
 
 class SearchModule(pl.LightningModule):
-    """A pipeline, as something that `Trainer.predict` can run."""
+    """Wraps a pipeline, so that `Trainer.predict` can run it."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         super().__init__()
@@ -190,6 +193,7 @@ class ModelsInTraining(Models):
 
 @contextmanager
 def _evaluating(module: torch.nn.Module) -> Iterator[None]:
+    """Put a module in eval mode, and restore each submodule's mode afterwards."""
     modes = {part: part.training for part in module.modules()}
     module.eval()
     try:

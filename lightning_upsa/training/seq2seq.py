@@ -1,4 +1,4 @@
-"""How a model learns to write an output from an input: the thesis's seq2seq guide, and the writers."""
+"""Train a model to write an output from an input: the thesis's seq2seq guide, and the writers."""
 
 from typing import Any
 
@@ -81,7 +81,7 @@ class Seq2Seq(Training):
         }
 
     def losses(self, batch: Any) -> tuple[Tensor, Tensor | float, Tensor | int]:
-        """Return the cross-entropy and the margin loss, each for a token, and the number of tokens."""
+        """Return the cross-entropy and the margin loss, each per token, and the number of tokens."""
         size, owners = len(batch["source"]), batch["owners"]
         source, memory = self.encode(batch["source"])
         scores = self(source[owners], memory[owners], batch["outputs"])
@@ -108,7 +108,7 @@ class Seq2Seq(Training):
 
 
 class WriterTraining(Seq2Seq):
-    """Its network is the writer."""
+    """Trains the writer's adapter."""
 
     def collate(self, rows: dict[str, list[Any]]) -> dict[str, Tensor]:
         return self.network.encode(rows["source"], rows["text"])

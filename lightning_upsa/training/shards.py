@@ -1,4 +1,4 @@
-"""Long work in shards: what an interruption can lose, and what processes share out."""
+"""Do long work in shards, so that an interruption loses little and processes can share it."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 def write_shards(
     parts: Iterable[list[str]], like: Path, work: Callable[[list[str], int, Path], None], settings: object = None
 ) -> list[Path]:
-    """A file for each shard, in order, named after `like`. Those that are missing are made, by all processes in turn.
+    """Return a file for each shard, in order, named after `like`. The processes take turns to write missing ones.
 
     `work` is given a shard, the index of its first text and the file to write. A file's name holds the fingerprint
     of its texts and of `settings`, so that none is taken for another's.

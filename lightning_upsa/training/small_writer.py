@@ -1,4 +1,4 @@
-"""How the small writer learns."""
+"""Train the small writer."""
 
 import logging
 from typing import Any
@@ -24,7 +24,7 @@ Examples = list[list[tuple[str, str]]]
 
 
 class SmallWriterTraining(Seq2Seq):
-    """Its network is the small writer."""
+    """Trains the small writer on pairs of an input and an output."""
 
     def collate(self, rows: dict[str, list[Any]]) -> tuple[Tensor, Tensor]:
         return self.network.pieces(rows["input"]), self.network.pieces(rows["output"])
@@ -35,14 +35,17 @@ class SmallWriterTraining(Seq2Seq):
 
 
 def train_writer(run: Run, stage: Stage, config: Config, section: str, examples: Examples, **summary: Any) -> None:
-    """`section` of the config has its settings, and names its curves."""
+    """Train a small writer on the examples, and finish the stage.
+
+    `section` is the part of the config that has its settings, and names its curves.
+    """
     settings, valid = pinned_section(config, section), held_out(len(examples))
     summary["base"] = identity(settings.model, f"{section}.model")
     with isolate_rng():
         pl.seed_everything(config.seed, verbose=False)
         outputs = (output for own in examples[:50_000] for _, output in own)
         writer = SmallWriter.pretrained(settings.model, f"{section}.model", settings.layers, settings.pieces, outputs)
-        writer.network.encoder.requires_grad_(False)  # and so the embeddings
+        writer.network.encoder.requires_grad_(False)  # this freezes the shared embeddings too
         model = SmallWriterTraining.from_network(writer)
         model.name, splits = section, {}
         for split, wanted in (("train", ~valid), ("valid", valid)):

@@ -36,7 +36,10 @@ WRITER_VALID, CRITIC_VALID = 0.02, 0.1  # the shares of the sources that validat
 def teach_writer(
     run: Run, kind: str, config: Config, schedule: Schedule, lessons: Sequence[Lesson], start: Stage | str
 ) -> Stage:
-    """Return the finished stage. `start` is the writer to go on from, or the name of a pretrained model."""
+    """Train a writer's adapter on the lessons, and return the finished stage.
+
+    `start` is the writer to go on from, or the name of a pretrained model.
+    """
     stage = _stage(run, kind, config, schedule, lessons, start)
     if not stage.done:
         model = _build_module(WriterTraining, Writer, config, "writer", start)
@@ -60,7 +63,10 @@ def teach_critic(
     start: Stage | str,
     frozen: int = 0,
 ) -> Stage:
-    """Return the finished stage. Rule-made `synthetic` lessons are easier than real ones, so none validates."""
+    """Train a critic's adapter on labelled lessons, and return the finished stage.
+
+    The `synthetic` lessons were made by rule and are easier than real ones, so they never validate.
+    """
     stage = _stage(run, kind, config, schedule, [*lessons, *synthetic], start)
     if not stage.done:
         model, valid = (
@@ -89,6 +95,7 @@ def _stage(
 
 
 def _build_module(module: Any, kind: Any, config: Config, section: str, start: Stage | str, frozen: int = 0) -> Any:
+    """Return a `module` that trains a network of class `kind`, new or loaded from `start`."""
     pl.seed_everything(config.seed, verbose=False)
     setting, copy = f"{section}.base", getattr(config, section).base
     base = pin_revision(start if isinstance(start, str) else copy or base_model_name(start), config.revisions)
@@ -108,7 +115,7 @@ def _limit(lesson: Lesson) -> int | None:
 
 
 def validation_mask(lessons: Sequence[Lesson], share: float) -> list[bool]:
-    """Return a mask that goes by the source alone, so that no later round trains on one that validated."""
+    """Return which lessons validate. It goes by a hash of the source, so that no later round trains on one."""
     hashes = [_hash(one.source) / 2**32 for one in lessons]
     if len(set(hashes)) < 2:
         raise UpsaError("one sentence is too little to learn from: give more")

@@ -62,7 +62,7 @@ class ProgressBar(TQDMProgressBar):
 
 
 class Checkpoints(TorchCheckpointIO):
-    """Lightning's own go through the system's temporary folder, and so are not atomic on another disk."""
+    """Writes checkpoints atomically. Lightning's go through the temporary folder, which may be on another disk."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
         torch.save(checkpoint, data := io.BytesIO())
@@ -71,7 +71,7 @@ class Checkpoints(TorchCheckpointIO):
 
 @contextmanager
 def wandb_logger(run: Run, config: Config, job: str, name: str) -> Iterator[WandbLogger | None]:
-    """A W&B run for one stage, grouped with the run directory's other stages."""
+    """Yield the logger of one stage's W&B run, grouped with the run directory's others, or None if none is kept."""
     if config.trainer.wandb == "disabled" or not ranks.leads:
         yield None
         return
@@ -102,7 +102,7 @@ def wandb_logger(run: Run, config: Config, job: str, name: str) -> Iterator[Wand
 
 @contextmanager
 def exit_on_signal(trainer: pl.Trainer) -> Iterator[pl.Trainer]:
-    """Lightning answers SIGTERM with a status of 0, and Ctrl-C with 1."""
+    """Yield the trainer, and make SIGTERM and Ctrl-C end it as they usually do. Lightning exits with 0 and 1."""
     try:
         yield trainer
     except SystemExit as stop:
@@ -115,6 +115,7 @@ def exit_on_signal(trainer: pl.Trainer) -> Iterator[pl.Trainer]:
 
 
 def training_precision(config: Config) -> str:
+    """Return Lightning's name for the precision to train in."""
     return "bf16-mixed" if is_mixed(config.trainer, training=True) else "32-true"
 
 
@@ -158,7 +159,7 @@ def train(
         ranks.wait()
         model.load_state_dict(_weights(stage.path / "best.ckpt"))
         figures = {key: float(value) for key, value in trainer.callback_metrics.items() if "/valid_" in key}
-        if schedule.epochs > 1 or not figures or ranks.count > 1:  # otherwise they are these weights' own, whole
+        if schedule.epochs > 1 or not figures or ranks.count > 1:  # otherwise they already describe these weights
             with exit_on_signal(make_trainer(config)) as validator:
                 figures = dict(validator.validate(model, data, verbose=False)[0])
         if ranks.leads:
@@ -171,12 +172,13 @@ def train(
 def _make_fit_trainer(
     model: Training, stage: Stage, config: Config, logger: Logger | None, log_every: int
 ) -> pl.Trainer:
+    """Return a Trainer that keeps the best and the last checkpoints, and uses all the command's processes."""
     interval = timedelta(seconds=config.trainer.checkpoint_seconds)
     best = ModelCheckpoint(stage.path, "best", monitor=f"{model.name}/valid_loss", enable_version_counter=False)
     latest = ModelCheckpoint(stage.path, "last", train_time_interval=interval, enable_version_counter=False)
     shown, together = config.trainer.progress and ranks.leads, dict[str, Any]()
     if ranks.fabric:
-        strategy = DDPStrategy(find_unused_parameters=True)  # a BERT's pooler may be
+        strategy = DDPStrategy(find_unused_parameters=True)  # a BERT's pooler may be unused
         together = {"strategy": strategy, "devices": ranks.devices, "num_nodes": ranks.nodes}
     return make_trainer(
         config,
@@ -195,7 +197,7 @@ def _make_fit_trainer(
 
 
 def _weights(checkpoint: Path) -> dict[str, Any]:
-    """Only tensors and plain values are unpickled."""
+    """Return a checkpoint's weights. Only tensors and plain values are unpickled."""
     try:
         return torch.load(checkpoint, "cpu", weights_only=True)["state_dict"]
     except Exception:

@@ -33,11 +33,12 @@ SCHEMA = {
 
 
 def best_later(totals: Sequence[float]) -> list[float]:
+    """Return, for each step, the best total from that step to the end."""
     return np.maximum.accumulate(totals[::-1])[::-1].tolist()
 
 
 def write_shard(path: Path, rows: list[dict[str, Any]], terms: Sequence[str], lm: str) -> None:
-    """Besides SCHEMA's columns, a row has `term_NAME` for each term's log score."""
+    """Write rows as a Parquet file. Besides SCHEMA's columns, a row has `term_NAME` for each term's log score."""
     schema = pa.schema(SCHEMA | {f"term_{name}": pa.float32() for name in terms}, metadata={"lm": lm})
     with atomic(path) as scratch:
         pq.write_table(pa.Table.from_pylist(rows, schema), scratch)
@@ -75,6 +76,7 @@ def read_view(shards: Sequence[Path], view: GuideKind, lm: str, cache: Path, cop
 
 
 def _memory_map(shard: Path, lm: str, cache: Path) -> Dataset:
+    """Return a shard as a data set that is mapped from an Arrow copy in `cache`. Refuse another vocabulary's."""
     try:
         owner = (pq.read_schema(shard).metadata or {}).get(b"lm")
     except (OSError, pa.ArrowException):

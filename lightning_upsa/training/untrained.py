@@ -1,4 +1,4 @@
-"""Train a model that a run was found to lack. Run as a module, it does so apart from the program that asked."""
+"""Train a model that a run was found to lack. The Python API runs this module as a subprocess."""
 
 import json
 import logging
@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def train_part(run: Run, config: Config, part: str) -> None:
+    """Train the model that `part` names: a guide, the learned writer, the VAE or the language model."""
     if part in GUIDES:
         log.info("The run has no %s guide yet, so it is trained first.", part)
         train_guide(run, config, part, current_trajectories(run)).make_current()

@@ -1,4 +1,4 @@
-"""How the sentence VAE learns. It starts from the run's language model, so it has only the latent vector to learn."""
+"""Train the sentence VAE. It starts from the run's language model, so it has only the latent vector to learn."""
 
 import logging
 
@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 
 class VaeTraining(Training):
+    """Trains the VAE on its reconstruction loss plus a weighted KL divergence."""
+
     name, network_type = "vae", Vae
     kl_weight = 1.0
 
@@ -35,7 +37,7 @@ class VaeTraining(Training):
         self.valid_loss = MeanMetric()
 
     def loss(self, tokens: Tensor) -> Tensor:
-        """Return the loss for a token."""
+        """Return the mean loss per token."""
         mean, deviation = self.network.posterior(tokens)
         divergence = ((mean**2 + deviation**2 - 1) / 2 - deviation.log()).sum()
         rebuilt = self.network(mean + deviation * torch.randn_like(mean), tokens)
@@ -53,6 +55,7 @@ class VaeTraining(Training):
 
 
 def train_vae(run: Run, config: Config) -> None:
+    """Train the run's VAE, and its language model first, unless they are stored already. Make the VAE current."""
     train_lm(run, run.lm, config)
     stage = stage_for(run, config, "vae")
     if not stage.done:
