@@ -15,7 +15,7 @@ CORPUS_SIGNATURE = "bleu:corpus-bleu4|case:lower|tok:13a|smooth:none"
 
 
 def corpus_bleu(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> Pooled:
-    """BLEU-4 of all outputs together, as CommonGen reports it."""
+    """Return the BLEU-4 of all outputs together, as CommonGen reports it."""
 
     def score(means: np.ndarray) -> np.ndarray:
         precisions = means[..., 2:6] / means[..., 6:].clip(min=1e-9)

@@ -12,12 +12,14 @@ SIGNATURE = "gleu:napoles-2016|case:mixed|tok:none|refs:mean-counts"
 
 
 def gleu(sources: Sequence[str], outputs: Sequence[str], references: Sequence[Sequence[str]]) -> Pooled:
+    """Return the GLEU of all outputs together, from 0 to 100."""
     rows = zip(sources, outputs, references, strict=True)
     counts = [np.mean([_counts(s.split(), o.split(), r.split()) for r in targets], 0) for s, o, targets in rows]
     return Pooled(np.array(counts), _score)
 
 
 def _counts(source: list[str], output: list[str], reference: list[str]) -> list[int]:
+    """Return both lengths, then for each order the output's matches less its uncorrected n-grams, and its total."""
     counts = [len(output), len(reference)]
     for n in range(1, 5):
         new, wanted = ngrams(output, n), ngrams(reference, n)

@@ -11,7 +11,7 @@ SIGNATURE = f"ci:95%-percentile-bootstrap-by-source-{RESAMPLES}"
 def mean_interval(
     values: np.ndarray, clusters: Sequence[Hashable] | None = None, seed: int = 0, resamples: int = RESAMPLES
 ) -> np.ndarray:
-    """The 95% interval of a mean: values (rows,) give (low, high), and (rows, metrics) give (metrics, 2).
+    """Return the 95% interval of a mean: values (rows,) give (low, high), and (rows, metrics) give (metrics, 2).
 
     Rows with the same label in `clusters` are not independent, so they are drawn together.
     """
@@ -19,13 +19,14 @@ def mean_interval(
 
 
 def bounds(samples: np.ndarray) -> np.ndarray:
+    """Return the ends of the samples' central 95%. (samples,) -> (2,), or (samples, metrics) -> (metrics, 2)"""
     return np.percentile(samples, [2.5, 97.5], axis=0).T
 
 
 def resampled_means(
     values: np.ndarray, clusters: Sequence[Hashable] | None, seed: int, resamples: int = RESAMPLES
 ) -> np.ndarray:
-    """(rows, ...) -> (resamples, ...)"""
+    """Return the mean of each bootstrap resample, which draws whole clusters. (rows, ...) -> (resamples, ...)"""
     numbers: dict[Hashable, int] = {}
     labels = range(len(values)) if clusters is None else clusters
     cluster = np.array([numbers.setdefault(label, len(numbers)) for label in labels])

@@ -32,6 +32,7 @@ class EntailmentJudge:
         self.verdicts: dict[Pair, str] = {}  # a baseline comes back for each system that is compared with it
 
     def __call__(self, pairs: Sequence[Pair]) -> list[str]:
+        """Return "entailment", "neutral" or "contradiction" for each pair."""
         from tqdm import tqdm
 
         from lightning_upsa.models.devices import has_bfloat16
@@ -58,7 +59,7 @@ class EntailmentJudge:
             return self.model(**batch).logits.float()
 
     def _length(self, pair: Pair) -> int:
-        """The pair's tokens. Too many is an error, since a verdict on part of a text would mislead."""
+        """Return the pair's number of tokens. Too many is an error, since a verdict on part of a text would mislead."""
         length = len(self.tokenizer([pair], verbose=False)["input_ids"][0])
         limit = self.model.config.max_position_embeddings
         if length > limit:
@@ -78,7 +79,7 @@ def load_judge(config: TrainerConfig, name: str = MODEL) -> Judge:
 
 
 def score_meaning(sources: Sequence[str], outputs: Sequence[str], judge: Judge) -> dict[str, np.ndarray]:
-    """Per row, 0 or 100: `meaning_kept` is entailment both ways, `contradicted` is contradiction either way."""
+    """Return 0 or 100 a row: `meaning_kept` is entailment both ways, `contradicted` is contradiction either way."""
     forward = list(zip(sources, outputs, strict=True))
     backward = [(output, source) for source, output in forward]
     asked = list(dict.fromkeys(pair for pair in forward + backward if pair[0] != pair[1]))
@@ -92,7 +93,7 @@ def score_meaning(sources: Sequence[str], outputs: Sequence[str], judge: Judge) 
 
 
 def score_entailed(sources: Sequence[str], outputs: Sequence[str], judge: Judge) -> dict[str, np.ndarray]:
-    """Per row, 0 or 100: whether the input entails the output, which may say less."""
+    """Return 100 for each row whose input entails its output, which may say less, and 0 for any other."""
     pairs = list(zip(sources, outputs, strict=True))
     asked = [pair for pair in pairs if pair[0] != pair[1]]
     verdicts = dict(zip(asked, judge(asked), strict=True)) if asked else {}

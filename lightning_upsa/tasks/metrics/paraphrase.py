@@ -12,7 +12,7 @@ from lightning_upsa.text.tokens import is_unchanged
 def score_rows(
     sources: Sequence[str], outputs: Sequence[str], references: Sequence[Sequence[str]]
 ) -> dict[str, np.ndarray]:
-    """One value a row for each metric, on a scale of 100."""
+    """Return each metric's value for each row, on a scale of 100."""
     pairs = list(zip(sources, outputs, strict=True))
     bleu = np.array([sentence_bleu(output, targets) for output, targets in zip(outputs, references, strict=True)])
     self_bleu = np.array([sentence_bleu(output, [source]) for source, output in pairs])

@@ -12,7 +12,7 @@ MODEL = "HuggingFaceTB/SmolLM2-135M"
 
 
 def perplexity(texts: Sequence[str]) -> Pooled:
-    """For a piece, with the line break that ends each text."""
+    """Return the perplexity per subword of all texts together, counting the line break that ends each."""
     scorer = _scorer(MODEL)
     lines = [line[: scorer.limit] for line in scorer.pieces(texts)]
     readings = scorer.reader.read(lines, [None] * len(lines), keep=False)

@@ -8,6 +8,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Pooled:
+    """A corpus-level metric, kept as each row's counts and a function of their mean, so that it can be resampled."""
+
     counts: np.ndarray  # (rows, K)
     score: Callable[[np.ndarray], np.ndarray]  # from the rows' mean counts, (..., K) -> (...)
 

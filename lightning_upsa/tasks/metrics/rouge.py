@@ -15,7 +15,7 @@ _WORD = re.compile(r"[a-z0-9]+")
 def rouge(
     outputs: Sequence[str], references: Sequence[Sequence[str]], kind: str = "recall", keys: tuple[str, ...] = _KEYS
 ) -> dict[str, np.ndarray]:
-    """Each row's scores, from 0 to 100. Of several references, the one with the best F1 counts."""
+    """Return each row's scores, from 0 to 100. Of several references, the one with the best F1 counts."""
     # Imported here because they take seconds, and BLEU alone needs neither.
     from nltk.stem.porter import PorterStemmer
     from torchmetrics.functional.text import rouge_score

@@ -13,15 +13,17 @@ _TOKENIZE = Tokenizer13a()
 
 
 def ngrams(words: Sequence[str], n: int) -> Counter[tuple[str, ...]]:
+    """Return the count of each n-gram of the words."""
     return Counter(tuple(words[at : at + n]) for at in range(len(words) + 1 - n))
 
 
 def sari(sources: Sequence[str], outputs: Sequence[str], references: Sequence[Sequence[str]]) -> Pooled:
+    """Return the SARI of all outputs together, from 0 to 100."""
     return Pooled(np.array([*map(_counts, sources, outputs, references)], float), _score)
 
 
 def _counts(source: str, output: str, references: Sequence[str]) -> list[int]:
-    """For each order and operation: how many n-grams are right, how many the output has, and how many are wanted."""
+    """Return, for each order and operation, how many n-grams are right, are in the output, and are wanted."""
     texts, counts = [_TOKENIZE(text.lower()).split() for text in (source, output, *references)], []
     for n in range(1, 5):
         old, new = (Counter({g: k * len(references) for g, k in ngrams(words, n).items()}) for words in texts[:2])

@@ -1,4 +1,4 @@
-"""One process for each core. A search is many small operations, so threads leave most cores waiting for Python."""
+"""Search in one process for each core. A search is many small operations, so threads mostly wait for Python."""
 
 import multiprocessing
 import signal
@@ -19,11 +19,15 @@ Fill = Callable[[Sequence[Pool]], None]
 
 
 def processes() -> int:
+    """Return how many processes may share a batch: torch's thread count on Linux, and 1 elsewhere."""
     return torch.get_num_threads() if sys.platform == "linux" else 1
 
 
 def fill_in_parallel(fill: Fill, pools: Sequence[Pool]) -> None:
-    """Forked processes share the loaded models. No result depends on its batch, so none depends on this."""
+    """Call `fill` on the pools, shared among forked processes if there are enough pools.
+
+    The processes share the loaded models. No result depends on its batch, so none depends on how they are shared.
+    """
     if (count := processes()) == 1 or len(pools) < MIN_SENTENCES * count:
         return fill(pools)
     context, pipes = multiprocessing.get_context("fork"), []

@@ -1,4 +1,4 @@
-"""The prose of a document is rewritten block by block, and all else stays byte for byte."""
+"""Rewrite the prose of a document block by block, and keep all else byte for byte."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -52,7 +52,7 @@ class Prose:
         return ((p.start(0), r.skipped) for p, r in zip(self.passages, results, strict=True) if r.skipped)
 
     def splice(self, results: Sequence[Result]) -> Result:
-        """Return the whole document, with the result for each of its `texts`."""
+        """Return the whole document, with each of its `texts` replaced by its result where the markup allows."""
         text, wanted, refused = self.document.text, dict[tuple[Correction, ...], str](), list[int]()
         for passage, corrections, proposer in self._changes(results):
             placed = [passage.to_document_edit(correction) for correction in corrections] if corrections else [None]
@@ -91,6 +91,7 @@ class Prose:
                 yield passage, corrections, result.edits[0].proposer if result.edits else "input"
 
     def _corrections(self, results: Sequence[Result]) -> Iterator[tuple[Passage, list[Edit]]]:
+        """Yield each passage with those of its corrections that suit its place in the document."""
         opens, done = True, 0  # a cue, or the text after a formula or a footnote, may go on with a sentence
         for passage, result in zip(self.passages, results, strict=True):
             ended, before = bool(_ENDED.match(passage.text)), self.document.text[done : passage.start(0)]

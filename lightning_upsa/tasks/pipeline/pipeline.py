@@ -31,19 +31,21 @@ log = logging.getLogger(__name__)
 TYPICAL_WORDS = 16  # a batch of longer sentences holds fewer, so that its memory stays bounded
 LIGHT_WORDS = 48  # the same for pruned word edits on an LSTM, where each further batch costs more than its padding
 CHAIN_BYTES = 8e6  # an estimate for exact search: a thousand words of candidates, at 8 kB each
-# Sections that have no say in what a search gives, or whose say is in the models' own ids
+# Config sections that do not affect a search's results, or whose effect the models' own ids already cover
 UNFINGERPRINTED = {"allow", "collect", "guide", "lm", "models", "regressor", "rounds", "seq2seq", "trainer", "vectors"}
 UNFINGERPRINTED |= {"distill", "learn", "learned", "vae"}
 
 Driver = Callable[[list[list[Pool]]], object]
-"""Has `fill` called on each batch."""
+"""A function that sees to it that `fill` is called on each batch."""
 
 
 class Pipeline:
-    forks = False  # a command allows it, since it owns its process
+    """Rewrites texts by one recipe, from splitting them into sentences to restoring their layout."""
+
+    forks = False  # whether it may fork workers. A command allows that, since it owns its process.
 
     def __init__(self, models: Models, n: int = 1, recipe: Recipe | None = None) -> None:
-        """It gives up to `n` results for each text, by the config's recipe unless it is given another."""
+        """Prepare to give up to `n` results for each text, by `recipe` or else by the config's."""
         self.models, self.config, self.n = models, models.config, n
         self.recipe = recipe or self.config.task_class(models, n).recipe()
         self.words = WordSearch(self.recipe.search, lambda: models.vocabulary, self.config, models.device)
@@ -52,7 +54,7 @@ class Pipeline:
 
     @property
     def inputs(self) -> dict[str, Any]:
-        """All that decides its results."""
+        """Return all that decides its results, for a stage's fingerprint."""
         settings = self.config.model_dump(exclude=UNFINGERPRINTED)
         settings["endpoint"] = self.config.endpoint.url and [
             fingerprint(self.config.endpoint.url),  # it may hold a secret
@@ -62,20 +64,25 @@ class Pipeline:
         return settings | self.models.parts | {"code": fingerprint([code_version(), module_sources(self.config.code)])}
 
     def rewrite(self, texts: Sequence[str]) -> list[list[Result]]:
+        """Return up to `n` results for each text, best first."""
         pieces = [*map(self.split, texts)]
         return self.results(texts, pieces, self.pools([piece.text for own in pieces for piece in own]))
 
     def outputs(self, texts: Sequence[str]) -> list[str]:
-        """The best result for each text."""
+        """Return the best result for each text."""
         return [found[0] for found in self.rewrite(texts)]
 
     def split(self, text: str) -> list[Piece]:
+        """Return the pieces of a text that are searched one by one, which are usually its sentences."""
         if regex.search(r"\p{Cs}", text):
             raise UpsaError(f"{text[:40]!a} holds bytes that are not UTF-8: convert the text, or give it in a file")
         return split(text, term_patterns(self.config.keep), self.config.search.by_sentence)
 
     def pools(self, sentences: Sequence[str], drive: Driver | None = None) -> dict[str, Pool]:
-        """Each sentence once. One with no words, or too many, gets no hypotheses."""
+        """Search each distinct sentence, and return its pool of hypotheses.
+
+        A sentence with no words, or too many, gets no hypotheses. `drive` takes over the loop over the batches.
+        """
         pools = {sentence: Pool(sentence, Hypothesis(sentence, "input")) for sentence in sentences}
         batches = list(self._batches(list(pools.values())))
         if drive and batches:
@@ -86,6 +93,7 @@ class Pipeline:
         return pools
 
     def fill(self, pools: Sequence[Pool]) -> None:
+        """Add every proposer's hypotheses to a batch of pools."""
         fill_in_parallel(self._fill, pools) if self._processes > 1 else self._fill(pools)
 
     @property
@@ -94,6 +102,7 @@ class Pipeline:
 
     @torch.inference_mode()
     def _fill(self, pools: Sequence[Pool]) -> None:
+        """Fill the pools in this process, and halve the batch whenever memory runs out."""
         while part := pools[: self.most]:
             try:
                 for group in self.recipe.groups(part):
@@ -117,6 +126,7 @@ class Pipeline:
     def results(
         self, texts: Sequence[str], pieces: Sequence[Sequence[Piece]], pools: dict[str, Pool]
     ) -> list[list[Result]]:
+        """Return each text's results, put together from the pools of its pieces."""
         chosen = {sentence: self.select(pool) for sentence, pool in pools.items()}
         # A correction's least confidence holds for each of its edits.
         least = (not self.config.task_class.corrects and self.config.critic.min_confidence) or 0
@@ -130,6 +140,7 @@ class Pipeline:
         ]
 
     def select(self, pool: Pool) -> list[Choice]:
+        """Return a pool's best `n` distinct hypotheses, or its input if there are none."""
         same, found = self.recipe.search.style.same, list[Hypothesis]()
         for one in self.recipe.select(pool):
             if len(found) < self.n and not any(same(other.text, one.text) for other in found):
@@ -143,7 +154,7 @@ class Pipeline:
         return [Choice(one, True, rivals, pool.skipped) for one in found] or [unchanged]
 
     def admit(self, offers: Offers) -> None:
-        """Constrain and rescore what is new."""
+        """Add each new offer to its pool: with a refusal if it breaks a constraint, and otherwise rescored."""
         recipe, new = self.recipe, {}
         for pool, one in offers:
             known = (pool.source, one.text) in new or any(other.text == one.text for other in pool.hypotheses)
@@ -157,6 +168,7 @@ class Pipeline:
             pool.hypotheses.append(scored)
 
     def _batches(self, pools: list[Pool]) -> Iterator[list[Pool]]:
+        """Yield the pools in batches of similar length, and mark those that are too long as skipped."""
         limits, style = self.config.data, self.recipe.search.style
         if most := self.recipe.max_words:
             limits = limits.model_copy(update={"max_words": most, "max_characters": 12 * most})

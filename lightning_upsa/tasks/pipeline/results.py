@@ -1,4 +1,4 @@
-"""What a user gets back: whole texts, in their own layout."""
+"""The results that a user gets, and how searched sentences are put back into their text's layout."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,13 +16,15 @@ _BLANK = regex.compile(r"\n[ \t>]*\r?(?=\n)")
 
 
 class Rival(NamedTuple):
+    """A candidate that was turned down."""
+
     text: str
     proposer: str
     reason: str  # why it is not the result
 
 
 class Edit(NamedTuple):
-    """`old` stands in the input from `start` to `stop`, and `new` in the output from `new_start` to `new_stop`."""
+    """One change, from `old` at `start:stop` in the input to `new` at `new_start:new_stop` in the output."""
 
     start: int
     stop: int
@@ -31,8 +33,8 @@ class Edit(NamedTuple):
     old: str
     new: str
     proposer: str
-    type: str | None = None  # of mistake, in a correction
-    confidence: float | None = None  # that the correction is needed
+    type: str | None = None  # the kind of mistake, in a correction
+    confidence: float | None = None  # the chance that the correction is needed
 
 
 class Result(str):
@@ -89,7 +91,7 @@ def restore_layout(
 
 
 def _revert_least_confident(pieces: Sequence[Piece], choices: list[Choice], least: float) -> list[Choice]:
-    """The weakest sentences stay as they were, so that the whole has the `least` confidence."""
+    """Return the choices with the least confident undone, so that their joint confidence reaches `least`."""
     chances, whole = [choice.hypothesis.confidence or 1 for choice in choices], 1.0
     for at in sorted(range(len(choices)), key=lambda at: -chances[at]):
         if (whole := whole * chances[at]) < least:
@@ -98,6 +100,7 @@ def _revert_least_confident(pieces: Sequence[Piece], choices: list[Choice], leas
 
 
 def _join_sentences(text: str, pieces: Sequence[Piece], choices: Sequence[Choice], method: str) -> Result:
+    """Return the text with each piece replaced by its choice, and with their edits and scores combined."""
     whole, at, growth, edits = [], 0, 0, list[Edit]()
     parts = [choice.hypothesis for choice in choices]
     for piece, part in zip(pieces, parts, strict=True):
@@ -149,7 +152,7 @@ def _shift_edit(edit: Edit, old: int, new: int) -> Edit:
 
 
 def by_line(text: str, results: Sequence[Result]) -> Iterator[list[Result]]:
-    """The results for each line of a text. They have its line breaks, since they are in its layout."""
+    """Yield the results for each line of a text. They have its line breaks, since they are in its layout."""
     starts = [0] * (1 + len(results))
     for lines in zip(*(whole.split("\n") for whole in (text, *results)), strict=True):
         yield [_line(lines[0], lines[at], of, starts[0], starts[at]) for at, of in enumerate(results, 1)]
@@ -157,6 +160,8 @@ def by_line(text: str, results: Sequence[Result]) -> Iterator[list[Result]]:
 
 
 def _line(old: str, new: str, of: Result, start: int, new_start: int) -> Result:
+    """Return one line of the result `of`. The line begins at `start` in the input, and `new_start` in the output."""
+
     def typed(edit: Edit) -> Edit:
         whole = min(of.edits, key=lambda one: max(one.start - start - edit.start, start + edit.start - one.stop, 0))
         return edit._replace(type=whole.type, confidence=whole.confidence)

@@ -1,4 +1,4 @@
-"""A user's own terms and edits, and a guide, applied to whole candidates, whoever proposed them."""
+"""Apply a user's own terms and edits, and a guide, to whole candidates from any proposer."""
 
 from dataclasses import replace
 
@@ -18,11 +18,11 @@ from lightning_upsa.states.sources import Sources
 from lightning_upsa.states.states import States
 from lightning_upsa.text.tokens import tokenize
 
-OFFERED = 4  # of a user's edit's rewrites, since the critic reads each
+OFFERED = 4  # the most rewrites that a user's edit may offer, since the critic reads each
 
 
 class PrecomputedScores(Term):
-    """The scores that the candidates already have: the critic's, with the task's bonus."""
+    """A term that returns the scores that the candidates already have: the critic's, with the task's bonus."""
 
     scores: Tensor
 
@@ -31,6 +31,8 @@ class PrecomputedScores(Term):
 
 
 class Steering:
+    """Rescores hypotheses with the user's terms and the guide, and offers the user's edits as `proposers`."""
+
     def __init__(self, models: Models) -> None:
         self.models, self.given, config = models, PrecomputedScores(), models.config
         terms = {"critic": (self.given, 1.0)} | instantiate(config.objective.extra, Term, models)
