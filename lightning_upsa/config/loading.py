@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from lightning_upsa.config.limits import DEEPEST, TOO_DEEP
 from lightning_upsa.config.methods import TASK_METHODS, WRITER
+from lightning_upsa.config.retired import advice_on_retired
 from lightning_upsa.config.schema import Config
 from lightning_upsa.config.search import LSTM
 from lightning_upsa.config.tasks import built_in_tasks
@@ -29,8 +30,8 @@ ANY_TASK = {"method": WRITER, "search.by_sentence": True, "search.result": "best
 """What a task with no shipped config starts from."""
 
 _ADVICE = {  # for the mistakes that a nearest key or a list of values would not mend
-    "recipe": "name a method, or your function, under `method`, and a task under `task`",
     "effort": "give quick, standard, best or distilled. To do without the writer, set method=word-search",
+    "search.rule": "give annealing, hill-climbing, sampling or tree. To search a VAE's vector, set method=latent",
 }
 
 
@@ -126,7 +127,7 @@ def _merge_and_validate(layers: Iterable[Mapping[str, Any]], case: str) -> Confi
     try:
         return Config.model_validate(settings)
     except ValidationError as error:
-        raise UpsaError(_explain(error.errors()[0])) from None
+        raise UpsaError(advice_on_retired(flatten_settings(settings)) or _explain(error.errors()[0])) from None
 
 
 def assignments(pairs: Iterable[str]) -> dict[str, Any]:
@@ -213,6 +214,8 @@ def _merge(settings: dict[str, Any], layer: Mapping[str, Any], depth: int = 1) -
     """Merge a layer into `settings` in place, expanding its dotted keys."""
     if depth > DEEPEST:  # each dot in a key is a level
         raise UpsaError(f"a config key {TOO_DEEP}")
+    if depth == 1 and "recipe" in layer:
+        layer = _task_and_method(str(layer["recipe"])) | {key: layer[key] for key in layer if key != "recipe"}
     for dotted, value in layer.items():
         key, _, rest = str(dotted).partition(".")
         if rest:
@@ -223,6 +226,11 @@ def _merge(settings: dict[str, Any], layer: Mapping[str, Any], depth: int = 1) -
             _merge(settings[key], value, depth + 1)
         else:
             settings[key] = value
+
+
+def _task_and_method(recipe: str) -> dict[str, Any]:
+    """Return the settings that a layer's `recipe` stands for: a user's function, a method, or a task by its default."""
+    return {"task": recipe, "method": WRITER} if recipe in built_in_tasks() else {"method": recipe}
 
 
 def _explain(problem: Mapping[str, Any]) -> str:

@@ -5,25 +5,7 @@ from typing import Any
 
 from lightning_upsa.config.loading import CASES, flatten_settings
 from lightning_upsa.config.methods import WORD_SEARCH, WRITER
-
-GONE = {  # the settings of parts that no longer exist
-    *(f"paraphrase.{key}" for key in ("grammar", "phrases", "phrase_slack", "synonyms", "synonym_slack")),
-    *("paraphrase.loose", "paraphrase.loose_slack", "paraphrase.borrowed", "distill.layers", "distill.pieces"),
-    *("critic.entailment", "critic.similarity", "critic.fluency"),
-}
-CONSTANTS = flatten_settings(  # settings that became constants. Another value is kept, so that the run warns of it.
-    {
-        "paraphrase": {"agreement": 1, "neighbours": 24, "neighbour_starts": True, "loss_share": 0.25, "slack": 1.5},
-        "simplify": {"ease": 1, "entities": 1, "brevity": 0.25, "least_words": 6, "least_share": 0.5}
-        | {"least_cosine": 0.7, "extract": 5, "reorder": 1, "split": 0.8, "substitute": 0.6},
-        "correct": {"spelling": 3.5, "inflection": 3.5, "confusion": 5, "omission": 3, "extra": 7},
-        "consensus": {"samples": 12, "temperature": 0.8, "neighbours": 32, "variety": 0.1},
-        "mining": {"partners": 4, "least_cosine": 0.75, "least_sentences": 3},
-        "rounds": {"epochs": 2, "learning_rate_share": 0.2, "chains": 4},
-        "tree": {"widening": 0.6, "exploration": 0.05},
-        "latent": {"stride": 0.5},
-    }
-)
+from lightning_upsa.config.retired import CONSTANTS, GONE
 
 
 def settings(stored: Mapping[str, Any]) -> Mapping[str, Any]:
