@@ -20,9 +20,10 @@ LAYERS = {"t5": ["q", "v", "o", "wo"]}
 
 
 class Adapted(Stored):
-    """Its state holds only what is learned. With a `rank` of 0 it is the pretrained model alone.
+    """A pretrained model with a LoRA adapter, whose state dict holds only the learned weights.
 
-    The first `frozen` layers get no adapter, so training need not pass gradients back through them.
+    With a `rank` of 0 it is the pretrained model alone. The first `frozen` layers get no adapter, so training need not
+    pass gradients back through them.
     """
 
     KIND: str  # the base's Auto class
@@ -42,14 +43,17 @@ class Adapted(Stored):
             self.network = get_peft_model(self.network, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=layers))
 
     def state_dict(self, *_: Any, **__: Any) -> dict[str, Tensor]:  # type: ignore[override]
+        """Return the adapter's weights and this module's own, without the base model's."""
         named = (*self.named_parameters(), *self.named_buffers(recurse=False))
         return {name: one.detach() for name, one in named if "lora_" in name or not name.startswith("network.")}
 
     def load_state_dict(self, state: Mapping[str, Any], *_: Any, **__: Any) -> Any:  # type: ignore[override]
-        for name, own in self.state_dict().items():
-            own.copy_(state[name])
+        """Copy the learned weights from `state`, and leave the base model's as they are."""
+        for name, weight in self.state_dict().items():
+            weight.copy_(state[name])
 
     def save(self, folder: Path) -> None:
+        """Write the constructor's arguments, and the learned weights in 16 bits, to `folder`."""
         write_json(folder / "model.json", self.arguments)
         write_bytes(folder / "model.safetensors", save({name: one.half() for name, one in self.state_dict().items()}))
 
@@ -70,7 +74,7 @@ class Adapted(Stored):
         return model.eval()
 
     def merge_adapter(self) -> Self:
-        """Return itself, frozen, with the adapter added to the base's weights."""
+        """Add the adapter to the base model's weights, and return this model, frozen."""
         if self.arguments["rank"]:
             with warnings.catch_warnings(action="ignore"):  # that a T5's embeddings are not tied, which they never were
                 self.network = self.network.merge_and_unload()

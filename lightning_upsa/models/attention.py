@@ -7,9 +7,10 @@ from torch import Tensor, nn
 
 
 class NearAttention(nn.Module):
-    """Projecting all 512 distances in every pass would be half of the model's work on sentences.
+    """DeBERTa's self-attention, projecting only the relative positions that the batch can contain.
 
-    It takes over a layer's projections under their own names, so that adapters fit either.
+    Projecting all 512 in every pass would be half of the model's work on sentences. It takes over a layer's projections
+    under their own names, so that an adapter fits either implementation.
     """
 
     def __init__(self, layer: Any, heads: int) -> None:
@@ -40,12 +41,12 @@ class NearAttention(nn.Module):
         return attended.transpose(1, 2).flatten(2), None
 
     def _by_head(self, states: Tensor) -> Tensor:
-        """(B, L, H) -> (B, heads, L, H / heads)"""
+        """Split the last dimension into heads. (B, L, H) -> (B, heads, L, H / heads)"""
         return states.unflatten(-1, (self.heads, -1)).transpose(1, 2).contiguous()
 
 
 def use_near_attention(network: Any) -> None:
-    """Put it in the place of each attention layer of a model that is built as DeBERTa v3 is. Leave any other."""
+    """Replace each attention layer with `NearAttention`, if the model is built like DeBERTa v3."""
     config = network.config
     shares_keys = config.model_type == "deberta-v2" and getattr(config, "share_att_key", False)
     if shares_keys and config.relative_attention and set(config.pos_att_type or ()) == {"c2p", "p2c"}:

@@ -10,7 +10,10 @@ EXTRA_WORDS = 8  # how much longer than its input an output may be
 
 
 def beam_search(model: WordTransformer, source: Tensor, width: int) -> tuple[Tensor, Tensor]:
-    """Each input's likeliest outputs, best first, and their log probabilities. (B, S) -> (B, width, L), (B, width)"""
+    """Return each input's likeliest outputs, best first, and their log probabilities.
+
+    (B, S) -> (B, width, L), (B, width)
+    """
     size = len(source)
     limit = ((source != PAD).sum(1) + EXTRA_WORDS).repeat_interleave(width)
     ended, memory = (part.repeat_interleave(width, 0) for part in model.encode(source))
@@ -18,7 +21,7 @@ def beam_search(model: WordTransformer, source: Tensor, width: int) -> tuple[Ten
     scores = memory.new_full((size, width), -torch.inf)
     scores[:, 0] = 0
     while not done.all():
-        # A finished beam has one way on: padding, at no cost.
+        # A finished beam has one continuation: padding, at no cost.
         words, gains = tokens.new_full((len(done), width), PAD), scores.new_full((len(done), width), -torch.inf)
         gains[:, 0], live = 0, ~done
         options, chances = model.next_words(ended[live], memory[live], tokens[live])

@@ -1,4 +1,4 @@
-"""A causal language model that reads on from a cached prefix, so that an edit pays only for what follows it."""
+"""A causal language model with a prefix cache, so that an edit costs only the pieces that follow it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ from lightning_upsa.text.tokens import shared_prefix
 
 @dataclass(frozen=True)
 class Reading:
+    """The result of running the model over one line of subword pieces."""
+
     pieces: Sequence[int]  # P + 1, of which the first is given and not predicted
     scores: Tensor  # (P,)
     hidden: Tensor | None = None  # (P, H): what each prediction was made from
@@ -23,6 +25,8 @@ class Reading:
 
 
 class Reader(nn.Module):
+    """Scores lines with a causal language model, reusing the keys and values of prefixes that it has read."""
+
     def __init__(self, model: Any, tokenizer: Any) -> None:
         super().__init__()
         self.tokenizer = tokenizer
@@ -32,7 +36,10 @@ class Reader(nn.Module):
         self.scale, self.cap = self._scale_and_cap()
 
     def read(self, lines: Sequence[Sequence[int]], earlier: Sequence[Reading | None], keep: bool) -> list[Reading]:
-        """Read each line on from where it leaves its `earlier` one. With `keep`, the results can be read on from."""
+        """Return each line's reading, computing only what follows the prefix that it shares with its `earlier` one.
+
+        With `keep`, the results hold their hidden states, keys and values, so they can serve as `earlier` in turn.
+        """
         starts = [
             min(shared_prefix(line, known.pieces), len(line) - 1) - 1 if known and known.memory is not None else 0
             for line, known in zip(lines, earlier, strict=True)
@@ -44,7 +51,10 @@ class Reader(nn.Module):
         return [found[index] for index in range(len(lines))]
 
     def log_odds(self, hidden: Tensor, pairs: Tensor) -> Tensor:
-        """Of each pair's first piece against its second, with no pass of the model. (N, H), (N, 2) -> (N,)"""
+        """Return the log odds of each pair's first piece against its second, using only the output layer.
+
+        (N, H), (N, 2) -> (N,)
+        """
         head = self.model.get_output_embeddings()
         weights, centre = head.weight[pairs], getattr(head, "centre", torch.zeros(()))
         second = (hidden * (weights[:, 1].float() + centre)).sum(1)
@@ -55,7 +65,10 @@ class Reader(nn.Module):
         return logits[:, 0] - logits[:, 1]
 
     def _pass(self, jobs: list[tuple[Sequence[int], int, Any]], keep: bool) -> list[Reading]:
-        """Prefixes are padded on the left and the rest on the right, so that no gap falls inside a line."""
+        """Return the readings of one batch. A job is a line, the length of its cached prefix, and that reading.
+
+        Prefixes are padded on the left and the rest on the right, so that no gap falls inside a line.
+        """
         device = self.model.device
         pieces = pad([line[start:] for line, start, _ in jobs], -1).to(device)
         real, starts = pieces[:, 1:] >= 0, torch.tensor([start for _, start, _ in jobs], device=device)[:, None]
@@ -90,7 +103,10 @@ class Reader(nn.Module):
 
     @torch.inference_mode()
     def _scale_and_cap(self) -> tuple[float, float]:
-        """What the model does after its output layer. Configs name it in many ways, so a tiny and a huge logit ask."""
+        """Return the scale and the soft cap that the model applies after its output layer.
+
+        Configs name them in many ways, so they are measured with one tiny and one huge logit.
+        """
         asked = torch.tensor([[2.0**-10], [2.0**30]], device=self.model.device)
         with self.model.get_output_embeddings().register_forward_hook(lambda _, __, logits: logits * 0 + asked):
             logits = self.model(input_ids=torch.tensor([[1, 2]], device=asked.device), use_cache=False).logits
@@ -99,7 +115,10 @@ class Reader(nn.Module):
 
     @torch.inference_mode()
     def _cache_is_exact(self) -> bool:
-        """Recurrent and windowed models keep something other than every key and value. They read from the start."""
+        """Return whether reading from a cached prefix gives the same scores as reading from the start.
+
+        Recurrent and sliding-window models do not keep every key and value, so they always read from the start.
+        """
         if getattr(self.model.config, "sliding_window", None):
             return False
         lines = [[1, 2, 3, 4, 5, 6], [1, 2, 7, 8], [1, 2, 3, 4, 9]]
@@ -112,6 +131,7 @@ class Reader(nn.Module):
 
 
 def _cache(prefixes: list[Tensor | None]) -> Any:
+    """Return a transformers cache of the prefixes' keys and values, padded on the left."""
     from transformers import DynamicCache
 
     empty = next(prefix for prefix in prefixes if prefix is not None)[:0]

@@ -1,4 +1,4 @@
-"""A guide from a Lightning checkpoint. Only tensors and plain values are unpickled, and Lightning is not needed."""
+"""Load a guide from a Lightning checkpoint, without Lightning. Only tensors and plain values are unpickled."""
 
 import hashlib
 import pkgutil
@@ -28,6 +28,8 @@ class Description(TypedDict):
 
 
 class CheckpointGuide(NamedTuple):
+    """A guide's model as loaded from a checkpoint. `id` is a hash of the file."""
+
     kind: GuideKind
     id: str
     model: Any
@@ -60,6 +62,7 @@ def load_guide(path: Path, allowed: Container[str]) -> CheckpointGuide:
 
 
 def _subclass(path: Path, name: str, allowed: Container[str]) -> Any:
+    """Return the class with the import path `name`, if the user has allowed it."""
     if name not in allowed:
         raise UpsaError(f"{path} scores with the code of {name}: if you trust it, add --set 'allow=[{name}]'")
     try:

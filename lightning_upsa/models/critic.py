@@ -16,18 +16,24 @@ from lightning_upsa.states.sources import pad
 
 TASKS: tuple[TaughtTask, ...] = get_args(TaughtTask)
 LONGEST = 1536  # pieces in a pair: enough for any that our writers can read and write
-DEEP_MARKS = 10  # a layer's input is about so much larger than an embedding
-_MARKS: ContextVar[Tensor] = ContextVar("marks")  # of the batch in hand, since threads share a model
+DEEP_MARKS = 10  # a layer's input is about this many times larger than an embedding
+_MARKS: ContextVar[Tensor] = ContextVar("marks")  # the current batch's, kept here since threads share a model
 
 
 class Pair(NamedTuple):
+    """One input to the critic: a task, a source text and a candidate output."""
+
     task: TaughtTask
     source: str
     output: str
 
 
 class Critic(Adapted):
-    """It starts as an entailment model. Each piece is also told its task, its side and whether the other has it."""
+    """An entailment model, adapted to predict whether a reader accepts an output.
+
+    Each piece gets learned embeddings, the `marks`, for its task, for its side of the pair, and for whether the other
+    side has the same piece.
+    """
 
     KIND = "AutoModelForSequenceClassification"
     calibration: Tensor  # (tasks, 2): the slope and the intercept of the log odds
@@ -66,10 +72,11 @@ class Critic(Adapted):
             vectors = vectors + marks
         logits = self.network(inputs_embeds=vectors, attention_mask=(pieces >= 0).long()).logits.float()
         others = [at for at in range(logits.shape[1]) if at != self.entailment]
-        # An entailment model is far surer than a reader, and would spend its first lessons on that.
+        # An entailment model is far surer than a reader, and would spend its first steps unlearning that.
         return (logits[:, self.entailment] - logits[:, others].logsumexp(1)) / 2
 
     def calibrate(self, log_odds: Tensor, tasks: Tensor) -> Tensor:
+        """Return the log odds after each task's linear calibration. (N,), (N,) -> (N,)"""
         return log_odds * self.calibration[tasks, 0] + self.calibration[tasks, 1]
 
     def lengths(self, pairs: Sequence[Pair]) -> list[int]:
@@ -77,7 +84,7 @@ class Critic(Adapted):
         return [*map(len, self.tokenizer([one[1:] for one in pairs], verbose=False)["input_ids"])] if pairs else []
 
     def chances(self, pairs: Sequence[Pair]) -> list[float]:
-        """Return the chance that a reader accepts each. One that is too long to read has none."""
+        """Return the probability that a reader accepts each pair, or 0 for a pair that is too long to read."""
         lengths, found = self.lengths(pairs), torch.zeros(len(pairs))
         readable = [row for row, length in enumerate(lengths) if length <= LONGEST]
         for places in by_length([lengths[row] for row in readable], self.network):

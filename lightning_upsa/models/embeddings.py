@@ -26,24 +26,27 @@ class WordVectors(nn.Module):
         self.register_buffer("rarity", RARITY / (RARITY + counts / counts.sum()))
 
     def forward(self, tokens: Tensor, idf: bool = False) -> Tensor:
-        """(...) -> (..., D)"""
+        """Return each token's vector, scaled by its rarity if `idf` is set. (...) -> (..., D)"""
         vectors = embedding(self._mask_unknown(tokens), self.table)
         return vectors.mul_(self.sizes(tokens, idf)[..., None]) if idf else vectors
 
     def sizes(self, tokens: Tensor, idf: bool) -> Tensor:
-        """The length of each token's vector."""
+        """Return the norm of each token's vector."""
         tokens = self._mask_unknown(tokens)
         return self.rarity[tokens] * self.present[tokens] if idf else self.present[tokens]
 
     def sums(self, tokens: Tensor, idf: bool) -> Tensor:
-        """(R, L) -> (R, D)"""
+        """Return the sum of each row's vectors. (R, L) -> (R, D)"""
         weights = self.sizes(tokens, idf)
         return embedding_bag(
             self._mask_unknown(tokens), self.table, mode="sum", per_sample_weights=weights, padding_idx=PAD
         )
 
     def dots(self, tokens: Tensor, directions: Tensor, counts: Tensor, loops: Any) -> Tensor:
-        """Of unit vectors. Only each row's first `counts` directions matter. (R, N), (R, K, D), (R,) -> (R, N, K)"""
+        """Return the dot products of the tokens' unit vectors with their row's directions.
+
+        Only each row's first `counts` directions matter. (R, N), (R, K, D), (R,) -> (R, N, K)
+        """
         if loops is None:
             return self(tokens) @ directions.mT
         given = (self.table, self._mask_unknown(tokens), directions, counts)

@@ -14,7 +14,7 @@ MODULES = {"Transformer", "Pooling", "Dense", "Normalize", "Dropout"}  # the oth
 
 
 class Encoder(nn.Module):
-    """Threads may share it."""
+    """A frozen sentence encoder that threads may share."""
 
     def __init__(self, name: str, setting: str) -> None:
         super().__init__()

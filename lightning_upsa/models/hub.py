@@ -18,7 +18,7 @@ from lightning_upsa.storage.runs.run import fingerprint
 
 log = logging.getLogger(__name__)
 
-# Or transformers would have a public service convert a model that lacks safetensors, and open a pull request on it.
+# Without this, transformers has a public service convert a model that lacks safetensors, and open a pull request on it.
 NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 _LOADING = threading.RLock()  # transformers patches torch while it loads, and its lazy imports race
 
@@ -68,7 +68,7 @@ def identity(name: str, setting: str) -> dict[str, str | None]:
 
 
 def weight_arguments(config: Any) -> dict[str, Any]:
-    """Return the arguments of `from_pretrained` that keep pickles and kernels from the hub, which are code, out."""
+    """Return the arguments of `from_pretrained` that refuse pickles and hub kernels, since both can run code."""
     capped = getattr(config.get_text_config(), "attn_logit_softcapping", None)  # only eager attention has a cap
     # The attention is always given, since a config may name a kernel.
     return {"use_safetensors": True, "attn_implementation": "eager" if capped else None}
@@ -95,7 +95,10 @@ def _auto_class(kind: str, config: Any) -> Any:
 
 @contextmanager
 def loading(name: str, setting: str) -> Iterator[Any]:
-    """Yield transformers to one thread at a time, with no reports. What importing and loading change is put back."""
+    """Yield transformers to one thread at a time, silenced, and turn a failed load into a one-line error.
+
+    Whatever importing and loading change in the environment and in logging is put back.
+    """
     with _LOADING, warnings.catch_warnings(action="ignore"), ExitStack() as undo:
         for variable in {"TORCHINDUCTOR_CACHE_DIR", NO_CONVERSION} - os.environ.keys():
             undo.callback(os.environ.pop, variable, None)

@@ -1,4 +1,4 @@
-"""The words that any masked language model would put in a gap."""
+"""Ask a masked language model which words fit a gap."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ Question = tuple[str, tuple[int, ...]]  # a text with a gap, and some words to a
 
 
 class MaskedLm(nn.Module):
-    """It offers the words of the vocabulary that are one whole piece."""
+    """A masked language model that proposes only those vocabulary words that are a single piece."""
 
     pieces: Tensor  # (2, V): each word's piece inside a sentence and at its start, or -1
 
@@ -35,7 +35,7 @@ class MaskedLm(nn.Module):
         self.register_buffer("pieces", torch.tensor(whole).masked_fill(torch.tensor([not f for f in forms]), -1))
 
     def forward(self, keys: list[Question], count: int) -> dict[Question, tuple[Tensor, Tensor]]:
-        """The `count` likeliest words and those asked about, with their log probabilities."""
+        """Return, for each question, the `count` likeliest words and those asked about, and their log probabilities."""
         found: dict[Question, tuple[Tensor, Tensor]] = {}
         sides = [text.partition(GAP)[::2] for text, _ in keys]
         lefts = [[*self.opening, *left[-self.reach :]] for left in self._encode([left.rstrip() for left, _ in sides])]

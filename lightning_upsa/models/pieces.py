@@ -1,4 +1,4 @@
-"""What the subword models share: their limits, and the size of their batches."""
+"""Helpers for subword models: length limits, batching, and running the output layer at chosen positions."""
 
 import inspect
 from collections.abc import Iterator, Sequence
@@ -11,25 +11,26 @@ from lightning_upsa.text import batches
 
 
 def longest_input(model: Any, tokenizer: Any) -> int:
+    """Return the most pieces that both the model and its tokenizer accept."""
     return min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", None) or 1 << 20)
 
 
 def cache_argument(model: Any) -> str:
-    """Its name differs between versions of transformers."""
+    """Return the name of the model's cache argument, which differs between versions of transformers."""
     return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
 
 def by_length(lengths: Sequence[int], model: Any) -> Iterator[list[int]]:
-    """Batches of indices, with little padding and a bounded number of pieces."""
+    """Return batches of indices, with little padding and a number of pieces that suits the model's device."""
     least, most = (128, 512) if model.device.type == "cpu" else (2048, 4096)
     return batches.by_length(lengths, tokens=most, tight=least)
 
 
 @contextmanager
 def predicting_at(model: Any, wanted: Tensor | tuple[int, Tensor]) -> Iterator[list[Tensor]]:
-    """The output layer, half of a small model's work, sees only the `wanted` places: (B, L) -> logits (1, N, V).
+    """Run the output layer only at the `wanted` positions, and yield a list that receives its inputs.
 
-    Yields a list that receives what that layer was given.
+    That layer is half of a small model's work. A (B, L) mask with N positions gives logits of (1, N, V).
     """
     given: list[Tensor] = []
 

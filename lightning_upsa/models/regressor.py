@@ -18,7 +18,7 @@ from lightning_upsa.states.sources import pad
 
 
 class Regressor(Stored):
-    """Predicts ln F, so the F that it stands for is positive. It trains on standardised targets.
+    """A BERT that predicts ln F, so the F that it stands for is positive. It trains on standardised targets.
 
     `encoder` is the model's config and `tokenizer` its JSON: a trained guide needs nothing from the hub.
     """
@@ -37,6 +37,7 @@ class Regressor(Stored):
 
     @classmethod
     def pretrained(cls, name: str, model: str, dropout: float, mean: float, deviation: float) -> Self:
+        """Return a regressor with the weights of the pretrained BERT `model`, and a new head."""
         encoder, tokenizer = load_pretrained(model, "AutoModel", "regressor.model")
         if getattr(encoder, "pooler", None) is None:
             raise UpsaError(f"{model} has no pooled output: set regressor.model to a BERT")
@@ -49,6 +50,7 @@ class Regressor(Stored):
         return regressor
 
     def encode(self, sources: Sequence[Sequence[str]], states: Sequence[Sequence[str]]) -> dict[str, Tensor]:
+        """Return a batch of (input, state) pairs for `forward`."""
         if self.name == ADVERSARY:  # the input would give the answer away
             sources = [()] * len(states)
         pairs = self.tokenizer.encode_batch([(" ".join(a), " ".join(b)) for a, b in zip(sources, states, strict=True)])

@@ -16,9 +16,10 @@ NEVER = -1e4  # a log probability of minus infinity would make gradients NaN
 
 
 class WordTransformer(Stored):
-    """It generates the `words` most frequent words. With `copy` it can also point at the input's (See et al., 2017).
+    """An encoder-decoder over the `words` most frequent words.
 
-    Its token ids are the search's, so an unknown word of the input is copied under its own id.
+    With `copy` it can also point at the input's words (See et al., 2017). Its token ids are the search's, so an unknown
+    word of the input is copied under its own id.
     """
 
     def __init__(self, words: int, layers: int, heads: int, size: int, dropout: float, copy: bool) -> None:
@@ -41,12 +42,12 @@ class WordTransformer(Stored):
         self.query, self.gate = nn.Linear(size, size), nn.Linear(size, 1)
 
     def encode(self, source: Tensor) -> tuple[Tensor, Tensor]:
-        """The input with its end, and its encoding. (N, S) -> (N, S + 1), (N, S + 1, D)"""
+        """Return the input with END appended, and its encoding. (N, S) -> (N, S + 1), (N, S + 1, D)"""
         source = with_end(source)
         return source, self.encoder(self._embed(source), src_key_padding_mask=source == PAD)
 
     def forward(self, source: Tensor, memory: Tensor, output: Tensor) -> Tensor:
-        """The log probability of each output, with its end. `encode`'s two results, (N, L) -> (N,)"""
+        """Return the log probability of each output, with its end, given `encode`'s two results. (N, L) -> (N,)"""
         targets, hidden = with_end(output), self._decode(source, memory, output)
         real = targets != PAD
         scores = hidden.new_zeros(targets.shape).masked_scatter(
@@ -61,7 +62,10 @@ class WordTransformer(Stored):
         return (scores * real).sum(1)
 
     def next_words(self, source: Tensor, memory: Tensor, prefix: Tensor) -> tuple[Tensor, Tensor]:
-        """The words that may follow, and their log probabilities. A word's later mentions get none. -> (N, W) each"""
+        """Return the words that may follow each prefix, and their log probabilities, both as (N, W).
+
+        A word that is listed several times gets all its probability at its first mention.
+        """
         hidden = self._decode(source, memory, prefix)[:, -1:]
         scores = self.softmax.distribution(hidden[:, 0])
         words = torch.arange(self.words, device=source.device).expand_as(scores)
@@ -77,24 +81,24 @@ class WordTransformer(Stored):
         return tokens.masked_fill(tokens >= self.words, UNKNOWN)
 
     def _embed(self, tokens: Tensor) -> Tensor:
+        """Return word embeddings plus sinusoidal positions. (N, L) -> (N, L, D)"""
         rates = 300.0 ** -torch.linspace(0, 1, self.size // 2, device=tokens.device)
         angles = torch.arange(tokens.shape[1], device=tokens.device)[:, None] * rates
         return self.embedding(self._mask_unknown(tokens)) + torch.cat([angles.sin(), angles.cos()], 1)
 
     def _decode(self, source: Tensor, memory: Tensor, output: Tensor) -> Tensor:
-        """(N, L) -> (N, L + 1, D)"""
+        """Return the decoder's states before each word and before the end. (N, L) -> (N, L + 1, D)"""
         tokens = with_start(output)
         inputs = self._embed(tokens)
-        if (
-            self.copies
-        ):  # show where in the input the last word stood, since a rare word's embedding cannot (Gu et al., 2016)
+        if self.copies:
+            # Show where in the input the last word stood, since a rare word's embedding cannot (Gu et al., 2016).
             same = (tokens[:, :, None] == source[:, None]).to(memory.dtype)
             inputs = inputs + same / same.sum(2, keepdim=True).clamp(min=1) @ memory
         causal = nn.Transformer.generate_square_subsequent_mask(tokens.shape[1], tokens.device)
         return self.decoder(inputs, memory, tgt_mask=causal, tgt_is_causal=True, memory_key_padding_mask=source == PAD)
 
     def _copy(self, source: Tensor, memory: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
-        """The log probabilities of generating, (N, L), and of copying each input token, (N, L, S)."""
+        """Return the log probabilities of generating, (N, L), and of copying each input token, (N, L, S)."""
         gate = self.gate(hidden)
         attention = (self.query(hidden) @ memory.mT / self.size**0.5).masked_fill(source[:, None] == PAD, NEVER)
         return logsigmoid(gate[..., 0]), attention.log_softmax(2) + logsigmoid(-gate)

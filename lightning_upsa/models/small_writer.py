@@ -18,7 +18,7 @@ BLANK, END, UNKNOWN = range(3)  # T5's padding also starts an output
 
 
 class SmallWriter(Stored):
-    """Only the decoder learns. A softmax over the common pieces and the input's own is far cheaper than a full one.
+    """A T5 with a frozen encoder, and a softmax over only the common pieces and the input's, which is far cheaper.
 
     `network` is the T5's config and `tokenizer` its JSON: a trained writer needs nothing from the hub.
     """
@@ -42,7 +42,11 @@ class SmallWriter(Stored):
     def pretrained(
         cls, name: str, setting: str, layers: int | None, pieces: int | None, outputs: Iterable[str]
     ) -> Self:
-        """It keeps `layers` of the decoder's, evenly spaced. So many `pieces` of `outputs` are common, or all."""
+        """Return a writer cut down from the pretrained T5 `name`.
+
+        It keeps `layers` evenly spaced decoder layers. The `pieces` most frequent pieces of `outputs` count as common.
+        For either, None keeps all.
+        """
         whole, tokenizer = load_pretrained(name, "generator", setting)
         if (config := whole.config).model_type != "t5":
             raise UpsaError(f"{name} is no T5: set {setting} to a model such as google-t5/t5-small")
@@ -60,22 +64,22 @@ class SmallWriter(Stored):
         return writer
 
     def pieces(self, texts: Sequence[str]) -> Tensor:
-        """Each with its end. -> (N, L)"""
+        """Return each text's piece ids, with END. -> (N, L)"""
         return padded([found.ids for found in self.tokenizer.encode_batch(list(texts))]).to(self.head.device)
 
     def read(self, inputs: Tensor) -> Tensor:
-        """(N, S) -> (N, S, D)"""
+        """Return the encoder's states, without gradients. (N, S) -> (N, S, D)"""
         with torch.no_grad():
             return self.network.encoder(inputs, attention_mask=inputs != BLANK).last_hidden_state
 
     def decode(self, inputs: Tensor, memory: Tensor, pieces: Tensor, cache: Any = None) -> Tensor:
-        """(N, S), (N, S, D), (N, L) -> (N, L, D)"""
+        """Return the decoder's states. (N, S), (N, S, D), (N, L) -> (N, L, D)"""
         # By position, since the name of the cache differs between versions of transformers.
         given = (pieces, None, memory, inputs != BLANK, None, cache)
         return self.network.decoder(*given, use_cache=cache is not None).last_hidden_state
 
     def forward(self, inputs: Tensor, outputs: Tensor) -> Tensor:
-        """Each output piece's loss, among the common pieces and the batch's. (N, S), (N, L) -> (pieces,)"""
+        """Return each output piece's loss, over the common pieces and the batch's. (N, S), (N, L) -> (pieces,)"""
         hidden, real = self.decode(inputs, self.read(inputs), pad(outputs, (1, -1), value=BLANK)), outputs != BLANK
         options = torch.cat([self.common, inputs.flatten(), outputs.flatten()]).unique()
         logits = linear(hidden[real], self.head[options]).float()

@@ -26,7 +26,7 @@ class WordSoftmax(nn.Module):
             self.tails.append(nn.Sequential(nn.Linear(hidden, width, bias=False), nn.Linear(width, high - low)))
 
     def forward(self, hidden: Tensor, targets: Tensor, loops: Any = None) -> Tensor:
-        """The log probability of each target, by the compiled `loops` if they are given. (N, H), (N,) -> (N,)"""
+        """Return the log probability of each target, using the compiled `loops` if given. (N, H), (N,) -> (N,)"""
         cluster = torch.bucketize(targets, targets.new_tensor(self.bounds), right=True)
         in_head = torch.where(cluster == 0, targets, self.bounds[0] + cluster - 1)
         loss = _loss(self.head(hidden), in_head, loops)
@@ -37,7 +37,7 @@ class WordSoftmax(nn.Module):
         return -loss
 
     def forward_static(self, hidden: Tensor, targets: Tensor) -> Tensor:
-        """Like `forward`, but every row goes through every cluster, so that no shape depends on the targets."""
+        """Return what `forward` does, with every row through every cluster, so that no shape depends on the targets."""
         in_head, loss = targets, hidden.new_zeros(len(targets))
         for index, (tail, (low, high)) in enumerate(zip(self.tails, pairwise(self.bounds), strict=True)):
             inside = (low <= targets) & (targets < high)
@@ -46,7 +46,7 @@ class WordSoftmax(nn.Module):
         return -loss - _loss(self.head(hidden), in_head, None)
 
     def distribution(self, hidden: Tensor, words: int | None = None, loops: Any = None) -> Tensor:
-        """The log probabilities of the first `words` words. (N, H) -> (N, words)"""
+        """Return the log probabilities of the first `words` words, or of all. (N, H) -> (N, words)"""
         head = self.head(hidden).log_softmax(-1)
         parts = [head[:, : self.bounds[0]]]
         for index, tail in enumerate(self.tails):

@@ -13,11 +13,14 @@ from lightning_upsa.storage.runs.run import read_json, reading
 
 
 class Stored(nn.Module):
+    """A module that remembers its constructor's arguments, so that it can be rebuilt from a folder."""
+
     def __init__(self, **arguments: Any) -> None:
         super().__init__()
         self.arguments = arguments
 
     def save(self, folder: Path) -> None:
+        """Write the constructor's arguments and the weights to `folder`."""
         write_json(folder / "model.json", self.arguments)
         with atomic(folder / "model.safetensors") as scratch:
             try:
@@ -27,6 +30,7 @@ class Stored(nn.Module):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        """Return the frozen model that is stored in `folder`."""
         # Initial weights must not use up the caller's randomness.
         with reading(folder / "model.json"), torch.random.fork_rng(devices=[]):
             model = cls(**read_json(folder / "model.json"))

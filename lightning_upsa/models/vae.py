@@ -13,7 +13,7 @@ EXTRA_WORDS = 4  # how much longer than its input an output may be
 
 
 class Vae(Stored):
-    """The backward LSTM encodes. The forward one decodes, and is given the latent vector at every word."""
+    """A VAE whose backward LSTM encodes, and whose forward LSTM decodes with the latent vector at every word."""
 
     def __init__(self, latent: int, **sizes: Any) -> None:
         super().__init__(latent=latent, **sizes)
@@ -22,7 +22,7 @@ class Vae(Stored):
         self.before, self.after = nn.Linear(latent, sizes["embedding"]), nn.Linear(latent, sizes["hidden"])
 
     def posterior(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean and the standard deviation. (B, L) -> (B, Z), (B, Z)"""
+        """Return the posterior's mean and standard deviation. (B, L) -> (B, Z), (B, Z)"""
         tokens = tokens.masked_fill(tokens >= self.words, UNKNOWN)
         real = (tokens != PAD)[..., None]
         read = torch.cat([self.backwards.read(reverse(tokens))[:, 1:], self.forwards.embedding(tokens)], 2)
@@ -30,12 +30,12 @@ class Vae(Stored):
         return mean, (spread - 2).sigmoid()
 
     def forward(self, latent: Tensor, tokens: Tensor) -> Tensor:
-        """The log probability of all the sentences. (B, Z), (B, L) -> ()"""
+        """Return the summed log probability of the sentences, given their latent vectors. (B, Z), (B, L) -> ()"""
         targets, hidden = with_end(tokens), self._read(latent, with_start(tokens))[0]
         return self.forwards.softmax(hidden[targets != PAD], targets[targets != PAD]).sum()
 
     def decode(self, latent: Tensor, like: Tensor) -> Tensor:
-        """The likeliest word each time. `like` has sentences of about the right length. (B, Z), (B, L) -> (B, L')"""
+        """Return greedy decodings, at most `EXTRA_WORDS` longer than the rows of `like`. (B, Z), (B, L) -> (B, L')"""
         limits, written = (like != PAD).sum(1) + EXTRA_WORDS, like.new_zeros(len(like), like.shape[1] + EXTRA_WORDS)
         rows, words, memory = torch.arange(len(like), device=like.device), like[:, 0] * 0 + START, None
         for at in range(written.shape[1]):
@@ -50,6 +50,7 @@ class Vae(Stored):
         return written
 
     def _read(self, latent: Tensor, tokens: Tensor, memory: Any = None) -> tuple[Tensor, Any]:
+        """Return the decoder's outputs and its LSTM state after `tokens`."""
         inputs = self.forwards.embedding(tokens) + self.before(latent)[:, None]
         with torch.autocast("cuda", enabled=False):  # as in Lstm.read
             hidden, memory = self.forwards.lstm(inputs.float(), memory)

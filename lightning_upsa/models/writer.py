@@ -11,7 +11,7 @@ from lightning_upsa.models.pieces import cache_argument
 from lightning_upsa.states.sources import pad
 
 Choose = Callable[[Tensor, Tensor, Tensor], Tensor]
-"""From some rows of a batch, what they have written and their logits, to their next pieces."""
+"""Returns the next piece of some rows of a batch, given their indices, their pieces so far and their logits."""
 
 IGNORED = -100  # transformers' mark for a place with no label
 SYSTEM = (
@@ -21,24 +21,26 @@ SYSTEM = (
 
 
 class Writer(Adapted):
+    """A pretrained generator, with or without an adapter, that is prompted with an instruction and a text."""
+
     KIND = "generator"
 
     @property
     def causal(self) -> bool:
+        """Return whether the model is decoder-only."""
         return not self.network.config.is_encoder_decoder
 
     @property
     def chats(self) -> bool:
-        """Whether it is addressed as a chat model. One with an adapter has learned a shorter form."""
+        """Return whether prompts use the chat template. A model with an adapter has learned a shorter form."""
         return self.causal and not self.arguments["rank"] and bool(self.tokenizer.chat_template)
 
     @property
     def ends(self) -> list[int]:
-        """The pieces that end an output."""
-        own = self.network.generation_config.eos_token_id
-        return [
-            one for one in (self.tokenizer.eos_token_id, *(own if isinstance(own, list) else [own])) if one is not None
-        ]
+        """Return the ids of the pieces that end an output."""
+        configured = self.network.generation_config.eos_token_id
+        ends = (self.tokenizer.eos_token_id, *(configured if isinstance(configured, list) else [configured]))
+        return [piece for piece in ends if piece is not None]
 
     def pieces(self, prompts: Sequence[str]) -> list[list[int]]:
         """Return the ids that the model reads for each prompt."""
@@ -50,9 +52,8 @@ class Writer(Adapted):
         for special in self.tokenizer.all_special_tokens:
             prompts = [prompt.replace(special, " ") for prompt in prompts]
         options = {"add_generation_prompt": True, "enable_thinking": False, "tokenize": False}
-        turns = [
-            [{"role": "user", "content": f"{SYSTEM}\n\n{prompt}"}] for prompt in prompts
-        ]  # some have no system role
+        # Some templates have no system role.
+        turns = [[{"role": "user", "content": f"{SYSTEM}\n\n{prompt}"}] for prompt in prompts]
         texts = self.tokenizer.apply_chat_template(turns, **options)
         return self.tokenizer(texts, add_special_tokens=False, split_special_tokens=False, verbose=False)["input_ids"]
 
@@ -86,7 +87,7 @@ class Writer(Adapted):
         """
         network, device, cache = self.network, self.network.device, cache_argument(self.network)
         # A causal model goes on from its prompt, so the padding comes first.
-        ids = (pad([own[::-1] for own in prompts], -1).flip(1) if self.causal else pad(prompts, -1)).to(device)
+        ids = (pad([prompt[::-1] for prompt in prompts], -1).flip(1) if self.causal else pad(prompts, -1)).to(device)
         mask, last, past = (ids >= 0).long(), ids.clamp(min=0), None
         rows, written = torch.arange(len(ids), device=device), ids[:, :0]
         ends, room, found = ids.new_tensor(self.ends), ids.new_tensor(limits), [list[int]() for _ in prompts]

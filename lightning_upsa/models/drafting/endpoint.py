@@ -32,6 +32,8 @@ CLIENT_LOGS = ("httpx", "httpx2", "openai", "openai._base_client")
 
 
 class EndpointDrafter:
+    """A `Drafter` that sends each request to a chat completions endpoint, several at a time."""
+
     def __init__(self, config: EndpointConfig, model: str, seed: int) -> None:
         self.config, self.model, self.seed, self.url = config, model, seed, urlsplit(config.url or "")
         self.key, self.host = os.environ.get(KEY, "").strip(), self.url.netloc.rpartition("@")[2]
@@ -53,10 +55,10 @@ class EndpointDrafter:
     def _client(self) -> Iterator[openai.OpenAI]:
         """Yield a client that takes none of OpenAI's own variables, and logs no URL."""
         login = base64.b64encode(unquote(self.url.netloc.rpartition("@")[0]).encode()).decode()
-        proof = f"Bearer {self.key}" if self.key else f"Basic {login}" if login else openai.omit
+        authorization = f"Bearer {self.key}" if self.key else f"Basic {login}" if login else openai.omit
         theirs = (line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n"))
         omitted = dict.fromkeys(filter(None, ("OpenAI-Organization", "OpenAI-Project", *theirs)), openai.omit)
-        self.headers: Any = omitted | {"Authorization": proof}
+        self.headers: Any = omitted | {"Authorization": authorization}
 
         def is_safe(record: logging.LogRecord) -> bool:
             return record.levelno > logging.INFO
@@ -77,12 +79,13 @@ class EndpointDrafter:
             )
 
     def _draft(self, client: openai.OpenAI, request: Request) -> str | NoDraft:
-        wishes = {
+        """Return one request's draft, retrying without any optional parameter that the endpoint rejects."""
+        optional = {
             "max_completion_tokens": self.config.spare_tokens + len(request.text),
             "temperature": LATER if request.attempt else 0,
             "seed": self.seed * 1000 + request.attempt,
         }
-        sent: Any = {name: value for name, value in wishes.items() if name not in self.rejected}
+        sent: Any = {name: value for name, value in optional.items() if name not in self.rejected}
         messages: Any = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": request.prompt}]
         try:
             reply = client.chat.completions.create(
@@ -112,6 +115,7 @@ class EndpointDrafter:
         return text
 
     def _without_secrets(self, said: str) -> str:
+        """Return the start of an error response, with the key and any secret part of the URL blanked out."""
         url = self.url
         parts = [self.key, url.username, url.password, *url.path.split("/"), *url.query.replace("&", "=").split("=")]
         secrets = {form for part in parts if part and len(part) > 3 for form in (part, unquote(part))}

@@ -14,14 +14,16 @@ from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.batches import by_length
 
-PIECES = 1600  # of the prompts in one batch
+PIECES = 1600  # the most prompt pieces in one batch
 SPARE = 20  # a draft may have this many pieces, and half as many again as its prompt
-WIDTH, REACH = 8, 3.5  # a later draft takes one of so many likeliest pieces, within so many nats of the first
-REPEAT = 1.5  # the nats that it costs to go on as one earlier text did
+WIDTH, REACH = 8, 3.5  # a later draft takes one of the WIDTH likeliest pieces, within REACH nats of the first
+REPEAT = 1.5  # the penalty in nats for each earlier text that a piece would continue
 
 
 @dataclass(frozen=True)
 class LocalDrafter:
+    """A `Drafter` that decodes with a local `Writer`, in batches of prompts of similar length."""
+
     writer: Writer
     seed: int
     temperature: float
@@ -54,6 +56,7 @@ class LocalDrafter:
         return drafts
 
     def _variation(self, requests: list[Request], device: torch.device) -> "Variation":
+        """Return the piece chooser for a batch, which knows each request's earlier texts and temperature."""
         most = max(1, *(len(one.earlier) for one in requests))
         texts = [text for one in requests for text in (*one.earlier, *[""] * (most - len(one.earlier)))]
         # A filler has no pieces, though a causal writer would begin even an empty text with a space.
@@ -66,7 +69,7 @@ class LocalDrafter:
 
 @dataclass(frozen=True)
 class Variation:
-    """Chooses each next piece. It moves later drafts off earlier ones, with draws that do not depend on the batch."""
+    """Chooses each next piece, steering later drafts away from earlier ones. Draws do not depend on the batch."""
 
     earlier: Tensor  # (N, texts, L), padded with -1
     noise: Noise
@@ -84,4 +87,5 @@ class Variation:
 
 
 def _limit(prompt: Sequence[int]) -> int:
+    """Return the most pieces that a prompt's draft may have."""
     return SPARE + 3 * len(prompt) // 2

@@ -5,6 +5,8 @@ from typing import NamedTuple, Protocol
 
 
 class Request(NamedTuple):
+    """One attempt at rewriting a text under an instruction."""
+
     instruction: str
     text: str
     attempt: int = 0  # the first takes the likeliest words
@@ -12,15 +14,18 @@ class Request(NamedTuple):
 
     @property
     def prompt(self) -> str:
+        """Return the text that the writer reads."""
         return f"{self.instruction}: {self.text}"
 
 
 class NoDraft(NamedTuple):
-    """For one request. Others may still get one."""
+    """Why one request got no draft. The others in its batch may still get one."""
 
     reason: str
 
 
 class Drafter(Protocol):
+    """Anything that writes drafts, such as a local model or an endpoint."""
+
     def __call__(self, requests: Sequence[Request]) -> list[str | NoDraft]:
         """Return a draft for each request."""

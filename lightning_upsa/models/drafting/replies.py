@@ -1,4 +1,4 @@
-"""A chat model's answer, without its thoughts and its courtesies."""
+"""Extract a chat model's answer from its reply, dropping reasoning, preambles and quotation marks."""
 
 import regex
 
@@ -14,7 +14,7 @@ _WORD = regex.compile(r"\w+")
 
 
 def extract_answer(reply: str, text: str) -> str:
-    """Return the line of a reply that rewrites `text`. What `text` itself opens with is no courtesy."""
+    """Return the line of a reply that rewrites `text`. A preamble is kept if `text` itself opens with one."""
     lines, words = [], {*_WORD.findall(text.lower())}
     for line in map(str.strip, _THOUGHTS.sub("", reply).splitlines()):
         for pattern in (_ASSENT, _PREAMBLE):
@@ -24,7 +24,7 @@ def extract_answer(reply: str, text: str) -> str:
         lines += [line] * bool(line and (_ECHO.match(text) or not _ECHO.match(line)))
 
     def likeness(line: str) -> float:
-        own = {*_WORD.findall(line.lower())}
-        return len(own & words) / len(own | words)
+        line_words = {*_WORD.findall(line.lower())}
+        return len(line_words & words) / len(line_words | words)
 
     return max(lines, key=likeness, default="")

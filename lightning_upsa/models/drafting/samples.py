@@ -1,4 +1,4 @@
-"""Many samples from the small writer at the cost of few: those that begin alike share their beginning."""
+"""Sample from the small writer cheaply, by decoding each prefix once for all the samples that share it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ RARE = 0.03  # a piece is not drawn if it has under this share of the likeliest 
 
 
 class Sample(NamedTuple):
+    """One distinct output of sampling."""
+
     text: str
     times: int  # how often it was drawn
     log_chance: float
@@ -23,9 +25,10 @@ class Sample(NamedTuple):
 def draw_samples(
     writer: SmallWriter, inputs: Sequence[str], hints: Sequence[str], count: int, noise: Noise, temperature: float
 ) -> list[list[Sample]]:
-    """`count` draws for each input. They may use the pieces of its hint, as well as its own and the common ones.
+    """Return the distinct samples among `count` draws for each input.
 
-    The draws that share a beginning are spread evenly over what may follow it, so few samples stand for many.
+    A sample may use the common pieces, its input's and its hint's. The draws that share a prefix are spread evenly over
+    its continuations (systematic sampling), so few samples stand for many.
     """
     from transformers import DynamicCache, EncoderDecoderCache
 
@@ -39,7 +42,7 @@ def draw_samples(
     limits = 2 * (given != BLANK).sum(1) + 12
 
     found: list[list[Sample]] = [[] for _ in inputs]
-    rows = torch.arange(len(given), device=given.device)  # each beginning's input
+    rows = torch.arange(len(given), device=given.device)  # each prefix's input
     written, counts, keys = given.new_zeros(len(rows), 1), torch.full_like(rows, count), noise.keys
     chances = head.new_zeros(len(rows))
     while len(rows):
@@ -72,7 +75,7 @@ class SampleDrafter:
     seed: int
 
     def __call__(self, requests: Sequence[Request]) -> list[str | NoDraft]:
-        """Each attempt takes the next likeliest sample."""
+        """Return a draft for each request. Each further attempt takes the next likeliest sample."""
         prompts, texts = [one.prompt for one in requests], [one.text for one in requests]
         noise = Noise.seeded(self.seed, texts, 1, self.writer.head.device)
         drawn = (

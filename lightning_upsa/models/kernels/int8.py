@@ -35,6 +35,7 @@ def has_int8(device: torch.device) -> bool:
 
 @cache
 def _hadamard(size: int) -> Tensor:
+    """Return the orthonormal Hadamard matrix of a size that is a power of 2."""
     matrix = torch.ones(1, 1)
     while len(matrix) < size:
         matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), matrix)
@@ -42,16 +43,21 @@ def _hadamard(size: int) -> Tensor:
 
 
 def _rotate(rows: Tensor) -> Tensor:
-    """Spreads out the few huge features that would take up all the levels. Products of rotated rows are the same."""
+    """Return the rows rotated, which spreads out the few huge features that would take up all the levels.
+
+    Dot products of rotated rows are unchanged.
+    """
     size = min(BLOCK, rows.shape[1] & -rows.shape[1])
     return (rows.reshape(-1, size) @ _hadamard(size)).view(rows.shape)
 
 
 def _peaks(rows: Tensor) -> Tensor:
+    """Return each row's largest absolute value. (N, D) -> (N, 1)"""
     return torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-20)
 
 
 def _pack(weight: Tensor, bias: Tensor | None, prepare: Callable[[Tensor], Tensor]) -> Any:
+    """Return the weight in 8 bits with a scale for each row, after `prepare`, packed for torch's operator."""
     levels, scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight))
     for rows, into, scale in zip(*(whole.split(128) for whole in (weight, levels, scales)), strict=True):
         rows = prepare(rows.float())
@@ -64,7 +70,10 @@ def _pack(weight: Tensor, bias: Tensor | None, prepare: Callable[[Tensor], Tenso
 
 
 class BoundedLinear(nn.Module):
-    """For inputs from -1 to 1, such as an LSTM's outputs. They need no scale of their own, so it is one operation."""
+    """An 8-bit linear layer for inputs from -1 to 1, such as an LSTM's outputs.
+
+    Such inputs need no scale of their own, so the layer is one operation.
+    """
 
     def __init__(self, layer: Any) -> None:
         super().__init__()
@@ -77,7 +86,7 @@ class BoundedLinear(nn.Module):
 
 
 class Int8Linear(nn.Module):
-    """Each row has its own scale and the sums are exact, so no row's result depends on its batch."""
+    """An 8-bit linear layer. Each row has its own scale and sums are exact, so no result depends on its batch."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
@@ -94,7 +103,7 @@ class Int8Linear(nn.Module):
 
 
 class FrozenInt8Linear(Int8Linear):
-    """Passes gradients back in 8 bits too, so that an adapter can be trained around it."""
+    """An `Int8Linear` that also passes gradients back in 8 bits, so that an adapter can be trained around it."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__(weight, bias)
@@ -116,7 +125,7 @@ class _Product(torch.autograd.Function):
 
 
 def quantize(model: nn.Module, kind: type[Int8Linear] = Int8Linear) -> None:
-    """Put a `kind` in the place of each frozen linear layer. All else ends in 32 bits."""
+    """Replace each frozen linear layer with a `kind`, and cast everything else to 32 bits."""
     users = Counter(weight.data_ptr() for _, weight in model.named_parameters(remove_duplicate=False))
 
     def replace(layer: tuple[nn.Module, str, Tensor, Tensor | None]) -> None:
@@ -133,7 +142,11 @@ def quantize(model: nn.Module, kind: type[Int8Linear] = Int8Linear) -> None:
 
 
 def _discard(weight: Tensor) -> None:
-    """Weights are mapped from their file, and would all stay in memory until the last had gone. So would the gaps."""
+    """Give a weight's memory back to the system. The weight must not be read again.
+
+    Weights are mapped from their file, and would all stay in memory until the last had gone. So would the heap's free
+    gaps.
+    """
     first = -(-weight.data_ptr() // mmap.PAGESIZE) * mmap.PAGESIZE
     size = (weight.data_ptr() + weight.nbytes - first) // mmap.PAGESIZE * mmap.PAGESIZE
     if platform.libc_ver()[0] == "glibc" and size > 0:

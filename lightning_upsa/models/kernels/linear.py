@@ -14,7 +14,7 @@ WORTHWHILE = 24  # chains. A smaller search would not earn back the half second 
 
 
 def compiled_loops(batch: Tensor) -> Any:
-    """Return the module `loops`, if Numba is installed and they suit a batch of this size on its device, or None."""
+    """Return the module `loops` if Numba is installed and the batch is large and on a CPU, or else None."""
     suits = batch.is_cpu and len(batch) >= WORTHWHILE and _has_numba()
     return import_module("lightning_upsa.models.kernels.loops") if suits else None
 
@@ -25,7 +25,7 @@ def _has_numba() -> bool:
 
 
 class HalfLinear(nn.Module):
-    """Multiplies in bfloat16. All around it, scores too, stays in 32 bits."""
+    """A linear layer that multiplies in bfloat16. Its inputs and outputs, and so all scores, stay in 32 bits."""
 
     weight: Tensor
     bias: Tensor | None
@@ -48,7 +48,7 @@ class HalfLinear(nn.Module):
 
 
 class PackedLinear(nn.Module):
-    """Multiplies in 32 bits with oneDNN, whose weights are laid out once. On an AMD CPU that is half again as fast."""
+    """A 32-bit linear layer on oneDNN, with weights that are packed once. On an AMD CPU it is 1.5 times as fast."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
@@ -67,7 +67,7 @@ class PackedLinear(nn.Module):
 
 
 def speed_up(model: nn.Module, device: torch.device, mixed: bool) -> None:
-    """Put one of those in the place of each linear layer, if one suits the device that the model will run on."""
+    """Replace each linear layer with a `HalfLinear` if `mixed`, or with a `PackedLinear` if the device suits it."""
     packs = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
     if not mixed and not (device.type == "cpu" and packs and hasattr(torch.ops.mkldnn, "_linear_pointwise")):
         return
@@ -79,7 +79,7 @@ def speed_up(model: nn.Module, device: torch.device, mixed: bool) -> None:
 
 
 def linear_layers(model: nn.Module) -> Iterator[tuple[nn.Module, str, Tensor, Tensor | None]]:
-    """Each one's parent, name, weight (out, in) and bias."""
+    """Yield each linear layer's parent, name, weight (out, in) and bias."""
     for parent in list(model.modules()):
         children: list[tuple[str, Any]] = list(parent.named_children())
         for name, layer in children:

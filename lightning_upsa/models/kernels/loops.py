@@ -25,7 +25,7 @@ def _jit(function: Callable[..., Any]) -> Any:
 
 @_jit
 def _tanh(x: Any) -> Any:
-    """Lambert's continued fraction, to within 3e-7. Unlike the library's, it works on several numbers at once."""
+    """Return tanh to within 3e-7, by Lambert's continued fraction. Unlike the library's, it can be vectorised."""
     x = min(max(x, float32(-9)), float32(9)) * float32(0.25)
     s = x * x
     above = x * (float32(135135) + s * (float32(17325) + s * (float32(378) + s)))
@@ -37,7 +37,10 @@ def _tanh(x: Any) -> Any:
 
 @_jit
 def lstm_gates(products: Array, table: Array, words: Array, before: Array, after: Array, layer: int) -> None:
-    """The first layer adds its words' rows of `table`. (N, 4H), (V, 4H), (N,), (N, layers, 2, H) twice"""
+    """Write one layer's next hidden and cell states into `after`, given its matrix `products`.
+
+    The first layer adds its words' rows of `table`. (N, 4H), (V, 4H), (N,), (N, layers, 2, H) twice
+    """
     size, half = before.shape[3], float32(0.5)
     for n in range(len(words)):
         gates, old, hidden, cell = products[n], before[n, layer, 1], after[n, layer, 0], after[n, layer, 1]
@@ -55,7 +58,7 @@ def lstm_gates(products: Array, table: Array, words: Array, before: Array, after
 
 @_jit
 def _log_sum(logits: Array) -> Any:
-    """Of their exponentials. Each is a short series for a 32nd of its argument, squared five times."""
+    """Return the log-sum-exp. Each exponential is a short series for a 32nd of its argument, squared five times."""
     most, total = logits[0], float32(0)
     for i in range(len(logits)):
         most = logits[i] if logits[i] > most else most
@@ -71,7 +74,7 @@ def _log_sum(logits: Array) -> Any:
 
 @_jit
 def log_sums(logits: Array) -> Array:
-    """(N, V) -> (N,)"""
+    """Return each row's log-sum-exp. (N, V) -> (N,)"""
     found = np.empty(len(logits), np.float32)
     for n in range(len(logits)):
         found[n] = _log_sum(logits[n])
@@ -80,7 +83,10 @@ def log_sums(logits: Array) -> Array:
 
 @_jit
 def best_sums(one: Array, other: Array, bias: Array, count: int) -> Array:
-    """Where each row's sum is largest, or PAD where too few are finite. (R, V), (R, V), (V,) -> (R, count)"""
+    """Return the indices of each row's `count` largest sums, with PAD where too few are finite.
+
+    (R, V), (R, V), (V,) -> (R, count)
+    """
     found, sums = np.full((len(one), count), PAD), np.empty(len(bias), np.float32)
     for r in range(len(one)):
         best, own, a, b = np.full(count, float32(-1e30)), found[r], one[r], other[r]
@@ -98,7 +104,10 @@ def best_sums(one: Array, other: Array, bias: Array, count: int) -> Array:
 
 @_jit
 def dots(table: Array, tokens: Array, directions: Array, counts: Array) -> Array:
-    """Of each token's vector with its row's first `counts` directions. (V, D), (R, N), (R, K, D), (R,) -> (R, N, K)"""
+    """Return the dot products of each token's vector with its row's first `counts` directions.
+
+    (V, D), (R, N), (R, K, D), (R,) -> (R, N, K)
+    """
     found = np.zeros((tokens.shape[0], tokens.shape[1], directions.shape[1]), np.float32)
     for r in range(tokens.shape[0]):
         for n in range(tokens.shape[1]):
@@ -114,6 +123,7 @@ def dots(table: Array, tokens: Array, directions: Array, counts: Array) -> Array
 
 @_jit
 def _find(known: Array, key: int) -> int:
+    """Return the index of `key` in the sorted array `known`, or 0 if it is absent."""
     low, high = 0, len(known) - 1
     while low < high:
         middle = (low + high) >> 1
@@ -125,7 +135,10 @@ def _find(known: Array, key: int) -> int:
 def ngram_matches(
     rows: Array, tokens: Array, start: Array, stop: Array, words: Array, keys: Array, counts: Array, width: int
 ) -> Array:
-    """As `Ngrams.matches`, for candidates. `keys` are (B, orders, ids), and `counts` (B, orders, ids, N)."""
+    """Return the candidates' clipped n-gram matches, as `Ngrams.matches` does.
+
+    `keys` are (B, orders, ids), and `counts` are (B, orders, ids, N).
+    """
     orders, room = keys.shape[1], tokens.shape[1] + words.shape[2]
     found = np.zeros((words.shape[0], words.shape[1], counts.shape[3], orders), np.float32)
     old, line, ids, seen = np.zeros((4, max(room, keys.shape[2])), np.int64)

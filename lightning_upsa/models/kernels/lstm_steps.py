@@ -15,6 +15,8 @@ WIDE = 128  # a narrower LSTM gains nothing from 8 bits
 
 
 class LstmStep(nn.Module):
+    """One time step of an `Lstm`, with one matrix product for each layer."""
+
     gates: Tensor  # (V, 4H): the first layer's input projection, as a table
 
     def __init__(self, model: Lstm) -> None:
@@ -30,11 +32,14 @@ class LstmStep(nn.Module):
         self.layers.requires_grad_(False)
 
     def unroll(self, words: Tensor, sizes: list[int], first: Tensor, loops: Any) -> Tensor:
-        """The memory after each of some packed words, of which each step reads `sizes`. -> (N, layers, 2, H)"""
+        """Return the state after each word of a packed sequence, starting from `first`. -> (N, layers, 2, H)
+
+        `sizes` is the number of words in each time step.
+        """
         if loops is None:
             steps = [first]
-            for own in words.split(sizes):
-                steps.append(self(own, steps[-1][: len(own)]))
+            for step_words in words.split(sizes):
+                steps.append(self(step_words, steps[-1][: len(step_words)]))
             return torch.cat(steps[1:])
         memory = torch.cat([first, first.new_empty(len(words), *first.shape[1:])])
         outputs, cells, table, ids = memory[:, :, 0].unbind(1), memory.numpy(), self.gates.numpy(), words.numpy()
@@ -50,7 +55,7 @@ class LstmStep(nn.Module):
         return memory[len(first) :]
 
     def forward(self, words: Tensor, before: Tensor) -> Tensor:
-        """(N,), (N, layers, 2, H) -> (N, layers, 2, H)"""
+        """Return the state after one more word. (N,), (N, layers, 2, H) -> (N, layers, 2, H)"""
         after, size = torch.empty_like(before), before.shape[3]
         for layer, product in enumerate(self.layers):
             if layer:
@@ -65,6 +70,8 @@ class LstmStep(nn.Module):
 
 
 class SteppedLm(nn.Module):
+    """A `BidirectionalLstm` with an `LstmStep` for each direction, and the unigram log probabilities."""
+
     unigram: Tensor
     banned: Tensor  # minus infinity for what is no word
 

@@ -18,6 +18,7 @@ TABLES = ("sentences", "edits")
 
 
 def mine(run: Run, lm: Stage) -> Stage:
+    """Return the stage that holds the mined tables, mining the corpus first if need be."""
     code = code_version("models/mining", "text")
     with run.derived_stage("mined", lm=lm.id, code=code) as stage:
         if not stage.done:
@@ -34,5 +35,6 @@ def mine(run: Run, lm: Stage) -> Stage:
 
 
 def load_memory(stage: Stage) -> Memory:
+    """Return the `Memory` that a mined stage stores."""
     with reading(stage.path):
         return Memory(*(pq.ParquetFile(stage.path / f"{name}.parquet").read() for name in TABLES))

@@ -59,7 +59,10 @@ def _masked_lm(name: str, setting: str, vocabulary: Vocabulary) -> MaskedLm:
 
 
 class Models:
-    """`parts` identifies those that have been asked for. `stages` take the place of the current ones, by kind."""
+    """Lazy access to the models that a config names.
+
+    `parts` identifies the models that have been asked for. `stages` override the run's current stages, by kind.
+    """
 
     def __init__(self, model_cache: ModelCache, config: Config, stages: Mapping[Any, Stage] | None = None) -> None:
         self.model_cache, self.config, self.stages = model_cache, config, stages or {}
@@ -69,30 +72,36 @@ class Models:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
+        """Return the run's vocabulary, or a general English one if there is no run."""
         if self.model_cache.run is None:
             return general_vocabulary(self.config.data.vocabulary_size)
         return self.model_cache.get("vocabulary", lambda: load_vocabulary(self._lm))
 
     @cached_property
     def scorer(self) -> Scorer:
+        """Return the language model that scores fluency, which `models.fluency` names."""
         if self.config.models.fluency == LSTM:
             return self.lstm
         return CausalScorer(self.pretrained("models.fluency", _causal_lm))
 
     @cached_property
     def proposer(self) -> WordProposer:
+        """Return the model that proposes words, which `models.proposals` names."""
         if self.config.models.proposals == LSTM:
             return self.lstm
         return MaskedProposer(self.pretrained("models.proposals", _masked_lm, self.vocabulary))
 
     @cached_property
     def comparer(self) -> Comparer:
+        """Return the model of sentence similarity, which `models.similarity` names."""
         if self.config.models.similarity == VECTORS:
             return MeanVectors(self.vectors, self.config.objective.idf)
         return SentenceEncoder(self.pretrained("models.similarity", Encoder))
 
     @cached_property
     def vectors(self) -> WordVectors:
+        """Return the vocabulary's word vectors. A run stores them on first use."""
+
         def load() -> tuple[Any, WordVectors]:
             name: object
             if self.model_cache.run is None and settings.source != "corpus":
@@ -123,6 +132,7 @@ class Models:
 
     @cached_property
     def lstm(self) -> LstmScorer:
+        """Return the run's LSTM as a scorer and a word proposer, in the form that `search.mode` needs."""
         int8 = self.config.search.int8 and self.config.search.mode in ("auto", "fast") and has_int8(self.device)
         model = self.load_on_device((LSTM, int8), lambda: SteppedLm(self.language_model(), self.vocabulary, int8))
         return (StaticScorer if self.config.search.mode == "static" else LstmScorer)(
@@ -130,6 +140,7 @@ class Models:
         )
 
     def language_model(self) -> BidirectionalLstm:
+        """Return a fresh copy of the run's LSTM, read from disk."""
         self.run(f"the {LSTM} model")
         if not has_lstm(self._lm):
             raise Untrained(LSTM)
@@ -137,15 +148,18 @@ class Models:
 
     @cached_property
     def vae(self) -> Vae:
+        """Return the run's sentence VAE."""
         stage = trained_stage(self.run("a VAE"), self.config, "vae")
         self.parts["vae"] = stage.id
         return self.model_cache.get((stage, self.device), lambda: Vae.load(stage.path).to(self.device))
 
     @cached_property
     def learned_writer(self) -> SmallWriter:
+        """Return the small writer that the `learned` method trained on the run's corpus."""
         return self.small_writer(trained_stage(self.run("the learned method's writer"), self.config, "learned"))
 
     def small_writer(self, stage: Stage) -> SmallWriter:
+        """Return the small writer that `stage` stores."""
         self.parts["small writer"] = stage.id
         return self.load_on_device(stage, lambda: SmallWriter.load(stage.path), int8=True)
 
@@ -155,6 +169,7 @@ class Models:
 
     @cached_property
     def critic(self) -> Critic:
+        """Return the critic, with its adapter merged."""
         stage = self.stage(CRITIC)
         base = self.pin("critic.base", self.config.critic.base or base_model_name(stage))
         self.parts[CRITIC] = stage.id
@@ -186,7 +201,7 @@ class Models:
 
     @property
     def encoder(self) -> Encoder:
-        """Return what `augment` compares rows with."""
+        """Return the sentence encoder that `augment` compares rows with."""
         return self.pretrained("augment.encoder", Encoder)
 
     def pretrained(self, setting: str, load: Callable[..., M], *more: Hashable) -> M:
@@ -205,7 +220,7 @@ class Models:
         return name
 
     def load_on_device(self, key: Hashable, load: Callable[[], M], int8: bool = False) -> M:
-        """Return a frozen model on the device, with the fastest products that it may have."""
+        """Return the model cached under `key`, or load it, move it to the device and speed up its linear layers."""
 
         def load_and_speed_up() -> M:
             model = load().to(self.device)
@@ -222,6 +237,7 @@ class Models:
         return self.model_cache.get("lm", lambda: self.run("the corpus").lm)
 
     def run(self, wanted: str) -> Run:
+        """Return the run, or raise an error that says that `wanted` needs one."""
         if self.model_cache.run is None:
             raise UpsaError(
                 f"{wanted} is learned from a corpus: pass --run, after `upsa fit`, or use a pretrained model"

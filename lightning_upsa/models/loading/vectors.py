@@ -24,6 +24,7 @@ HUB = "hub:"  # before the name of a model whose embeddings are the vectors
 
 
 def check_source(config: VectorsConfig) -> None:
+    """Raise an error if `vectors.source` names a file that does not exist."""
     if config.source != "corpus" and not config.source.startswith(HUB) and not Path(config.source).is_file():
         raise UpsaError(f"there is no vector file {config.source}: set vectors.source to a file, corpus or hub:NAME")
 
@@ -47,6 +48,7 @@ def fit_vectors(run: Run, lm: Stage, config: VectorsConfig) -> Stage:
 
 
 def make_vectors(config: VectorsConfig, vocabulary: Vocabulary, corpus: Sequence[Sequence[int]] = ()) -> np.ndarray:
+    """Return a vector for each word of the vocabulary, from the corpus, a model or a file. -> (V, D)"""
     check_source(config)
     if config.source == "corpus":
         table = vectors.fit_ppmi(corpus, len(vocabulary), config.size)
@@ -59,12 +61,13 @@ def make_vectors(config: VectorsConfig, vocabulary: Vocabulary, corpus: Sequence
 
 
 def load_vectors(stage: Stage) -> torch.Tensor:
+    """Return the vectors that `stage` stores. -> (V, D)"""
     with reading(path := stage.path / "vectors.safetensors"):
         return torch.from_numpy(load_file(path)["vectors"])
 
 
 def _digest(config: VectorsConfig) -> str | None:
-    """Tells when a vector file has changed. Only its ends are read, since such files run to gigabytes."""
+    """Return a fingerprint of the vector file, if there is one. Only its ends are read, since it may be gigabytes."""
     path = Path(config.source)
     if config.source == "corpus" or not path.is_file():
         return None

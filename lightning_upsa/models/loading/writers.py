@@ -1,4 +1,4 @@
-"""The writer that a request asks for. If it cannot be had, nothing takes its place."""
+"""Load the writer that a request asks for. If that fails it is an error, and no other writer is substituted."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -26,7 +26,7 @@ CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def drafter(models: Models) -> Drafter:
-    """Return the endpoint, the model that the user names, or else the effort's own writer."""
+    """Return a drafter for the endpoint, for the model that the user names, or else for the effort's own writer."""
     config, settings = models.config, models.config.writer
     if config.endpoint.url:
         if not settings.model:
@@ -50,14 +50,15 @@ def drafter(models: Models) -> Drafter:
 
 
 def _local(models: Models, base: str, setting: str, adapter: Path | None) -> LocalDrafter:
+    """Return a drafter for `base` with any adapter, after checking that it fits in memory."""
     config, device = models.config, models.device
-    smaller = "free some memory" if config.effort == "quick" and adapter else "use --effort quick, with no --writer"
+    advice = "free some memory" if config.effort == "quick" and adapter else "use --effort quick, with no --writer"
 
     def load() -> Writer:
         needed = parameter_count(base, Writer.KIND, setting) * (INT8_BYTES if has_int8(device) else FLOAT_BYTES)
         if needed > (free := free_memory(device)):
             raise Unavailable(
-                f"{base} needs {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are free: {smaller}"
+                f"{base} needs {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are free: {advice}"
             )
         if adapter:
             return Writer.load(adapter, setting, base).merge_adapter()
@@ -68,7 +69,7 @@ def _local(models: Models, base: str, setting: str, adapter: Path | None) -> Loc
     except (MemoryError, RuntimeError) as error:
         if isinstance(error, RuntimeError) and not ran_out_of_memory(error):
             raise
-        raise Unavailable(f"memory ran out while {base} was loading: {smaller}") from None
+        raise Unavailable(f"memory ran out while {base} was loading: {advice}") from None
     return LocalDrafter(writer, config.seed, config.writer.temperature)
 
 

@@ -1,1 +1,1 @@
-"""What unpaired sentences say about each other: who is near whom, and the phrase edits that lie between them."""
+"""Mine unpaired sentences for nearest neighbours, and for the phrase edits between them."""

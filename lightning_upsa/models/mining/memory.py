@@ -1,4 +1,4 @@
-"""A mined corpus, as the search consults it."""
+"""Look up a sentence's neighbours and phrase edits in a mined corpus."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,14 +14,16 @@ from lightning_upsa.text.english.words import with_boundaries
 from lightning_upsa.text.tokens import Words
 
 VARIANTS = 12
-PARTNERS, LEAST_COSINE = 4, 0.75  # each sentence is compared with so many of its nearest, if they are so near
-LEAST_SENTENCES = 3  # an edit is kept if so many sentences show it
+PARTNERS, LEAST_COSINE = 4, 0.75  # each sentence is compared with this many of its nearest, above this cosine
+LEAST_SENTENCES = 3  # an edit is kept if this many sentences show it
 _WORDS = pa.list_(pa.string())
 SENTENCES = pa.schema({"words": _WORDS, "concepts": _WORDS})
 EDITS = pa.schema({"old": _WORDS, "new": _WORDS, "share": pa.float32()})
 
 
 class Memory:
+    """A corpus's sentences and mined edits. `neighbours` and `variants` are cached look-ups."""
+
     def __init__(self, sentences: pa.Table, edits: pa.Table) -> None:
         self.sentences, self.edits = sentences, edits
         self._words = sentences["words"].combine_chunks()
@@ -44,7 +46,10 @@ class Memory:
         )
 
     def peers(self, words: Words, count: int) -> dict[Words, float]:
-        """A guess at how people would put the same thing, with weights that were tuned on Quora's validation pairs."""
+        """Return weighted pseudo-references for a sentence: itself, its neighbours and its variants.
+
+        The weights were tuned on Quora's validation pairs.
+        """
         found = {other: cosine**1.5 for other, cosine in self.neighbours(words, count).items()}
         found = {other: weight for other, weight in found.items() if len(other) <= 2 * len(words) + 4}
         for other, share in islice(self.variants(words).items(), VARIANTS):
@@ -52,13 +57,13 @@ class Memory:
         return {words: 0.07 * len(words)} | found  # the longer a sentence, the more of it is repeated
 
     def _neighbours(self, words: Words, count: int) -> dict[Words, float]:
-        """The nearest other sentences, nearest first, with their cosines."""
+        """Return the nearest other sentences, nearest first, with their cosines."""
         near = self._index.nearest(concepts(words), count + 1)
         found = ((tuple(self._words[row].as_py()), cosine) for row, cosine in near)
         return dict([pair for pair in found if pair[0] != words][:count])
 
     def _variants(self, words: Words) -> dict[Words, float]:
-        """What one mined edit makes of a sentence, likeliest first, with the edit's share."""
+        """Return the sentences that are one mined edit away, likeliest first, with the edit's share."""
         found: dict[Words, float] = {}
         for variant, share in sorted(self._apply_edits(with_boundaries(words)), key=lambda pair: -pair[1]):
             found.setdefault(variant, share)

@@ -16,12 +16,15 @@ Near = list[tuple[int, float]]  # corpus rows and their cosines, nearest first
 
 
 def concepts(words: Words) -> list[str]:
+    """Return a sentence's distinct content stems, sorted."""
     return sorted(set(content_stems(words)))
 
 
 class Index:
+    """An inverted index of tf-idf vectors, for cosine search."""
+
     def __init__(self, corpus: pa.ListArray) -> None:
-        """`corpus` has each sentence's `concepts`."""
+        """Index `corpus`, which lists each sentence's `concepts`."""
         encoded = corpus.flatten().dictionary_encode()
         self.columns = {name: column for column, name in enumerate(encoded.dictionary.to_pylist())}
         columns = encoded.indices.to_numpy()
@@ -31,12 +34,13 @@ class Index:
         self.postings = self._vectors(columns, corpus.offsets.to_numpy()).T.tocsr()
 
     def nearest(self, query: Sequence[str], count: int) -> Near:
+        """Return the `count` corpus rows that are nearest to the concepts in `query`, with their cosines."""
         columns = np.array([self.columns.get(name, len(self.columns)) for name in query], int)
         found = self._vectors(columns, np.array([0, len(query)])) @ self.postings
         return _top(found.indices, found.data, count)
 
     def partners(self, count: int, least: float) -> Iterator[Near]:
-        """For each corpus sentence, its nearest with a cosine of at least `least`, itself among them.
+        """Yield each corpus sentence's `count` nearest with a cosine of at least `least`, itself among them.
 
         A sentence's lightest concepts are in very many others, and add at most their norm to a cosine.
         So its other concepts find all that can be near enough, and only those are compared in full.
@@ -56,6 +60,7 @@ class Index:
                 yield [pair for pair in _top(others[start:stop], cosines[start:stop], count) if pair[1] >= least]
 
     def _vectors(self, columns: np.ndarray, ends: np.ndarray) -> sparse.csr_array:
+        """Return unit tf-idf rows, given all their columns and the offsets at which rows start and end."""
         weights, rows = self.idf[columns], np.repeat(np.arange(len(ends) - 1), np.diff(ends))
         weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
         layout = columns.astype(np.int32), ends.astype(np.int32)
@@ -63,6 +68,7 @@ class Index:
 
 
 def _top(rows: np.ndarray, cosines: np.ndarray, count: int) -> Near:
+    """Return the `count` rows with the highest cosines. Ties go to the earlier row."""
     near = cosines >= (np.partition(cosines, -count)[-count] if len(rows) > count else 0)
     order = np.lexsort((rows[near], -cosines[near]))[:count]
     return list(zip(rows[near][order].tolist(), cosines[near][order].tolist(), strict=True))

@@ -14,7 +14,10 @@ LONGEST = 8  # words on either side of an edit, with its context
 def mine(
     corpus: Sequence[Words], partners: Mapping[int, Sequence[int]], least_sentences: int
 ) -> list[tuple[Words, Words, float]]:
-    """Edits seen from enough sentences: the old words, the new, and how often a partner has the new for the old."""
+    """Return the edits that at least `least_sentences` sentences show, as (old words, new words, share).
+
+    The share is how often a sentence's partner has the new words where the sentence has the old.
+    """
     support: Counter[tuple[Words, Words]] = Counter()
     weight: dict[tuple[Words, Words], float] = defaultdict(float)
     for row, others in partners.items():
@@ -33,13 +36,14 @@ def mine(
 
 
 def phrases(words: Words) -> Iterator[tuple[int, Words]]:
+    """Yield each n-gram of up to `LONGEST` words, after its start position."""
     for start in range(len(words)):
         for stop in range(start + 1, min(start + LONGEST, len(words)) + 1):
             yield start, words[start:stop]
 
 
 def _edits(a: Words, b: Words) -> set[tuple[Words, Words]]:
-    """Each run of differences that leaves the concepts alone, with a word of context on one side or both."""
+    """Return each run of differences that keeps the concepts, with a word of context on one side or both."""
     blocks = [block[1:] for block in SequenceMatcher(None, a, b, autojunk=False).get_opcodes() if block[0] != "equal"]
     edits = set()
     for index, (a_start, _, b_start, _) in enumerate(blocks):

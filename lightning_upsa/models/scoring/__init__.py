@@ -1,1 +1,1 @@
-"""A model as one search sees it: scores for batches of candidates, with caches that end with the search."""
+"""Score batches of candidates with a model, using caches that last for one search."""

@@ -15,8 +15,8 @@ from lightning_upsa.states.states import States
 from lightning_upsa.text.tokens import shared_prefix
 
 CACHED_CHARACTERS = 24_000  # the most characters of candidates whose readings are kept: some 200 MB
-OPTIMISM = 2.0  # of the doubt, since a guess that is too low is never put right
-UNSCORED_PIECE = -4.0  # what a guess takes a piece's log probability to be where it has not looked
+OPTIMISM = 2.0  # added to each guess, since a candidate whose guess is too low is never scored
+UNSCORED_PIECE = -4.0  # the log probability that a guess assumes for a piece that it has not scored
 
 
 class CausalScorer:
@@ -37,13 +37,14 @@ class CausalScorer:
         self.recent: dict[str, Reading] = {}  # of the last candidates, since a chain may move to one
 
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
+        """Return each text's piece ids, between the start of a document and a line break."""
         if not texts:
             return []
         lines = self.tokenizer([text + "\n" for text in texts], add_special_tokens=False, verbose=False)["input_ids"]
         return [[self.start, *(line or [self.start])] for line in lines]
 
     def scores(self, texts: Sequence[str]) -> dict[str, Tensor]:
-        """The log probability of each piece of each text, as far as the model's window reaches."""
+        """Return the log probability of each piece of each text, as far as the model's window reaches."""
         distinct = [text for text in dict.fromkeys(texts) if text not in self.each]
         lines = [line[: self.limit] for line in self.pieces(distinct)]
         readings = self.reader.read(lines, [None] * len(lines), keep=False)
@@ -69,7 +70,10 @@ class CausalScorer:
     log_prob_backwards = log_prob
 
     def guess(self, candidates: Candidates) -> Tensor:
-        """With no pass of the model: the first piece that differs is scored, and the rest is hoped for."""
+        """Return an estimate of `log_prob` with no pass of the model.
+
+        The first piece that differs is scored from the cached hidden state, and `_estimate_change` covers the rest.
+        """
         rows, texts = self._rows_and_texts(candidates)
         self._read_states([row for row, text in zip(rows, texts, strict=True) if text not in self.known])
         guesses = [self.known.get(text, 0.0) for text in texts]
@@ -94,7 +98,7 @@ class CausalScorer:
         return _scatter_valid(found, candidates)
 
     def _rows_and_texts(self, candidates: Candidates) -> tuple[list[int], list[str]]:
-        """The rows and the texts of the valid candidates."""
+        """Return the rows and the texts of the valid candidates."""
         self._follow(candidates.states)
         valid = candidates.valid
         rows = candidates.rows[:, None].expand_as(valid)[valid]
@@ -103,6 +107,7 @@ class CausalScorer:
         )
 
     def _follow(self, states: States) -> None:
+        """Track the chains' current states, and clear the caches when a new batch begins."""
         if states is not self.seen:
             sources = states.sources
             if self.seen is None or self.seen.sources is not sources:
@@ -122,7 +127,10 @@ class CausalScorer:
         self.readings |= {row: (text, ready[text]) for row, text in enumerate(self.texts) if text in ready}
 
     def _read(self, texts: list[str], rows: list[int], keep: bool) -> list[Reading]:
-        """A text that is longer than the model's window is read in several, and its first is returned."""
+        """Score the texts, cache their scores, and return their readings.
+
+        A text that is longer than the model's window is read in several windows, and the first is returned.
+        """
         jobs = [
             (text, line[at : at + self.limit], self.readings[row][1] if row in self.readings and not at else None)
             for text, row, line in zip(texts, rows, self.pieces(texts), strict=True)
@@ -140,17 +148,21 @@ class CausalScorer:
 
 
 def _estimate_change(old: Sequence[int], scores: list[float], new: Sequence[int], at: int) -> float:
-    """The change in log probability, but for the piece at `at`. A moved piece is taken to score as it did."""
+    """Return the estimated change in log probability, apart from the piece at `at`.
+
+    A piece that has only moved is taken to score as it did.
+    """
     kept = shared_prefix(old[at:][::-1], new[at:][::-1])
     gone, came = range(at + 1, min(len(old) - kept + 1, len(old))), new[at + 1 : len(new) - kept + 1]
     before = {old[index]: scores[index - 1] for index in gone}
-    hoped = [before.get(piece, UNSCORED_PIECE) for piece in came]
+    assumed = [before.get(piece, UNSCORED_PIECE) for piece in came]
     return (
-        sum(hoped[:-1])
-        + sum((score + UNSCORED_PIECE) / 2 for score in hoped[-1:])
+        sum(assumed[:-1])
+        + sum((score + UNSCORED_PIECE) / 2 for score in assumed[-1:])
         - sum(scores[index - 1] for index in gone)
     )
 
 
 def _scatter_valid(found: Tensor, candidates: Candidates) -> Tensor:
+    """Return the valid candidates' scores in their places, with 0 elsewhere. (N,) -> (R, C)"""
     return found.new_zeros(candidates.valid.shape).masked_scatter(candidates.valid, found)

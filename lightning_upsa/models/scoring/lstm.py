@@ -19,7 +19,7 @@ SPARE_WORDS = 12  # room for sentences to grow before the caches must be made ag
 
 
 class LstmScorer:
-    """A `Scorer` and a `WordProposer`."""
+    """A `Scorer` and a `WordProposer` on the run's LSTM, which caches each chain's prefixes."""
 
     unknown = 0.0  # it scores them as one word
     seen: States | None
@@ -58,7 +58,7 @@ class LstmScorer:
         )
 
     def guess(self, candidates: Candidates) -> None:
-        """A guess would cost much of what a score does."""
+        """Return None, since a guess would cost much of what a score does."""
 
     def shortlist(
         self, states: States, rows: Tensor, start: Tensor, stop: Tensor, count: int, extra: Tensor
@@ -74,7 +74,10 @@ class LstmScorer:
         words = torch.cat([words, extra], 1)
 
         def lift(distribution: Tensor, tokens: Tensor) -> Tensor:
-            """How much likelier one side makes a word. A rare word is taken to behave like an unknown one."""
+            """Return the log ratio by which one side's context makes each word likelier than its unigram.
+
+            A rare word is taken to behave like an unknown one.
+            """
             tokens = tokens.masked_fill(tokens >= common, UNKNOWN)
             return distribution.gather(1, tokens) - self.unigram[tokens]
 
@@ -87,7 +90,7 @@ class LstmScorer:
         return words, fit(words) - torch.where((stop > start)[:, None], fit(old), empty)
 
     def _sides(self, states: States, rows: Tensor, start: Tensor, stop: Tensor) -> tuple[Tensor, Tensor]:
-        """What each direction has read on reaching a span. -> (R, H), (R, H)"""
+        """Return each direction's output on reaching a span. -> (R, H), (R, H)"""
         self._follow(states)
         return self.forwards.output(rows, start), self.backwards.output(rows, states.lengths[rows] - stop)
 
@@ -95,11 +98,11 @@ class LstmScorer:
         return tokens.masked_fill(tokens >= len(self.unigram), UNKNOWN)
 
     def _surcharge(self, tokens: Tensor, source_lengths: Tensor) -> Tensor:
-        """(N, L), (N,) -> (N,)"""
+        """Return each sentence's penalty for unknown words that its input lacks. (N, L), (N,) -> (N,)"""
         return NEW_WORD * (tokens >= len(self.unigram) + source_lengths[:, None]).sum(1)
 
     def _rescore(self, singles: Candidates) -> Tensor:
-        """Go on from the cached prefix of each candidate, all in one pass. -> (N,)"""
+        """Return the candidates' log probabilities, continuing from their cached prefixes in one pass. -> (N,)"""
         rows, start, tokens = singles.rows, singles.start[:, 0], self._mask_unknown(singles.tokens[:, 0])
         lines, at, memory = self.forwards.advance(rows, tokens, start)
         lines, at = torch.cat([torch.arange(len(rows), device=rows.device), lines]), torch.cat([start, at])
@@ -112,6 +115,7 @@ class LstmScorer:
         return self.lm.forwards.softmax(hidden, targets, compiled_loops(self.scores))
 
     def _follow(self, states: States) -> None:
+        """Bring the caches and `scores` up to date with the chains' current states."""
         if states is self.seen:
             return
         size, width = states.tokens.shape

@@ -11,7 +11,7 @@ from lightning_upsa.text.vocabulary import PAD, START
 
 
 class LstmReader:
-    """Tokens are given in reading order."""
+    """A cache of one direction's LSTM state after each prefix of each row. Tokens are given in reading order."""
 
     tokens: Tensor  # (B, L): what the cache has read
     memory: Tensor  # (B, L + 1, layers, 2, H): h and c after each number of words
@@ -20,17 +20,18 @@ class LstmReader:
         self.step = step
 
     def reset(self, size: int, width: int) -> None:
+        """Empty the cache, and make room for `size` rows of `width` words."""
         gates = self.step.gates
         self.tokens = torch.full((size, width), PAD, device=gates.device)
         self.memory = gates.new_zeros(size, width + 1, len(self.step.layers), 2, gates.shape[1] // 4)
         self.memory[:, 0] = self.step(self.tokens[:1, 0] + START, self.memory[:1, 0])
 
     def output(self, rows: Tensor, words_read: Tensor) -> Tensor:
-        """(N,), (N,) -> (N, H)"""
+        """Return the top layer's output after each row's first `words_read` words. (N,), (N,) -> (N, H)"""
         return self.memory[rows, words_read, -1, 0]
 
     def follow(self, tokens: Tensor) -> Tensor:
-        """Bring the cache up to date. Returns how many leading tokens of each row stayed, padding included."""
+        """Update the cache, and return how many leading tokens of each row are unchanged, padding included."""
         tokens = pad_to_width(tokens, self.tokens.shape[1])
         kept = (tokens == self.tokens).cumprod(1).sum(1)
         rows, at, memory = self.advance(torch.arange(len(tokens), device=tokens.device), tokens, kept)

@@ -14,7 +14,7 @@ EMPTY = 4.0  # the model takes it as given that a word is missing, so an inserti
 
 
 class MaskedProposer:
-    """A `WordProposer`."""
+    """A `WordProposer` that masks the span, and caches the model's answers for one batch."""
 
     def __init__(self, model: MaskedLm) -> None:
         self.model = model

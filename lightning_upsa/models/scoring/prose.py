@@ -12,11 +12,11 @@ _UNBROKEN = regex.compile(r"([!-~]{100})[!-~]+")  # the rest of a long URL tells
 
 
 def prose(sources: Sources, row: int, words: Sequence[str], origin: Sequence[int]) -> str:
-    """A sentence with its case and final mark, and without the spaces that tokenised corpora put before marks."""
+    """Return a sentence with its case and final mark, without the spaces that tokenised corpora put before marks."""
     return detokenise(_UNBROKEN.sub(r"\1", " ".join(sources.text(row, words, origin).split())))
 
 
 def all_prose(sources: Sources, rows: Tensor, tokens: Tensor, origin: Tensor) -> list[str]:
-    """(N,), (N, L), (N, L)"""
+    """Return the `prose` of each row of tokens. (N,), (N, L), (N, L)"""
     lines = zip(rows.tolist(), tokens.tolist(), origin.tolist(), strict=True)
     return [prose(sources, row, sources.words(row, ids), places) for row, ids, places in lines]

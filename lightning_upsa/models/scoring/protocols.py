@@ -12,39 +12,44 @@ SPELLED_OUT = -11.0  # about the log probability of one rare word, among them al
 
 
 class Scorer(Protocol):
+    """A language model that scores whole sentences."""
+
     unknown: float
     """The log probability of one word outside the vocabulary, relative to that of them all."""
 
     def log_prob(self, candidates: Candidates) -> Tensor:
-        """(R, C): each sentence's log probability, with its end."""
+        """Return each sentence's log probability, with its end. -> (R, C)"""
 
     def log_prob_backwards(self, candidates: Candidates) -> Tensor:
-        """(R, C): the same from right to left. A model that reads one way gives `log_prob`."""
+        """Return the same from right to left. A model that reads one way returns `log_prob`. -> (R, C)"""
 
     def current(self, states: States) -> Tensor:
-        """(B,): the same for the states, from a cache."""
+        """Return the log probability of each current state, from a cache. -> (B,)"""
 
     def guess(self, candidates: Candidates) -> Tensor | None:
-        """(R, C): a quick estimate of `log_prob`, if it has one."""
+        """Return a quick estimate of `log_prob`, or None if the model has none. -> (R, C)"""
 
 
 class WordProposer(Protocol):
+    """A model that suggests words for a position."""
+
     def shortlist(
         self, states: States, rows: Tensor, start: Tensor, stop: Tensor, count: int, extra: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Words to take the place of a span of one word or none.
+        """Return words to replace a span of one word or none, and each one's estimated change in log probability.
 
-        Returns the `count` likeliest followed by `extra`, (R, count + E), and for each a guess at the
-        change in the sentence's log probability. A slot that has no word to offer holds PAD.
+        The words are the `count` likeliest followed by `extra`, (R, count + E). A slot that has no word holds PAD.
         """
 
 
 class Comparer(Protocol):
+    """A model of the similarity between a sentence and its input."""
+
     cheap: bool
     """Whether it can compare every candidate of a step."""
 
     def prepare(self, sources: Sources) -> None:
-        """Called once for each batch."""
+        """Encode the inputs. It is called once for each batch."""
 
     def cosine(self, candidates: Candidates) -> Tensor:
-        """(R, C): how like its input each sentence is."""
+        """Return the cosine between each sentence and its input. -> (R, C)"""

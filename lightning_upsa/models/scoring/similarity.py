@@ -11,7 +11,7 @@ from lightning_upsa.states.states import States
 
 
 class SentenceEncoder:
-    """A `Comparer`. It holds the vectors of one search, and the encoder may serve many."""
+    """A `Comparer` that caches the sentence vectors of one search. Its encoder may serve many searches."""
 
     cheap = False
 
@@ -30,7 +30,7 @@ class SentenceEncoder:
         return (vectors * self.inputs[rows]).sum(1).view(candidates.valid.shape)
 
     def embed(self, texts: list[str]) -> Tensor:
-        """Unit vectors. -> (N, D)"""
+        """Return a unit vector for each text, encoding only those that are new. -> (N, D)"""
         if new := [text for text in dict.fromkeys(texts) if text not in self.known]:
             self.known.update(zip(new, self.encoder.embed(new), strict=True))
         return torch.stack([self.known[text] for text in texts])

@@ -10,6 +10,8 @@ from lightning_upsa.text.vocabulary import PAD
 
 
 class StaticScorer(LstmScorer):
+    """An `LstmScorer` that reads every sentence from its start."""
+
     def log_prob(self, candidates: Candidates) -> Tensor:
         tokens, shape = candidates.tokens.flatten(0, 1), candidates.valid.shape
         lengths = candidates.states.sources.lengths[candidates.rows, None].expand(shape).flatten()
@@ -25,7 +27,7 @@ class StaticScorer(LstmScorer):
             (self.left, self.scores), self.right = self._read(tokens), self.lm.backwards.read(reverse(tokens))
 
     def _read(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """The output before each word and before the end, and their log probabilities. -> (N, L + 1, H), (N, L + 1)"""
+        """Return the output before each word and the end, and their log probabilities. -> (N, L + 1, H), (N, L + 1)"""
         hidden, targets = self.lm.forwards.read(tokens), with_end(tokens)
         scores = self.lm.forwards.softmax.forward_static(hidden.flatten(0, 1), targets.flatten())
         return hidden, scores.view_as(targets).masked_fill(targets == PAD, 0)

@@ -30,7 +30,10 @@ class MeanVectors:
         return along / total.norm(dim=2).clamp(min=1e-6)
 
     def _one_word(self, candidates: Candidates) -> Tensor:
-        """A row's candidates share all other words, so each takes two products and no vector of its own."""
+        """Return the cosines of one-word edits.
+
+        A row's candidates share all other words, so each takes two dot products and no vector of its own.
+        """
         words, directions = candidates.words[..., 0], self.directions[candidates.rows]
         rest = self.vectors.sums(candidates.states.tokens[candidates.rows] * candidates.kept[:, 0], self.idf)
         both, sizes = torch.stack([directions, rest], 1), self.vectors.sizes(words, self.idf)
