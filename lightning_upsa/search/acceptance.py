@@ -10,8 +10,10 @@ TIE = 1e-4  # a smaller gain may be rounding
 
 
 class Rule(Protocol):
+    """Decides whether a chain moves to the candidate that it drew."""
+
     def least_gain(self, progress: float, kinds: Tensor, uniform: Tensor) -> Tensor:
-        """(B,): the smallest change in score that each row accepts in this step.
+        """Return the smallest change in score that each row accepts in this step. -> (B,)
 
         `progress` runs from 0 towards 1, `kinds` indexes the recipe's edits, and `uniform` is a draw for each row.
         Settling this before any candidate is scored lets the search skip hopeless ones.
@@ -40,7 +42,7 @@ class HillClimbing:
 
 @dataclass(frozen=True)
 class Metropolis:
-    """Annealing that never cools."""
+    """Accepts with probability min(1, exp(gain / T)), at a constant T."""
 
     temperature: float
 

@@ -1,4 +1,4 @@
-"""A batch of chains, and the seam for whatever moves them. It knows no task, file or Trainer."""
+"""A batch of chains, and the protocol of the strategies that move them. It knows no task, file or Trainer."""
 
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -21,17 +21,21 @@ INPUT, START = -1, -2
 
 
 class Strategy(Protocol):
+    """A search algorithm, such as annealing or tree search."""
+
     def __call__(self, chains: "Chains") -> Iterator["Step"]:
-        """Decide where to look next: score some of the edits' candidates, and `move` the chains to those it likes."""
+        """Yield a `Step` each time it has scored some candidates and called `chains.move` with those it chose."""
 
 
 def stay(chains: "Chains") -> Iterator["Step"]:
-    """The strategy of going no further than the start."""
+    """Return no steps: the strategy that leaves the chains at their start."""
     return iter(())
 
 
 @dataclass(frozen=True)
 class Search:
+    """The definition of a search: what it maximises, how it edits, and how it moves."""
+
     objective: Objective
     edits: Sequence[Edit]
     odds: Sequence[float]  # how often each edit is tried
@@ -51,6 +55,8 @@ class Moves:
 
 @dataclass(frozen=True)
 class Step:
+    """What all the chains did in one step."""
+
     index: int  # 0 for the two that come first: every row "moves" to its input, and then to its start if it has one
     kinds: Tensor  # (B,): the edit that each row tried, or INPUT or START
     idle: Tensor  # the rows that accepted a word in its own place
@@ -58,7 +64,7 @@ class Step:
 
 
 class Chains:
-    """Where each row stands. With no `pruning`, every candidate is to be scored in full."""
+    """The current state and score of each chain. With no `pruning`, every candidate is scored in full."""
 
     fitness: Tensor  # (B,): ln F
     current: Tensor  # (B,): the score that acceptance compares
@@ -68,6 +74,7 @@ class Chains:
         self.scored = torch.zeros_like(states.lengths)  # how many candidates each row's steps have scored in full
 
     def __iter__(self) -> Iterator[Step]:
+        """Run the search, and yield its steps: the input, any start, and then the strategy's."""
         objective = self.search.objective
         objective.prepare(self.states.sources)
         inputs = Candidates.from_states(self.states)
@@ -81,19 +88,22 @@ class Chains:
         yield from self.search.strategy(self)
 
     def score(self, singles: Candidates, estimates: Tensor | None = None) -> Tensor:
-        """Each term's score, given the objective's `estimates` if they have been made."""
+        """Return each term's score, and count the candidates as scored. Any `estimates` are refined."""
         self.scored.index_add_(0, singles.rows, torch.ones_like(singles.rows))
         objective = self.search.objective
         return objective(singles) if estimates is None else objective.refine(singles, estimates)
 
     def fork(self, states: States, search: Search) -> Self:
-        """To look around from other states, while these chains stay where they are."""
+        """Return a shallow copy at other states, for exploring while these chains stay where they are."""
         other = copy(self)
         other.states, other.search = states, search
         return other
 
     def move(self, drawn: Candidates, scores: Tensor, bar: Tensor) -> Moves | None:
-        """Take each single candidate that is a change, and whose score reaches its row's `bar`, (B,)."""
+        """Move each row to its candidate if that is a change and scores at least the row's `bar`, (B,).
+
+        Returns the moves, or None if no row moved.
+        """
         objective, changed = self.search.objective, (~drawn.unchanged[:, 0]).nonzero().squeeze(1)
         if not len(changed):
             return None

@@ -9,16 +9,16 @@ from lightning_upsa.text.bleu import ibleu, sentence_bleu
 
 
 def count_escapes(scores: Sequence[float]) -> int:
-    """How often a trajectory steps down, and then up to above where it was."""
+    """Return how often a trajectory steps down, and then up to above where it was."""
     return sum(dip < before < after for before, dip, after in zip(scores, scores[1:], scores[2:], strict=False))
 
 
 def spearman(x: Sequence[float] | np.ndarray, y: Sequence[float] | np.ndarray) -> float | None:
-    """None where it is undefined: for a constant."""
+    """Return Spearman's rank correlation, or None if either series is empty or constant."""
     return float(spearmanr(x, y).statistic) if len(x) and np.ptp(x) > 0 and np.ptp(y) > 0 else None
 
 
 def bleu_and_ibleu(text: str, source: str, references: Sequence[str]) -> tuple[float, float]:
-    """A state's BLEU and iBLEU."""
+    """Return a state's BLEU and iBLEU."""
     bleu = sentence_bleu(text, references)
     return bleu, ibleu(bleu, sentence_bleu(text, [source]))

@@ -17,28 +17,30 @@ from lightning_upsa.text.vocabulary import PAD
 
 
 class Edit(Protocol):
+    """A way to propose candidates from the current states."""
+
     @property
     def kind(self) -> str:
-        """Its name in trajectories and logs."""
+        """Return the edit's name in trajectories and logs."""
 
     def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
-        """Candidates for the states in `rows`. `noise` has one stream for each of those rows."""
+        """Return candidates for the states in `rows`. `noise` has one stream for each of those rows."""
 
 
 @runtime_checkable
 class Reversible(Edit, Protocol):
-    """An edit that can be sampled with."""
+    """An edit that another undoes, as Metropolis-Hastings sampling requires."""
 
     @property
     def reverse(self) -> str:
-        """The kind of edit that undoes it."""
+        """Return the kind of the edit that undoes this one."""
 
     def undo(self, offered: Candidates, edits: Mapping[str, Edit]) -> tuple[Candidates, Tensor]:
-        """The list that the reverse would offer from any of `offered`, and which of that list is the present state."""
+        """Return what the reverse edit would offer from any of `offered`, and a mask of the present state in that."""
 
 
 def choose_position(places: Tensor, step: int, noise: Noise, config: EditsConfig) -> tuple[Tensor, Tensor]:
-    """One of each row's `places`, and whether the row had any that may be edited. (R,) -> (R,), (R,)"""
+    """Return one of each row's `places` positions, and whether the row has any to edit. (R,) -> (R,), (R,)"""
     first = int(config.keep_first)
     count = (places - first).clamp(min=1)
     drawn = step % count if config.positions == "sweep" else (noise.uniform("position") * count).long()
@@ -47,6 +49,8 @@ def choose_position(places: Tensor, step: int, noise: Noise, config: EditsConfig
 
 @dataclass(frozen=True, eq=False)
 class Delete:
+    """Deletes one word, unless it is the only one."""
+
     config: EditsConfig
     kind: str = "delete"
     reverse: str = "insert"
@@ -57,7 +61,7 @@ class Delete:
         return replace(Candidates.deletions(states, rows, start, start + 1), valid=(possible & (lengths > 1))[:, None])
 
     def undo(self, offered: Candidates, edits: Mapping[str, Edit]) -> tuple[Candidates, Tensor]:
-        """Inserting where a word was deleted offers what replacing that word would."""
+        """Return the insertions at the deleted word's place, which are the same as that word's replacements."""
         insert = edits[self.reverse]
         assert isinstance(insert, Insert)
         back = insert.offer(offered.states, offered.rows, offered.start[:, 0], offered.stop[:, 0], offered.valid[:, 0])
@@ -84,6 +88,7 @@ class Replace:
         return offered, offered.unchanged
 
     def offer(self, states: States, rows: Tensor, start: Tensor, stop: Tensor, possible: Tensor) -> Candidates:
+        """Return a candidate for each word that may fill a row's span. A row that is not `possible` has none valid."""
         sources, count = states.sources, self.config.top_k
         copies = (sources.tokens * sources.first)[rows, : None if self.config.copy_words else 0]
         words, gain = self.proposer.shortlist(states, rows, start, stop, count, copies)
@@ -95,6 +100,8 @@ class Replace:
 
 @dataclass(frozen=True, eq=False)
 class Insert(Replace):
+    """Offers the same words as `Replace`, for a gap between words."""
+
     kind: str = "insert"
     reverse: str = "delete"
     span: int = 0

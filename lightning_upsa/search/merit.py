@@ -1,4 +1,4 @@
-"""How good a paraphrase is, by a measure that needs no references: what rounds of learning teach, and are judged by."""
+"""A reference-free measure of a paraphrase, which picks what rounds of learning teach and judges their results."""
 
 from collections.abc import Sequence
 
@@ -7,13 +7,13 @@ from lightning_upsa.objective.consensus import consensus, ibleu_weights
 from lightning_upsa.storage.tables import chunks
 from lightning_upsa.text.tokens import tokenize
 
-PENALTY = 0.15  # between iBLEU's 0.1 and 0.2, so that a gain is one at both
-NEIGHBOURS = 24  # of the corpus's sentences, that a candidate is compared with
-ROWS = 32  # at once
+PENALTY = 0.15  # between iBLEU's 0.1 and 0.2, so that a gain holds at both
+NEIGHBOURS = 24  # how many corpus sentences a candidate is compared with
+ROWS = 32  # sources scored at once
 
 
 def merits(models: Models, sources: Sequence[str], candidates: Sequence[Sequence[str]]) -> list[list[float]]:
-    """The iBLEU of each source's candidates against the corpus's own ways of saying much the same."""
+    """Return the iBLEU of each source's candidates, against pseudo-references from the corpus."""
     memory, found = models.memory, list[list[float]]()
     assert memory is not None
     for rows in chunks(zip(sources, candidates, strict=True), ROWS):

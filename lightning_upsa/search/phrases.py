@@ -15,20 +15,20 @@ from lightning_upsa.text.alignment import NEW, align
 from lightning_upsa.text.tokens import Sentence, Words
 
 Offer = Callable[[Words, Sentence], Iterable[Words]]
-"""From a state's words and the input, to whole sentences."""
+"""Returns whole sentences, given a state's words and the input."""
 
 
 class Rewrite:
-    """An edit that works on words. A subclass says what it offers."""
+    """An edit that works on words and not on tensors. A subclass overrides `offer`."""
 
     def offer(self, words: Words, source: Sentence) -> Iterable[Words]:
-        """Whole sentences that `words` may become. `source` is the input, with its `text` and its `words`."""
+        """Return whole sentences that `words` may become. `source` is the input, with its `text` and its `words`."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class Phrases:
-    """Offers the first `most` rewrites, anywhere in the sentence, that its guard allows."""
+    """An `Edit` that proposes the first `most` sentences from `offer` that its guard allows."""
 
     kind: str
     offer: Offer
@@ -36,6 +36,7 @@ class Phrases:
     guard: Keep | None = None
 
     def allowed(self, row: int, old: Words, source: Sentence) -> list[Words]:
+        """Return the first `most` distinct, non-empty rewrites of `old` that the guard allows."""
         news = (new for new in dict.fromkeys(map(tuple, self.offer(old, source))) if new)
         return list(islice((new for new in news if not self.guard or self.guard.allows(row, old, new)), self.most))
 
@@ -47,7 +48,7 @@ class Phrases:
 
 
 def sentence_candidates(states: States, rows: Tensor, sentences: Sequence[Sequence[Words]]) -> Candidates:
-    """Whole sentences for each row, as the span rewrites that lead to them."""
+    """Return each row's whole sentences as candidates, each being the span rewrite that leads to it."""
     sources, count = states.sources, max(1, *map(len, sentences))
     spans, words, places = [], [], []
     for row, tokens, news in zip(rows.tolist(), states.tokens[rows].tolist(), sentences, strict=True):

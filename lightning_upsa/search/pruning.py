@@ -10,12 +10,14 @@ from lightning_upsa.states.candidates import Candidates
 
 @dataclass(frozen=True)
 class Pruning:
+    """Keeps at most `count` of each row's candidates, by their estimates."""
+
     count: int
     margin: float | None
     """How wrong, in ln f, an estimate is allowed to be."""
 
     def keep(self, candidates: Candidates, estimates: Tensor, gumbel: Tensor, needed: Tensor) -> Tensor:
-        """A mask, given the estimates of ln f and the ln f that acceptance needs. All (R, C).
+        """Return a mask of the candidates to score, given estimates of ln f and the ln f needed. All are (R, C).
 
         The ranking includes the noise that will draw the winner, so it keeps the likely winners, not only the best.
         """

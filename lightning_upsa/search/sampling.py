@@ -17,9 +17,12 @@ from lightning_upsa.states.noise import Noise
 
 @dataclass(frozen=True)
 class Sampler(Walk):
+    """A `Walk` whose acceptance has the Hastings correction for the proposal's asymmetry."""
+
     rule: Metropolis
 
     def draw(self, chains: Chains, step: int, kinds: Tensor, draws: Noise, least: Tensor) -> Drawn | None:
+        """Return one candidate a row, its scores, and the least gain after the Hastings correction."""
         if not (proposed := propose(chains, step, kinds, draws)):
             return None
         drawn, ratios = proposed
@@ -27,7 +30,7 @@ class Sampler(Walk):
 
 
 def propose(chains: Chains, step: int, kinds: Tensor, draws: Noise) -> tuple[Candidates, Tensor] | None:
-    """One candidate for each row that has any, and ln q(old | new) - ln q(new | old). -> (N, 1), (N,)
+    """Return one candidate for each row that has any, and ln q(old | new) - ln q(new | old). -> (N, 1), (N,)
 
     A word is drawn in proportion to the objective, or in fast mode to its estimate. The target is the same.
     """
@@ -51,7 +54,7 @@ def propose(chains: Chains, step: int, kinds: Tensor, draws: Noise) -> tuple[Can
 
 
 def _log_shares(candidates: Candidates, objective: Objective, exact: bool) -> Tensor:
-    """(R, C)"""
+    """Return the log probability of drawing each of a row's candidates. -> (R, C)"""
     scores = objective(candidates) if exact else objective.estimate(candidates)[0]
     weights = objective.total(scores).masked_fill(~candidates.valid, -torch.inf)
     return weights.log_softmax(1).masked_fill(weights.isinf(), -torch.inf)

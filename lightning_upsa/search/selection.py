@@ -1,4 +1,4 @@
-"""From a sentence's trajectories to its results."""
+"""Choose a sentence's results from its trajectories."""
 
 import math
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ FAR = 55  # the self-BLEU under which CGMH takes a sample
 
 
 def chain_result(trajectory: Trajectory, config: SearchConfig) -> Visit:
+    """Return the state that `search.result` picks: the best, the last, or the first that is far from the input."""
     visits = trajectory.visits
     if config.result == "first":
         return next((visit for visit in visits if sentence_bleu(visit.text, [trajectory.source]) < FAR), visits[-1])
@@ -19,7 +20,7 @@ def chain_result(trajectory: Trajectory, config: SearchConfig) -> Visit:
 
 
 def rank_visits(trajectories: Sequence[Trajectory], config: SearchConfig) -> list[Visit]:
-    """The chains' results and the states that fall short of the best of those, best first."""
+    """Return the chains' results, and the other states that score below the best of those, best first."""
     first = trajectories[0].visits[0]
     # A chain that is judged by its last state is free to wander through bad ones.
     floor = first.score if config.result != "best" else -math.inf
@@ -34,5 +35,5 @@ def rank_visits(trajectories: Sequence[Trajectory], config: SearchConfig) -> lis
 
 
 def _merit(visit: Visit, source: str) -> tuple[bool, float]:
-    """Any change beats none."""
+    """Return a sort key by which any change beats none, and then the higher score wins."""
     return not is_unchanged(source, visit.text), visit.score

@@ -16,13 +16,15 @@ from lightning_upsa.states.states import States
 
 
 class Start(Protocol):
+    """Chooses the state at which each chain begins."""
+
     def __call__(self, states: States, objective: Objective, noise: Noise) -> Candidates:
-        """One candidate for each row. A row whose candidate is invalid or forbidden starts at the input."""
+        """Return one candidate for each row. A row whose candidate is invalid or forbidden starts at the input."""
 
 
 @dataclass(frozen=True)
 class Beams:
-    """Chain i starts at the seq2seq's i-th likeliest output."""
+    """Starts chain i at the seq2seq's i-th likeliest output."""
 
     model: WordTransformer
     width: int
@@ -40,7 +42,7 @@ class Beams:
 
 @dataclass(frozen=True)
 class BestRewrites:
-    """Chain i starts at the i-th best of all that some edits make of the input, even if the input scores higher."""
+    """Starts chain i at the i-th best rewrite of the input by some edits, even if the input scores higher."""
 
     edits: Sequence[Phrases]
     chains: int

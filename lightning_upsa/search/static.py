@@ -1,6 +1,7 @@
-"""Fast mode's walk as a GPU likes it: no step waits for the device, and a stretch of steps has one set of shapes.
+"""Fast mode's walk for a GPU: no step waits for the device, and a stretch of steps has one set of shapes.
 
-It pays in arithmetic: every edit is proposed for every row, and a row scores its few candidates even if none has hope.
+The price is more arithmetic: every edit is proposed for every row, and a row scores its few candidates even if none is
+likely to be accepted.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from lightning_upsa.search.walk import Walk, draw_kinds
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 
-STRETCH = 10  # steps between two looks from the host. A word edit adds one word at most, so this is the room to grow.
+STRETCH = 10  # steps between syncs with the host. A step adds one word at most, so this is also the room to grow.
 
 Outcome = tuple[Moves, Tensor, Tensor]
 """What every row drew, whether it moved there, and whether it drew a word in its own place. (B,) each."""
@@ -22,6 +23,8 @@ Outcome = tuple[Moves, Tensor, Tensor]
 
 @dataclass(frozen=True)
 class StaticWalk(Walk):
+    """A `Walk` that reads its results back from the device only once in `STRETCH` steps."""
+
     def __call__(self, chains: Chains) -> Iterator[Step]:
         for first in range(0, self.steps, STRETCH):
             chains.states, plans = chains.states.with_room(STRETCH), []
@@ -36,6 +39,7 @@ class StaticWalk(Walk):
                 yield Step(step + 1, kinds, idle.nonzero().squeeze(1), moves if len(rows) else None)
 
     def step(self, chains: Chains, step: int, kinds: Tensor, draws: Noise, least: Tensor) -> Outcome:
+        """Move the chains by one step without waiting for the device, and return what each row drew."""
         objective, rows = chains.search.objective, torch.arange(len(kinds), device=kinds.device)
         pool, kept, cheap = self._shortlists(chains, step, kinds, draws, least)
         scores = objective.refine(pool, cheap)
@@ -53,7 +57,10 @@ class StaticWalk(Walk):
     def _shortlists(
         self, chains: Chains, step: int, kinds: Tensor, draws: Noise, least: Tensor
     ) -> tuple[Candidates, Tensor, Tensor]:
-        """K single candidates for each row, which of them count, and their estimates. -> (B K, 1), (B, K), (B K, 1)"""
+        """Return K single candidates for each row, a mask of those that count, and their estimates.
+
+        The shapes are (B K, 1), (B, K) and (B K, 1).
+        """
         assert chains.pruning is not None
         rows, count, parts = torch.arange(len(kinds), device=kinds.device), chains.pruning.count, []
         places = torch.arange(count, device=kinds.device)

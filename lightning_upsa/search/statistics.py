@@ -1,4 +1,4 @@
-"""How a search went."""
+"""Statistics of a search: acceptance, escapes, the objective by step, and its correlation with BLEU."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -24,6 +24,7 @@ class Statistics:
         self.points: list[tuple[float, float, float]] = []  # a state's score, BLEU and iBLEU
 
     def add(self, trajectory: Trajectory, references: Sequence[str] | None = None) -> None:
+        """Count one trajectory. With `references`, also keep its states' BLEU and iBLEU for the correlations."""
         visits = trajectory.visits
         self.chains += 1
         self.escapes += count_escapes([visit.total for visit in visits])
@@ -40,7 +41,7 @@ class Statistics:
             ]
 
     def merge(self, other: dict[str, Any]) -> None:
-        """Add the `vars` of another, which may have been through JSON."""
+        """Add the totals in the `vars` of another `Statistics`, which may have been through JSON."""
         for name, value in other.items():
             own = getattr(self, name)
             if isinstance(own, Counter):
@@ -62,6 +63,7 @@ class Statistics:
         return rows
 
     def summary(self) -> dict[str, float]:
+        """Return the acceptance rates, escapes, candidates scored and any correlations, by name."""
         steps = max(self.tried.total(), 1)
         figures: dict[str, float | None] = {
             "acceptance": self.changed.total() / steps,

@@ -24,7 +24,7 @@ CHUNK = 512  # subsets scored at once
 
 
 def subset_candidates(states: States, rows: Tensor, chosen: Tensor, valid: Tensor) -> Candidates:
-    """The candidates that keep the `chosen` words of their source. (R,), (R, C, S), (R, C)"""
+    """Return the candidates that keep only the `chosen` words of their source. (R,), (R, C, S), (R, C)"""
     size, width = max(int(chosen.sum(2).max()), 1), chosen.shape[2]
     places = torch.where(chosen, torch.arange(width, device=rows.device), width).topk(size, largest=False).values
     words = states.sources.tokens[rows].gather(1, places.clamp(max=width - 1).flatten(1)).view_as(places)
@@ -36,7 +36,7 @@ def subset_candidates(states: States, rows: Tensor, chosen: Tensor, valid: Tenso
 
 @dataclass(frozen=True)
 class Swap:
-    """Lets one word go, and offers each of the others that are left out in its place."""
+    """Drops one chosen word, and offers each of the input's unchosen words instead."""
 
     kind: str = "swap"
     reverse: str = "swap"
@@ -55,7 +55,10 @@ class Swap:
 
 @dataclass(frozen=True)
 class Subsets:
-    """The first chain starts at the lead, or at the best subset if there are few enough to try. Others, at random."""
+    """Starts the first chain at the leading words, and the others at random subsets.
+
+    Where there are few enough subsets to try them all, the first chain starts at the best.
+    """
 
     size: Callable[[int], int]  # from the input's length to the summary's
     required: Callable[[Sentence], Sequence[float]]  # 1 for each word that must be chosen
@@ -88,7 +91,7 @@ class Subsets:
 def _best_subsets(
     states: States, objective: Objective, subsets: Iterator[tuple[int, Sequence[int]]], chosen: Tensor
 ) -> Tensor:
-    """Each row that has `subsets` takes the best of them in place of what is `chosen`. (B, S) -> (B, S)"""
+    """Return `chosen`, with the best of its `subsets` for each row that has any. (B, S) -> (B, S)"""
     sources, best = states.sources, torch.full_like(states.lengths, -torch.inf, dtype=torch.float)
     places = torch.arange(chosen.shape[1], device=chosen.device)
     for chunk in chunks(subsets, CHUNK):

@@ -1,4 +1,4 @@
-"""What a search leaves behind, back on the host and as text."""
+"""Record the states that a search visits, as text on the host."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,6 +11,8 @@ from lightning_upsa.states.sources import Sources
 
 @dataclass(frozen=True)
 class Visit:
+    """One state that a chain moved to."""
+
     step: int
     edit: str  # "input" for the first state, and "start" for a start other than the input
     position: int
@@ -31,11 +33,12 @@ class Trajectory:
 
     @property
     def source(self) -> str:
+        """Return the input's text."""
         return self.visits[0].text
 
 
 def record(chains: Chains) -> list[Trajectory]:
-    """Follow a search to its end. One trajectory for each row."""
+    """Run a search to its end, and return one trajectory for each row."""
     sources, search = chains.states.sources, chains.search
     names = [edit.kind for edit in search.edits]
     trajectories = [Trajectory() for _ in sources.sentences]
@@ -58,6 +61,7 @@ def record(chains: Chains) -> list[Trajectory]:
 def _visits(
     step: Step, moves: Moves, sources: Sources, search: Search, edits: list[str]
 ) -> Iterable[tuple[int, Visit]]:
+    """Yield the row and the `Visit` of each move in a step."""
     moved, objective = moves.candidates, search.objective
     columns = (
         moved.start,

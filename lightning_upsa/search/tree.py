@@ -20,7 +20,10 @@ from lightning_upsa.text.alignment import NEW
 
 
 class Trees:
-    """One for each row. Node 0 is the start, and step i may add node i. All (B, nodes), or (B, nodes, L)."""
+    """A search tree for each row. Node 0 is the start, and step i may add node i.
+
+    All tensors are (B, nodes) or (B, nodes, L).
+    """
 
     def __init__(self, chains: Chains, size: int) -> None:
         states = chains.states
@@ -28,11 +31,11 @@ class Trees:
         self.tokens, self.origin = (x[:, None].repeat(1, size, 1) for x in (states.tokens, states.origin))
         self.keys = _keys(self.tokens)
         self.parent = torch.full_like(self.keys, -1)
-        self.best = chains.current[:, None].repeat(1, size)  # of all below a node: an edit has no chance in it
+        self.best = chains.current[:, None].repeat(1, size)  # a subtree's maximum, since edits are deterministic
         self.visits, self.tries = torch.ones_like(self.best), torch.zeros_like(self.best)
 
     def descend(self, widening: float, exploration: float) -> tuple[Tensor, Tensor]:
-        """The node that each row tries an edit on, (B,), and a mask of the way there."""
+        """Return the node that each row expands, chosen by UCB, (B,), and a mask of the path to it, (B, nodes)."""
         rows, at, way = self.rows, torch.zeros_like(self.rows), torch.zeros_like(self.best, dtype=torch.bool)
         while True:
             way[rows, at] = True
@@ -44,9 +47,11 @@ class Trees:
             at = torch.where(going, bounds.masked_fill(~children, -torch.inf).argmax(1), at)
 
     def states(self, at: Tensor) -> States:
+        """Return the states at each row's node `at`."""
         return States(self.sources, self.tokens[self.rows, at], self.origin[self.rows, at])
 
     def add(self, node: int, leaves: Candidates, values: Tensor, at: Tensor, way: Tensor) -> None:
+        """Add the leaves as node `node` under the nodes `at`, and back their values up along the path `way`."""
         rows, width = leaves.rows, max(self.tokens.shape[2], leaves.tokens.shape[2])
         self.tokens, self.origin = pad_to_width(self.tokens, width), pad_to_width(self.origin, width, NEW)
         self.tokens[rows, node] = pad_to_width(leaves.tokens[:, 0], width)
@@ -58,7 +63,7 @@ class Trees:
 
 @dataclass(frozen=True, eq=False)
 class Unseen:
-    """An edit, less its candidates that are in the tree already."""
+    """Wraps an edit, and drops its candidates that are in the tree already."""
 
     edit: Edit
     trees: Trees
@@ -72,12 +77,14 @@ class Unseen:
 
 @dataclass(frozen=True)
 class TreeSearch:
+    """A `Strategy` that expands one node of each row's tree in each step."""
+
     steps: int
     widening: float
     exploration: float
 
     def __call__(self, chains: Chains) -> Iterator[Step]:
-        """The chains stand at the best node so far."""
+        """Yield the steps. The chains stay at the best node so far."""
         trees, objective, walk = Trees(chains, self.steps + 1), chains.search.objective, Walk(HillClimbing([]), 0)
         search = replace(chains.search, edits=[Unseen(edit, trees, edit.kind) for edit in chains.search.edits])
         for step in range(self.steps):
@@ -97,5 +104,5 @@ class TreeSearch:
 
 
 def _keys(tokens: Tensor) -> Tensor:
-    """A hash of each sentence, whatever its padding. (..., L) -> (...)"""
+    """Return a hash of each sentence that ignores its padding. (..., L) -> (...)"""
     return (tokens * scramble(torch.arange(1, tokens.shape[-1] + 1, device=tokens.device))).sum(-1)

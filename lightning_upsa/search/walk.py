@@ -17,6 +17,8 @@ Drawn = tuple[Candidates, Tensor, Tensor]
 
 @dataclass(frozen=True)
 class Walk:
+    """A `Strategy` that tries one edit on each chain in each step, and moves if `rule` accepts it."""
+
     rule: Rule
     steps: int
     greedy: bool = False  # take a step's best candidate, where others draw one
@@ -33,7 +35,10 @@ class Walk:
             yield Step(step + 1, kinds, idle, moves)
 
     def draw(self, chains: Chains, step: int, kinds: Tensor, draws: Noise, least: Tensor) -> Drawn | None:
-        """Score every edit's likely candidates as one batch, and draw one a row in proportion to the objective."""
+        """Return one candidate a row, drawn in proportion to the objective, or None if no row has any.
+
+        The candidates of all edits that survive pruning are scored as one batch.
+        """
         objective, singles, cheap = chains.search.objective, [], []
         for _, candidates in propose_by_kind(chains, step, kinds, draws):
             scores, kept = self.prune(chains, candidates, draws, least)
@@ -52,7 +57,7 @@ class Walk:
         return pool.take(winners), scores[winners], least
 
     def prune(self, chains: Chains, candidates: Candidates, draws: Noise, least: Tensor) -> tuple[Tensor, Tensor]:
-        """Each term's estimate, and which candidates are worth scoring in full. -> (R, C, terms), (R, C)"""
+        """Return each term's estimate, and a mask of the candidates to score in full. -> (R, C, terms), (R, C)"""
         objective = chains.search.objective
         scores, guessed = objective.estimate(candidates)
         estimates = objective.total(scores).masked_fill(~candidates.valid, -torch.inf)
@@ -63,17 +68,18 @@ class Walk:
         return scores, chains.pruning.keep(candidates, estimates, gumbel, needed if guessed else needed - torch.inf)
 
     def _gumbel_noise(self, candidates: Candidates, draws: Noise) -> Tensor:
+        """Return the noise that turns an argmax into a draw, or zeros if the walk is greedy. -> (R, C)"""
         return draws[candidates.rows].gumbel("candidate", candidates.keys) * (not self.greedy)
 
 
 def draw_kinds(chains: Chains, draws: Noise) -> Tensor:
-    """(B,): the edit that each row tries, by the odds."""
+    """Return the index of the edit that each row tries, drawn by the edits' odds. -> (B,)"""
     odds = chains.search.odds
     return torch.bucketize(draws.uniform("edit"), (chains.fitness.new_tensor(odds).cumsum(0) / sum(odds))[:-1])
 
 
 def propose_by_kind(chains: Chains, step: int, kinds: Tensor, draws: Noise) -> Iterator[tuple[int, Candidates]]:
-    """Each edit's candidates, for the rows that drew it."""
+    """Yield each edit's index, and its candidates for the rows that drew it."""
     for kind, edit in enumerate(chains.search.edits):
         if len(rows := (kinds == kind).nonzero().squeeze(1)):
             yield kind, edit.propose(chains.states, rows, step, draws[rows])

@@ -1,4 +1,4 @@
-"""One file a method: its objective, its edits and its acceptance rule."""
+"""The search methods. Each file assembles an objective, edits and an acceptance rule into a recipe."""
 
 import inspect
 from collections.abc import Callable
@@ -16,7 +16,7 @@ ON_UPSAS_OBJECTIVE: dict[str, Callable[[Models, Config], Recipe]] = {
 
 
 def build(models: Models, config: Config, n: int = 1) -> Recipe:
-    """Return the recipe of a method that is no task's own, for `n` results."""
+    """Return the recipe of `config.method` for `n` results, where that method does not belong to a task."""
     if config.method == "learned":
         return learned.learned(models, config, n)
     make = ON_UPSAS_OBJECTIVE.get(config.method) or import_object(config.method)

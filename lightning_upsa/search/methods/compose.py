@@ -15,6 +15,6 @@ def compose(models: Models, config: Config) -> Recipe:
         "growth": (Growth(config.options.words), config.options.reward),
         "locked": (Locked(), 1),
     }
-    # A copy would pass for its keyword.
+    # Copying is off, since a copied word would be mistaken for the locked keyword itself.
     edits = word_edits(models, config.edits.model_copy(update={"copy_words": False}))
     return assemble(models, config, terms, edits, style=Keywords())

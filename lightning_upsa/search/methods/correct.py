@@ -21,7 +21,7 @@ GAINS = {"spelling": 3.5, "inflection": 3.5, "confusion": 5.0, "omission": 3.0, 
 
 
 def correct(models: Models, config: Config) -> Recipe:
-    """Return the word search for corrections, in which each kind of edit must make its gain."""
+    """Return the word search for corrections, in which each kind of edit has its own least gain."""
     guard = KeepCode(config.keep)
     terms = {"fluency": (Fluency(models.scorer), config.objective.fluency), "keep": (guard, 1)}
     edits = {

@@ -13,8 +13,11 @@ from lightning_upsa.errors import UpsaError
 
 
 def instantiate(extras: Sequence[Extra], base: type, models: object) -> dict[str, tuple[Any, float]]:
-    """Return each with its weight, under a name of its own. A constructor with a `models` parameter is given them."""
-    found: dict[str, tuple[Any, float]] = {}
+    """Return an instance of each extra with its weight, under a unique name.
+
+    Each must subclass `base`. A constructor with a `models` parameter is given the models.
+    """
+    instances: dict[str, tuple[Any, float]] = {}
     for extra in extras:
         kind = import_object(extra.class_path)
         if not (isinstance(kind, type) and issubclass(kind, base)):
@@ -24,11 +27,14 @@ def instantiate(extras: Sequence[Extra], base: type, models: object) -> dict[str
             part = kind(**extra.init_args, **given)
         except TypeError as error:
             raise UpsaError(f"cannot make {extra.class_path} ({error}): correct its init_args") from None
-        found[f"{kind.__name__}_{len(found)}" if kind.__name__ in found else kind.__name__] = (part, extra.weight)
-    return found
+        instances[f"{kind.__name__}_{len(instances)}" if kind.__name__ in instances else kind.__name__] = (
+            part,
+            extra.weight,
+        )
+    return instances
 
 
 def module_sources(paths: Iterable[str]) -> list[str]:
-    """Return the code of the modules that some import paths lead to."""
+    """Return the source code of the imported modules that the import paths point into."""
     modules = (sys.modules.get(re.split(r"[.:](?=\w+$)", path)[0]) for path in sorted(paths))
     return [Path(file).read_text("utf-8") for module in modules if (file := getattr(module, "__file__", None))]

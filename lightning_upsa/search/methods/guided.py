@@ -22,7 +22,7 @@ def with_guide(objective: Objective, models: Models, config: Config) -> Objectiv
 
 
 def with_guides(recipe: Recipe, models: Models, config: Config) -> Recipe:
-    """Return a search over words with the config's guide in its objective, and at its start."""
+    """Return the recipe with the config's guide in its objective, and with the seq2seq's beams as any start."""
     search = replace(recipe.search, objective=with_guide(recipe.search.objective, models, config))
     if config.guide.beams:
         search = replace(search, start=beam_start(models, config, config.guide.beams))
@@ -30,7 +30,7 @@ def with_guides(recipe: Recipe, models: Models, config: Config) -> Recipe:
 
 
 def beam_start(models: Models, config: Config, width: int) -> Beams:
-    """Return the start of chains at the seq2seq's likeliest outputs."""
+    """Return a `Start` that puts the chains at the seq2seq's likeliest outputs."""
     if config.task != "paraphrase":
         raise UpsaError(f"the seq2seq's own outputs ignore the constraints of {config.task}: use it with --k alone")
     name, model = models.guide(DECODER)

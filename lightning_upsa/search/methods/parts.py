@@ -30,7 +30,10 @@ EXPLORATION = 0.05  # the weight of the bonus for a child with few visits, on th
 
 @dataclass(frozen=True)
 class Recipe:
-    """A search over words proposes first. What else a task needs to judge whole sentences is added with `replace`."""
+    """How a method proposes, guards, rescores and selects sentences.
+
+    The search over words proposes first. A task adds its other steps with `dataclasses.replace`.
+    """
 
     search: Search
     proposers: Sequence[Proposer] = ()  # each sees what the earlier ones left in the pools
@@ -47,7 +50,7 @@ def no_search(style: Style = PROSE) -> Search:
 
 
 def weighted_terms(**terms: tuple[Callable[[], Term], float]) -> dict[str, tuple[Term, float]]:
-    """Return the terms whose weight is not 0."""
+    """Return each term with its weight, building only those whose weight is not 0."""
     return {name: (make(), weight) for name, (make, weight) in terms.items() if weight}
 
 
@@ -93,6 +96,7 @@ def assemble(
 
 
 def _strategy(edits: list[Edit], gains: list[float], config: Config) -> Strategy:
+    """Return the strategy that `search.rule` and `search.mode` name. `gains` are hill climbing's thresholds."""
     search = config.search
     if search.mode == "static":
         _check_static(edits, config)

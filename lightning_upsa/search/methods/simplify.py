@@ -23,10 +23,10 @@ from lightning_upsa.text.english.readability import hard_words
 from lightning_upsa.text.english.words import article, readings, stem
 from lightning_upsa.text.tokens import Sentence, Words
 
-NEAREST, LEAST_COSINE, COMMONER = 3, 0.6, 3  # a substitute is among the nearest words, and so many times as common
-LEAST_WORDS, LEAST_SHARE, LEAST_SIMILARITY = 6, 0.5, 0.7  # what no edit goes below: tokens, of the input's, and cosine
+NEAREST, LEAST_COSINE, COMMONER = 3, 0.6, 3  # a substitute is among the nearest words, and COMMONER times as common
+LEAST_WORDS, LEAST_SHARE, LEAST_SIMILARITY = 6, 0.5, 0.7  # floors on length, share of the input, and cosine
 BREVITY = 0.25  # the exponent of 1 / length
-FACTORS = {"extract": 5.0, "reorder": 1.0, "split": 0.8, "substitute": 0.6}  # by which each must raise the objective
+FACTORS = {"extract": 5.0, "reorder": 1.0, "split": 0.8, "substitute": 0.6}  # how much each must multiply the objective
 
 
 def simplify(models: Models, config: Config) -> Recipe:
@@ -65,13 +65,13 @@ def _substitution_edit(models: Models) -> Offer:
 
     @cache
     def substitutes(word: str) -> list[str]:
-        if (own := vocabulary.ids.get(word)) is None:
+        if (word_id := vocabulary.ids.get(word)) is None:
             return []
-        cosines, near = (table @ table[own]).topk(min(8 * NEAREST, len(table)))
+        cosines, near = (table @ table[word_id]).topk(min(8 * NEAREST, len(table)))
         common = (
             at
             for at in near[cosines >= LEAST_COSINE].tolist()
-            if vocabulary.counts[at] > COMMONER * vocabulary.counts[own]
+            if vocabulary.counts[at] > COMMONER * vocabulary.counts[word_id]
         )
         others = (other for other in map(vocabulary.words.__getitem__, common) if stem(other)[0] not in word)
         return [other for other in others if readings(other).keys() & readings(word).keys()][:NEAREST]

@@ -26,7 +26,7 @@ def summarize(models: Models, config: Config) -> Recipe:
     phrases = [style.read(term).text for term in config.keep]
 
     def kept(sentence: Sentence) -> list[float]:
-        """1 for each word of a kept term's first mention."""
+        """Return 1 for each word of a kept term's first mention, and 0 for the others."""
         spans = [span for phrase in phrases for span in islice(kept_spans(sentence, [phrase]), 1)]
         return [any(start <= at < stop for start, stop in spans) for at in range(len(sentence.words))]
 

@@ -28,7 +28,7 @@ def upsa(models: Models, config: Config) -> Recipe:
 
 
 def adversarial(models: Models, config: Config) -> Recipe:
-    """Return UPSA, for a discriminator to guide."""
+    """Return the UPSA search, after checking that its guide is the discriminator."""
     if config.guide.kind != ADVERSARY:
         raise UpsaError(f"the adversarial method's guide is the {ADVERSARY}: for another, set method=upsa")
     return upsa(models, config)
@@ -69,6 +69,7 @@ def _by_words(models: Models, config: Config) -> Recipe:
 
 
 def _terms(models: Models, config: Config) -> dict[str, tuple[Term, float]]:
+    """Return the four terms of UPSA's objective, with their weights."""
     weights = config.objective
     return weighted_terms(
         fluency=(lambda: Fluency(models.scorer), weights.fluency),

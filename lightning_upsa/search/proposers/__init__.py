@@ -1,1 +1,1 @@
-"""What offers whole sentences to the pipeline."""
+"""Proposers, which offer whole sentences to the pipeline."""

@@ -13,16 +13,18 @@ Job = tuple[Pool, int]
 
 @dataclass(frozen=True)
 class Drafts:
+    """A `Proposer` that asks for one draft of each sentence, and then for more while it lacks results."""
+
     write: Callable[[Sequence[Job]], Sequence[str | None]]
     lacking: Callable[[Pool], int]  # how many more good results a pool should have
-    most: int  # for one sentence
+    most: int  # the most drafts of one sentence
 
     def __call__(self, pools: Sequence[Pool]) -> Iterator[Offers]:
         attempts = [range(min(1, self.most))] * len(pools)
-        while jobs := [(pool, attempt) for pool, own in zip(pools, attempts, strict=True) for attempt in own]:
+        while jobs := [(pool, attempt) for pool, due in zip(pools, attempts, strict=True) for attempt in due]:
             drafts = zip(jobs, self.write(jobs), strict=True)
             yield [(pool, Hypothesis(text, "writer")) for (pool, _), text in drafts if text]
             attempts = [
-                range(own.stop, min(own.stop + ROUND * self.lacking(pool), self.most))
-                for pool, own in zip(pools, attempts, strict=True)
+                range(last.stop, min(last.stop + ROUND * self.lacking(pool), self.most))
+                for pool, last in zip(pools, attempts, strict=True)
             ]

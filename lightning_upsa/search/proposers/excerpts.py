@@ -1,4 +1,4 @@
-"""The sentences of a long text that its summary is written from, and the beginnings of a draft that is too long."""
+"""Choose the sentences of a long text to summarise from, and shorten a draft that is too long."""
 
 import math
 from collections import Counter
@@ -14,12 +14,12 @@ from lightning_upsa.text.tokens import tokenize
 
 LONGEST = 25  # words of summary that are written at once
 SHOWN = 120  # words of text that they are written from
-CUTS = 2  # of one draft
-LEAD = 0.1  # what it gains a sentence to come first, beside its cosine with the whole
+CUTS = 2  # the most shortened versions of one draft
+LEAD = 0.1  # the first sentence's bonus, which is added to its cosine with the whole text
 
 
 def excerpts(text: str, size: int, kept: Sequence[regex.Pattern]) -> Iterator[tuple[str, int]]:
-    """An excerpt from each stretch of the text, and its share of the summary's `size` words."""
+    """Yield an excerpt from each stretch of the text, with its share of the summary's `size` words."""
     sentences = [piece.text for piece in split(text, kept)]
     sizes = [*map(word_count, sentences)]
     middles = [stop - own / 2 for stop, own in zip(accumulate(sizes), sizes, strict=True)]
@@ -31,7 +31,7 @@ def excerpts(text: str, size: int, kept: Sequence[regex.Pattern]) -> Iterator[tu
 
 
 def _central_sentences(sentences: list[str], kept: Sequence[regex.Pattern]) -> list[str]:
-    """In their order. A kept term's first mention is among them."""
+    """Return the most central sentences that fit in `SHOWN` words, in order, with each kept term's first mention."""
     if sum(map(word_count, sentences)) <= SHOWN:
         return sentences
     stems = [set(content_stems(tokenize(one).words)) for one in sentences]

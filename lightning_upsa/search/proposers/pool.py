@@ -1,4 +1,4 @@
-"""What travels between the pipeline's steps."""
+"""The hypotheses and pools that pass between the pipeline's steps, and the protocol of proposers."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,17 +14,19 @@ NOTHING_SAFE = "no safe result was found"
 
 @dataclass(frozen=True)
 class Hypothesis:
+    """One candidate output for a sentence, with its scores."""
+
     text: str  # as it would be printed
     proposer: str
     score: float | None = None  # what ranks it among those of its sentence
     scores: Mapping[str, float] = field(default_factory=dict)  # what that was made of
     refusal: str | None = None  # why it cannot be a result
     confidence: float | None = None  # the chance that a reader accepts it
-    corrections: Sequence[Correction] = ()  # the single corrections that make it of its sentence, if it is a correction
+    corrections: Sequence[Correction] = ()  # for `correct`, the single edits that lead to it from its sentence
 
     @property
     def passed_over(self) -> str:
-        """Why it is no result, if no guard refused it."""
+        """Return the reason to show when no guard refused it and it is still not a result."""
         return f"is passed over, with a confidence of {self.confidence or 0:.2f}"
 
 
@@ -40,7 +42,7 @@ class Pool:
 
     @property
     def allowed(self) -> list[Hypothesis]:
-        """Best first."""
+        """Return the hypotheses that no guard refused, best first."""
         return sorted((one for one in self.hypotheses if not one.refusal), key=lambda one: -(one.score or 0))
 
 
@@ -48,5 +50,7 @@ Offers = list[tuple[Pool, Hypothesis]]
 
 
 class Proposer(Protocol):
+    """A source of hypotheses for a batch of sentences."""
+
     def __call__(self, pools: Sequence[Pool]) -> Iterator[Offers]:
-        """Rounds of new hypotheses. Each round is constrained, scored and in its pools before the next is asked for."""
+        """Yield rounds of new hypotheses. Each round is guarded, scored and in its pools before the next is made."""

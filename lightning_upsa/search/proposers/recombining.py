@@ -25,6 +25,8 @@ WIDTH = 3  # the neighbours that one step scores
 
 @dataclass(frozen=True)
 class Recombining:
+    """A `Proposer` that anneals over the drafts' spans, for the sentences that still lack results."""
+
     constrain: Callable[[str, str], str | None]
     lacking: Callable[[Pool], int]
     steps: int
@@ -39,16 +41,18 @@ class Recombining:
             least = RULE.least_gain(step / self.steps, noise.keys, noise.uniform("accept")).tolist()
             moves = [list(islice(one.neighbours(self.constrain), WIDTH)) for one in chains]
             yield [
-                (one.pool, Hypothesis(text, "search")) for one, own in zip(chains, moves, strict=True) for text in own
+                (one.pool, Hypothesis(text, "search"))
+                for one, texts in zip(chains, moves, strict=True)
+                for text in texts
             ]
-            for one, own, gain in zip(chains, moves, least, strict=True):
-                best = next((other for other in one.pool.allowed if other.text in own), None)
+            for one, texts, gain in zip(chains, moves, least, strict=True):
+                best = next((other for other in one.pool.allowed if other.text in texts), None)
                 if best and (best.score or 0) - one.score > gain:
                     one.state, one.score = best.text, best.score or 0
 
 
 class Chain:
-    """It starts at the best candidate, and may also repair the others, refused ones too."""
+    """One sentence's search. It starts at the best candidate, and may also repair the others, even refused ones."""
 
     def __init__(self, pool: Pool) -> None:
         self.pool, self.source, allowed = pool, tokenize(pool.source), pool.allowed
@@ -59,7 +63,7 @@ class Chain:
         self.offered = [change for change, _ in votes.most_common()]  # what several drafts share is likelier right
 
     def neighbours(self, constrain: Callable[[str, str], str | None]) -> Iterator[str]:
-        """Yield those that are new and pass the guards, one of each kind in turn."""
+        """Return the neighbouring texts that are new and pass the guards, taking each kind of move in turn."""
         seen = {self.pool.source, *(one.text for one in self.pool.hypotheses)}
 
         def fresh(texts: Iterator[str]) -> Iterator[str]:
@@ -72,14 +76,17 @@ class Chain:
         return filter(None, chain.from_iterable(zip_longest(*kinds)))
 
     def _restore_words(self) -> Iterator[str]:
+        """Yield the state and the drafts, with words of the input that they lost put back."""
         for text in (self.state, *self.drafts):
             yield from restorations(self.source, tokenize(text), content_stems)
 
     def _adopt_changes(self) -> Iterator[str]:
+        """Yield the state with each of the drafts' changes, in place of any that it overlaps."""
         for new in self.offered:
             kept: list[Change] = [old for old in self.changes(self.state) if not old.touches(new)]
             yield apply_changes(self.source, [new, *kept])
 
     def _undo_changes(self) -> Iterator[str]:
-        for made in map(self.changes, (self.state, *self.drafts)):
-            yield from (apply_changes(self.source, {*made} - {one}) for one in made)
+        """Yield the state and the drafts, each with one of its changes undone."""
+        for changes in map(self.changes, (self.state, *self.drafts)):
+            yield from (apply_changes(self.source, {*changes} - {one}) for one in changes)

@@ -14,11 +14,11 @@ from lightning_upsa.text.vocabulary import Vocabulary
 
 @dataclass(frozen=True)
 class Rewrites:
-    """It edits the input and the best candidate so far."""
+    """A `Proposer` that applies one edit to the input and to the best candidate so far."""
 
     name: str
     offer: Offer
-    most: int  # for each of the two
+    most: int  # the most rewrites of each of the two
     vocabulary: Vocabulary
 
     def __call__(self, pools: Sequence[Pool]) -> Iterator[Offers]:

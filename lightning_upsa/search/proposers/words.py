@@ -19,13 +19,16 @@ from lightning_upsa.text.vocabulary import Vocabulary
 
 @dataclass(frozen=True)
 class WordSearch:
+    """A `Proposer` that runs the chains of a `Search`, and offers the states that they visit."""
+
     search: Search
-    vocabulary: Callable[[], Vocabulary]  # which a search with no edits need not load
+    vocabulary: Callable[[], Vocabulary]  # lazy, since a search with no edits does not need it
     config: Config
     device: torch.device
 
     @property
     def pruning(self) -> Pruning | None:
+        """Return fast mode's pruning, or None if every candidate is to be scored in full."""
         settings = self.config.search
         fast = settings.mode in ("fast", "static") or (settings.mode == "auto" and self.device.type == "cpu")
         # The estimates are of the recipe's own objective, which has no say in acceptance at k = 1.
@@ -45,6 +48,7 @@ class WordSearch:
         ]
 
     def _trajectories(self, texts: list[str]) -> list[Trajectory]:
+        """Run the search, and return its trajectories, with each text's chains next to each other."""
         style, count = self.search.style, self.config.search.chains
         sentences = [sentence for sentence in map(style.read, texts) for _ in range(count)]
         states = States.initial(Sources.encode(sentences, self.vocabulary(), self.device, style))
