@@ -32,7 +32,8 @@ def fit(
 
     ranks.launch(resolve(*layers(configs, sets)).trainer.accelerator, devices, nodes)
     settings = layers(configs, sets, {"seed": seed})
-    fit(corpus, run, [*base_layers(["paraphrase"], settings), *settings], reading)
+    usual = "paraphrase" if resolve(*settings).data.english else "upsa-tuned"  # the writer knows only English
+    fit(corpus, run, [*base_layers([usual], settings), *settings], reading)
 
 
 @with_reading_flags

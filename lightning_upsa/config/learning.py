@@ -8,6 +8,8 @@ from lightning_upsa.config.section import Section, Share
 
 
 class DataConfig(Section):
+    english: bool = True
+    """False fits a run for another language: UPSA, with the corpus's own models, stop words and capitals."""
     max_words: PositiveInt = 120
     """A longer sentence is left out of training and comes back unchanged from a search, with a warning."""
     max_characters: PositiveInt = 5000

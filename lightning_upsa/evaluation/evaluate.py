@@ -16,6 +16,8 @@ from lightning_upsa.tasks.metrics.pooled import Pooled
 
 SEED = 0  # fixed, so that every system meets the same resamples and is judged on the same rows
 
+Samples = dict[str, np.ndarray]  # by metric
+
 
 def evaluate(
     benchmark: Benchmark,
@@ -26,6 +28,7 @@ def evaluate(
 ) -> dict[str, Any]:
     """Return scores and 95% intervals for `outputs` and the baselines, ready to be written as JSON.
 
+    Under `over` is the paired gain over each baseline.
     `against` adds a second system's scores and the paired difference from it.
     `meaning` is the number of randomly chosen rows to show to the entailment judge.
     `config` gives the task, which is otherwise paraphrasing.
@@ -42,18 +45,18 @@ def evaluate(
         inputs = [sources[row] for row in sample]
         judge = load_judge(config.trainer, pin_revision(MODEL, config.revisions))
         score = score_entailed if task.may_omit else score_meaning
-        judged = _summarise(
-            {name: score(inputs, [texts[row] for row in sample], judge) for name, texts in systems.items()},
-            inputs,
-        )
+        verdicts = {name: score(inputs, [texts[row] for row in sample], judge) for name, texts in systems.items()}
+        judged = _summarise({name: _samples(scores, inputs) for name, scores in verdicts.items()})
 
-    summaries = _summarise({name: task.metrics(benchmark, texts) for name, texts in systems.items()}, sources)
+    samples = {name: _samples(task.metrics(benchmark, texts), sources) for name, texts in systems.items()}
+    summaries = _summarise(samples)
     for name, extra in judged.items():
         summaries[name]["intervals"] |= extra.pop("intervals")
         summaries[name] |= extra
 
     main = list(task.main_metrics) or list(summaries["outputs"])[:1]
     result = summaries.pop("outputs") | {"rows": len(sources), "main": main, "baselines": list(baselines)}
+    result["over"] = {name: _summary(_difference(samples["outputs"], samples[name])) for name in baselines}
     if meaning:
         result["meaning_rows"] = len(sample)
     # What two results must share to be comparable
@@ -81,19 +84,23 @@ def _check(rows: int, systems: dict[str, Sequence[str]], meaning: int) -> None:
             )
 
 
-def _summarise(systems: Mapping[str, Mapping[str, np.ndarray | Pooled]], sources: Sequence[str]) -> dict[str, Any]:
+def _summarise(samples: dict[str, Samples]) -> dict[str, Any]:
     """Return each system's scores and intervals, and those of the paired difference if there is an `against`."""
-    samples = {name: _samples(scores, sources) for name, scores in systems.items()}
     if "against" in samples:
-        samples["difference"] = {key: found - samples["against"][key] for key, found in samples["outputs"].items()}
-    return {
-        name: {key: float(found[0]) for key, found in own.items()}
-        | {"intervals": {key: intervals.bounds(found[1:]).tolist() for key, found in own.items()}}
-        for name, own in samples.items()
-    }
+        samples = samples | {"difference": _difference(samples["outputs"], samples["against"])}
+    return {name: _summary(own) for name, own in samples.items()}
 
 
-def _samples(scores: Mapping[str, np.ndarray | Pooled], sources: Sequence[str]) -> dict[str, np.ndarray]:
+def _summary(samples: Samples) -> dict[str, Any]:
+    bounds = {key: intervals.bounds(found[1:]).tolist() for key, found in samples.items()}
+    return {key: float(found[0]) for key, found in samples.items()} | {"intervals": bounds}
+
+
+def _difference(one: Samples, other: Samples) -> Samples:
+    return {key: found - other[key] for key, found in one.items()}
+
+
+def _samples(scores: Mapping[str, np.ndarray | Pooled], sources: Sequence[str]) -> Samples:
     """Return each metric's value on the rows as they are, followed by its value on each bootstrap resample."""
     pooled = {
         k: s if isinstance(s, Pooled) else Pooled(np.array(s, float)[:, None], lambda means: means[:, 0])

@@ -22,7 +22,7 @@ from lightning_upsa.text.english.stand_ins import StandIns
 from lightning_upsa.text.english.wording import is_trivial
 from lightning_upsa.text.prompts import instruction
 from lightning_upsa.text.sentences import sentence_spans
-from lightning_upsa.text.styles import PROSE
+from lightning_upsa.text.styles import PROSE, Started
 from lightning_upsa.text.surface import detokenise, is_tokenised, match_typing
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ class Task:
 
     A subclass needs a `name`, and a docstring, whose first line is its help. It may then say what to ask of the writer
     (`like`, `instruction`), what to refuse (`refusal`), what to prefer (`bonus`), what its word search is made of
-    (`terms`, `edits`), and how its outputs are scored (`metrics`, `baselines`). One instance serves one request.
+    (`start`, `terms`, `edits`), and how its outputs are scored (`metrics`, `baselines`). An instance serves one
+    request.
     """
 
     class Options(TaskOptions):
@@ -116,6 +117,10 @@ class Task:
             return methods.with_guides(self.word_search(), self.models, config)
         return methods.build(self.models, config, self.n)
 
+    def start(self, source: str) -> str:
+        """Return the text that its word search edits. Terms and edits find the source itself as that text's `input`."""
+        return source
+
     def terms(self) -> Mapping[str, tuple[Term, float]]:
         """Return the terms of its word search by name, each with its weight."""
         return {}
@@ -124,13 +129,20 @@ class Task:
         """Return the edits of its word search, each with its odds."""
         return {}
 
+    def word_edits(self) -> Mapping[Any, float]:
+        """Return UPSA's insert, replace and delete, with the odds in the settings, for use among its `edits`."""
+        from lightning_upsa.search.methods.parts import word_edits
+
+        return word_edits(self.models, self.config.edits)
+
     def word_search(self) -> Recipe:
         """Return the search over its `terms` and `edits`, whose results must pass `refusal`."""
         from lightning_upsa.search.methods.parts import assemble
 
         if not ((edits := self.edits()) or self.config.edits.extra):
             raise UpsaError(f"{self.name} has no edits for a word search: give it `edits`, or set method={WRITER}")
-        return replace(assemble(self.models, self.config, self.terms(), edits), constrain=self.refusal)
+        recipe = assemble(self.models, self.config, self.terms(), edits, style=Started(self.start))
+        return replace(recipe, constrain=self.refusal)
 
     def writer_recipe(self) -> Recipe:
         """Return the recipe in which the writer drafts and the critic scores."""

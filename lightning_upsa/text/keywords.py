@@ -1,7 +1,7 @@
 """Keywords by RAKE (Rose et al., 2010), on our own tokens, so that nothing is downloaded."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any
 
@@ -23,13 +23,15 @@ def _rake() -> Any:
     return Rake
 
 
-def keywords(words: Sequence[str], share: float, nouns: bool = False) -> list[str]:
+def keywords(
+    words: Sequence[str], share: float, nouns: bool = False, stopwords: Collection[str] = STOPWORDS
+) -> list[str]:
     """Return the words of RAKE's phrases, best phrase first. A sentence of stop words has its first word.
 
     With `nouns`, nouns and verbs in -s join them, and all stand in the sentence's order.
     """
     rake = _rake()(
-        stopwords=set(STOPWORDS),
+        stopwords={".", *stopwords},  # with none, it would look for NLTK's
         punctuations={".", *(word for word in words if not is_word(word))},
         sentence_tokenizer=lambda text: [text],
         word_tokenizer=str.split,

@@ -1,4 +1,9 @@
-"""English words that say little about a sentence's topic."""
+"""Words that say little about a sentence's topic: a list for English, and a corpus's own for other languages."""
+
+from collections.abc import Sequence
+
+COMMON = 0.005  # a corpus's stop words each make up this share of it. A missed one is only kept, so few are taken.
+LEAST_ENGLISH = 0.12  # the listed words make up more than this share of English text, even of headlines
 
 _GROUPS = (
     "a an the this that these those some any each every all both either neither another other others such same own",
@@ -19,3 +24,16 @@ _GROUPS = (
 )
 STOPWORDS = frozenset(" ".join(_GROUPS).split())
 """Negations are not here: a keyword has to survive a search, and so should they."""
+
+
+def commonest(forms: Sequence[str], counts: Sequence[int]) -> frozenset[str]:
+    """Return a corpus's stop words. A word with a capital is none, since it is a name, or in German a noun."""
+    least = COMMON * sum(counts)
+    pairs = zip(forms, counts, strict=True)
+    return frozenset(form for form, count in pairs if count >= least and form and form == form.lower())
+
+
+def seems_english(texts: Sequence[str]) -> bool:
+    """Return whether English stop words are about as frequent in some texts as they are in English."""
+    words = " ".join(texts).lower().split()
+    return sum(word in STOPWORDS for word in words) >= LEAST_ENGLISH * len(words)

@@ -1,12 +1,12 @@
 """How a task reads its input as words, and writes words as its output."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import regex
 
 from lightning_upsa.text.surface import restore, usual_form
-from lightning_upsa.text.tokens import Sentence, Token, is_unchanged, is_word, spans, tokenize
+from lightning_upsa.text.tokens import Sentence, Start, Token, is_unchanged, is_word, spans, tokenize
 from lightning_upsa.text.vocabulary import Vocabulary
 
 
@@ -27,6 +27,17 @@ class Style:
 
 
 PROSE = Style()
+
+
+class Started(Style):
+    """Prose that is made from each input. Edits keep its spelling and its final mark, and not the input's."""
+
+    def __init__(self, start: Callable[[str], str]) -> None:
+        self.start = start
+
+    def read(self, text: str) -> Sentence:
+        first = tokenize(self.start(text))
+        return Start(first.text, first.tokens, text)
 
 
 class Exact(Style):

@@ -53,7 +53,8 @@ def restore(source: Sentence, words: Sequence[str], origin: Sequence[int], vocab
         if opens and (index or at) and tokens[0].text[0].isupper() and form.islower():
             form = form[0].upper() + form[1:]
         elif not opens and at == 0 and form[1:] == form[1:].lower() and _is_common(word, vocabulary):
-            form = form if text.isupper() or opens_name(source) else form.lower()
+            named = vocabulary.english and opens_name(source)  # in German, any noun may follow with a capital
+            form = form if text.isupper() or named else form.lower()
         if index > 0:
             pieces.append(_space(source, origin[index - 1], at, pieces[-1], form, cling))
         pieces.append(form)
@@ -128,19 +129,18 @@ def opens_name(sentence: Sentence) -> bool:
     return sentence.words[0] not in STOPWORDS and second != "I" and second[:1].isupper()
 
 
-def _corpus_form(word: str, vocabulary: Vocabulary) -> str:
-    """Return a word's usual spelling, or "" for an unknown word, which may be a name and so keeps its capital."""
-    return vocabulary.forms[vocabulary.ids[word]] if word in vocabulary.ids else ""
-
-
 def _is_common(word: str, vocabulary: Vocabulary) -> bool:
-    return word != "i" and (word in STOPWORDS or _corpus_form(word, vocabulary).islower())
+    """Return whether a word is usually in lower case. An unknown one may be a name, so it is not."""
+    return (word in vocabulary.stopwords or word in vocabulary.ids) and usual_form(word, vocabulary).islower()
 
 
 def usual_form(word: str, vocabulary: Vocabulary) -> str:
     """Return a folded word as it is usually written inside a sentence."""
-    # A stop word stays in lower case: "us", not "US".
-    return "I" if word == "i" else word if word in STOPWORDS else _corpus_form(word, vocabulary) or word
+    if word == "i" and vocabulary.english:
+        return "I"
+    if word in vocabulary.stopwords or word not in vocabulary.ids:  # "us", not "US"
+        return word
+    return vocabulary.forms[vocabulary.ids[word]]
 
 
 def _speller(source: Sentence, vocabulary: Vocabulary) -> Callable[[str], str]:
@@ -151,7 +151,7 @@ def _speller(source: Sentence, vocabulary: Vocabulary) -> Callable[[str], str]:
     case: Callable[[str], str] = str.lower if source.text.islower() else str.upper if shouted else str
 
     def spell(word: str) -> str:
-        if word in seen and word not in STOPWORDS:
+        if word in seen and word not in vocabulary.stopwords:
             return seen[word]
         return case(usual_form(word, vocabulary).replace("'", apostrophe))
 

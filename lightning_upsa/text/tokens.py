@@ -63,6 +63,13 @@ class Sentence:
         return tuple(fold(token.text) for token in self.tokens)
 
 
+@dataclass(frozen=True)
+class Start(Sentence):
+    """What a word search edits in place of its `input`, such as a rough translation."""
+
+    input: str
+
+
 def fold(text: str) -> str:
     """Return a token as the models see it: in lower case, with straight apostrophes and no spaces."""
     return "".join(text.lower().replace("’", "'").split())

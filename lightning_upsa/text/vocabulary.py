@@ -7,6 +7,7 @@ from typing import Self
 
 import regex
 
+from lightning_upsa.text.stopwords import STOPWORDS, commonest
 from lightning_upsa.text.tokens import Sentence, fold
 
 _OPENS = regex.compile(r'[.?!:"“]+')  # any word may have a capital after these
@@ -17,14 +18,16 @@ SPECIALS = 4
 class Vocabulary:
     """Ids for words. The special ids have no spelling, so no text can produce or receive one."""
 
-    def __init__(self, forms: Sequence[str], counts: Sequence[int]) -> None:
+    def __init__(self, forms: Sequence[str], counts: Sequence[int], english: bool = True) -> None:
         self.forms = list(forms)  # as usually written inside a sentence: "I", "India", "card"
         self.counts = list(counts)
         self.words = [fold(form) for form in forms]
         self.ids = {word: index for index, word in enumerate(self.words) if index >= SPECIALS}
+        self.english = english
+        self.stopwords = STOPWORDS if english else commonest(forms, counts)
 
     @classmethod
-    def fit(cls, sentences: Iterable[Sentence], size: int, min_count: int) -> Self:
+    def fit(cls, sentences: Iterable[Sentence], size: int, min_count: int, english: bool = True) -> Self:
         """Return the vocabulary of the `size` most frequent words that occur at least `min_count` times."""
         counts: Counter[str] = Counter()
         spellings: Counter[str] = Counter()
@@ -38,9 +41,8 @@ class Vocabulary:
         usual = {fold(form): form for form, _ in reversed(spellings.most_common()) if " " not in form}
         known = {word: count for word, count in counts.most_common(size) if count >= min_count}
         unknown = counts.total() - sum(known.values())
-        return cls(
-            [""] * SPECIALS + [usual.get(word, word) for word in known], [0, unknown, total, total, *known.values()]
-        )
+        forms = [""] * SPECIALS + [usual.get(word, word) for word in known]
+        return cls(forms, [0, unknown, total, total, *known.values()], english)
 
     def __len__(self) -> int:
         return len(self.forms)

@@ -10,6 +10,7 @@ from lightning_upsa.config.search import LSTM
 from lightning_upsa.storage.corpora.loading import filter_trainable, load_corpus
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.storage.tables import Reading
+from lightning_upsa.text.stopwords import seems_english
 from lightning_upsa.training.ranks import ranks
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,10 @@ def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | Non
     """
     asked = resolve(*layers)
     sentences = filter_trainable(load_corpus(corpus, asked.data, reading), asked.data)
+    if asked.data.english and not seems_english(sentences):
+        log.warning(
+            "The corpus has few English stop words. If it is in another language, add --set data.english=false."
+        )
 
     # Imported late, so that a bad file is reported without the wait for torch.
     from lightning_upsa.models.devices import device_of
@@ -35,7 +40,8 @@ def fit(corpus: str, path: Path, layers: Sequence[Layer], reading: Reading | Non
 
     small = len(sentences) < SMALL_CORPUS
     size = "demo" if small else "thesis" if device_of(asked.trainer).type == "cuda" else "cpu"
-    config = resolve(size, {"models.fluency": resolve("pretrained").models.fluency if small else LSTM}, *layers)
+    fluency = resolve("pretrained").models.fluency if small and asked.data.english else LSTM
+    config = resolve(size, {"models.fluency": fluency}, *layers)
     check_source(config.vectors)
     run = Run(path, create=True)
     with ranks.writing(run.path):

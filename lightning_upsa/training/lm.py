@@ -90,20 +90,23 @@ class LanguageModel(Training):
 
 def store_corpus(run: Run, texts: list[str], config: Config) -> Stage:
     """Store the corpus with a vocabulary fitted on it, and return their stage."""
+    data = config.data
     stage = run.stage(
         "lm",
         corpus=fingerprint(texts),
-        vocabulary=config.data.model_dump(include={"vocabulary_size", "min_count"}),
+        vocabulary=data.model_dump(include={"vocabulary_size", "min_count"})
+        | ({} if data.english else {"english": False}),
         lm=config.lm.model_dump(),
         seed=config.seed,
     )
     if ranks.leads and not stage.done:
-        vocabulary = Vocabulary.fit(map(tokenize, texts), config.data.vocabulary_size, config.data.min_count)
+        vocabulary = Vocabulary.fit(map(tokenize, texts), data.vocabulary_size, data.min_count, data.english)
         if len(vocabulary) - SPECIALS < MIN_WORDS:
             raise UpsaError(
                 "the corpus has too few recurring words to train on: give more sentences, or another --column"
             )
-        write_json(stage.path / "vocabulary.json", {"forms": vocabulary.forms, "counts": vocabulary.counts})
+        stored = {"forms": vocabulary.forms, "counts": vocabulary.counts, "english": vocabulary.english}
+        write_json(stage.path / "vocabulary.json", stored)
         tokens = [vocabulary.encode(tokenize(text).words) for text in texts]
         columns = {"text": texts, "tokens": tokens, "length": [*map(len, tokens)]}
         with atomic(stage.path / "corpus.parquet") as scratch:

@@ -53,7 +53,13 @@ def evaluation_table(result: Mapping[str, Any]) -> str:
         notes.append(f"Meaning was judged on {result['meaning_rows']:,} of the rows.")
     if "difference" in result:
         notes.append("The difference is outputs minus against, paired by row.")
-    return f"{markdown_table(['metric', *systems], rows)}\n\n{' '.join(notes)}\nSignature: {result['signature']}"
+    main = result["main"][0]
+    gains = [
+        f"Paired gain in {METRIC_NAMES.get(main, main)} over {name}: {estimate(gain, main, signed=True).strip()}."
+        for name, gain in result["over"].items()
+    ]
+    table = markdown_table(["metric", *systems], rows)
+    return "\n".join([table, "", " ".join(notes), *gains, f"Signature: {result['signature']}"])
 
 
 def baselines(result: Mapping[str, Any]) -> list[str]:

@@ -21,8 +21,8 @@ class KeywordSimilarity(Term):
         self.vectors, self.share, self.nouns = vectors, share, nouns
 
     def prepare(self, sources: Sources) -> None:
-        encode = sources.vocabulary.encode_against
-        found = [encode(keywords(one.words, self.share, self.nouns), one.words) for one in sources.sentences]
+        encode, stopwords = sources.vocabulary.encode_against, sources.vocabulary.stopwords
+        found = [encode(keywords(one.words, self.share, self.nouns, stopwords), one.words) for one in sources.sentences]
         self.keywords = sources.tensor(found)
 
     def forward(self, candidates: Candidates) -> Tensor:
