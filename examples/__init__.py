@@ -1,0 +1,1 @@
+"""Uses of the library that need only its public names. Run one as `python -m examples.NAME FOLDER`."""
