@@ -167,16 +167,16 @@ def test_bench_times_a_rival_beside_a_search_or_an_effort(upsa, fresh, with_adap
 
 @pytest.fixture
 def examples(tmp_path, monkeypatch):
-    """The manual's code as a module, and its three configs as files."""
-    page = (ROOT / "docs" / "researcher.md").read_text()
+    """The manual's code as a module, and its configs as files."""
+    page = (ROOT / "docs" / "extending.md").read_text()
     (tmp_path / "my_terms.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)))
     monkeypatch.syspath_prepend(tmp_path)
     return [*map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.S))]
 
 
-def test_the_manuals_own_edit_and_task(run, examples):
-    _, edit, task = examples
-    assert lightning_upsa.load(run.path, task).paraphrase("I just really lost my card.") == ["I lost my card."]
+def test_the_manuals_own_edit_and_recipe(run, examples):
+    _, edit, recipe, _ = examples
+    assert lightning_upsa.load(run.path, recipe).paraphrase("I just really lost my card.") == ["I lost my card."]
     alone = {"edits": {"insert": 0, "replace": 0, "delete": 0}, "search.temperature": 99}
     assert lightning_upsa.load(run.path, [edit, alone]).paraphrase("Can I just pay?") == ["Can I pay?"]
 

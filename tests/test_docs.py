@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -22,7 +23,9 @@ from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.storage.corpora.loading import load_corpus
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-RUN = ["README.md", "engineer.md", "researcher.md", "reference.md"]  # the others' commands are only parsed
+LINKING = [*PAGES.values(), ROOT / "CHANGELOG.md", ROOT / "lessons/README.md", ROOT / "examples/README.md"]
+# The commands of the other pages are only parsed.
+RUN = ["README.md", "engineer.md", "researcher.md", "extending.md", "evaluation.md"]
 VERBS = typer.main.get_command(cli.app).commands
 
 FILES = {  # stand-ins for what the pages' commands read
@@ -68,15 +71,34 @@ def anchors(path):
 
 
 def test_the_manual_is_short():
-    assert sum(len(path.read_text().split()) for name, path in PAGES.items() if name != "settings.md") < 9000
+    assert sum(len(path.read_text().split()) for name, path in PAGES.items() if name != "settings.md") < 11_500
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", LINKING, ids=lambda path: path.relative_to(ROOT).as_posix())
 def test_links_resolve(page):
-    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", PAGES[page].read_text()):
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text()):
         name, _, anchor = link.partition("#")
-        target = PAGES[page].parent / name if name else PAGES[page]
+        target = page.parent / name if name else page
         assert target.exists() and (not anchor or anchor in anchors(target)), link
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"(?m)^\|\[.*?\]\(docs/(.*?)\)", PAGES["README.md"].read_text())
+    assert {*listed, "README.md"} == PAGES.keys()
+
+
+def test_the_map_has_every_package_in_import_order_with_its_folders():
+    package, page = ROOT / "lightning_upsa", PAGES["architecture.md"].read_text()
+    table = page.partition("|package|")[2].partition("\n\n")[0]
+    rows = dict(re.findall(r"(?m)^\|`(\w+)`\|.*\|(.*)\|$", table))
+    contract = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"][0]
+    assert [*rows] == [name for layer in contract["layers"] for name in layer.split(" | ") if (package / name).is_dir()]
+    for name, folders in rows.items():
+        assert {*re.findall(r"`(\w+)`", folders)} == {
+            path.parent.name for path in (package / name).glob("[a-z]*/*.*") if path.is_file()
+        }
+    for path in re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", page):
+        assert (package / path).exists() or (ROOT / path).exists(), path
 
 
 def test_every_setting_is_documented():
@@ -169,7 +191,7 @@ def test_the_readme_grows_a_rasa_file(upsa, stand_ins):
 
 def test_the_manuals_term_avoids_a_word_outside_the_vocabulary():
     names, vocabulary = {}, toy_models().vocabulary
-    exec(next(block for block in blocks("researcher.md", "python") if "class Avoid" in block), names)
+    exec(next(block for block in blocks("extending.md", "python") if "class Avoid" in block), names)
     assert not {"zorp", "quux"} & vocabulary.ids.keys()
 
     # Here zorp has other ids in other rows, and quux in the last row has the id of zorp in the first.

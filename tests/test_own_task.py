@@ -17,7 +17,7 @@ from lightning_upsa import UpsaError, tasks
 from lightning_upsa.config import resolve
 from lightning_upsa.config.tasks import built_in_tasks
 
-MODULE = next(block for block in blocks("researcher.md", "python") if "class Tighten(Task)" in block)
+MODULE = "\n".join(blocks("extending.md", "python"))
 TEXT, SHORT, SHORTER = "I really just want to pay by card.", "I just want to pay by card.", "I want to pay by card."
 OWN = ["--config", "tighten.yaml"]
 
