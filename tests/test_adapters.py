@@ -94,7 +94,7 @@ def test_teaching_resumes_to_the_same_adapter_and_is_not_repeated(talking_t5, tm
 
 def test_a_critic_learns_and_is_stored_with_its_calibration(entailment, tmp_path):
     run, schedule = Run(tmp_path, create=True), Schedule(epochs=2, batch_size=32, learning_rate=0.02)
-    stage = teach_critic(run, "critic", CONFIG, schedule, labels(13 * MIN_CALIBRATION_ROWS), (), entailment)
+    stage = teach_critic(run, CONFIG, schedule, labels(13 * MIN_CALIBRATION_ROWS), (), entailment)
     assert stage.summary["examples"]["valid"] >= MIN_CALIBRATION_ROWS and stage.summary["valid_auc"] > 0.95
     critic, unseen = Critic.load(stage.path), labels(40, seed=1)
     pairs = [Pair(one.task, one.source, one.output) for one in unseen]

@@ -1,7 +1,5 @@
 """Gains at equal self-BLEU, and the options that follow UPSA's authors."""
 
-import json
-
 import numpy as np
 import pytest
 
@@ -30,7 +28,7 @@ def test_compare_draws_the_curve_from_the_diversity_weights(upsa, run, tmp_path)
         "bold: {}\nstill: {objective.diversity: 0}\nagain: {search.batch_size: 64}\nunmoved: {search.steps: 0}"
     )
     command = ["compare", "sample", file, "--run", run.path, "--config", "upsa", "--rows", 8]
-    found = json.loads(upsa(*command, "--json"))["variants"]
+    found = upsa(*command, "--json")["variants"]
     assert "at_equal_self_bleu" not in found["still"] and found["unmoved"]["at_equal_self_bleu"] is None
     assert found["again"]["at_equal_self_bleu"]["gain"] == pytest.approx(0)
     assert "beyond the curve" in upsa(*command)

@@ -22,24 +22,18 @@ LAYERS = {"t5": ["q", "v", "o", "wo"]}
 class Adapted(Stored):
     """A pretrained model with a LoRA adapter, whose state dict holds only the learned weights.
 
-    With a `rank` of 0 it is the pretrained model alone. The first `frozen` layers get no adapter, so training need not
-    pass gradients back through them.
+    With a `rank` of 0 it is the pretrained model alone.
     """
 
     KIND: str  # the base's Auto class
 
-    def __init__(
-        self, base: str, rank: int, setting: str, dtype: torch.dtype | str = torch.float32, frozen: int = 0
-    ) -> None:
-        super().__init__(base=base, rank=rank, **{"frozen": frozen} if frozen else {})
+    def __init__(self, base: str, rank: int, setting: str, dtype: torch.dtype | str = torch.float32) -> None:
+        super().__init__(base=base, rank=rank)
         self.network, self.tokenizer = load_pretrained(base, self.KIND, setting, dtype)
         if rank:
             from peft import LoraConfig, get_peft_model
 
             layers = LAYERS.get(self.network.config.model_type, "all-linear")
-            if frozen:
-                upper = "|".join(map(str, range(frozen, self.network.config.num_hidden_layers)))
-                layers = rf".*(\.layer\.({upper})\..*(query|key|value|_proj|dense)|pooler\.dense)"
             self.network = get_peft_model(self.network, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=layers))
 
     def state_dict(self, *_: Any, **__: Any) -> dict[str, Tensor]:  # type: ignore[override]
@@ -62,7 +56,7 @@ class Adapted(Stored):
         """Return the stored model, ready to learn more. `base` names a copy of its pretrained model."""
         with reading(folder / "model.json"), torch.random.fork_rng(devices=[]):
             stored = read_json(folder / "model.json")
-            model = cls(**stored | {"base": base or stored["base"]}, setting=setting)
+            model = cls(base or stored["base"], stored["rank"], setting)
         with reading(folder / "model.safetensors"):
             state = load_file(folder / "model.safetensors")
         if {name: one.shape for name, one in state.items()} != {n: o.shape for n, o in model.state_dict().items()}:

@@ -1,7 +1,6 @@
 """The critic: a cross-encoder that reads a task, an input and an output, and says whether a reader accepts it."""
 
 from collections.abc import Sequence
-from contextvars import ContextVar
 from typing import NamedTuple, get_args
 
 import torch
@@ -16,8 +15,6 @@ from lightning_upsa.states.sources import pad
 
 TASKS: tuple[TaughtTask, ...] = get_args(TaughtTask)
 LONGEST = 1536  # pieces in a pair: enough for any that our writers can read and write
-DEEP_MARKS = 10  # a layer's input is about this many times larger than an embedding
-_MARKS: ContextVar[Tensor] = ContextVar("marks")  # the current batch's, kept here since threads share a model
 
 
 class Pair(NamedTuple):
@@ -38,17 +35,14 @@ class Critic(Adapted):
     KIND = "AutoModelForSequenceClassification"
     calibration: Tensor  # (tasks, 2): the slope and the intercept of the log odds
 
-    def __init__(self, base: str, rank: int, setting: str, frozen: int = 0) -> None:
-        super().__init__(base, rank, setting, frozen=frozen)
+    def __init__(self, base: str, rank: int, setting: str) -> None:
+        super().__init__(base, rank, setting)
         classes = {label.lower(): index for index, label in self.network.config.id2label.items()}
         if "entailment" not in classes:
             raise Unavailable(f"{base} is no entailment model: give {setting} another")
         self.entailment = classes["entailment"]
         self.marks = nn.Parameter(torch.zeros(len(TASKS) + 4, self.network.get_input_embeddings().embedding_dim))
         self.register_buffer("calibration", torch.tensor([[1.0, 0.0]] * len(TASKS)))
-        for name, layer in self.network.named_modules():
-            if frozen and name.endswith(f".layer.{frozen}"):  # the marks enter where learning starts
-                layer.register_forward_pre_hook(lambda _, given: (given[0] + _MARKS.get(), *given[1:]))
         use_near_attention(self.network)
 
     def encode(self, pairs: Sequence[Pair]) -> dict[str, Tensor]:
@@ -65,11 +59,7 @@ class Critic(Adapted):
     def forward(self, batch: dict[str, Tensor]) -> Tensor:
         """Return the log odds of acceptance, before calibration. -> (N,)"""
         pieces, marks = batch["pieces"], self.marks[len(TASKS) + batch["marks"]] + self.marks[batch["tasks"], None]
-        vectors = self.network.get_input_embeddings()(pieces.clamp(min=0))
-        if "frozen" in self.arguments:
-            _MARKS.set(DEEP_MARKS * marks)
-        else:
-            vectors = vectors + marks
+        vectors = self.network.get_input_embeddings()(pieces.clamp(min=0)) + marks
         logits = self.network(inputs_embeds=vectors, attention_mask=(pieces >= 0).long()).logits.float()
         others = [at for at in range(logits.shape[1]) if at != self.entailment]
         # An entailment model is far surer than a reader, and would spend its first steps unlearning that.

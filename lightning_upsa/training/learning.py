@@ -33,7 +33,7 @@ def learn(run: Run, config: Config, rounds: int, decided: Sequence[Lesson]) -> N
     settings, decided = config.learn, [_insert_stand_ins(one) for one in decided]
     stages = {WRITER: adapter_stage(None, WRITER), CRITIC: adapter_stage(None if decided else run, CRITIC)}
     if decided:
-        stages[CRITIC] = teach_critic(run, CRITIC, config, settings, decided, (), stages[CRITIC])
+        stages[CRITIC] = teach_critic(run, config, settings, decided, (), stages[CRITIC])
     accepted = [one._replace(label="") for one in decided if one.label == ACCEPTED]
     for index in range(rounds):
         log.info("Round %d of %d.", index + 1, rounds)

@@ -55,24 +55,20 @@ def teach_writer(
 
 def teach_critic(
     run: Run,
-    kind: str,
     config: Config,
     schedule: Schedule,
     lessons: Sequence[Lesson],
     synthetic: Sequence[Lesson],
     start: Stage | str,
-    frozen: int = 0,
 ) -> Stage:
     """Train a critic's adapter on labelled lessons, and return the finished stage.
 
     The `synthetic` lessons were made by rule and are easier than real ones, so they never validate.
     """
-    stage = _stage(run, kind, config, schedule, [*lessons, *synthetic], start)
+    stage = _stage(run, "critic", config, schedule, [*lessons, *synthetic], start)
     if not stage.done:
-        model, valid = (
-            _build_module(CriticTraining, Critic, config, "critic", start, frozen),
-            validation_mask(lessons, CRITIC_VALID),
-        )
+        model = _build_module(CriticTraining, Critic, config, "critic", start)
+        valid = validation_mask(lessons, CRITIC_VALID)
         unseen = {one.source for one, held in zip(lessons, valid, strict=True) if held}
         every = [*lessons, *(one for one in synthetic if one.source not in unseen)]
         rows = {
@@ -94,14 +90,12 @@ def _stage(
     return run.stage(kind, start=origin, lessons=fingerprint(lessons), settings=settings, seed=config.seed)
 
 
-def _build_module(module: Any, kind: Any, config: Config, section: str, start: Stage | str, frozen: int = 0) -> Any:
+def _build_module(module: Any, kind: Any, config: Config, section: str, start: Stage | str) -> Any:
     """Return a `module` that trains a network of class `kind`, new or loaded from `start`."""
     pl.seed_everything(config.seed, verbose=False)
     setting, copy = f"{section}.base", getattr(config, section).base
     base = pin_revision(start if isinstance(start, str) else copy or base_model_name(start), config.revisions)
-    network = (
-        kind(base, RANK, setting, frozen=frozen) if isinstance(start, str) else kind.load(start.path, setting, base)
-    )
+    network = kind(base, RANK, setting) if isinstance(start, str) else kind.load(start.path, setting, base)
     model = module.from_network(network)
     model.name, model.base = section, identity(base, setting)
     if has_int8(device_of(config.trainer)) and not is_mixed(config.trainer, training=True):

@@ -78,19 +78,20 @@ def search_table(result: Mapping[str, Any]) -> str:
 def gain_table(result: Mapping[str, Any]) -> str:
     """Return a guided search beside its baselines, and a sentence on whether the guide helped."""
     metrics = [metric for metric in dict.fromkeys([*result["main"], "self_bleu"]) if metric in result]
+    names = metric_names(result)
     systems = {name: result[name] for name in (*baselines(result), "unguided")}
     systems |= {"guided": result, "gain": result["gain"]}
     rows = [[name, *(estimate(own, metric, name == "gain") for metric in metrics)] for name, own in systems.items()]
 
     def change(metric: str) -> str:
         low, high = result["gain"]["intervals"][metric]
-        return f"{'raises' if low > 0 else 'lowers' if high < 0 else 'does not clearly change'} {METRIC_NAMES[metric]}"
+        return f"{'raises' if low > 0 else 'lowers' if high < 0 else 'does not clearly change'} {names[metric]}"
 
     verdict = f"The {result['guide']['kind']} guide at k = {result['guide']['k']:g} {change(metrics[0])}."
     if "ibleu" in metrics and result["gain"]["ibleu"] > 0 and result["gain"]["intervals"]["self_bleu"][0] > 0:
         verdict += " It also copies more, which alone can raise iBLEU."
     note = f"The gain is guided minus unguided, paired over {result['rows']:,} rows, with its 95% interval."
-    return f"{markdown_table(['system', *map(METRIC_NAMES.__getitem__, metrics)], rows)}\n\n{note}\n{verdict}"
+    return f"{markdown_table(['system', *map(names.__getitem__, metrics)], rows)}\n\n{note}\n{verdict}"
 
 
 def bench_table(result: Mapping[str, Any]) -> str:

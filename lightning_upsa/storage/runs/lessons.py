@@ -26,7 +26,7 @@ def read_lessons(paths: Iterable[Path]) -> list[Lesson]:
     """Return the rows of some TSV files, which have a header and no quoting."""
     lessons = []
     for path in paths:
-        header, *rows = (line.split("\t") for line in path.read_text("utf-8").splitlines())
+        header, *rows = (line.split("\t") for line in path.read_text("utf-8").splitlines() or [""])
         for number, row in enumerate(rows, start=2):
             cells = dict(zip(header, row, strict=False))
             one = Lesson._make(cells.get(name, "") for name in Lesson._fields)
