@@ -25,6 +25,7 @@ from lightning_upsa.config.loading import Layer, read_layer
 from lightning_upsa.config.search import LONGEST_TEXT, MOST_RESULTS, GuideKind
 from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.errors import Unavailable, Untrained, UpsaError
+from lightning_upsa.extras import explaining_imports, require
 from lightning_upsa.models.loading.cache import ModelCache
 from lightning_upsa.models.loading.models import Models
 from lightning_upsa.storage.runs.configuring import configure, configure_request
@@ -149,7 +150,8 @@ class Rewriter:
         """Return `make()`, after training in a subprocess each model that it needs and the run lacks."""
         while True:
             try:
-                return make()
+                with explaining_imports(f"the {config.method} method"):
+                    return make()
             except Untrained as missing:
                 assert self._run is not None
                 _train_in_subprocess(self._run, config, missing.part)
@@ -239,6 +241,7 @@ def _is_missing(text: object) -> bool:
 
 def _train_in_subprocess(run: Run, config: Config, part: str) -> None:
     """Train a model in its own process, since training takes over signals, logging, random state and W&B."""
+    require("train", f"training the {part} model")
     log.warning("%s has no %s model yet, so another process trains it first.", run.path, part)
     command = [sys.executable, "-m", "lightning_upsa.training.untrained", str(run.path), part]
     done = subprocess.run(command, input=json.dumps(read_layer(config)), stdout=subprocess.PIPE, text=True)

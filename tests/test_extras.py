@@ -86,6 +86,13 @@ def test_everyday_work_needs_no_extra_and_other_work_names_its_own(adapters, ent
         assert status == 1 and message.splitlines()[-1].endswith(f'run `pip install "lightning_upsa[{extra}]"`')
 
 
+def test_python_names_the_extra_too(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    monkeypatch.setattr("lightning_upsa.api.Pipeline", lambda *_: __import__("pyarrow"))
+    with pytest.raises(lightning_upsa.UpsaError, match=r"lightning_upsa\[train\]"):
+        lightning_upsa.load(config={"method": "word-search"}).correct("It are fine.")
+
+
 @pytest.mark.parametrize("extra", EXTRAS)
 def test_each_extra_that_a_message_names_exists_and_is_part_of_all(extra):
     extras = PROJECT["optional-dependencies"]

@@ -10,10 +10,12 @@ import pytest
 import torch
 import transformers
 from conftest import WORDS, random_texts, states_of
+from datasets import Dataset
 from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
 from torch.nn.functional import normalize
 
+from lightning_upsa import ValueRegressor
 from lightning_upsa.config import resolve
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.causal import Reader
@@ -265,6 +267,14 @@ def test_a_pinned_revision_is_the_only_one_fetched_and_what_loads_is_noted(hub, 
     assert (cached_commit(NAME), cached_commit(f"{NAME}@{old}"), cached_commit(str(folder))) == (new, old, None)
     with pytest.raises(UpsaError, match="revisions"):
         resolve({"revisions": [NAME]})
+
+
+def test_a_regressor_starts_from_the_pinned_revision(hub, folder):
+    old = "0" * 40
+    hub.commit = lambda path: old if old in path else "f" * 40
+    rows = Dataset.from_dict({"target": [0.0, 1.0]})
+    ValueRegressor(model=NAME).start(resolve({"revisions": [f"{NAME}@{old}"]}), None, rows)
+    assert "model.safetensors" in fetched(hub) and all(old in path for _, path in hub.asked if "/resolve/" in path)
 
 
 def test_similarity_is_the_cosine_of_each_sentence_encoded_alone(folder):

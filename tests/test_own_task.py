@@ -16,6 +16,8 @@ import lightning_upsa
 from lightning_upsa import UpsaError, tasks
 from lightning_upsa.config import resolve
 from lightning_upsa.config.tasks import built_in_tasks
+from lightning_upsa.evaluation.report.recipes import recipe_flags
+from lightning_upsa.storage.runs.run import Run
 
 MODULE = "\n".join(blocks("extending.md", "python"))
 TEXT, SHORT, SHORTER = "I really just want to pay by card.", "I just want to pay by card.", "I want to pay by card."
@@ -115,12 +117,18 @@ def test_a_run_for_it_runs_its_code_only_if_allowed(upsa, tiny, writer):
         ("class Other(Task): name, like = 'other', 'translate'", "cannot be like translate"),
         ("class Other(Task):\n name = 'other'\n class Options(Task.Options): seed: int = 0", "an option seed"),
         ("class Other(Task):\n name = 'other'\n class Options(Task.Options): diff: int = 0", "an option diff"),
+        ("class Other(Task):\n name = 'other'\n class Options(Task.Options): most: int", "no default for its option"),
         ("", "cannot import my_tasks.Other"),
     ],
 )
 def test_a_faulty_task_is_refused_in_one_line(upsa, body, message):
     with_class(body)
     assert message in upsa("other", "--text", TEXT, "--set", "tasks=[my_tasks.Other]", fails=True)
+
+
+def test_a_report_on_a_run_for_it_needs_none_of_its_code():
+    (run := Run("run", create=True)).remember(resolve("tighten.yaml", {"task": "tighten"}))
+    assert recipe_flags(resolve("upsa").model_dump(mode="json"), run) == ["--config", "upsa"]
 
 
 def test_a_file_among_the_packages_tasks_is_built_in(tmp_path, monkeypatch):

@@ -20,6 +20,8 @@ from safetensors.torch import load_file
 import lightning_upsa
 from lightning_upsa import LanguageModel, Searcher, Seq2Seq, TrajectoryDataModule, UpsaError, ValueRegressor, cli
 from lightning_upsa.config import resolve
+from lightning_upsa.models.checkpoints import load_guide
+from lightning_upsa.models.seq2seq import WordTransformer
 from lightning_upsa.storage.corpora.loading import load_benchmark
 from lightning_upsa.storage.runs.run import Run
 
@@ -139,6 +141,39 @@ def test_a_subclass_guides_with_its_own_code_which_a_checkpoint_runs_only_if_all
     assert searched(upsa, valid_pairs, folder, *flags, "--set", "allow=[own_trainer.Terse]")[1] == outputs
     trainer.validate(ValueRegressor.from_network(module.network), TrajectoryDataModule(folder), verbose=False)
     assert searcher.outputs != outputs
+
+
+def test_a_scripts_subclass_is_found_in_the_current_directory_and_its_code_is_part_of_the_id(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [place for place in sys.path if place not in ("", ".")])
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    script = "from lightning_upsa import Seq2Seq\nclass Mine(Seq2Seq):\n def forward(self, *given): return 1\n"
+    exec(script, names := {"__name__": "__main__"})
+    module = names["Mine"].from_network(WordTransformer(20, 1, 1, 4, 0.0, False))
+    checkpoint = {"state_dict": module.state_dict(), "hyper_parameters": {"_instantiator": "pathlib.Path"}}
+    module.on_save_checkpoint(checkpoint)
+    torch.save(checkpoint | {"pytorch-lightning_version": pl.__version__}, path := Path("mine.ckpt"))
+
+    def loaded(code, allowed=("my_guides.Mine",)):
+        Path("my_guides.py").write_text(code)
+        try:
+            return load_guide(path, allowed)
+        finally:
+            sys.modules.pop("my_guides", None)
+
+    first, second = loaded(script), loaded(script.replace("1", "2"))
+    assert (first.model(), second.model()) == (1, 2) and first.id != second.id
+    with pytest.raises(UpsaError, match=r"allow=\[MODULE.Mine\]"):
+        loaded(script, ["my_guides.Other"])
+    with pytest.raises(UpsaError, match="give the class that wrote it"):
+        loaded("class Mine: pass")
+
+
+def test_the_unguided_search_does_not_start_from_the_guides_beams(upsa, folder, valid_pairs):
+    flags = ["--guide", fit(Seq2Seq(), folder).checkpoint_callback.best_model_path]
+    guided = searched(upsa, valid_pairs, folder, *flags, "--set", "guide.beams=2")[0]
+    assert guided["unguided"]["self_bleu"] == searched(upsa, valid_pairs, folder)[0]["self_bleu"]
+    assert "gain" not in searched(upsa, valid_pairs, folder, *flags, "--direct")[0]
 
 
 @pytest.mark.parametrize("kind", MODULES)

@@ -11,7 +11,7 @@ from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.loading import Layer, base_layers
 from lightning_upsa.config.tasks import TaughtTask
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.storage.runs.configuring import configure, configure_request
+from lightning_upsa.storage.runs.configuring import configure, configure_request, stored_settings
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.storage.tables import Reading
 from lightning_upsa.training.ranks import ranks
@@ -89,7 +89,7 @@ def distill(
 
     with ranks.writing(directory.path):
         distill(directory, config)
-        run_config = resolve(*directory.settings, {"effort": "distilled"})  # without this command's flags
+        run_config = resolve(*stored_settings(directory, settings), {"effort": "distilled"})  # without these flags
         if ranks.leads and run_config.uses_writer and run_config.task == "paraphrase":
             directory.remember(run_config)
             log.info("The run now paraphrases with the distilled writer. --effort standard still uses the teacher.")

@@ -85,9 +85,10 @@ def search(
     with lock_run(directory, config, devices, nodes) as store:
         stage = search(store, build_pipeline(directory, config), pairs)
         unguided = None
-        if config.guide.k and "guide" in stage.inputs:  # a recipe that searches nothing has no use for a guide
+        # A recipe that searches nothing has no use for a guide, and direct decoding cannot do without one.
+        if config.guide.k and "guide" in stage.inputs and config.method != "direct":
             log.info("Searching with no guide, to compare.")
-            unguided = search(store, build_pipeline(directory, resolve(config, {"guide.k": 0})), pairs)
+            unguided = search(store, build_pipeline(directory, resolve(config, {"guide": {"k": 0, "beams": 0}})), pairs)
         if not ranks.leads:
             return
         stage.make_current()

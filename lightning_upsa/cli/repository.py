@@ -39,8 +39,9 @@ class Repository:
 
     def __init__(self, run: Run | None, config: Config, printing: Printing, cached: bool) -> None:
         self.run, self.config, self.printing = run, config, printing
-        # A user's own code is never cached, since the key would not show a change in it.
-        self.cache = Cache(run, config) if cached and config.task_class.corrects and not config.code else None
+        # A user's own code or checkpoint is never cached, since the key would not show a change in it.
+        users_own = config.code or config.guide.checkpoint
+        self.cache = Cache(run, config) if cached and config.task_class.corrects and not users_own else None
         self.failures: list[str] = []
 
     def check(self, paths: Sequence[Path], texts: list[str] | None, reading: Reading) -> int:

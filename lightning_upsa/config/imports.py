@@ -1,7 +1,9 @@
 """Import the user's own code, which a config names by import path."""
 
 import pkgutil
+import re
 import sys
+from collections.abc import Iterable
 from importlib import invalidate_caches
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,3 +23,9 @@ def import_object(path: str) -> Any:
     except (ImportError, AttributeError, ValueError) as error:
         advice = "put its module in the current directory or on PYTHONPATH"
         raise Unavailable(f"cannot import {path} ({error}): {advice}") from None
+
+
+def module_sources(paths: Iterable[str]) -> list[str]:
+    """Return the source code of the imported modules that the import paths point into."""
+    modules = (sys.modules.get(re.split(r"[.:](?=\w+$)", path)[0]) for path in sorted(paths))
+    return [Path(file).read_text("utf-8") for module in modules if (file := getattr(module, "__file__", None))]

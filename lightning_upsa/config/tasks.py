@@ -81,6 +81,8 @@ def task_classes(paths: Iterable[str], taken: Iterable[str]) -> "dict[str, type[
             raise UpsaError(f"{path}.Options is of the wrong kind: subclass lightning_upsa.Task.Options")
         if clashes := sorted(SHARED_ARGUMENTS & task.Options.model_fields.keys()):
             raise UpsaError(f"{path} cannot have an option {clashes[0]}, since every task has one: rename it")
+        if bare := [name for name, field in task.Options.model_fields.items() if field.is_required()]:
+            raise UpsaError(f"{path} has no default for its option {bare[0]}: give it one, such as None")
         if task.like not in get_args(TaughtTask):
             raise UpsaError(f"{path} cannot be like {task.like}: give one of {', '.join(get_args(TaughtTask))}")
         found[task.name] = task

@@ -14,6 +14,7 @@ from lightning_upsa.config.learning import Schedule
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.checkpoints import ENTRY, Description
 from lightning_upsa.models.stored import Stored
+from lightning_upsa.storage.revisions import pinned_section
 from lightning_upsa.text.vocabulary import Vocabulary
 
 
@@ -61,7 +62,7 @@ class Training(pl.LightningModule):
         """Take from a run the settings that the hyperparameters leave open, and build the network if there is none."""
         settings = type(getattr(config, self.section)).model_fields
         given = {key: value for key, value in self.hparams.items() if key in settings and value is not None}
-        self.schedule = getattr(resolve(config, {self.section: given}), self.section)
+        self.schedule = pinned_section(resolve(config, {self.section: given}), self.section)
         self.use_vocabulary(vocabulary)
         if not hasattr(self, "network"):
             self.attach(self.new_network(rows))

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.loading import conf_folder, flatten_settings, read_layer
+from lightning_upsa.config.loading import conf_folder, flatten_settings, known_settings, read_layer
 from lightning_upsa.config.methods import WORD_SEARCH, method_that_reads
 from lightning_upsa.config.tasks import built_in_tasks
 from lightning_upsa.storage.runs.run import Run
@@ -28,7 +28,9 @@ def recipe_flags(inputs: Mapping[str, Any], run: Run) -> list[str]:
     if inputs["task"] not in built_in_tasks():
         return ["--config", "CONFIG", "--task", inputs["task"], "--method", inputs["method"]]
     name = _nearest(inputs)
-    changed = _changes(inputs, resolve(*run.settings, name))
+    # A report runs none of a user's code, so it leaves out the section of any task of theirs.
+    stored = (known_settings(read_layer(layer), (), inputs["task"])[0] for layer in run.settings)
+    changed = _changes(inputs, resolve(*stored, name))
     return ["--config", name, *(word for pair in _assignments(changed) for word in ("--set", pair))]
 
 

@@ -1,10 +1,7 @@
 """The user's own terms and edits, which a config names by import path."""
 
 import inspect
-import re
-import sys
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 from lightning_upsa.config.imports import import_object
@@ -32,9 +29,3 @@ def instantiate(extras: Sequence[Extra], base: type, models: object) -> dict[str
             extra.weight,
         )
     return instances
-
-
-def module_sources(paths: Iterable[str]) -> list[str]:
-    """Return the source code of the imported modules that the import paths point into."""
-    modules = (sys.modules.get(re.split(r"[.:](?=\w+$)", path)[0]) for path in sorted(paths))
-    return [Path(file).read_text("utf-8") for module in modules if (file := getattr(module, "__file__", None))]

@@ -7,6 +7,7 @@ from lightning_upsa.text.vocabulary import Vocabulary
 
 
 def load_vocabulary(lm: Stage) -> Vocabulary:
+    """Return the vocabulary that was fitted on the stage's corpus."""
     with reading(path := lm.path / "vocabulary.json"):
         return Vocabulary(**read_json(path))
 

@@ -9,12 +9,12 @@ from typing import Any
 import regex
 import torch
 
+from lightning_upsa.config.imports import module_sources
 from lightning_upsa.config.methods import UPSA_METHODS
 from lightning_upsa.config.search import LSTM
 from lightning_upsa.errors import Unavailable, UpsaError
 from lightning_upsa.models.devices import count_that_fits, ran_out_of_memory
 from lightning_upsa.models.loading.models import Models
-from lightning_upsa.search.methods.extras import module_sources
 from lightning_upsa.search.methods.parts import Recipe
 from lightning_upsa.search.proposers.pool import NOTHING_SAFE, Hypothesis, Offers, Pool
 from lightning_upsa.search.proposers.words import WordSearch
