@@ -1,8 +1,9 @@
-# Recipe: UPSA with the published weights.
+# Recipe: UPSA with the published weights, and the keywords, length limit and fixed first word of its authors' code.
+# 300 whitened dimensions stand in for their GloVe vectors.
 task: paraphrase
 method: upsa
-vectors: {whiten: false}
-objective: {fluency: 1, keywords: 8, sentence: 1, diversity: 1, keyword_share: 0.5, idf: false}
-edits: {insert: 1, replace: 1, delete: 1, top_k: 50, common_words: null, positions: uniform, keep_first: false}
+vectors: {size: 300, whiten: true}
+objective: {fluency: 1, keywords: 8, sentence: 1, diversity: 1, keyword_share: 0.5, noun_keywords: true, idf: false}
+edits: {insert: 1, replace: 1, delete: 1, top_k: 50, common_words: null, positions: uniform, keep_first: true, max_words: 14}
 search: {steps: 100, temperature: 0.03, chains: 1, result: last, by_sentence: false, rescore: 3, margin: 3}
 guide: {mix: sum}

@@ -1,9 +1,10 @@
-"""The shortlist of UPSA's authors, which the words that a chain has replaced or deleted rejoin. See authors.yaml."""
+"""Two ways in which the code of UPSA's authors differs from ours, as methods for authors.yaml."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import torch
 
+from lightning_upsa.search.edits import Insert, choose_position
 from lightning_upsa.search.methods.upsa import upsa
 from lightning_upsa.text.vocabulary import PAD
 
@@ -36,3 +37,17 @@ class Remembering:
 def with_history(models, config):
     models.proposer = Remembering(models.proposer)
     return upsa(models, config)
+
+
+class InsertBefore(Insert):
+    """It never adds a word at the end."""
+
+    def propose(self, states, rows, step, noise):
+        start, possible = choose_position(lengths := states.lengths[rows], step, noise, self.config)
+        return self.offer(states, rows, start, start, possible & (lengths < self.config.max_words))
+
+
+def closed_end(models, config):
+    recipe = upsa(models, config)
+    edits = [InsertBefore(one.proposer, one.config) if one.kind == "insert" else one for one in recipe.search.edits]
+    return replace(recipe, search=replace(recipe.search, edits=edits))

@@ -207,7 +207,7 @@ import os, signal, pathlib
 from lightning_upsa import cli
 from lightning_upsa.storage.atomic import write_text
 os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)
-cli.app = lambda *_, **__: write_text(pathlib.Path({str(tmp_path / "a.txt")!r}), "Hi")
+cli.own_verbs.add_task_verb = lambda *_: lambda *_, **__: write_text(pathlib.Path({str(tmp_path / "a.txt")!r}), "Hi")
 cli.main()
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

@@ -57,7 +57,7 @@ def sampled(pruning):
     """All 39 sentences of up to three of three words. The edits' odds differ, so that their ratio matters too."""
     models = toy_models(layers=1, common_words=7)
     edits = {"insert": 2, "replace": 1, "delete": 1, "top_k": 3, "copy_words": False}
-    config = resolve("cgmh", {"edits": edits, "search.steps": 60})
+    config = resolve("cgmh", {"edits": edits, "search.steps": 60, "search.rule": "sampling"})
     terms = {"fluency": (Fluency(models.scorer), 0.3), "length": (AtMostThree(), 0.5)}
     seen = last_states(assemble(models, config, terms, word_edits(models, config.edits)), models, "how do", pruning)
     sentences = [words for size in (1, 2, 3) for words in product(("how", "do", "i"), repeat=size)]

@@ -21,7 +21,6 @@ BASES = {
 FIRST = Schedule(epochs=1, batch_size=12, learning_rate=1e-3, warmup=0.05)
 FIRST_CRITIC = Schedule(epochs=1, batch_size=16, learning_rate=6e-4, warmup=0.05)
 LATER = 0.5  # a later round's learning rate, as a share of the first's
-QUICK_ROUNDS = 3  # the quick writer learns only so many of the first rounds
 FAULTS = 0.08  # made ones, for each label
 FILES = ("inputs.json", "model.json", "model.safetensors", "summary.json")
 
@@ -29,8 +28,7 @@ FILES = ("inputs.json", "model.json", "model.safetensors", "summary.json")
 def build(lessons: Path, run: Run, bases: dict[str, str] = BASES) -> dict[str, Stage]:
     """Return each model's last stage. In each round, it goes on from the round before, on that round's lessons."""
     config, stages = resolve({"trainer.wandb": "disabled"}), dict[str, Stage]()
-    folders = sorted(lessons.glob("round-*"), key=lambda path: int(path.name.removeprefix("round-")))
-    for number, folder in enumerate(folders):
+    for folder in sorted(lessons.glob("round-*"), key=lambda path: int(path.name.removeprefix("round-"))):
         outputs, labels = (read_lessons(sorted(folder.glob(f"{name}/*.tsv"))) for name in ("outputs", "labels"))
         for kind, base in bases.items():
             schedule = FIRST_CRITIC if kind == CRITIC else FIRST
@@ -38,7 +36,7 @@ def build(lessons: Path, run: Run, bases: dict[str, str] = BASES) -> dict[str, S
                 schedule = schedule.model_copy(update={"learning_rate": LATER * schedule.learning_rate})
             if kind == CRITIC and labels:
                 stages[kind] = teach_critic(run, config, schedule, labels, made_faults(labels), stages.get(kind, base))
-            elif outputs and (kind == WRITER or (kind == QUICK_WRITER and number < QUICK_ROUNDS)):
+            elif kind != CRITIC and outputs:
                 stages[kind] = teach_writer(run, kind, config, schedule, outputs, stages.get(kind, base))
     return stages
 
