@@ -14,14 +14,12 @@ import json
 import random
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
 from scipy.stats import binomtest
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from lightning_upsa.config.loading import assignments
@@ -66,37 +64,24 @@ def _searched(models: Any, n: int, texts: list[str]) -> Rows:
     from lightning_upsa.tasks.pipeline.pipeline import Pipeline
 
     task = models.config.task_class(models, n)
-    write, confidences, blend = task.write, task.confidences, task.blend
-    first, read, opinions, rows = {}, defaultdict(list), [], {}
+    drafter, critic, first, read = task.drafter, task.critic, {}, defaultdict(list)
 
-    def drafts(jobs: Sequence[Any]) -> list[str | None]:
-        for (pool, _), draft in zip(jobs, found := write(jobs), strict=True):
-            first.setdefault(pool.source, draft)
-        return found
-
-    def corrections(requests: Sequence[Any], drafter: Any = task.drafter) -> list[Any]:
+    def drafts(requests: Sequence[Any]) -> list[Any]:
         for request, draft in zip(requests, found := drafter(requests), strict=True):
-            first.setdefault(request.text, draft if isinstance(draft, str) else None)
+            first.setdefault(request.text, draft if isinstance(draft, str) else "")
         return found
 
-    def noted_blend(chance: float, surprise: float) -> float:
-        opinions.append([chance, surprise])
-        return blend(chance, surprise)
-
-    def noted_confidences(offers: Sequence[Any]) -> list[float]:
-        opinions.clear()
-        found = confidences(offers)
-        for (pool, one), confidence, both in zip_longest(offers, found, opinions, fillvalue=[]):
-            read[pool.source].append([one.text, confidence, one.proposer, *both])
+    def chances(pairs: Sequence[Any]) -> list[float]:
+        for pair, chance in zip(pairs, found := critic.chances(pairs), strict=True):
+            read[pair.source].append([pair.output, chance])
         return found
 
-    task.write, task.confidences, task.blend = drafts, noted_confidences, blend and noted_blend
-    if task.corrects:  # it asks the writer by itself
-        task.drafter = corrections
+    task.drafter, task.critic, rows = drafts, SimpleNamespace(chances=chances), {}
     for text, results in zip(texts, Pipeline(models, n, task.recipe()).rewrite(texts), strict=True):
+        draft = first.get(text)
         rows[text] = {
             "results": [[str(one), one.confidence] for one in results],
-            "alone": first.get(text) or text,
+            "alone": task.tidy(text, draft) if draft else text,
             "candidates": read[text],
         }
     return rows
@@ -119,7 +104,7 @@ def shuffle(given: argparse.Namespace) -> None:
         for task, systems in _systems(given.folder).items()
         for rows in systems.values()
         for text, row in rows.items()
-        for output, *_ in row.get("candidates" if given.candidates else "results", [])
+        for output, _ in row.get("candidates" if given.candidates else "results", [])
         if output != text or task == "correct"
     }
     lines = random.Random(0).sample(sorted(map("\t".join, pairs)), len(pairs))
@@ -161,17 +146,10 @@ def _further(name: str, rows: Rows, label: Label, read: set[tuple[str, str]]) ->
         print(f"{name}: {sum(good) / len(rows):.2f} good results an input, and {bad}% of {len(results)} bad")
     if sure := [hit for hit, (_, chance) in zip(good, results, strict=True) if chance >= 0.9]:
         print(f"{name}: {share(sure)}% good among {len(sure)} results at 0.9 or more")
-    judged = [(text, *one) for text, row in rows.items() for one in row.get("candidates", []) if (text, one[0]) in read]
-    if len(judged) < 2 * len(rows):  # only the results were labelled
-        return
-    accepted = [label(text, one) in ("good", "minor") for text, one, *_ in judged]
-    print(f"{name}: an AUC of {roc_auc_score(accepted, [one[2] for one in judged]):.3f} on {len(judged)} candidates")
-    if len(judged[0]) > 4:
-        features = np.array([[logit(chance), surprise] for *_, chance, surprise in judged])
-        fitted = LogisticRegression().fit(features, accepted)
-        weights = [*fitted.coef_[0].round(2).tolist(), round(float(fitted.intercept_[0]), 2)]
-        alone = roc_auc_score(accepted, features[:, 0])
-        print(f"{name}: the critic alone has {alone:.3f}, and the best blend is {weights}")
+    judged = [(text, *one) for text, row in rows.items() for one in row.get("candidates", [])]
+    if judged and all((text, one) in read for text, one, _ in judged):
+        accepted = [label(text, one) in ("good", "minor") for text, one, _ in judged]
+        print(f"{name}: an AUC of {roc_auc_score(accepted, [c for *_, c in judged]):.3f} on {len(judged)} candidates")
 
 
 if __name__ == "__main__":

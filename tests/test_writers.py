@@ -5,7 +5,6 @@ import tiny_models
 import torch
 from conftest import WORDS
 
-import lightning_upsa
 from lightning_upsa.models.drafting.local import LocalDrafter
 from lightning_upsa.models.drafting.protocol import NoDraft, Request
 from lightning_upsa.models.writer import SYSTEM, Writer
@@ -87,24 +86,3 @@ def test_a_lessons_loss_is_the_models_own_on_the_output_alone(model):
         ids, labels = (given + wanted, [-100] * len(given) + wanted) if model.causal else (given, wanted)
         expected += len(wanted) * model.network(torch.tensor([ids]), labels=torch.tensor([labels])).loss.item()
     assert model(**model.encode(prompts, outputs)).sum().item() == pytest.approx(expected, rel=1e-4)
-
-
-def test_a_surprise_is_the_models_own_loss_in_any_batch(talking_t5):
-    writer = Writer(talking_t5, 0, "").merge_adapter()
-    requests = [Request("paraphrase", text) for text in TEXTS]
-
-    def loss(request, text):
-        return float(writer.network(**writer.tokenizer(request.prompt, text_target=text, return_tensors="pt")).loss)
-
-    found = LocalDrafter(writer, 0, 1.0).surprises(requests, TEXTS[::-1])
-    assert found == pytest.approx([*map(loss, requests, TEXTS[::-1])], rel=1e-4)
-
-
-@pytest.mark.parametrize(("effort", "winner"), [("standard", 1), ("quick", 0)])
-def test_the_large_writers_surprise_overrules_a_narrow_lead(critic, tiny_default, monkeypatch, effort, winner):
-    strained, plain = texts = "With no fuss, they changed the lid.", "They changed the lid with no fuss."
-    critic.scores, critic.otherwise = {strained: 0.8, plain: 0.7}, lambda pair: 0.0
-    monkeypatch.setattr(LocalDrafter, "__call__", lambda _, requests: [texts[one.attempt % 2] for one in requests])
-    monkeypatch.setattr(LocalDrafter, "surprises", lambda _, __, own: [1.5 if t == strained else 0.2 for t in own])
-    rewriter = lightning_upsa.load(config={"writer.drafts": 3, "critic.sure": 1})
-    assert rewriter.paraphrase("They replaced the lid without any fuss.", effort=effort) == [texts[winner]]

@@ -12,7 +12,6 @@ from lightning_upsa.config.methods import WORD_SEARCH, WRITER
 from lightning_upsa.config.tasks import TaskOptions, TaughtTask
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.drafting.protocol import Drafter, NoDraft, Request
-from lightning_upsa.objective.confidence import DOUBTED, UNREAD, Blend
 from lightning_upsa.objective.guards import Guards
 from lightning_upsa.search.proposers.drafts import ROUND, Drafts, Job
 from lightning_upsa.search.proposers.pool import NOTHING_SAFE, Hypothesis, Offers, Pool, Proposer
@@ -58,7 +57,6 @@ class Task:
     like: TaughtTask = "paraphrase"  # the task that the critic judges it as, and whose instruction it borrows
     instruction: str | None = None  # its own for the writer, in place of that one
     floors = 0.5, 0.6  # the least confidence of a first result, and of any other
-    blend: Blend | None = None  # how the large writer's surprise joins the critic's chance. None leaves it out.
     style = PROSE
     locks_elements = True  # whether an inline element, such as <b>Save</b>, stays whole
     recombines = True  # whether a draft has its source's words to put back. If not, the steps go to further drafts.
@@ -249,23 +247,9 @@ class Task:
 
         return Pair(self.judged_as, *map(self.stand_ins(source).hide, (source, text)))
 
-    def confidences(self, offers: Offers) -> list[float]:
-        """Return the chance that a reader accepts each hypothesis."""
-        from lightning_upsa.models.drafting.local import LocalDrafter
-
-        pairs = [self.pair(pool.source, one.text) for pool, one in offers]
-        chances, config = self.critic.chances(pairs), self.config
-        fitted = config.effort in ("standard", "best") and not config.writer.model  # the writer that the blend is for
-        if not (self.blend and fitted and isinstance(self.drafter, LocalDrafter)):
-            return chances
-        rows = [row for row, chance in enumerate(chances) if chance >= DOUBTED]
-        requests = [self.request(offers[row][0].source, pairs[row].source, 0) for row in rows]
-        surprises = dict(zip(rows, self.drafter.surprises(requests, [pairs[row].output for row in rows]), strict=True))
-        return [self.blend(chance, surprises.get(row, UNREAD)) for row, chance in enumerate(chances)]
-
     def rescore(self, offers: Offers) -> Sequence[Hypothesis]:
         """Return the hypotheses with their confidences and scores."""
-        chances = self.confidences(offers)
+        chances = self.critic.chances([self.pair(pool.source, one.text) for pool, one in offers])
         scored = [
             (pool, replace(one, confidence=chance, score=math.log(chance + 1e-9) + self.bonus(pool.source, one.text)))
             for (pool, one), chance in zip(offers, chances, strict=True)

@@ -10,7 +10,6 @@ from pydantic import NonNegativeFloat
 
 from lightning_upsa.config.tasks import NoFlag
 from lightning_upsa.models.drafting.protocol import Request
-from lightning_upsa.objective.confidence import Blend
 from lightning_upsa.search.proposers.pool import Proposer
 from lightning_upsa.tasks.base import Task
 from lightning_upsa.text.bleu import sentence_bleu
@@ -32,7 +31,6 @@ class Paraphrase(Task):
 
     name = like = column = "paraphrase"
     floors = 0.55, 0.65
-    blend = Blend(0.85, -2.3, 1.0)
     main_metrics = "ibleu", "ibleu_08"
 
     class Options(Task.Options):

@@ -9,7 +9,7 @@ from torch import Tensor
 from lightning_upsa.models.drafting.protocol import NoDraft, Request
 from lightning_upsa.models.drafting.replies import extract_answer
 from lightning_upsa.models.pieces import longest_input
-from lightning_upsa.models.writer import IGNORED, Writer
+from lightning_upsa.models.writer import Writer
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.batches import by_length
@@ -39,16 +39,6 @@ class LocalDrafter:
                 rows, self._batch([requests[r] for r in rows], [prompts[r] for r in rows]), strict=True
             ):
                 found[at] = draft
-        return found
-
-    def surprises(self, requests: Sequence[Request], texts: Sequence[str]) -> list[float]:
-        """Return the writer's mean loss for a piece of each text, as the answer to its request."""
-        writer, prompts, found = self.writer, [one.prompt for one in requests], [0.0] * len(texts)
-        for rows in by_length([*map(len, writer.output_pieces(texts))] if texts else [], tokens=PIECES // 4):
-            batch = writer.encode([prompts[row] for row in rows], [texts[row] for row in rows])
-            losses = writer(**{name: one.to(writer.network.device) for name, one in batch.items()})
-            for row, own in zip(rows, losses.split((batch["labels"] != IGNORED).sum(1).tolist()), strict=True):
-                found[row] = float(own.mean())
         return found
 
     def _batch(self, requests: list[Request], prompts: list[list[int]]) -> list[str | NoDraft]:
