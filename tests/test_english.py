@@ -6,7 +6,9 @@ import pytest
 from conftest import WORDS
 from nltk import edit_distance
 
+from lightning_upsa.text.corrections import Correction
 from lightning_upsa.text.english.languages import is_foreign
+from lightning_upsa.text.english.mistakes import is_nearest_word
 from lightning_upsa.text.english.protected import kept_spans
 from lightning_upsa.text.english.readability import hard_words, syllables
 from lightning_upsa.text.english.spelling import spellings
@@ -104,3 +106,19 @@ def test_spellings_syllables_and_hard_words():
     assert spellings("house") == spellings("unmeaningful") == ()
     assert [*map(syllables, ["cat", "make", "table", "wanted", "radio", "beautiful"])] == [1, 1, 2, 2, 3, 3]
     assert hard_words("Subsequently we left Manchester in a gondola.") == ["subsequently", "gondola"]
+
+
+@pytest.mark.parametrize("term", ["npm", "makefiles", "backslash", "predefined", "refetched", "lockfile"])
+def test_a_term_is_not_taken_for_a_misspelling(term):
+    assert not spellings(term)
+
+
+@pytest.mark.parametrize(("word", "trusted"), [("cmake", False), ("stdout", False), ("adress", True), ("wrod", True)])
+def test_the_dictionary_is_trusted_only_for_a_word_that_sounds_or_looks_alike(word, trusted):
+    assert is_nearest_word(word, Correction(0, len(word), spellings(word)[0][0], "spelling")) == trusted
+
+
+def test_common_misspellings_are_still_found():
+    right = {"recieve": "receive", "seperate": "separate", "prefered": "preferred", "tommorow": "tomorrow"}
+    right |= {"wwhat": "what", "infact": "in fact", "definately": "definitely", "reccomend": "recommend"}
+    assert {word: " ".join(spellings(word)[0]) for word in right} == right

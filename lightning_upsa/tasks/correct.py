@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from lightning_upsa.search.methods.parts import Recipe
     from lightning_upsa.storage.tables import Benchmark
 
+REWORDING = 0.6  # the least confidence to put another word in a word's place, which is seldom a correction
+
 
 class Correct(Task):
     """Put spelling and grammar right, and change nothing else.
@@ -168,7 +170,10 @@ class Correct(Task):
         """Return the edits to make, surest first."""
         made: list[Correction] = []
         for correction in sorted(corrections, key=lambda correction: -(correction.confidence or 0)):
-            if (correction.confidence or 0) >= self.floors[bool(made)] and not any(map(correction.meets, made)):
+            least = self.floors[bool(made)]
+            if correction.kind == "wording" and self.config.critic.min_confidence is None:
+                least = REWORDING
+            if (correction.confidence or 0) >= least and not any(map(correction.meets, made)):
                 made.append(correction)
         return made
 

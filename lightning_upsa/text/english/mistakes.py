@@ -204,9 +204,13 @@ def suspects(source: str) -> Iterator[Correction]:
 
 
 def is_nearest_word(source: str, correction: Correction) -> bool:
-    """Return whether a correction replaces a misspelling with the dictionary's first suggestion."""
-    old = source[correction.start : correction.stop].strip().lower()
-    return correction.kind == "spelling" and spellings(old)[:1] == ((correction.new.strip().lower(),),)
+    """Return whether a correction is the dictionary's first suggestion, and has the old word's sound or letters.
+
+    A word that is merely near another, as stdout is near stout, is as likely to be a term.
+    """
+    old, new = source[correction.start : correction.stop].strip().lower(), correction.new.strip().lower()
+    alike = _consonants(old) == _consonants(new) or sorted(old) == sorted(new)
+    return correction.kind == "spelling" and alike and spellings(old)[:1] == ((new,),)
 
 
 def respellings(source: str, dialect: Dialect, kept: Sequence[regex.Pattern]) -> Iterator[Correction]:

@@ -16,6 +16,7 @@ COMMON = 1.5e-6  # a word of this frequency is no misspelling, even if the dicti
 RARER = 25  # a misspelling is at least this many times rarer than its word
 SLIP = 4.0  # what each wrong letter costs, in log frequency
 OFFERED = 4
+_PREFIXES = ("un", "non", "anti", "dis", "pre", "re", "sub", "multi", "auto")
 _RUN_TOGETHER: dict[str, Words] = {
     "alot": ("a", "lot"),
     "im": ("i", "'m"),
@@ -34,8 +35,8 @@ def spellings(word: str) -> tuple[Words, ...]:
     letters = word.removesuffix("'t")
     if not (letters.isalpha() and word.isascii() and 2 < len(word) < 25) or readings(word) or share > COMMON:
         return ()
-    if any(len(rest := word.removeprefix(prefix)) > 4 and readings(rest) for prefix in ("un", "non", "anti", "dis")):
-        return ()  # its nearest word would be its opposite
+    if _is_coined(word):
+        return ()
     reach = 1 if len(word) < 5 else 2 if len(word) < 9 else 3
     near = process.extract(word, _known(), scorer=OSA.distance, score_cutoff=reach, limit=None)
     scores: dict[Words, float] = {
@@ -44,10 +45,21 @@ def spellings(word: str) -> tuple[Words, ...]:
         if distance and frequencies()[other] > RARER * share
     }
     for parts in ((word[:at], word[at:]) for at in range(1, len(word) - 1)):
-        if all(part in FUNCTION_WORDS or (len(part) > 2 and readings(part)) for part in parts):
+        if all(part in FUNCTION_WORDS or _is_content_word(part) for part in parts):
             scores[parts] = log(min(frequencies().get(part, 1e-9) for part in parts)) - SLIP * 1.5
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:OFFERED]
     return tuple(words for words in best if scores[words] > scores[best[0]] - SLIP * 1.25)
+
+
+def _is_coined(word: str) -> bool:
+    """Return whether a word that the dictionary lacks is formed as terms are: an abbreviation, or of known parts."""
+    prefixed = any(len(rest := word.removeprefix(prefix)) > 4 and readings(rest) for prefix in _PREFIXES)
+    compound = any(_is_content_word(word[:at]) and _is_content_word(word[at:]) for at in range(3, len(word) - 3))
+    return prefixed or compound or (len(word) < 5 and set(word).isdisjoint("aeiouy"))
+
+
+def _is_content_word(word: str) -> bool:
+    return len(word) > 2 and word not in FUNCTION_WORDS and bool(readings(word))
 
 
 @cache
