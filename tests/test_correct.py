@@ -120,3 +120,9 @@ def test_any_rewrite_comes_apart_into_corrections_that_make_it():
             unit.text for unit in units(rewrite)
         ]
         assert all(a.stop <= b.start for a, b in pairwise(corrections))
+
+
+def test_a_colon_that_opens_a_list_stays(writer, critic):
+    writer.says("These are good defaults.")
+    critic.otherwise = lambda pair: 0.9
+    assert lightning_upsa.load().correct("These is good defaults:") == ["These are good defaults:"]

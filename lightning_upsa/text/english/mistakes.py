@@ -150,6 +150,8 @@ def objection(source: str, correction: Correction, kept: Sequence[regex.Pattern]
         and regex.match(r"\w+\. \p{Ll}", source[correction.start :])
     ):
         return "spells out an abbreviation"
+    if source.rstrip().endswith(":") and not result.rstrip().endswith(":"):
+        return "drops the colon before a list or a block"
     if not "".join(old).isascii() and "".join(new).isascii():
         return "changes a word with an accent"
     if correction.kind == "dialect":
