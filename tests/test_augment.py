@@ -245,3 +245,10 @@ def test_spans_and_kept_terms_hold_through_writing_swapping_and_noise(settings, 
     assert all(spans == ["savings", "checking"] for _, spans in new_rows(noise=True))
     assert {new for new, _ in new_rows(noise=True)}.isdisjoint(new for new, _ in new_rows())
     assert all(spans[0] == "pension" for _, spans in new_rows(swap_entities=True))
+
+
+def test_no_sentence_of_a_message_is_lost(settings, writer):
+    question, other = "Why did the transfer fail?", "How come the transfer did not go through?"
+    writer.otherwise = lambda text: other if question in text else text
+    rows = lightning_upsa.load(config=settings).augment([f"I sent it twice. {question}"], n=2)
+    assert all(row.startswith("I sent it twice.") for row in rows) and len(rows) > 1

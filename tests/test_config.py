@@ -14,7 +14,12 @@ def test_a_shipped_config_replaces_any_other_of_its_kind(name):
     for other, settings in SHIPPED.items():
         if all((key in settings) == (key in SHIPPED[name]) for key in ("task", "lm", "extends")):
             unguided = {"guide": {"kind": "value", "k": 0}} if "extends" in settings else {}  # it stays, like a flag's
-            assert resolve(other, name, LSTM, unguided) == resolve(name, LSTM, unguided), other
+            staying = unguided | {"vectors.size": 64}
+            assert resolve(other, name, LSTM, staying) == resolve(name, LSTM, staying), other
+
+
+def test_a_recipe_that_names_no_size_keeps_that_of_a_runs_vectors():
+    assert [resolve({"vectors.size": 64}, name).vectors.size for name in ("upsa-tuned", "upsa")] == [64, 300]
 
 
 def test_a_config_that_extends_another_changes_only_what_it_names():

@@ -228,7 +228,7 @@ def test_no_result_outlives_the_code_or_the_tables_that_made_it(fresh, tmp_path,
         if edited:
             (package / edited).write_text((package / edited).read_text() + "\n")
         runs.code_version.cache_clear()
-        return build_pipeline(fresh, resolve(*fresh.settings, "upsa")).inputs["code"]
+        return build_pipeline(fresh, resolve(*fresh.settings, "paraphrase", {"method": "word-search"})).inputs["code"]
 
     try:
         assert len({version(), version(), version("text/english/tables/dialects.txt"), version("search/walk.py")}) == 3

@@ -167,7 +167,10 @@ def test_tree_search_finds_the_brute_force_optimum_where_hill_climbing_does_not(
     best = max(sentences, key=lambda words: 0.02 * plain.log_prob(models, words) + needle(words))
 
     def found(rule):
-        settings = {"edits": {"top_k": 3, "copy_words": False}, "search": {"rule": rule, "steps": 250}}
+        settings = {
+            "edits": {"top_k": 3, "copy_words": False, "keep_first": False},
+            "search": {"rule": rule, "steps": 250},
+        }
         config = resolve("upsa", settings, {"objective.per_word": False})
         terms = {"fluency": (Fluency(models.scorer), 0.02), "needle": (Needle(), 1)}
         _, chains = run(assemble(models, config, terms, word_edits(models, config.edits)), models, texts, 1, pruning)

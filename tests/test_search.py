@@ -79,8 +79,8 @@ def test_one_step_follows_the_stated_distribution(temperature):
                 expected[" ".join(source)] += drawn * (1 - accepted)
 
     settings = {
-        "edits": odds | {"top_k": 4},
-        "objective": {"fluency": 0.5, "keywords": 1},
+        "edits": odds | {"top_k": 4, "keep_first": False},
+        "objective": {"fluency": 0.5, "keywords": 1, "noun_keywords": False},
         "search": {"steps": 1, "temperature": temperature},
     }
     found = trajectories(models, [" ".join(source)], settings, chains=8000)

@@ -10,9 +10,7 @@ from lightning_upsa.augment.task import Augment, Hint
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.loading.models import Models
 from lightning_upsa.tasks.pipeline.pipeline import Pipeline
-from lightning_upsa.text.layout import Piece, piece_of
-
-WHOLE = 45  # words. A message this short is reworded as one, since its label is about all of it.
+from lightning_upsa.text.layout import Piece
 
 Drafts = list[tuple[str, float]]
 """Texts, and the critic's confidence in each."""
@@ -51,8 +49,6 @@ class Drafter:
     def _pieces(self, text: str, keep: list[str], wanted: int) -> list[Piece]:
         """Return the pieces in which a text is reworded, and record each one's hint."""
         pieces = self.pipeline.split(text)
-        if len(pieces) > 1 and len(text.split()) <= WHOLE and text.isprintable():
-            pieces = [piece_of(text, pieces[0].start, pieces[-1].stop, pieces[0].kept)]
         for piece in pieces:
             own = {term for term in keep if term.casefold() in piece.text.casefold()}
             met = self.hints.get(piece.text, Hint((), 0))  # a sentence may stand in two examples

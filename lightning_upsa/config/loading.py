@@ -174,7 +174,7 @@ def _shipped_files() -> dict[str, dict[str, Any]]:
 
 @cache
 def _recipe_defaults() -> dict[str, Any]:
-    """Return the default of every key that any recipe sets, but the models."""
+    """Return the default of every key that any recipe sets, but the models and the size of a run's vectors."""
     defaults = Config().model_dump()
     return {
         f"{section}.{key}": defaults[section][key]
@@ -183,6 +183,7 @@ def _recipe_defaults() -> dict[str, Any]:
         for section, values in (*file.items(), *file.get(IF_PRETRAINED, {}).items())
         if isinstance(defaults.get(section), dict) and section != "models"
         for key in values
+        if (section, key) != ("vectors", "size")
     }
 
 
