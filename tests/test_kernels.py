@@ -114,12 +114,28 @@ def test_eight_bits_are_close_even_with_huge_features_and_whatever_the_batch():
 def test_gradients_pass_through_a_frozen_layer_in_8_bits_to_the_one_that_learns(scale):
     torch.manual_seed(0)
     plain = nn.Sequential(nn.Linear(8, 192), nn.Linear(192, 40).requires_grad_(False))
-    int8.quantize(small := deepcopy(plain), int8.FrozenInt8Linear)
+    int8.quantize(small := deepcopy(plain), training=True)
     assert [*map(type, small)] == [nn.Linear, int8.FrozenInt8Linear]
     rows, slopes = torch.randn(2, 9, 8), torch.randn(2, 9, 40) * scale
     slopes[0, 5:] = 0  # as for padding
     expected, found = (torch.autograd.grad(model(rows), model[0].weight, slopes)[0] for model in (plain, small))
     assert 0 < (found - expected).norm() < 0.03 * expected.norm()
+
+
+@in_8_bits
+def test_training_in_8_bits_still_feels_the_long_tail_of_unlikely_words():
+    torch.manual_seed(0)
+    plain = nn.Sequential(nn.Linear(8, 64), nn.Linear(64, 20_000).requires_grad_(False))
+    plain[1].weight += 0.3 * torch.randn(64)  # what all words share cancels only if the whole tail is counted
+    small = deepcopy(plain)
+    small.get_output_embeddings = lambda: small[1]
+    int8.quantize(small, training=True)
+    rows, words = torch.randn(30, 8), torch.randint(20_000, (30,))
+    expected, found = (
+        torch.autograd.grad(nn.functional.cross_entropy(model(rows), words), model[0].weight)[0]
+        for model in (plain, small)
+    )
+    assert (found - expected).norm() < 0.03 * expected.norm()
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from lightning_upsa.models.kernels.linear import linear_layers
+from lightning_upsa.models.kernels.linear import linear_layers, output_layers
 
 BLOCK = 64
 LEVELS = 63  # 7 bits for inputs, since AVX2 adds two products in 16 bits
@@ -124,8 +124,14 @@ class _Product(torch.autograd.Function):
         return context.transposed(gradients[0]), None, None
 
 
-def quantize(model: nn.Module, kind: type[Int8Linear] = Int8Linear) -> None:
-    """Replace each frozen linear layer with a `kind`, and cast everything else to 32 bits."""
+def quantize(model: nn.Module, training: bool = False) -> None:
+    """Put each frozen linear layer in 8 bits, and everything else in 32.
+
+    For `training`, the layer that scores the vocabulary stays in 32 bits. Its gradient is a few large numbers and a
+    long tail of small ones. Rounding would erase the tail, and nothing would then hold unlikely words down.
+    """
+    kind = FrozenInt8Linear if training else Int8Linear
+    spared = output_layers(model) if training else []
     users = Counter(weight.data_ptr() for _, weight in model.named_parameters(remove_duplicate=False))
 
     def replace(layer: tuple[nn.Module, str, Tensor, Tensor | None]) -> None:
@@ -137,7 +143,7 @@ def quantize(model: nn.Module, kind: type[Int8Linear] = Int8Linear) -> None:
     # Packing a layer takes one core.
     with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(min(torch.get_num_threads(), 8)) as pool:
         frozen = [layer for layer in linear_layers(model) if not getattr(*layer[:2]).weight.requires_grad]
-        list(pool.map(replace, frozen))
+        list(pool.map(replace, (layer for layer in frozen if getattr(*layer[:2]) not in spared)))
     model.float()
 
 

@@ -71,11 +71,16 @@ def speed_up(model: nn.Module, device: torch.device, mixed: bool) -> None:
     packs = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
     if not mixed and not (device.type == "cpu" and packs and hasattr(torch.ops.mkldnn, "_linear_pointwise")):
         return
-    parents: list[Any] = list(model.modules())
-    heads = [parent.get_output_embeddings() for parent in parents if hasattr(parent, "get_output_embeddings")]
+    heads = output_layers(model)
     for parent, name, weight, bias in linear_layers(model):
         head = getattr(parent, name) in heads
         setattr(parent, name, HalfLinear(weight, bias, head) if mixed else PackedLinear(weight, bias))
+
+
+def output_layers(model: nn.Module) -> list[nn.Module]:
+    """Return the layers that score a vocabulary."""
+    parents: list[Any] = list(model.modules())
+    return [parent.get_output_embeddings() for parent in parents if hasattr(parent, "get_output_embeddings")]
 
 
 def linear_layers(model: nn.Module) -> Iterator[tuple[nn.Module, str, Tensor, Tensor | None]]:
