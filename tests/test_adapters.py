@@ -167,7 +167,9 @@ def test_the_default_is_built_round_by_round_and_shipped(talking_t5, entailment,
         (tmp_path / name).mkdir(parents=True)
         (tmp_path / name / "a.tsv").write_text("".join("\t".join(row) + "\n" for row in (Lesson._fields, *lessons)))
     run, bases = Run(tmp_path / "run", create=True), {WRITER: talking_t5, QUICK_WRITER: talking_t5, CRITIC: entailment}
+    monkeypatch.setitem(default.DRAWN, QUICK_WRITER, 5)
     stages = default.build(tmp_path, run, bases)
+    assert [sum(stages[kind].summary["examples"].values()) for kind in (WRITER, QUICK_WRITER)] == [12, 5]
     first, last = Stage(run.path / WRITER / stages[WRITER].inputs["start"]).inputs, stages[WRITER].inputs
     assert (first["start"], stages[CRITIC].inputs["start"]) == (talking_t5, entailment)
     assert last["settings"]["learning_rate"] < first["settings"]["learning_rate"]

@@ -53,6 +53,13 @@ def augment(upsa, settings, tmp_path, monkeypatch):
     return call
 
 
+def test_the_writer_is_told_a_rows_own_label_on_some_attempts(augment, writer):
+    augment("-n", 3)
+    for text, label in ROWS:
+        asked = {one.instruction for one in writer.seen if one.text == text}
+        assert {one for one in asked if "about" in one} == {f"Paraphrase (about {label})"} != asked
+
+
 def test_new_rows_are_new_and_stay_with_their_label(augment, tmp_path):
     rows = augment("-n", 3)
     texts = [row["text"] for row in rows]

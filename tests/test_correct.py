@@ -41,10 +41,10 @@ def test_each_correction_stands_on_its_own_evidence(writer, critic):
     assert correct(text, keep="ofice") == [result.replace("office", "ofice")]
 
 
-def test_a_doubtful_edit_is_made_only_beside_a_sure_one(writer, critic):
-    (sure, doubtful), text = Correct.floors, "She have two cat."
+def test_each_edit_needs_the_least_confidence(writer, critic):
+    sure, text = Correct.floors[0], "She have two cat."
     writer.drafts = {text: ["She has two cats."]}
-    for has, cats, expected in ((sure, doubtful, "She has two cats."), (sure, doubtful - 0.01, "She has two cat.")):
+    for has, cats, expected in ((sure, sure, "She has two cats."), (0.99, sure - 0.01, "She has two cat.")):
         critic.otherwise = accepting(has=has, cats=cats)
         assert correct(text) == [expected]
     critic.otherwise = accepting(has=sure - 0.01, cats=sure - 0.01)

@@ -15,7 +15,7 @@ from lightning_upsa.storage.runs.lessons import read_lessons
 from lightning_upsa.storage.runs.run import Run
 
 MARKUP = re.compile("LaTeX|reST|ICU|subtitle|gettext")  # kinds of case
-KNOWN_MISSES = ("I goed to the shop.", '"Wait," she said')  # docs/results.md names them
+KNOWN_MISSES = ("I goed to the shop.",)  # docs/results.md names it
 
 
 def test_every_lesson_parses_and_only_the_critics_have_labels():

@@ -58,6 +58,16 @@ def test_a_later_draft_moves_off_the_earlier_ones(model):
     assert same == first != other
 
 
+def test_boldness_holds_back_only_the_pieces_that_go_on_copying(model):
+    requests = [Request("Paraphrase", TEXTS[1], boldness=one) for one in (0, 1, 1, 1)]
+    [[first, second, third, *_]] = model.output_pieces([TEXTS[1]])
+    choose, rows = LocalDrafter(model, 0, 0)._variation(requests, torch.device("cpu")), torch.arange(4)
+    logits = torch.full((4, len(model.tokenizer)), -9.0)
+    logits[:, second], logits[:, third] = 0, torch.tensor([-0.5, -0.5, -1.5, -0.5])
+    written = torch.tensor([[first], [first], [first], [third]])
+    assert choose(rows, written, logits).tolist() == [second, third, second, second]
+
+
 def test_no_piece_is_held_back_where_there_is_no_earlier_draft(model):
     requests = [Request("Paraphrase", TEXTS[0]), Request("Paraphrase", TEXTS[0], 1, TEXTS)]
     earlier = LocalDrafter(model, 0, 0)._variation(requests, torch.device("cpu")).earlier

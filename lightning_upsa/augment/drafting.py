@@ -19,7 +19,7 @@ Drafts = list[tuple[str, float]]
 def draft_request(example: Example, wanted: int) -> str:
     """Return a request, as JSON, that holds all that an example's drafts depend on."""
     terms = [*example.keep, *(example.text[span.start : span.stop] for span in example.spans)]
-    return json.dumps([example.text, sorted(set(terms)), wanted])
+    return json.dumps([example.text, topic(example.label), sorted(set(terms)), wanted])
 
 
 def topic(label: str) -> str:
@@ -46,11 +46,12 @@ class Drafter:
         found = self.pipeline.results(texts, pieces, self.pipeline.pools([p.text for own in pieces for p in own]))
         return [[(str(one), one.confidence) for one in own if one.confidence is not None] for own in found]
 
-    def _pieces(self, text: str, keep: list[str], wanted: int) -> list[Piece]:
+    def _pieces(self, text: str, about: str, keep: list[str], wanted: int) -> list[Piece]:
         """Return the pieces in which a text is reworded, and record each one's hint."""
         pieces = self.pipeline.split(text)
         for piece in pieces:
             own = {term for term in keep if term.casefold() in piece.text.casefold()}
-            met = self.hints.get(piece.text, Hint((), 0))  # a sentence may stand in two examples
-            self.hints[piece.text] = Hint(tuple(sorted({*met.keep, *own})), max(wanted, met.wanted))
+            met = self.hints.get(piece.text, Hint((), 0, about))  # a sentence may stand in two examples
+            shared = about if about == met.topic else ""
+            self.hints[piece.text] = Hint(tuple(sorted({*met.keep, *own})), max(wanted, met.wanted), shared)
         return pieces

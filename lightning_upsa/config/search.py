@@ -63,7 +63,7 @@ class ObjectiveConfig(Section):
     keyword_share: Share = 0.5
     """A sentence of n words has at most max(n * keyword_share, 3) keywords."""
     noun_keywords: bool = False
-    """Add nouns and verbs in -s to RAKE's keywords, and take the first of them in the sentence, as the authors do."""
+    """Add nouns and verbs in -s to RAKE's keywords, and take the first of them in the sentence."""
     idf: bool = False
     """Weight words by their rarity in a sentence's vector."""
     per_word: bool = True

@@ -11,7 +11,7 @@ from lightning_upsa.config.loading import differences
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.evaluation.report.tracking import log_comparison
 from lightning_upsa.evaluation.search import outputs_of, paired_scores, search
-from lightning_upsa.evaluation.tradeoff import gain_at_equal_self_bleu
+from lightning_upsa.evaluation.tradeoff import EQUAL, gain_at_equal_self_bleu
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.storage.tables import Benchmark
 from lightning_upsa.training.pipelines import build_pipeline
@@ -37,7 +37,7 @@ def compare(
             name: paired_scores(stages[name], stages[first], benchmark, meaning, variants[first]) for name in others
         }
         for name, gain in _gains_over_curve(variants, stages, benchmark).items():
-            scores[name]["at_equal_self_bleu"] = gain
+            scores[name][EQUAL] = gain
         stage.finish(title=title, baseline=first, variants=scores)
         with wandb_logger(store, variants[first], "compare", f"compare-{stage.id}") as logger:
             if logger:

@@ -50,12 +50,10 @@ class Guards:
         source, sentence = self.source.text, self.source.sentence
         rare = [name for name in literals.names(sentence) if name.islower()]
         lost = (name for name in rare if not _contains(text, name, *map(" ".join, spellings(name))))
-        fixed = [*literals.set_phrases(sentence), *(sentence.words if len(sentence.words) == 1 else ())]
-        fixed = [
-            phrase
-            for phrase in fixed
-            if not _contains(text.lower(), phrase.lower()) and _contains(source.lower(), phrase.lower())
-        ]
+        fixed = [one for one in literals.set_phrases(sentence) if not _contains(text.lower(), one.lower())]
+        fixed = [one for one in fixed if _contains(source.lower(), one.lower())]
+        if len(sentence.tokens) == 1 and not _contains(text, only := sentence.tokens[0].text):
+            fixed.append(only)
         return self.complete(text) or next((f'does not keep "{one}"' for one in (*lost, *fixed)), None)
 
     def complete(self, text: str) -> str | None:

@@ -57,6 +57,7 @@ class Task:
     like: TaughtTask = "paraphrase"  # the task that the critic judges it as, and whose instruction it borrows
     instruction: str | None = None  # its own for the writer, in place of that one
     floors = 0.5, 0.6  # the least confidence of a first result, and of any other
+    surer = 0.0  # by how much it raises the confidence at which an effort stops
     style = PROSE
     locks_elements = True  # whether an inline element, such as <b>Save</b>, stays whole
     recombines = True  # whether a draft has its source's words to put back. If not, the steps go to further drafts.
@@ -71,6 +72,7 @@ class Task:
     def __init__(self, models: Models, n: int) -> None:
         self.models, self.config, self.n, self.budget = models, models.config, n, models.config.budget
         self.options, self.judged_as = self.config.options, self.like
+        self.budget = self.budget._replace(sure=self.config.critic.sure or self.budget.sure + self.surer)
         if not self.recombines:
             self.budget = self.budget._replace(drafts=self.budget.drafts + self.budget.steps, steps=0)
         self.guards = lru_cache(1 << 10)(lambda source: Guards(source, self.keep(source)))

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from lightning_upsa.search.methods.parts import Models, Recipe
     from lightning_upsa.storage.tables import Benchmark
 
-SURER = 0.1  # the critic rates a composition so much higher than a rewrite, so the search stops later
 ALIKE = 50  # the BLEU at which two sentences are not really different
 
 
@@ -40,6 +39,7 @@ class Compose(Task):
     name = like = "compose"
     column = "composed"
     floors = 0.4, 0.6
+    surer = 0.1  # the critic rates a composition so much higher than a rewrite
     style = Exact()
     recombines = False
     takes_keywords = True
@@ -66,7 +66,6 @@ class Compose(Task):
         self.keywords = lru_cache(1 << 10)(
             partial(RequiredKeywords, ordered=self.options.ordered, exact=self.options.exact)
         )
-        self.budget = self.budget._replace(sure=self.config.critic.sure or self.budget.sure + SURER)
 
     @classmethod
     def metrics(cls, benchmark: Benchmark, outputs: Sequence[str]) -> Mapping[str, Any]:

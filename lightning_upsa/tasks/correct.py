@@ -40,7 +40,7 @@ class Correct(Task):
 
     name = like = "correct"
     column = "corrected"
-    floors = 0.35, 0.27  # a doubtful edit is made only beside a sure one, since most sentences are right
+    floors = 0.5, 0.5
     style = Exact()
     locks_elements = False
     corrects = True
@@ -91,29 +91,18 @@ class Correct(Task):
         weighed = {pool.source: list[Correction]() for pool in pools}
         texts, active = {pool.source: pool.source for pool in pools}, list(pools)
         for _ in range(1 + self.budget.drafts // 4):
-            drafts = self._drafts(active, texts) if active else []
-            found = [
-                (p, [*corrections_of(p.source, d), *_suspects(p.source)]) for p, d in zip(active, drafts, strict=True)
-            ]
-            known = {
-                source: {apply_corrections(source, [correction]) for correction in corrections}
-                for source, corrections in weighed.items()
-            }
-            new = [(p, m) for p, own in found for m in own if apply_corrections(p.source, [m]) not in known[p.source]]
-            for pool, correction in self._weigh(new):
-                weighed[pool.source].append(correction)
-            before, texts = (
-                texts,
-                {source: apply_corrections(source, self._made(corrections)) for source, corrections in weighed.items()},
-            )
+            drafts = zip(active, self._drafts(active, texts), strict=True) if active else ()
+            new = [(pool, edit) for pool, draft in drafts for edit in _new_edits(pool.source, draft, weighed)]
+            for pool, edit in self._weigh(new):
+                weighed[pool.source].append(edit)
+            before = texts
+            texts = {source: apply_corrections(source, self._made(edits)) for source, edits in weighed.items()}
             active = [pool for pool in active if texts[pool.source] != before[pool.source]]
         offers: Offers = []
         for pool in pools:
-            made = self._made(weighed[pool.source])
+            made = self._made(edits := weighed[pool.source])
             offers += [(pool, _hypothesis(pool.source, made[:count])) for count in range(len(made), 0, -1)]
-            rivals = (
-                _hypothesis(pool.source, [correction]) for correction in weighed[pool.source] if correction not in made
-            )
+            rivals = (_hypothesis(pool.source, [edit]) for edit in edits if edit not in made)
             pool.hypotheses += [replace(one, refusal=one.passed_over) for one in rivals]
         yield offers
 
@@ -122,11 +111,8 @@ class Correct(Task):
         scored = []
         for pool, one in offers:
             if not one.corrections:
-                corrections = [
-                    correction
-                    for _, correction in self._weigh([(pool, m) for m in corrections_of(pool.source, one.text)])
-                ]
-                refusal = None if (made := self._made(corrections)) else "has no edit that the critic accepts"
+                weighed = self._weigh((pool, edit) for edit in corrections_of(pool.source, one.text))
+                refusal = None if (made := self._made(e for _, e in weighed)) else "has no edit that the critic accepts"
                 one = replace(one, refusal=refusal) if refusal else _hypothesis(pool.source, made, one.proposer)
             scored.append((pool, replace(one, score=one.score or 0.0)))
         return self.steering(scored)
@@ -147,39 +133,36 @@ class Correct(Task):
     def _weigh(self, edits: Iterable[tuple[Pool, Correction]]) -> list[tuple[Pool, Correction]]:
         """Return the distinct edits that no guard forbids, each with the critic's confidence."""
         allowed, kept = [], term_patterns(self.config.keep)
-        for pool, correction in {(p.source, apply_corrections(p.source, [m])): (p, m) for p, m in edits}.values():
-            if refusal := objection(pool.source, correction, kept):
-                pool.hypotheses.append(replace(_hypothesis(pool.source, [correction]), refusal=refusal))
+        distinct = {(pool.source, apply_corrections(pool.source, [edit])): (pool, edit) for pool, edit in edits}
+        for (source, text), (pool, edit) in distinct.items():
+            if refusal := objection(source, edit, kept):
+                pool.hypotheses.append(replace(_hypothesis(source, [edit]), refusal=refusal))
             else:
-                allowed.append((pool, correction))
-        chances = self.critic.chances(
-            [self.pair(pool.source, apply_corrections(pool.source, [correction])) for pool, correction in allowed]
-        )
-        # The critic reads pieces and not letters, and has met a common misspelling as often as many a word.
-        return [
-            (
-                pool,
-                correction._replace(
-                    confidence=math.sqrt(chance) if is_nearest_word(pool.source, correction) else chance
-                ),
-            )
-            for (pool, correction), chance in zip(allowed, chances, strict=True)
-        ]
+                allowed.append((pool, edit, self.pair(source, text)))
+        weighed, chances = [], self.critic.chances([pair for *_, pair in allowed])
+        for (pool, edit, _), chance in zip(allowed, chances, strict=True):
+            # The critic reads pieces and not letters, and has met a common misspelling as often as many a word.
+            confidence = math.sqrt(chance) if is_nearest_word(pool.source, edit) else chance
+            weighed.append((pool, edit._replace(confidence=confidence)))
+        return weighed
 
     def _made(self, corrections: Iterable[Correction]) -> list[Correction]:
         """Return the edits to make, surest first."""
         made: list[Correction] = []
         for correction in sorted(corrections, key=lambda correction: -(correction.confidence or 0)):
-            least = self.floors[bool(made)]
-            if correction.kind == "wording" and self.config.critic.min_confidence is None:
-                least = REWORDING
+            rewords = correction.kind == "wording" and self.config.critic.min_confidence is None
+            least = REWORDING if rewords else self.floors[0]
             if (correction.confidence or 0) >= least and not any(map(correction.meets, made)):
                 made.append(correction)
         return made
 
 
-def _suspects(source: str) -> list[Correction]:
-    return [correction._replace(kind=kind_of(source, correction)) for correction in suspects(source)]
+def _new_edits(source: str, draft: str, weighed: Mapping[str, list[Correction]]) -> list[Correction]:
+    """Return the edits of a draft and of the dictionary that have not been weighed yet."""
+    known = {apply_corrections(source, [edit]) for edit in weighed[source]}
+    suspected = (edit._replace(kind=kind_of(source, edit)) for edit in suspects(source))
+    edits = (*corrections_of(source, draft), *suspected)
+    return [edit for edit in edits if apply_corrections(source, [edit]) not in known]
 
 
 def _hypothesis(source: str, corrections: Sequence[Correction], proposer: str = "writer") -> Hypothesis:
@@ -202,11 +185,7 @@ def _in_dialect(recipe: Recipe, dialect: Dialect, keep: Sequence[str]) -> Recipe
         source = pool.source
         for one in [*recipe.select(pool)] or [pool.input] * (not pool.skipped):
             corrections = one.corrections or corrections_of(source, one.text)
-            respelled = [
-                correction
-                for correction in respellings(source, dialect, kept)
-                if not any(map(correction.meets, corrections))
-            ]
+            respelled = [edit for edit in respellings(source, dialect, kept) if not any(map(edit.meets, corrections))]
             if corrections := sorted([*corrections, *respelled]):
                 yield replace(one, text=apply_corrections(source, corrections), corrections=corrections)
 

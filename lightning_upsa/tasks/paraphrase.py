@@ -20,9 +20,10 @@ if TYPE_CHECKING:
     from lightning_upsa.search.methods.parts import Recipe
     from lightning_upsa.storage.tables import Benchmark
 
-MINOR, CHANGE = 1.0, 1.2  # at a variety of 1, the nats that a minor result costs, and that a wholly new one gains
+MINOR, CHANGE = 0.5, 1.2  # at a variety of 1, the nats that a minor result costs, and that a wholly new one gains
 USUAL = 0.25  # the variety at which further change earns nothing
-STYLES = (None, None, "longer", "formal", None, "casual", "longer")  # by attempt, so that the drafts really differ
+# Each attempt's style and boldness, so that the drafts really differ
+ATTEMPTS = ((None, 0.8), (None, 0), ("longer", 0.4), (None, 0.8), ("formal", 0), ("casual", 0.4), (None, 1.2))
 MINED = 2  # of a corpus's edits
 
 
@@ -30,7 +31,8 @@ class Paraphrase(Task):
     """Paraphrase a text, a file or standard input."""
 
     name = like = column = "paraphrase"
-    floors = 0.55, 0.65
+    floors = 0.7, 0.7
+    surer = 0.08  # most wrong results lie just above the floor
     main_metrics = "ibleu", "ibleu_08"
 
     class Options(Task.Options):
@@ -71,8 +73,9 @@ class Paraphrase(Task):
         return paraphrase(self.models, self.config)
 
     def request(self, source: str, text: str, attempt: int) -> Request:
-        styles: Sequence[str | None] = self.options.styles or [STYLES[attempt % len(STYLES)]]
-        return Request(self.instruction or instruction(self.like, styles), text)
+        style, boldness = ATTEMPTS[attempt % len(ATTEMPTS)]
+        styles: Sequence[str | None] = self.options.styles or [style]
+        return Request(self.instruction or instruction(self.like, styles), text, boldness=boldness)
 
     def refusal(self, source: str, text: str) -> str | None:
         growth = word_count(text) - word_count(source)

@@ -27,7 +27,7 @@ class Simplify(Task):
 
     name = like = "simplify"
     column = "simplified"
-    floors = 0.35, 0.5
+    floors = 0.4, 0.5
     main_metrics = ("sari",)
     may_omit = True
 

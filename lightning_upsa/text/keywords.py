@@ -44,7 +44,7 @@ def keywords(
 
 
 def _is_noun_or_s_verb(word: str) -> bool:
-    """A dictionary stands in for the authors' tagger."""
+    """A dictionary stands in for a tagger."""
     from lightning_upsa.text.english.words import FUNCTION_WORDS, readings
 
     if word in FUNCTION_WORDS:

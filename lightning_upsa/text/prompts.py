@@ -19,7 +19,10 @@ STYLES = {
 }
 
 
-def instruction(task: str, styles: Iterable[str | None] = (), words: int | None = None) -> str:
-    """Return the instruction that goes before a text. `words` is the most that a summary may have."""
+def instruction(task: str, styles: Iterable[str | None] = (), words: int | None = None, topic: str = "") -> str:
+    """Return the instruction that goes before a text.
+
+    `words` is the most that a summary may have, and `topic` has words to use where they fit.
+    """
     parts = [INSTRUCTIONS[task], *(STYLES[style] for style in styles if style)]
-    return " ".join(parts) + (f" in {words} words" if words else "")
+    return " ".join(parts) + (f" in {words} words" if words else "") + (f" (about {topic})" if topic else "")

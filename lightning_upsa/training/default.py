@@ -4,6 +4,7 @@ import logging
 import shutil
 import sys
 from pathlib import Path
+from random import Random
 
 from lightning_upsa.config import resolve
 from lightning_upsa.config.learning import Schedule
@@ -18,9 +19,10 @@ BASES = {
     QUICK_WRITER: "google/flan-t5-base",
     CRITIC: "cross-encoder/nli-deberta-v3-base",
 }
-FIRST = Schedule(epochs=1, batch_size=12, learning_rate=1e-3, warmup=0.05)
+FIRST = Schedule(epochs=1, batch_size=16, learning_rate=1e-3, warmup=0.05)
 FIRST_CRITIC = Schedule(epochs=1, batch_size=16, learning_rate=6e-4, warmup=0.05)
 LATER = 0.5  # a later round's learning rate, as a share of the first's
+DRAWN = {WRITER: 520, QUICK_WRITER: 200}  # the most from each file of outputs: what two cores teach in under an hour
 FAULTS = 0.08  # made ones, for each label
 FILES = ("inputs.json", "model.json", "model.safetensors", "summary.json")
 
@@ -29,14 +31,16 @@ def build(lessons: Path, run: Run, bases: dict[str, str] = BASES) -> dict[str, S
     """Return each model's last stage. In each round, it goes on from the round before, on that round's lessons."""
     config, stages = resolve({"trainer.wandb": "disabled"}), dict[str, Stage]()
     for folder in sorted(lessons.glob("round-*"), key=lambda path: int(path.name.removeprefix("round-"))):
-        outputs, labels = (read_lessons(sorted(folder.glob(f"{name}/*.tsv"))) for name in ("outputs", "labels"))
+        files = [read_lessons([path]) for path in sorted(folder.glob("outputs/*.tsv"))]
+        labels = read_lessons(sorted(folder.glob("labels/*.tsv")))
         for kind, base in bases.items():
             schedule = FIRST_CRITIC if kind == CRITIC else FIRST
             if kind in stages:
                 schedule = schedule.model_copy(update={"learning_rate": LATER * schedule.learning_rate})
             if kind == CRITIC and labels:
                 stages[kind] = teach_critic(run, config, schedule, labels, made_faults(labels), stages.get(kind, base))
-            elif kind != CRITIC and outputs:
+            elif kind != CRITIC and files:
+                outputs = [one for own in files for one in Random(0).sample(own, min(DRAWN[kind], len(own)))]
                 stages[kind] = teach_writer(run, kind, config, schedule, outputs, stages.get(kind, base))
     return stages
 

@@ -15,7 +15,7 @@ from lightning_upsa.models.critic import Critic
 from lightning_upsa.models.devices import device_of, is_mixed
 from lightning_upsa.models.drafting.protocol import Request
 from lightning_upsa.models.hub import identity
-from lightning_upsa.models.kernels.int8 import FrozenInt8Linear, has_int8, quantize
+from lightning_upsa.models.kernels.int8 import has_int8, quantize
 from lightning_upsa.models.writer import Writer
 from lightning_upsa.storage.revisions import pin_revision
 from lightning_upsa.storage.runs.default import base_model_name
@@ -43,7 +43,9 @@ def teach_writer(
     stage = _stage(run, kind, config, schedule, lessons, start)
     if not stage.done:
         model = _build_module(WriterTraining, Writer, config, "writer", start)
-        prompts = [Request(instruction(one.task, [one.style], _limit(one)), one.source).prompt for one in lessons]
+        prompts = [
+            Request(instruction(one.task, [one.style], _limit(one), one.topic), one.source).prompt for one in lessons
+        ]
         outputs = [one.output for one in lessons]
         # Both sides count, since either is padded to the longest of its batch.
         sizes = zip(model.network.pieces(prompts), model.network.output_pieces(outputs), strict=True)
@@ -99,7 +101,7 @@ def _build_module(module: Any, kind: Any, config: Config, section: str, start: S
     model = module.from_network(network)
     model.name, model.base = section, identity(base, setting)
     if has_int8(device_of(config.trainer)) and not is_mixed(config.trainer, training=True):
-        quantize(model, FrozenInt8Linear)
+        quantize(model, training=True)
     return model.eval()  # with no dropout, since no lesson comes twice
 
 

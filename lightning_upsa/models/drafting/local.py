@@ -18,6 +18,7 @@ PIECES = 1600  # the most prompt pieces in one batch
 SPARE = 20  # a draft may have this many pieces, and half as many again as its prompt
 WIDTH, REACH = 8, 3.5  # a later draft takes one of the WIDTH likeliest pieces, within REACH nats of the first
 REPEAT = 1.5  # the penalty in nats for each earlier text that a piece would continue
+START = -2  # stands before a text's first piece
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class LocalDrafter:
         return drafts
 
     def _variation(self, requests: list[Request], device: torch.device) -> "Variation":
-        """Return the piece chooser for a batch, which knows each request's earlier texts and temperature."""
+        """Return the piece chooser for a batch, which knows each request's texts, temperature and boldness."""
         most = max(1, *(len(one.earlier) for one in requests))
         texts = [text for one in requests for text in (*one.earlier, *[""] * (most - len(one.earlier)))]
         # A filler has no pieces, though a causal writer would begin even an empty text with a space.
@@ -64,21 +65,31 @@ class LocalDrafter:
         earlier = pad(pieces, -1).unflatten(0, (len(requests), most))
         noise = Noise.seeded(self.seed, [f"{one.attempt} {one.prompt}" for one in requests], 1, device)
         temperatures = torch.tensor([self.temperature * bool(one.attempt) for one in requests], device=device)
-        return Variation(earlier.to(device), noise, temperatures)
+        sources = pad([[START, *ids[:-1]] for ids in self.writer.output_pieces([one.text for one in requests])], -1)
+        boldness = torch.tensor([one.boldness for one in requests], device=device)
+        return Variation(earlier.to(device), noise, temperatures, sources.to(device), boldness)
 
 
 @dataclass(frozen=True)
 class Variation:
-    """Chooses each next piece, steering later drafts away from earlier ones. Draws do not depend on the batch."""
+    """Chooses each next piece, steering away from the source and from earlier drafts. No draw depends on the batch.
+
+    A sentence has many rewrites and one copy, so at most steps the likeliest piece is the source's next one.
+    """
 
     earlier: Tensor  # (N, texts, L), padded with -1
     noise: Noise
     temperatures: Tensor  # (N,)
+    sources: Tensor  # (N, S): START and the source's pieces, padded with -1
+    boldness: Tensor  # (N,)
 
     def __call__(self, rows: Tensor, written: Tensor, logits: Tensor) -> Tensor:
         """Return the next piece of some rows. (R,), (R, T), (R, V) -> (R,)"""
         step, earlier, (values, pieces) = written.shape[1], self.earlier[rows], logits.topk(WIDTH)
         values = values.masked_fill(values < values[:, :1] - REACH, -torch.inf)
+        source, last = self.sources[rows], written[:, -1:] if step else START
+        copies = ((source[:, :-1] == last)[..., None] & (source[:, 1:, None] == pieces[:, None])).any(1)
+        values = values - self.boldness[rows, None] * copies
         if step < earlier.shape[2]:
             follows = (earlier[..., :step] == written[:, None]).all(2, keepdim=True)
             values = values - REPEAT * (follows & (earlier[..., step, None] == pieces[:, None])).sum(1)

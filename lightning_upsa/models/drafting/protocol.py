@@ -11,6 +11,7 @@ class Request(NamedTuple):
     text: str
     attempt: int = 0  # the first takes the likeliest words
     earlier: Sequence[str] = ()  # texts that a later attempt should differ from
+    boldness: float = 0.0  # the nats that it costs a local writer to go on copying the text
 
     @property
     def prompt(self) -> str:

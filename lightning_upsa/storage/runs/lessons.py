@@ -20,6 +20,7 @@ class Lesson(NamedTuple):
     source: str
     output: str
     label: str = ""
+    topic: str = ""  # words for the output to use, where they fit
 
 
 def read_lessons(paths: Iterable[Path]) -> list[Lesson]:

@@ -146,10 +146,10 @@ def objection(source: str, correction: Correction, kept: Sequence[regex.Pattern]
         return "changes a quotation mark or a bracket"
     if (
         len(old) == len(new) == 1
-        and new[0].startswith(old[0])
+        and (new[0].startswith(old[0]) or correction.kind == "wording")
         and regex.match(r"\w+\. \p{Ll}", source[correction.start :])
     ):
-        return "spells out an abbreviation"
+        return "replaces an abbreviation"
     if source.rstrip().endswith(":") and not result.rstrip().endswith(":"):
         return "drops the colon before a list or a block"
     if not "".join(old).isascii() and "".join(new).isascii():
