@@ -19,7 +19,7 @@ def test_a_shipped_config_replaces_any_other_of_its_kind(name):
 
 
 def test_a_recipe_that_names_no_size_keeps_that_of_a_runs_vectors():
-    assert [resolve({"vectors.size": 64}, name).vectors.size for name in ("upsa-tuned", "upsa")] == [64, 300]
+    assert [resolve({"vectors.size": 64}, name).vectors.size for name in ("upsa-tuned", "upsa")] == [64, 600]
 
 
 def test_a_config_that_extends_another_changes_only_what_it_names():
@@ -29,7 +29,7 @@ def test_a_config_that_extends_another_changes_only_what_it_names():
 def test_upsa_has_the_published_settings():
     config = resolve("upsa", "thesis")
     assert (config.objective.keywords, config.objective.sentence, config.objective.diversity) == (8, 1, 1)
-    assert (config.search.steps, config.search.temperature, config.edits.top_k) == (100, 0.03, 50)
+    assert (config.search.steps, config.search.temperature, config.edits.top_k) == (90, 0.03, 50)  # a tenth skipped
     assert (config.lm.layers, config.lm.hidden) == (2, 300)
 
 

@@ -39,7 +39,7 @@ def random_rewrites(states, rng, count=4, choices=None):
 @pytest.mark.parametrize("layers", [1, 2])
 def test_batched_scores_equal_plain_ones_as_the_states_move(layers):
     models, rng = toy_models(layers), random.Random(layers)
-    objective = upsa(models, resolve("upsa", {"objective.noun_keywords": False})).search.objective
+    objective = upsa(models, resolve("upsa", {"objective.keyword_share": 0.5})).search.objective
     for batch in range(2):  # the second must not see the first one's caches
         states = states_of(random_texts(6, batch), models.vocabulary)
         objective.prepare(states.sources)

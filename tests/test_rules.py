@@ -171,7 +171,7 @@ def test_tree_search_finds_the_brute_force_optimum_where_hill_climbing_does_not(
             "edits": {"top_k": 3, "copy_words": False, "keep_first": False},
             "search": {"rule": rule, "steps": 250},
         }
-        config = resolve("upsa", settings, {"objective.per_word": False})
+        config = resolve("upsa", settings, {"objective.per_word": False, "edits.positions": "uniform"})
         terms = {"fluency": (Fluency(models.scorer), 0.02), "needle": (Needle(), 1)}
         _, chains = run(assemble(models, config, terms, word_edits(models, config.edits)), models, texts, 1, pruning)
         return record(chains)

@@ -22,9 +22,11 @@ from lightning_upsa.text.tokens import is_word
 
 CPU = torch.device("cpu")
 
+AS_THE_ORACLE = {"edits.positions": "uniform", "objective.keyword_share": 0.5, "search.steps": 100}
+
 
 def trajectories(models, texts, settings, chains=1, pruning=None, seed=0):
-    search = upsa(models, resolve("upsa", settings)).search
+    search = upsa(models, resolve("upsa", AS_THE_ORACLE, settings)).search
     states = states_of([text for text in texts for _ in range(chains)], models.vocabulary)
     return record(Chains(states, search, Noise.seeded(seed, texts, chains, CPU), pruning))
 

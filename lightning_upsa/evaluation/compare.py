@@ -9,9 +9,10 @@ import numpy as np
 from lightning_upsa.config import Config
 from lightning_upsa.config.loading import differences
 from lightning_upsa.errors import UpsaError
+from lightning_upsa.evaluation.report.thesis import EQUAL
 from lightning_upsa.evaluation.report.tracking import log_comparison
 from lightning_upsa.evaluation.search import outputs_of, paired_scores, search
-from lightning_upsa.evaluation.tradeoff import EQUAL, gain_at_equal_self_bleu
+from lightning_upsa.evaluation.tradeoff import gain_at_equal_self_bleu
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.storage.tables import Benchmark
 from lightning_upsa.training.pipelines import build_pipeline

@@ -6,8 +6,6 @@ import numpy as np
 
 from lightning_upsa.tasks.metrics.intervals import bounds, resampled_means
 
-EQUAL = "at_equal_self_bleu"  # the key of this gain among a variant's scores
-
 
 def gain_at_equal_self_bleu(
     system: np.ndarray, curve: Sequence[np.ndarray], sources: Sequence[Hashable]

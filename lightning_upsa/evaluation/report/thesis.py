@@ -6,9 +6,9 @@ from typing import Any
 
 from lightning_upsa.evaluation.report import published
 from lightning_upsa.evaluation.report.tables import baselines, estimate, markdown_table, metric_names
-from lightning_upsa.evaluation.tradeoff import EQUAL
 
 Result = Mapping[str, Any]
+EQUAL = "at_equal_self_bleu"
 
 
 @dataclass(frozen=True)
