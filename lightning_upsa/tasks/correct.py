@@ -92,7 +92,7 @@ class Correct(Task):
         texts, active = {pool.source: pool.source for pool in pools}, list(pools)
         for _ in range(1 + self.budget.drafts // 4):
             drafts = zip(active, self._drafts(active, texts), strict=True) if active else ()
-            new = [(pool, edit) for pool, draft in drafts for edit in _new_edits(pool.source, draft, weighed)]
+            new = [(p, edit) for p, draft in drafts for edit in _new_edits(p.source, draft, weighed[p.source])]
             for pool, edit in self._weigh(new):
                 weighed[pool.source].append(edit)
             before = texts
@@ -157,9 +157,9 @@ class Correct(Task):
         return made
 
 
-def _new_edits(source: str, draft: str, weighed: Mapping[str, list[Correction]]) -> list[Correction]:
+def _new_edits(source: str, draft: str, weighed: Sequence[Correction]) -> list[Correction]:
     """Return the edits of a draft and of the dictionary that have not been weighed yet."""
-    known = {apply_corrections(source, [edit]) for edit in weighed[source]}
+    known = {apply_corrections(source, [edit]) for edit in weighed}
     suspected = (edit._replace(kind=kind_of(source, edit)) for edit in suspects(source))
     edits = (*corrections_of(source, draft), *suspected)
     return [edit for edit in edits if apply_corrections(source, [edit]) not in known]

@@ -9,7 +9,7 @@ class Request(NamedTuple):
 
     instruction: str
     text: str
-    attempt: int = 0  # the first takes the likeliest words
+    attempt: int = 0  # the first is drawn with no noise
     earlier: Sequence[str] = ()  # texts that a later attempt should differ from
     boldness: float = 0.0  # the nats that it costs a local writer to go on copying the text
 
