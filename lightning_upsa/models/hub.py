@@ -28,10 +28,12 @@ def load_pretrained(name: str, kind: str, setting: str, dtype: torch.dtype | str
     source = _source_arguments(name)
     with loading(name, setting) as transformers, torch.random.fork_rng(devices=[]):
         config = transformers.AutoConfig.from_pretrained(**source)
+        if getattr(config, "dense_act_fn", None) == "gelu_new":  # a T5's: the same function in one operation, not eight
+            config.dense_act_fn = "gelu_pytorch_tanh"
         # Users' text stays text, even where it spells a special token.
         tokenizer = transformers.AutoTokenizer.from_pretrained(**source, split_special_tokens=True)
         model, report = _auto_class(kind, config).from_pretrained(
-            **source, **weight_arguments(config), dtype=dtype, output_loading_info=True
+            **source, **weight_arguments(config), config=config, dtype=dtype, output_loading_info=True
         )
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
             raise ValueError(f"it has no weights for {missing[0]}")
