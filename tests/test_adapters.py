@@ -6,7 +6,7 @@ import pytest
 import tiny_models
 import torch
 from conftest import WORDS
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 import lightning_upsa
 from lightning_upsa.config import resolve
@@ -18,7 +18,7 @@ from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, WRITER
 from lightning_upsa.storage.runs.lessons import Lesson, read_lessons
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.training import default
-from lightning_upsa.training.faults import faults
+from lightning_upsa.training.faults import fault_spans, faults
 from lightning_upsa.training.regressor import MIN_CALIBRATION_ROWS, CriticTraining
 from lightning_upsa.training.seq2seq import WriterTraining
 from lightning_upsa.training.teaching import teach_critic, teach_writer
@@ -39,9 +39,10 @@ def outputs(count, seed=0):
 
 def labels(count, seed=0):
     """An output is wrong if it adds a word."""
-    kinds = [("{}", "good"), ("chess {}", "wrong")]
     return [
-        Lesson("paraphrase", "", source, kinds[at % 2][0].format(source), kinds[at % 2][1])
+        Lesson("paraphrase", "", source, f"chess {source}", "wrong", mended=source)
+        if at % 2
+        else Lesson("paraphrase", "", source, source, "good")
         for at, source in enumerate(sentences(count, seed))
     ]
 
@@ -99,10 +100,43 @@ def test_a_critic_learns_and_is_stored_with_its_calibration(entailment, tmp_path
     critic, unseen = Critic.load(stage.path), labels(40, seed=1)
     pairs = [Pair(one.task, one.source, one.output) for one in unseen]
     with torch.no_grad():
-        chances = critic.chances(pairs)
+        chances, places = critic.chances(pairs), critic.judge(critic.encode(pairs[1::2]))[1]
+    assert places[:, 7].exp().mean() > 0.5  # [CLS], five words, [SEP], and then "chess"
     assert sum(chances[::2]) / 20 > 0.8 and sum(chances[1::2]) / 20 < 0.2
     assert [row != [1, 0] for row in critic.calibration.tolist()] == [task == "paraphrase" for task in TASKS]
     assert critic.merge_adapter().chances(pairs) == pytest.approx(chances, abs=1e-3)
+
+
+def test_a_critic_that_was_stored_without_a_pointer_judges_as_its_entailment_model_does(entailment, tmp_path):
+    Critic(entailment, 2, "").save(tmp_path)
+    weights = load_file(path := tmp_path / "model.safetensors")
+    save_file({name: one.clone() for name, one in weights.items() if name != "pointer"}, path)
+    plain, tokenizer = load_pretrained(entailment, Critic.KIND, "")
+    given = tokenizer(*PAIRS[0][1:], return_tensors="pt", return_token_type_ids=False)
+    expected = (plain(**given).logits.softmax(1)[0, 1].logit() / 2).sigmoid()
+    assert Critic.load(tmp_path).merge_adapter().chances(PAIRS)[0] == pytest.approx(float(expected), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("output", "mended", "lost", "touched"),
+    [
+        ("Restart the backup.", "Resume the backup.", ["Resume"], ["Restart"]),
+        ("Continue the backup.", "Continue the nightly backup.", ["nightly"], []),
+        ("Continue the nightly backup now.", "Continue the nightly backup.", [], ["now"]),
+        ("Go on the nightly backup.", "Go on with the nightly backup.", [], ["on", "the"]),
+        ("Restart the backup.", "", [], []),
+    ],
+)
+def test_a_fault_lies_in_the_words_that_mending_touches(output, mended, lost, touched):
+    texts = "Resume the nightly backup.", output
+    found = [[text[a:b] for a, b in own] for text, own in zip(texts, fault_spans(*texts, mended), strict=True)]
+    assert found == [lost, touched]
+
+
+def test_spans_are_found_on_their_own_side_of_a_pair(entailment):
+    # [CLS] how do i cook [SEP] can i cook rice [SEP]
+    covered = Critic(entailment, 0, "").covers(PAIRS, [([(4, 6)], [(11, 15)]), ([], [])])
+    assert covered.nonzero().tolist() == [[0, 2], [0, 9]]
 
 
 def test_calibration_finds_the_true_odds_if_it_has_enough_rows(entailment):
@@ -167,7 +201,7 @@ def test_the_default_is_built_round_by_round_and_shipped(talking_t5, entailment,
         (tmp_path / name).mkdir(parents=True)
         (tmp_path / name / "a.tsv").write_text("".join("\t".join(row) + "\n" for row in (Lesson._fields, *lessons)))
     run, bases = Run(tmp_path / "run", create=True), {WRITER: talking_t5, QUICK_WRITER: talking_t5, CRITIC: entailment}
-    monkeypatch.setitem(default.DRAWN, QUICK_WRITER, 5)
+    monkeypatch.setattr(default, "QUICK", 5)
     stages = default.build(tmp_path, run, bases)
     assert [sum(stages[kind].summary["examples"].values()) for kind in (WRITER, QUICK_WRITER)] == [12, 5]
     first, last = Stage(run.path / WRITER / stages[WRITER].inputs["start"]).inputs, stages[WRITER].inputs

@@ -26,6 +26,7 @@ class Adapted(Stored):
     """
 
     KIND: str  # the base's Auto class
+    OPTIONAL: tuple[str, ...] = ()  # weights that a stored adapter may lack, and that have no effect until learned
 
     def __init__(self, base: str, rank: int, setting: str, dtype: torch.dtype | str = torch.float32) -> None:
         super().__init__(base=base, rank=rank)
@@ -58,7 +59,7 @@ class Adapted(Stored):
             stored = read_json(folder / "model.json")
             model = cls(base or stored["base"], stored["rank"], setting)
         with reading(folder / "model.safetensors"):
-            state = load_file(folder / "model.safetensors")
+            state = {name: model.state_dict()[name] for name in cls.OPTIONAL} | load_file(folder / "model.safetensors")
         if {name: one.shape for name, one in state.items()} != {n: o.shape for n, o in model.state_dict().items()}:
             raise Unavailable(
                 f"this adapter does not fit {base or stored['base']}: give {setting} a copy of {stored['base']}"

@@ -16,6 +16,8 @@ from lightning_upsa.states.sources import pad
 TASKS: tuple[TaughtTask, ...] = get_args(TaughtTask)
 LONGEST = 1536  # pieces in a pair: enough for any that our writers can read and write
 
+Spans = Sequence[tuple[int, int]]  # of characters
+
 
 class Pair(NamedTuple):
     """One input to the critic: a task, a source text and a candidate output."""
@@ -29,10 +31,11 @@ class Critic(Adapted):
     """An entailment model, adapted to predict whether a reader accepts an output.
 
     Each piece gets learned embeddings, the `marks`, for its task, for its side of the pair, and for whether the other
-    side has the same piece.
+    side has the same piece. A `pointer` scores each piece as the place of a fault, and its scores lower the verdict.
     """
 
     KIND = "AutoModelForSequenceClassification"
+    OPTIONAL = ("pointer",)
     calibration: Tensor  # (tasks, 2): the slope and the intercept of the log odds
 
     def __init__(self, base: str, rank: int, setting: str) -> None:
@@ -42,6 +45,7 @@ class Critic(Adapted):
             raise Unavailable(f"{base} is no entailment model: give {setting} another")
         self.entailment = classes["entailment"]
         self.marks = nn.Parameter(torch.zeros(len(TASKS) + 4, self.network.get_input_embeddings().embedding_dim))
+        self.pointer = nn.Parameter(torch.zeros(self.network.config.hidden_size))
         self.register_buffer("calibration", torch.tensor([[1.0, 0.0]] * len(TASKS)))
         use_near_attention(self.network)
 
@@ -56,14 +60,33 @@ class Critic(Adapted):
         tasks = torch.tensor([TASKS.index(one.task) for one in pairs])
         return {"pieces": pad(found["input_ids"], -1), "marks": pad(marks), "tasks": tasks}
 
+    def covers(self, pairs: Sequence[Pair], spans: Sequence[tuple[Spans, Spans]]) -> Tensor:
+        """Return which pieces overlap some spans of each pair's source and of its output. -> (N, L)"""
+        found = self.tokenizer([one[1:] for one in pairs], return_offsets_mapping=True, verbose=False)
+        rows = [
+            [
+                side is not None and any(a < stop and start < b for a, b in own[side])
+                for (start, stop), side in zip(found["offset_mapping"][row], found.sequence_ids(row), strict=True)
+            ]
+            for row, own in enumerate(spans)
+        ]
+        return pad(rows).bool()
+
     def forward(self, batch: dict[str, Tensor]) -> Tensor:
         """Return the log odds of acceptance, before calibration. -> (N,)"""
+        return self.judge(batch)[0]
+
+    def judge(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+        """Return those log odds, and the log probability that any fault lies in each piece. -> (N,), (N, L)"""
         pieces, marks = batch["pieces"], self.marks[len(TASKS) + batch["marks"]] + self.marks[batch["tasks"], None]
-        vectors = self.network.get_input_embeddings()(pieces.clamp(min=0)) + marks
-        logits = self.network(inputs_embeds=vectors, attention_mask=(pieces >= 0).long()).logits.float()
+        vectors, present = self.network.get_input_embeddings()(pieces.clamp(min=0)) + marks, pieces >= 0
+        read = self.network(inputs_embeds=vectors, attention_mask=present.long(), output_hidden_states=True)
+        blame = (read.hidden_states[-1] @ self.pointer).float().masked_fill(~present, -torch.inf)
+        logits = read.logits.float()
         others = [at for at in range(logits.shape[1]) if at != self.entailment]
         # An entailment model is far surer than a reader, and would spend its first steps unlearning that.
-        return (logits[:, self.entailment] - logits[:, others].logsumexp(1)) / 2
+        odds = (logits[:, self.entailment] - logits[:, others].logsumexp(1)) / 2
+        return odds - blame.logsumexp(1) + present.sum(1).log(), blame.log_softmax(1)
 
     def calibrate(self, log_odds: Tensor, tasks: Tensor) -> Tensor:
         """Return the log odds after each task's linear calibration. (N,), (N,) -> (N,)"""

@@ -4,13 +4,13 @@ import logging
 import shutil
 import sys
 from pathlib import Path
-from random import Random
 
 from lightning_upsa.config import resolve
 from lightning_upsa.config.learning import Schedule
 from lightning_upsa.storage.runs.default import CRITIC, QUICK_WRITER, SHIPPED, WRITER
 from lightning_upsa.storage.runs.lessons import ACCEPTED, Lesson, read_lessons
 from lightning_upsa.storage.runs.run import Run, Stage
+from lightning_upsa.text.english.wording import is_minor
 from lightning_upsa.training.faults import faults
 from lightning_upsa.training.teaching import teach_critic, teach_writer
 
@@ -21,8 +21,8 @@ BASES = {
 }
 FIRST = Schedule(epochs=1, batch_size=16, learning_rate=1e-3, warmup=0.05)
 FIRST_CRITIC = Schedule(epochs=1, batch_size=16, learning_rate=6e-4, warmup=0.05)
-LATER = 0.5  # a later round's learning rate, as a share of the first's
-DRAWN = {WRITER: 520, QUICK_WRITER: 200}  # the most from each file of outputs: what two cores teach in under an hour
+LATER, FEW = 0.5, 2000  # the share of that rate for the critic's later rounds, and a writer's of under FEW lessons
+QUICK = 200  # the outputs from each file that the quick writer learns
 FAULTS = 0.08  # made ones, for each label
 FILES = ("inputs.json", "model.json", "model.safetensors", "summary.json")
 
@@ -32,21 +32,29 @@ def build(lessons: Path, run: Run, bases: dict[str, str] = BASES) -> dict[str, S
     config, stages = resolve({"trainer.wandb": "disabled"}), dict[str, Stage]()
     for folder in sorted(lessons.glob("round-*"), key=lambda path: int(path.name.removeprefix("round-"))):
         files = [read_lessons([path]) for path in sorted(folder.glob("outputs/*.tsv"))]
-        labels = read_lessons(sorted(folder.glob("labels/*.tsv")))
-        for kind, base in bases.items():
+        taught = {
+            WRITER: [one for own in files for one in own],
+            QUICK_WRITER: [one for own in files for one in own[:QUICK]],
+            CRITIC: read_lessons(sorted(folder.glob("labels/*.tsv"))),
+        }
+        for kind in (kind for kind in bases if taught[kind]):
+            own, start = taught[kind], stages.get(kind, bases[kind])
             schedule = FIRST_CRITIC if kind == CRITIC else FIRST
-            if kind in stages:
+            if kind in stages and (kind == CRITIC or len(own) < FEW):
                 schedule = schedule.model_copy(update={"learning_rate": LATER * schedule.learning_rate})
-            if kind == CRITIC and labels:
-                stages[kind] = teach_critic(run, config, schedule, labels, made_faults(labels), stages.get(kind, base))
-            elif kind != CRITIC and files:
-                outputs = [one for own in files for one in Random(0).sample(own, min(DRAWN[kind], len(own)))]
-                stages[kind] = teach_writer(run, kind, config, schedule, outputs, stages.get(kind, base))
+            if kind == CRITIC:
+                stages[kind] = teach_critic(run, config, schedule, own, derived(own), start)
+            else:
+                stages[kind] = teach_writer(run, kind, config, schedule, own, start)
     return stages
 
 
-def made_faults(labels: list[Lesson]) -> list[Lesson]:
-    return list(faults([one for one in labels if one.label == ACCEPTED], int(FAULTS * len(labels)), seed=0))
+def derived(labels: list[Lesson]) -> list[Lesson]:
+    """Return made faults, and the mended paraphrases that are still bold, since a critic comes to favour timid ones."""
+    made = faults([one for one in labels if one.label == ACCEPTED], int(FAULTS * len(labels)), seed=0)
+    mended = {one.source: one for one in labels if one.task == "paraphrase" and one.mended}.values()
+    right = (one._replace(output=one.mended, label=ACCEPTED, mended="") for one in mended)
+    return [*made, *(one for one in right if not is_minor(one.source, one.output))]
 
 
 def ship(stages: dict[str, Stage], target: Path) -> None:

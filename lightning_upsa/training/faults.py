@@ -1,13 +1,32 @@
-"""Make negative examples for the critic from good pairs, by dropping, adding, swapping or negating a detail."""
+"""Faults for the critic to learn: where a labelled one lies, and new ones that are made from good pairs."""
 
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
+import regex
+
 from lightning_upsa.storage.runs.lessons import Lesson
+from lightning_upsa.text.alignment import changes
 from lightning_upsa.text.english.words import AUXILIARIES, FUNCTION_WORDS, PREPOSITIONS, is_negation, readings
 
 Fault = Callable[[list[str], list[str], list[str], Random], list[str] | None]
 """Takes the words of an output, its source and another sentence. Returns the output with a fault, or None."""
+
+
+def fault_spans(source: str, output: str, mended: str) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+    """Return the characters of the source's words that mending put back, and of the output's words that it touched.
+
+    If it only added words of its own, the output's words beside them count as touched.
+    """
+    given, old, new = ([*regex.finditer(r"\w+|\S", text)] for text in (source, output, mended or output))
+    was, became = (tuple(word[0].lower() for word in own) for own in (old, new))
+    lost, touched = [], []
+    for gone, added in changes(was, became):
+        missing = {became[at] for at in added} - set(was)
+        lost += (back := [word.span() for word in given if word[0].lower() in missing])
+        around = 0 if gone or back else 1
+        touched += [word.span() for word in old[max(gone.start - around, 0) : gone.stop + around]]
+    return lost, touched
 
 
 def faults(lessons: Sequence[Lesson], count: int, seed: int) -> Iterator[Lesson]:
@@ -18,7 +37,8 @@ def faults(lessons: Sequence[Lesson], count: int, seed: int) -> Iterator[Lesson]
         other = rng.choice(usable).source.rstrip(".?!").split()
         for fault in rng.sample(FAULTS, len(FAULTS)):
             if new := fault(body.split(), lesson.source.rstrip(".?!").split(), other, rng):
-                yield lesson._replace(output=" ".join(new) + lesson.output[len(body) :], label="wrong")
+                output = " ".join(new) + lesson.output[len(body) :]
+                yield lesson._replace(output=output, label="wrong", mended=lesson.output)
                 break
 
 

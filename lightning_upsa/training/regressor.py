@@ -19,11 +19,13 @@ from lightning_upsa.search.dynamics import spearman
 from lightning_upsa.text.tokens import tokenize
 from lightning_upsa.text.vocabulary import Vocabulary
 from lightning_upsa.training.datamodule import column
+from lightning_upsa.training.faults import fault_spans
 from lightning_upsa.training.modules import Training, compute_and_reset
 from lightning_upsa.training.ranking import deviation_within, pair_accuracy, ranking_loss
 
 MIN_CALIBRATION_ROWS = 100  # With fewer validation rows, the critic keeps the calibration that it has.
 ANCHOR = 0.1  # the weight of `loss` beside the ranking loss, which alone would leave each sentence's level open
+POINTING = 0.7  # the weight of finding a fault, beside that of the verdict
 TARGETS = [kind for kind, guide in GUIDES.items() if guide.model == "regressor"]
 
 
@@ -123,11 +125,24 @@ class ValueRegressor(Training):
 
 
 class CriticTraining(ValueRegressor):
-    """Trains the critic to predict whether a reader accepted the output. Validation also calibrates it."""
+    """Trains the critic to predict whether a reader accepted the output, and where its fault is.
+
+    Validation also calibrates it.
+    """
 
     def collate(self, rows: dict[str, list[Any]]) -> Batch:
-        pairs = self.network.encode([*map(Pair, rows["task"], rows["source"], rows["text"])])
-        return Batch(pairs, torch.tensor(rows["target"]).float(), pairs["tasks"])
+        pairs = [*map(Pair, rows["task"], rows["source"], rows["text"])]
+        faulty = self.network.covers(pairs, [*map(fault_spans, rows["source"], rows["text"], rows["mended"])])
+        encoded = self.network.encode(pairs) | {"faulty": faulty}
+        return Batch(encoded, torch.tensor(rows["target"]).float(), encoded["tasks"])
+
+    def training_step(self, batch: Batch, batch_idx: int = 0) -> Tensor:
+        odds, places = self.network.judge(batch.pairs)
+        known = (faulty := batch.pairs["faulty"]).any(1)
+        found = places[known].masked_fill(~faulty[known], -torch.inf).logsumexp(1)  # any of a fault's pieces will do
+        loss = self.loss(odds, batch.targets) - POINTING * found.sum() / len(odds)
+        self.log(f"{self.name}/train_loss", loss, prog_bar=True)
+        return loss
 
     def loss(self, predictions: Tensor, targets: Tensor) -> Tensor:
         return binary_cross_entropy_with_logits(predictions, targets)

@@ -77,6 +77,7 @@ def teach_critic(
             "task": [one.task for one in every],
             "source": [one.source for one in every],
             "text": [one.output for one in every],
+            "mended": [one.mended for one in every],
             "target": [one.label == ACCEPTED for one in every],
             "length": model.network.lengths([(one.task, one.source, one.output) for one in every]),
         }

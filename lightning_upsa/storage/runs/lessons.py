@@ -21,6 +21,7 @@ class Lesson(NamedTuple):
     output: str
     label: str = ""
     topic: str = ""  # words for the output to use, where they fit
+    mended: str = ""  # a faulty output with the least change that makes it right
 
 
 def read_lessons(paths: Iterable[Path]) -> list[Lesson]:
