@@ -14,8 +14,9 @@ from lightning_upsa.config.methods import WORD_SEARCH, WRITER
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.config.tasks import NoFlag
 from lightning_upsa.models.drafting.protocol import Request
-from lightning_upsa.search.proposers.excerpts import cut_short, excerpts
+from lightning_upsa.search.proposers.excerpts import excerpts
 from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Pool, Proposer
+from lightning_upsa.search.proposers.shortening import shortenings
 from lightning_upsa.tasks.base import Task
 from lightning_upsa.text.english.protected import term_patterns
 from lightning_upsa.text.english.wording import word_count
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
     from lightning_upsa.storage.tables import Benchmark
 
 FILLED = 0.1  # the nats that it gains to use all the words allowed
-SHARES = (1, 0.8, 1, 0.65, 0.8)  # of the length, for each attempt to ask for, since the writer counts badly
+# Each attempt's share of the length to ask for, and its boldness. A writer that copies runs too long.
+ATTEMPTS = ((1, 0), (0.8, 1.5), (1, 0.8), (0.65, 2.2), (0.8, 0.8))
 READ, WRITTEN = 2000, 20  # the characters of a text, and the words of its summary, that the server counts as a sentence
 
 
@@ -121,8 +123,9 @@ class Summarize(Task):
         return self.n * (word_count(source) > self.sizes[source])
 
     def request(self, source: str, text: str, attempt: int) -> Request:
-        words = math.ceil(self.sizes[source] * SHARES[attempt % len(SHARES)])
-        return Request(self.instruction or instruction(self.like, self.options.styles, words), text)
+        share, boldness = ATTEMPTS[attempt % len(ATTEMPTS)]
+        words = math.ceil(self.sizes[source] * share)
+        return Request(self.instruction or instruction(self.like, self.options.styles, words), text, boldness=boldness)
 
     def tidy(self, source: str, draft: str) -> str:
         text = as_sentence(draft).removesuffix(".").strip() if self.headline else as_sentence(draft)
@@ -139,13 +142,13 @@ class Summarize(Task):
         drafts, *others = super().proposers()
 
         def with_cuts(pools: Sequence[Pool]) -> Iterator[Offers]:
-            """A draft that runs too long is also offered without its last phrases."""
+            """A draft that runs too long is also offered without some of its phrases."""
             for offers in drafts(pools):
                 yield offers + [
                     (pool, Hypothesis(self.tidy(pool.source, text), "search"))
                     for pool, one in offers
                     if one.text != pool.source
-                    for text in cut_short(one.text, self.sizes[pool.source])
+                    for text in shortenings(one.text, self.sizes[pool.source])
                 ]
 
         return [with_cuts, *others]
