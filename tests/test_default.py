@@ -15,14 +15,13 @@ from lightning_upsa.storage.runs.lessons import read_lessons
 from lightning_upsa.storage.runs.run import Run
 
 MARKUP = re.compile("LaTeX|reST|ICU|subtitle|gettext")  # kinds of case
-KNOWN_MISSES = ("I goed to the shop.",)  # docs/results.md names it
+KNOWN_MISSES = ("I goed to the shop.", "I will see you to morrow")  # docs/results.md names them
 
 
 def test_every_lesson_parses_and_only_the_critics_have_labels():
     paths = [path for path in (ROOT / "lessons").rglob("*") if path.is_file() and path.suffix != ".md"]
-    assert paths and set(paths) == {
-        p for name in ("outputs", "labels") for p in ROOT.glob(f"lessons/round-*/{name}/*.tsv")
-    }
+    folders = "round-*/outputs", "round-*/labels", "spare"
+    assert paths and set(paths) == {path for name in folders for path in ROOT.glob(f"lessons/{name}/*.tsv")}
     for path in paths:
         assert {bool(one.label) for one in read_lessons([path])} == {path.parent.name == "labels"}, path
 

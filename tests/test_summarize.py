@@ -32,9 +32,10 @@ def test_what_a_summary_may_not_do(writer, draft, reason):
     assert result == "Sales rose 5%." and {one.reason for one in result.rivals if one.proposer == "writer"} == {reason}
 
 
-def test_a_draft_that_runs_too_long_loses_its_last_phrase(writer):
-    writer.says("The regulator will not approve the merger before the summer.")
-    assert summarize(words=7) == ["The regulator will not approve the merger."]
+def test_a_draft_that_runs_too_long_is_followed_by_bolder_ones(writer):
+    writer.says("The regulator will not approve the merger before the summer.", "The merger must wait.")
+    assert summarize(words=7) == ["The merger must wait."]
+    assert writer.seen[0].boldness == 0 < writer.seen[1].boldness
 
 
 def test_a_summary_is_a_sentence_or_a_headline(writer):

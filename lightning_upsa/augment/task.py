@@ -24,7 +24,7 @@ class Hint(NamedTuple):
 class Augment(Paraphrase):
     """Paraphrasing in which each sentence has its own terms to keep and its own number of results."""
 
-    floors, surer = (0.6, 0.6), 0.0
+    floors, surer = (0.7, 0.7), 0.0
 
     def __init__(self, models: Models, hints: Mapping[str, Hint], n: int) -> None:
         """`hints` is filled by the caller, before each sentence is proposed for. `n` is the most that any wants."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from lightning_upsa.config.tasks import Dialect
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from lightning_upsa.storage.tables import Benchmark
 
 REWORDING = 0.6  # the least confidence to put another word in a word's place, which is seldom a correction
+NEAR = 2  # the most words between two edits that may stand or fall together
 
 
 class Correct(Task):
@@ -40,7 +42,7 @@ class Correct(Task):
 
     name = like = "correct"
     column = "corrected"
-    floors = 0.5, 0.5
+    floors = 0.5, 0.3  # for a sentence's surest edit, and for its others, since mistakes come together
     style = Exact()
     locks_elements = False
     corrects = True
@@ -91,10 +93,11 @@ class Correct(Task):
         weighed = {pool.source: list[Correction]() for pool in pools}
         texts, active = {pool.source: pool.source for pool in pools}, list(pools)
         for _ in range(1 + self.budget.drafts // 4):
-            drafts = zip(active, self._drafts(active, texts), strict=True) if active else ()
-            new = [(p, edit) for p, draft in drafts for edit in _new_edits(p.source, draft, weighed[p.source])]
-            for pool, edit in self._weigh(new):
-                weighed[pool.source].append(edit)
+            drafts = [*zip(active, self._drafts(active, texts), strict=True)] if active else []
+            for propose in (_single_edits, self._joined_edits):
+                new = [(p, e) for p, draft in drafts for e in propose(p.source, draft, weighed[p.source])]
+                for pool, edit in self._weigh((p, e) for p, e in new if _is_new(p.source, e, weighed[p.source])):
+                    weighed[pool.source].append(edit)
             before = texts
             texts = {source: apply_corrections(source, self._made(edits)) for source, edits in weighed.items()}
             active = [pool for pool in active if texts[pool.source] != before[pool.source]]
@@ -151,18 +154,29 @@ class Correct(Task):
         made: list[Correction] = []
         for correction in sorted(corrections, key=lambda correction: -(correction.confidence or 0)):
             rewords = correction.kind == "wording" and self.config.critic.min_confidence is None
-            least = REWORDING if rewords else self.floors[0]
+            least = REWORDING if rewords else self.floors[bool(made)]
             if (correction.confidence or 0) >= least and not any(map(correction.meets, made)):
                 made.append(correction)
         return made
 
+    def _joined_edits(self, source: str, draft: str, weighed: Sequence[Correction]) -> Iterator[Correction]:
+        """Yield as one edit each two neighbours that failed alone, as those from "is belonging" to "belongs" do."""
+        made = self._made(weighed)
+        failed = [edit for edit in sorted(corrections_of(source, draft)) if not any(map(edit.meets, made))]
+        for one, other in pairwise(failed):
+            if len((between := source[one.stop : other.start]).split()) <= NEAR:
+                joined = Correction(one.start, other.stop, one.new + between + other.new)
+                yield joined._replace(kind=kind_of(source, joined))
 
-def _new_edits(source: str, draft: str, weighed: Sequence[Correction]) -> list[Correction]:
-    """Return the edits of a draft and of the dictionary that have not been weighed yet."""
-    known = {apply_corrections(source, [edit]) for edit in weighed}
-    suspected = (edit._replace(kind=kind_of(source, edit)) for edit in suspects(source))
-    edits = (*corrections_of(source, draft), *suspected)
-    return [edit for edit in edits if apply_corrections(source, [edit]) not in known]
+
+def _single_edits(source: str, draft: str, weighed: Sequence[Correction]) -> Iterator[Correction]:
+    """Yield the edits of a draft and of the dictionary."""
+    yield from corrections_of(source, draft)
+    yield from (edit._replace(kind=kind_of(source, edit)) for edit in suspects(source))
+
+
+def _is_new(source: str, edit: Correction, weighed: Sequence[Correction]) -> bool:
+    return all(apply_corrections(source, [edit]) != apply_corrections(source, [old]) for old in weighed)
 
 
 def _hypothesis(source: str, corrections: Sequence[Correction], proposer: str = "writer") -> Hypothesis:

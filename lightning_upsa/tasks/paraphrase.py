@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from lightning_upsa.search.methods.parts import Recipe
     from lightning_upsa.storage.tables import Benchmark
 
-MINOR, CHANGE = 0.5, 1.2  # at a variety of 1, the nats that a minor result costs, and that a wholly new one gains
+MINOR, CHANGE = 1.7, 1.2  # at a variety of 1, the nats that a minor result costs, and that a wholly new one gains
 USUAL = 0.25  # the variety at which further change earns nothing
 # Each attempt's style and boldness, so that the drafts really differ
 ATTEMPTS = ((None, 0.8), (None, 0), ("longer", 0.4), (None, 0.8), ("formal", 0), ("casual", 0.4), (None, 1.2))
@@ -31,7 +31,7 @@ class Paraphrase(Task):
     """Paraphrase a text, a file or standard input."""
 
     name = like = column = "paraphrase"
-    floors = 0.7, 0.7
+    floors = 0.65, 0.7
     surer = 0.08  # most wrong results lie just above the floor
     main_metrics = "ibleu", "ibleu_08"
 

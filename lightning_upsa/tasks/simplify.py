@@ -27,7 +27,8 @@ class Simplify(Task):
 
     name = like = "simplify"
     column = "simplified"
-    floors = 0.4, 0.5
+    floors = 0.5, 0.6
+    surer = -0.12  # a longer search finds the critic's mistakes, and no better results
     main_metrics = ("sari",)
     may_omit = True
 

@@ -15,8 +15,7 @@ from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.config.tasks import NoFlag
 from lightning_upsa.models.drafting.protocol import Request
 from lightning_upsa.search.proposers.excerpts import excerpts
-from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Pool, Proposer
-from lightning_upsa.search.proposers.shortening import shortenings
+from lightning_upsa.search.proposers.pool import Hypothesis, Pool
 from lightning_upsa.tasks.base import Task
 from lightning_upsa.text.english.protected import term_patterns
 from lightning_upsa.text.english.wording import word_count
@@ -50,7 +49,8 @@ class Summarize(Task):
 
     name = like = "summarize"
     column = "summary"
-    floors = 0.3, 0.5
+    floors = 0.35, 0.5
+    surer = -0.2  # the first draft that fits is the likeliest to be right
     style = Exact()
     recombines = False
     condenses = may_omit = True
@@ -137,21 +137,6 @@ class Summarize(Task):
 
     def bonus(self, source: str, text: str) -> float:
         return FILLED * word_count(text) / self.sizes[source]
-
-    def proposers(self) -> list[Proposer]:
-        drafts, *others = super().proposers()
-
-        def with_cuts(pools: Sequence[Pool]) -> Iterator[Offers]:
-            """A draft that runs too long is also offered without some of its phrases."""
-            for offers in drafts(pools):
-                yield offers + [
-                    (pool, Hypothesis(self.tidy(pool.source, text), "search"))
-                    for pool, one in offers
-                    if one.text != pool.source
-                    for text in shortenings(one.text, self.sizes[pool.source])
-                ]
-
-        return [with_cuts, *others]
 
     def writer_recipe(self) -> Recipe:
         def in_order(pool: Pool) -> list[Hypothesis]:
