@@ -43,7 +43,7 @@ test: install parser ## Run ruff, mypy, the import contracts and pytest
 	$(BIN)/lint-imports --no-cache
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
-default: install ## Rebuild the shipped adapters from lessons/. It resumes, and takes about three hours on two cores
+default: install ## Rebuild the shipped adapters from lessons/. It resumes, and takes about four hours on two cores
 	$(BIN)/python -m lightning_upsa.training.default lessons runs/default
 
 demo: install ## Run the whole loop on the bundled sample, and print paraphrases

@@ -39,7 +39,7 @@ def markup(text: str, format: str) -> list[object]:
         for message in list(tree.findall(nodes.system_message)):  # struck headings may become alike
             message.parent.remove(message)
         code = nodes.literal | nodes.literal_block
-        return [(n.tagname, n.get("refuri"), isinstance(n, code) and n[:]) for n in tree.findall(nodes.Element)]
+        return [(n.tagname, n.get("refuri"), isinstance(n, code) and n.astext()) for n in tree.findall(nodes.Element)]
     tokens = [one for block in MarkdownIt().enable("table").parse(text) for one in block.children or [block]]
     for one in tokens:
         one.content = "".join(re.findall("<[^<>]*>", one.content)) if one.type == "html_block" else one.content

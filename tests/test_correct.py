@@ -41,10 +41,18 @@ def test_each_correction_stands_on_its_own_evidence(writer, critic):
     assert correct(text, keep="ofice") == [result.replace("office", "ofice")]
 
 
+def test_edits_that_fail_alone_are_weighed_together(writer, critic):
+    writer.drafts = {"This bag is belonging to me.": ["This bag belongs to me."]}
+    critic.scores, critic.otherwise = {"This bag belongs to me.": 0.9}, lambda pair: 0.1
+    [result] = correct("This bag is belonging to me.")
+    assert (result, result.confidence, len(result.edits)) == ("This bag belongs to me.", 0.9, 1)
+    assert {pair.output for pair in critic.seen} > {result, "This bag is belongs to me."}
+
+
 def test_each_edit_needs_the_least_confidence(writer, critic):
-    sure, text = Correct.floors[0], "She have two cat."
+    (sure, further), text = Correct.floors, "She have two cat."
     writer.drafts = {text: ["She has two cats."]}
-    for has, cats, expected in ((sure, sure, "She has two cats."), (0.99, sure - 0.01, "She has two cat.")):
+    for has, cats, expected in ((sure, further, "She has two cats."), (0.99, further - 0.01, "She has two cat.")):
         critic.otherwise = accepting(has=has, cats=cats)
         assert correct(text) == [expected]
     critic.otherwise = accepting(has=sure - 0.01, cats=sure - 0.01)
