@@ -1,4 +1,4 @@
-"""Corrections that change as little as they can. A draft comes apart into edits, and the critic weighs each alone."""
+"""Corrections that change as little as they can. A draft comes apart into edits, and the critic weighs each."""
 
 from __future__ import annotations
 
@@ -154,7 +154,7 @@ class Correct(Task):
         made: list[Correction] = []
         for correction in sorted(corrections, key=lambda correction: -(correction.confidence or 0)):
             rewords = correction.kind == "wording" and self.config.critic.min_confidence is None
-            least = REWORDING if rewords else self.floors[bool(made)]
+            least = REWORDING if rewords else self.floors[bool(made) and correction.kind != "spelling"]
             if (correction.confidence or 0) >= least and not any(map(correction.meets, made)):
                 made.append(correction)
         return made
@@ -162,9 +162,10 @@ class Correct(Task):
     def _joined_edits(self, source: str, draft: str, weighed: Sequence[Correction]) -> Iterator[Correction]:
         """Yield as one edit each two neighbours that failed alone, as those from "is belonging" to "belongs" do."""
         made = self._made(weighed)
-        failed = [edit for edit in sorted(corrections_of(source, draft)) if not any(map(edit.meets, made))]
-        for one, other in pairwise(failed):
-            if len((between := source[one.stop : other.start]).split()) <= NEAR:
+        # Only the edits that passed the guards have been weighed.
+        failed = {edit[:3] for edit in weighed if not any(map(edit.meets, made))}
+        for one, other in pairwise(corrections_of(source, draft)):
+            if {one[:3], other[:3]} <= failed and len((between := source[one.stop : other.start]).split()) <= NEAR:
                 joined = Correction(one.start, other.stop, one.new + between + other.new)
                 yield joined._replace(kind=kind_of(source, joined))
 
