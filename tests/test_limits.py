@@ -1,6 +1,7 @@
 """Files that nest or expand too far, a full disk and SIGTERM: each gives one line."""
 
 import errno
+import gc
 import gzip
 import io
 import json
@@ -89,6 +90,7 @@ def refusal(read, *arguments):
 @pytest.mark.parametrize("depth", [101, 700, 50_000])
 @pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
 def test_deep_json_is_refused_by_every_reader(save, name, depth):
+    gc.collect()  # or other tests' garbage may be finalized at the bottom of the recursion
     path = save(name, f'{{"text": "Hi"}}\n{{"text": "How do I pay?", "more": {nested(depth)}}}\n')
     for read in (read_table, labelled):
         assert "line 2 is nested over 100 levels" in refusal(read, path)

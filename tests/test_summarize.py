@@ -38,6 +38,11 @@ def test_a_draft_that_runs_too_long_is_followed_by_bolder_ones(writer):
     assert writer.seen[0].boldness == 0 < writer.seen[1].boldness
 
 
+def test_if_no_draft_fits_one_loses_its_last_phrase(writer):
+    writer.says("The regulator will not approve the merger before the summer.")
+    assert summarize(words=7) == ["The regulator will not approve the merger."]
+
+
 def test_a_summary_is_a_sentence_or_a_headline(writer):
     writer.says("the regulator will not approve the merger")
     assert summarize(words=7) == ["The regulator will not approve the merger."]

@@ -14,8 +14,8 @@ from lightning_upsa.config.methods import WORD_SEARCH, WRITER
 from lightning_upsa.config.search import LONGEST_TEXT
 from lightning_upsa.config.tasks import NoFlag
 from lightning_upsa.models.drafting.protocol import Request
-from lightning_upsa.search.proposers.excerpts import excerpts
-from lightning_upsa.search.proposers.pool import Hypothesis, Pool
+from lightning_upsa.search.proposers.excerpts import cut_short, excerpts
+from lightning_upsa.search.proposers.pool import Hypothesis, Offers, Pool, Proposer
 from lightning_upsa.tasks.base import Task
 from lightning_upsa.text.english.protected import term_patterns
 from lightning_upsa.text.english.wording import word_count
@@ -137,6 +137,20 @@ class Summarize(Task):
 
     def bonus(self, source: str, text: str) -> float:
         return FILLED * word_count(text) / self.sizes[source]
+
+    def proposers(self) -> list[Proposer]:
+        drafts, *others = super().proposers()
+        return [drafts, self.cuts, *others]
+
+    def cuts(self, pools: Sequence[Pool]) -> Iterator[Offers]:
+        """Yield overlong drafts without their last phrases. That often loses the point, so it is a last resort."""
+        yield [
+            (pool, Hypothesis(self.tidy(pool.source, text), "search"))
+            for pool in pools
+            if not any(self.select(pool))
+            for one in pool.hypotheses
+            for text in cut_short(one.text, self.sizes[pool.source])
+        ]
 
     def writer_recipe(self) -> Recipe:
         def in_order(pool: Pool) -> list[Hypothesis]:

@@ -1,4 +1,4 @@
-"""Choose the sentences of a long text to summarise from."""
+"""Choose the sentences of a long text to summarise from, and shorten a draft that is too long."""
 
 import math
 from collections import Counter
@@ -8,11 +8,13 @@ from itertools import accumulate, groupby
 import regex
 
 from lightning_upsa.text.english.wording import content_stems, word_count
+from lightning_upsa.text.english.words import CONJUNCTIONS, FUNCTION_WORDS, PREPOSITIONS
 from lightning_upsa.text.layout import split
 from lightning_upsa.text.tokens import tokenize
 
 LONGEST = 25  # words of summary that are written at once
 SHOWN = 120  # words of text that they are written from
+CUTS = 2  # the most shortened versions of one draft
 LEAD = 0.1  # the first sentence's bonus, which is added to its cosine with the whole text
 
 
@@ -45,3 +47,14 @@ def _central_sentences(sentences: list[str], kept: Sequence[regex.Pattern]) -> l
         if not chosen or (fits and sentences[at] not in {sentences[one] for one in chosen}):
             chosen.add(at)
     return [sentences[at] for at in sorted(chosen)]
+
+
+def cut_short(draft: str, size: int) -> list[str]:
+    """Return the longest beginnings of an overlong draft that fit, and that end before a phrase or a clause."""
+    words, opening = draft.split(), (PREPOSITIONS | CONJUNCTIONS) - {"of", "that", "than", "up", "out", "off"}
+    ends = [
+        at
+        for at in range(max(size // 2, 3), min(size + 1, len(words)))
+        if (words[at] in opening or words[at - 1][-1] in ",;.") and words[at - 1].lower() not in FUNCTION_WORDS
+    ]
+    return [" ".join(words[:at]).rstrip(",;") for at in ends[-CUTS:]] if word_count(draft) > size else []
