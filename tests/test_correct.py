@@ -49,6 +49,15 @@ def test_edits_that_fail_alone_are_weighed_together(writer, critic):
     assert {pair.output for pair in critic.seen} > {result, "This bag is belongs to me."}
 
 
+def test_an_edit_beside_a_made_one_is_weighed_again_in_the_mended_text(writer, critic):
+    text, half, whole = "Come to morrow after noon.", "Come tomorrow after noon.", "Come tomorrow afternoon."
+    writer.drafts = {text: [whole]}
+    critic.otherwise = lambda pair: 0.9 if (pair.source, pair.output) in ((text, half), (half, whole)) else 0.1
+    assert correct(text) == [whole]
+    critic.otherwise = lambda pair: 0.9 if pair.output == half else 0.1
+    assert correct(text) == [half]
+
+
 def test_each_edit_needs_the_least_confidence(writer, critic):
     (sure, further), text = Correct.floors, "She have two cat."
     writer.drafts = {text: ["She has two cats."]}

@@ -92,15 +92,20 @@ class Correct(Task):
         """Yield all the sure edits, and then one fewer each time. What a pass has changed, the next reads again."""
         weighed = {pool.source: list[Correction]() for pool in pools}
         texts, active = {pool.source: pool.source for pool in pools}, list(pools)
+
+        def weigh(new: Sequence[tuple[Pool, Correction]]) -> None:
+            for pool, edit in self._weigh((p, e) for p, e in new if _is_new(p.source, e, weighed[p.source])):
+                weighed[pool.source].append(edit)
+
         for _ in range(1 + self.budget.drafts // 4):
-            drafts = [*zip(active, self._drafts(active, texts), strict=True)] if active else []
-            for propose in (_single_edits, self._joined_edits):
-                new = [(p, e) for p, draft in drafts for e in propose(p.source, draft, weighed[p.source])]
-                for pool, edit in self._weigh((p, e) for p, e in new if _is_new(p.source, e, weighed[p.source])):
-                    weighed[pool.source].append(edit)
+            drafts = zip(active, self._drafts(active, texts), strict=True) if active else ()
+            found = [(pool, corrections_of(pool.source, draft)) for pool, draft in drafts]
+            weigh([(p, e) for p, own in found for e in (*own, *_looked_up(p.source))])
+            weigh([(p, e) for p, own in found for e in self._joined_edits(p.source, own, weighed[p.source])])
             before = texts
             texts = {source: apply_corrections(source, self._made(edits)) for source, edits in weighed.items()}
             active = [pool for pool in active if texts[pool.source] != before[pool.source]]
+        self._weigh_again(pools, weighed)
         offers: Offers = []
         for pool in pools:
             made = self._made(edits := weighed[pool.source])
@@ -149,6 +154,18 @@ class Correct(Task):
             weighed.append((pool, edit._replace(confidence=confidence)))
         return weighed
 
+    def _weigh_again(self, pools: Sequence[Pool], weighed: dict[str, list[Correction]]) -> None:
+        """Weigh each failed edit that borders a made one in the mended text, since that mistake may have hidden it."""
+        again = []
+        for source in (pool.source for pool in pools):
+            made = self._made(edits := weighed[source])
+            for at, edit in enumerate(edits):
+                if not any(map(edit.meets, made)) and any(_borders(source, edit, other) for other in made):
+                    texts = (apply_corrections(source, own) for own in (made, [*made, edit]))
+                    again.append((edits, at, self.pair(*texts)))
+        for (edits, at, _), chance in zip(again, self.critic.chances([pair for *_, pair in again]), strict=True):
+            edits[at] = edits[at]._replace(confidence=chance)
+
     def _made(self, corrections: Iterable[Correction]) -> list[Correction]:
         """Return the edits to make, surest first."""
         made: list[Correction] = []
@@ -159,21 +176,26 @@ class Correct(Task):
                 made.append(correction)
         return made
 
-    def _joined_edits(self, source: str, draft: str, weighed: Sequence[Correction]) -> Iterator[Correction]:
+    def _joined_edits(
+        self, source: str, edits: Sequence[Correction], weighed: Sequence[Correction]
+    ) -> Iterator[Correction]:
         """Yield as one edit each two neighbours that failed alone, as those from "is belonging" to "belongs" do."""
         made = self._made(weighed)
         # Only the edits that passed the guards have been weighed.
         failed = {edit[:3] for edit in weighed if not any(map(edit.meets, made))}
-        for one, other in pairwise(corrections_of(source, draft)):
+        for one, other in pairwise(edits):
             if {one[:3], other[:3]} <= failed and len((between := source[one.stop : other.start]).split()) <= NEAR:
                 joined = Correction(one.start, other.stop, one.new + between + other.new)
                 yield joined._replace(kind=kind_of(source, joined))
 
 
-def _single_edits(source: str, draft: str, weighed: Sequence[Correction]) -> Iterator[Correction]:
-    """Yield the edits of a draft and of the dictionary."""
-    yield from corrections_of(source, draft)
-    yield from (edit._replace(kind=kind_of(source, edit)) for edit in suspects(source))
+def _looked_up(source: str) -> list[Correction]:
+    """Return the dictionary's edits."""
+    return [edit._replace(kind=kind_of(source, edit)) for edit in suspects(source)]
+
+
+def _borders(source: str, one: Correction, other: Correction) -> bool:
+    return not source[min(one.stop, other.stop) : max(one.start, other.start)].strip()
 
 
 def _is_new(source: str, edit: Correction, weighed: Sequence[Correction]) -> bool:
