@@ -14,12 +14,15 @@ from lightning_upsa.text.english.readability import grade_of, hard_words
 from lightning_upsa.text.english.wording import is_trivial
 
 if TYPE_CHECKING:
+    from lightning_upsa.models.drafting.protocol import Request
     from lightning_upsa.search.methods.parts import Models, Recipe
     from lightning_upsa.storage.tables import Benchmark
 
 PARSER = "en_core_web_sm"
 PLAIN = 4  # the grade of a sentence that needs no help, if it has no hard word either
 GRADE, AIMED, HARD = 0.06, 0.12, 0.2  # the nats that a grade too many costs, or does under --grade, and a hard word
+# Each attempt's boldness. Under 0, the writer keeps a word unless it is sure of a plainer one, and so guesses less.
+ATTEMPTS = (-1, 0, -2, -0.5, 0)
 
 
 class Simplify(Task):
@@ -82,6 +85,9 @@ class Simplify(Task):
 
     def wanted(self, source: str) -> int:
         return self.n * bool(grade_of(source) > self.goal or (not self.options.grade and hard_words(source)))
+
+    def request(self, source: str, text: str, attempt: int) -> Request:
+        return super().request(source, text, attempt)._replace(boldness=ATTEMPTS[attempt % len(ATTEMPTS)])
 
     def refusal(self, source: str, text: str) -> str | None:
         guards = self.guards(source)
