@@ -70,14 +70,13 @@ def train_guide(
     configs: Configs = None,
     sets: Sets = None,
 ) -> None:
-    """Train a guide on the stored trajectories."""
+    """Train a guide on the stored trajectories, or `neighbours` on the corpus."""
     directory, config = open_run(run, layers(configs, sets, {"seed": seed}))
 
-    from lightning_upsa.storage.runs.guides import current_trajectories
     from lightning_upsa.training.guides import train_guide
 
     with lock_run(directory, config, devices, nodes):
-        train_guide(directory, config, kind, current_trajectories(directory)).make_current()
+        train_guide(directory, config, kind).make_current()
 
 
 @with_reading_flags

@@ -49,7 +49,7 @@ Endpoint = Annotated[
     str | None, Option("--endpoint", metavar="URL", help="Send the text to this OpenAI-compatible writer.")
 ]
 Guide = Annotated[
-    str | None, Option("--guide", help="value, max-value, adversary, a checkpoint file, or by default seq2seq.")
+    str | None, Option("--guide", help="value, max-value, neighbours, adversary, a checkpoint, or by default seq2seq.")
 ]
 K = Annotated[float | None, Option("--k", help="The guide's weight, from 0 to 1. With --guide alone, 0.2.")]
 Direct = Annotated[bool, Option("--direct", help="Decode from the seq2seq guide, with no search.")]

@@ -11,17 +11,18 @@ LSTM, VECTORS = "lstm", "vectors"  # the models that a run fits on its own corpu
 LONGEST_TEXT = 1_000_000  # characters in a line or a cell
 MOST_RESULTS = 50  # for one input: each costs a chain
 
-GuideKind = Literal["value", "max-value", "seq2seq", "adversary"]
+GuideKind = Literal["value", "max-value", "seq2seq", "adversary", "neighbours"]
 THESIS_GUIDES: tuple[GuideKind, ...] = ("value", "max-value", "seq2seq")
 ADVERSARY: GuideKind = "adversary"  # the guide that tells the corpus's sentences from a search's results
 DECODER: GuideKind = "seq2seq"  # the guide that can write sentences, as well as score them
+NEIGHBOURS: GuideKind = "neighbours"  # the same network, which learns pairs of near sentences and no trajectories
 
 
 class Guide(NamedTuple):
     """How one kind of guide is trained."""
 
     model: str  # the config section of its model
-    label: str  # the column of the trajectories that it learns
+    label: str = ""  # the column of the trajectories that it learns
     outputs_only: bool = False  # whether it learns from a search's results, or from all its states
 
 
@@ -30,6 +31,7 @@ GUIDES: dict[GuideKind, Guide] = {
     "max-value": Guide("regressor", "best_later"),
     DECODER: Guide("seq2seq", "rivals", outputs_only=True),
     ADVERSARY: Guide("regressor", "real", outputs_only=True),
+    NEIGHBOURS: Guide("seq2seq"),
 }
 
 

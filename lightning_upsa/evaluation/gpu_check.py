@@ -18,7 +18,6 @@ from lightning_upsa.evaluation import probes
 from lightning_upsa.models.devices import device_of, is_mixed
 from lightning_upsa.storage.corpora.loading import filter_trainable, load_corpus
 from lightning_upsa.storage.runs.corpus import load_vocabulary
-from lightning_upsa.storage.runs.guides import current_trajectories
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.text.vocabulary import SPECIALS
 from lightning_upsa.training.collect import collect
@@ -113,7 +112,7 @@ def _check_lm(run: Run, config: Config) -> Figures:
 def _check_guide(run: Run, config: Config, kind: GuideKind) -> Figures:
     # Collected on the CPU, so that a fault in the device's search does not hide whether it can train.
     collect(run, build_pipeline(run, resolve(config, ON_CPU)), config.collect.sentences).make_current()
-    stage = train_guide(run, config, kind, current_trajectories(run))
+    stage = train_guide(run, config, kind)
     stage.make_current()
     untrained = Seq2Seq() if kind == DECODER else ValueRegressor(kind)
     return _training_figures(run, config, stage, untrained, sum(stage.summary["examples"].values()))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.search import BEAMS, DECODER, GUIDES
+from lightning_upsa.config.search import BEAMS, DECODER, GUIDES, NEIGHBOURS
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.evaluation.report.tracking import log_rounds
 from lightning_upsa.evaluation.search import outputs_of, paired_scores, search
@@ -33,6 +33,8 @@ def rounds(run: Run, config: Config, valid: Benchmark, count: int) -> Stage:
     kind = config.guide.kind
     if config.guide.checkpoint:
         raise UpsaError("rounds train the run's own guides further, and no checkpoint: name one, such as --guide value")
+    if kind == NEIGHBOURS:
+        raise UpsaError(f"the {kind} guide learns nothing from searches: name another, such as --guide seq2seq")
     if not config.guide.k and not (config.guide.beams and kind == DECODER):
         raise UpsaError("rounds need a guide that steers the search: pass --k, such as --k 0.2, or --search-and-learn")
 

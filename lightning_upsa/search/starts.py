@@ -12,7 +12,7 @@ from lightning_upsa.objective.objective import Objective
 from lightning_upsa.search.phrases import Phrases, sentence_candidates
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
-from lightning_upsa.states.states import States
+from lightning_upsa.states.states import States, pad_to_width
 
 
 class Start(Protocol):
@@ -24,7 +24,7 @@ class Start(Protocol):
 
 @dataclass(frozen=True)
 class Beams:
-    """Starts chain i at the seq2seq's i-th likeliest output."""
+    """Starts chain i at the seq2seq's i-th likeliest output. A copy of the input comes last."""
 
     model: WordTransformer
     width: int
@@ -33,10 +33,12 @@ class Beams:
     def __call__(self, states: States, objective: Objective, noise: Noise) -> Candidates:
         chains = self.chains
         tokens, scores = beam_search(self.model, states.tokens[::chains], max(self.width, chains))
-        beams = zip(
-            tokens[:, :chains].flatten(0, 1).tolist(), scores[:, :chains].isfinite().flatten().tolist(), strict=True
-        )
-        starts = [[states.sources.words(row, ids)] if found else [] for row, (ids, found) in enumerate(beams)]
+        width = max(tokens.shape[2], states.tokens.shape[1])
+        copies = (pad_to_width(tokens, width) == pad_to_width(states.tokens[::chains, None], width)).all(2)
+        order = (copies | scores.isinf()).int().argsort(stable=True)[:, :chains]
+        tokens, found = tokens.take_along_dim(order[..., None], 1), scores.gather(1, order).isfinite()
+        beams = zip(tokens.flatten(0, 1).tolist(), found.flatten().tolist(), strict=True)
+        starts = [[states.sources.words(row, ids)] if whole else [] for row, (ids, whole) in enumerate(beams)]
         return sentence_candidates(states, torch.arange(len(starts), device=tokens.device), starts)
 
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 from datasets import Dataset
 
 from lightning_upsa.config import Config
-from lightning_upsa.config.search import GUIDES
+from lightning_upsa.config.search import GUIDES, NEIGHBOURS
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.runs.configuring import configure_for_trajectories
 from lightning_upsa.storage.runs.corpus import load_sentences, load_vocabulary
@@ -19,6 +19,7 @@ from lightning_upsa.storage.runs.guides import current_trajectories
 from lightning_upsa.storage.runs.run import Run, Stage
 from lightning_upsa.training.datamodule import Batches, DataModule, held_out
 from lightning_upsa.training.modules import Training
+from lightning_upsa.training.neighbours import neighbour_pairs
 from lightning_upsa.training.trajectories import learns_copies, read_view
 
 Settings = str | Path | Mapping[str, Any] | Sequence[str | Path | Mapping[str, Any]]
@@ -90,7 +91,9 @@ class TrajectoryDataModule(DataModule):
         return {name: len(rows) for name, rows in view.items()}
 
     def _read(self, view: str) -> dict[str, Dataset]:
-        """Return the splits of a view: trajectories for a guide, and otherwise the corpus."""
+        """Return the splits of a view: the corpus's pairs, trajectories for another guide, or else the corpus."""
+        if view == NEIGHBOURS:
+            return neighbour_pairs(load_sentences(self.lm)["text"].to_pylist())
         if view not in GUIDES:
             corpus = Dataset(load_sentences(self.lm), fingerprint=self.lm.id).remove_columns("text")
             valid = held_out(len(corpus))

@@ -9,7 +9,8 @@ from torch.nn.functional import relu
 from torchmetrics import MeanMetric
 
 from lightning_upsa.config import Config
-from lightning_upsa.config.search import DECODER
+from lightning_upsa.config.search import DECODER, GUIDES
+from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.seq2seq import WordTransformer
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.tokens import tokenize
@@ -17,15 +18,16 @@ from lightning_upsa.text.vocabulary import PAD, Vocabulary
 from lightning_upsa.training.modules import Training, compute_and_reset
 
 MARGIN = 1.0
+TARGETS = [kind for kind, guide in GUIDES.items() if guide.model == "seq2seq"]
 
 
 class Seq2Seq(Training):
     """A Transformer that learns to go from a search's input straight to its output.
 
-    The arguments are the `seq2seq` settings of the same names, and None means the run's.
+    With the `target` `neighbours`, it learns to go from a sentence of the corpus to a near one instead.
+    The other arguments are the `seq2seq` settings of the same names, and None means the run's.
     """
 
-    name: str = DECODER
     section, network_type = "seq2seq", WordTransformer
     vocabulary: Vocabulary
     margin_weight = 0.0
@@ -42,10 +44,13 @@ class Seq2Seq(Training):
         learning_rate: float | None = None,
         warmup: float | None = None,
         weight_decay: float | None = None,
+        target: str = DECODER,
     ) -> None:
         super().__init__()
+        if target not in TARGETS:
+            raise UpsaError(f"a Seq2Seq has no target {target!r}: give one of {', '.join(TARGETS)}")
         self.save_hyperparameters()
-        self.valid_loss = MeanMetric()
+        self.name, self.valid_loss = target, MeanMetric()
 
     def start(self, config: Config, vocabulary: Vocabulary, rows: Dataset) -> None:
         super().start(config, vocabulary, rows)

@@ -7,7 +7,6 @@ import sys
 from lightning_upsa.config import Config, resolve
 from lightning_upsa.config.search import GUIDES
 from lightning_upsa.errors import UpsaError
-from lightning_upsa.storage.runs.guides import current_trajectories
 from lightning_upsa.storage.runs.run import Run
 from lightning_upsa.training.guides import train_guide
 from lightning_upsa.training.learned import learn_writer
@@ -21,7 +20,7 @@ def train_part(run: Run, config: Config, part: str) -> None:
     """Train the model that `part` names: a guide, the learned writer, the VAE or the language model."""
     if part in GUIDES:
         log.info("The run has no %s guide yet, so it is trained first.", part)
-        train_guide(run, config, part, current_trajectories(run)).make_current()
+        train_guide(run, config, part).make_current()
     elif part == "learned":
         learn_writer(run, config)
     elif part == "vae":

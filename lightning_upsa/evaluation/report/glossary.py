@@ -16,7 +16,7 @@ DEFINITIONS = [
     Definition("Recipe", r"recipe", "a search's objective, edits and settings, named by the nearest shipped config."),
     Definition("Benchmark", r"benchmark", "rows that each hold an input and its references."),
     Definition("References", r"references?", "the outputs that a benchmark expects. The search never sees them."),
-    Definition("Guide", r"guides?", "a model that is trained on earlier searches and mixed into the objective."),
+    Definition("Guide", r"guides?", "a model that is trained on searches or a corpus, and mixed into the objective."),
     Definition("k", r"k", "the guide's weight, from 0 (no guide) to 1 (the guide alone)."),
     Definition(
         "Sum, product", r"as a (sum|product)", "whether the guide's score is added to the objective or multiplies it."
@@ -26,6 +26,7 @@ DEFINITIONS = [
     Definition("max-value", r"max-value", "the guide that predicts the best score that a search reaches later."),
     Definition("seq2seq", r"seq2seq", "the guide that predicts the search's output from its input."),
     Definition("adversary", r"adversary", "the guide that tells corpus sentences from a search's outputs."),
+    Definition("neighbours", r"neighbours", "the guide that predicts a corpus sentence with like content."),
     Definition("Beams", r"beams", "the seq2seq's own likeliest outputs."),
     Definition("Direct", r"direct(ly)?", "the seq2seq's own output, with no search."),
     Definition("Copy", r"copy", "the trivial system that returns its input."),

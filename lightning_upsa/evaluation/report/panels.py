@@ -56,6 +56,7 @@ TRAINING = {
 }
 FURTHER_TRAINING = {  # shown only if the run has them
     "adversary": _regressor("adversary"),
+    "neighbours": [_loss("neighbours")],
     "vae": [_loss("vae")],
     "learned": [_loss("learned")],
     "distill": [_loss("distill")],

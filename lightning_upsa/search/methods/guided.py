@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lightning_upsa.config import Config
-from lightning_upsa.config.search import DECODER, GUIDES
+from lightning_upsa.config.search import DECODER, GUIDES, NEIGHBOURS
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.loading.models import Models
 from lightning_upsa.objective.guides import TERMS, Guided
@@ -33,6 +33,6 @@ def beam_start(models: Models, config: Config, width: int) -> Beams:
     """Return a `Start` that puts the chains at the seq2seq's likeliest outputs."""
     if config.task != "paraphrase":
         raise UpsaError(f"the seq2seq's own outputs ignore the constraints of {config.task}: use it with --k alone")
-    name, model = models.guide(DECODER)
+    name, model = models.guide(NEIGHBOURS if models.guide_kind == NEIGHBOURS else DECODER)
     models.parts["start"] = {"beams": width, "model": name}
     return Beams(model, width, config.search.chains)

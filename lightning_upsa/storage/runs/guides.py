@@ -1,6 +1,6 @@
 """Find a run's current guides and trajectories, and check that they match its language model."""
 
-from lightning_upsa.config.search import GuideKind
+from lightning_upsa.config.search import NEIGHBOURS, GuideKind
 from lightning_upsa.errors import Untrained, UpsaError
 from lightning_upsa.storage.runs.run import Run, Stage
 
@@ -8,6 +8,12 @@ from lightning_upsa.storage.runs.run import Run, Stage
 def current_guide(run: Run, task: str, kind: GuideKind) -> Stage:
     """Return the stage of the current guide of a kind, which must match the run's language model and the task."""
     stage = run.current(kind)
+    if kind == NEIGHBOURS:
+        if task != "paraphrase":
+            raise UpsaError(f"the {kind} guide only paraphrases: give {task} another --guide")
+        if stage is None or stage.inputs["lm"] != run.lm.id:
+            raise Untrained(kind)
+        return stage
     if stage is None:
         current_trajectories(run)
         raise Untrained(kind)
