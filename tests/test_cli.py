@@ -105,7 +105,7 @@ def test_references_do_not_steer_the_search(upsa, run, questions, tmp_path):
     assert outputs[0] == outputs[1]
 
 
-def test_bench(upsa, run, questions, monkeypatch):
+def test_bench(upsa, fresh, small, questions, monkeypatch):
     timed, scorers, timing = {}, {}, bench.timing
 
     def watched(name, pipeline, texts):
@@ -118,7 +118,9 @@ def test_bench(upsa, run, questions, monkeypatch):
     result = upsa(
         "bench",
         "--run",
-        run.path,
+        fresh.path,
+        "--config",
+        small,
         "--benchmark",
         "sample",
         "--rows",
@@ -130,6 +132,10 @@ def test_bench(upsa, run, questions, monkeypatch):
         "--json",
         "--devices",
         2,
+        "--guide",
+        "neighbours",
+        "--set",
+        "guide.k=1",
     )
     speeds = result["sentences_per_second"]
     assert (
@@ -141,7 +147,9 @@ def test_bench(upsa, run, questions, monkeypatch):
         "plain": ("PlainScorer", 1, False),
         "exact": ("LstmScorer", 512, False),
         "default": ("LstmScorer", 512, True),
+        "default, with neighbours": ("LstmScorer", 512, True),
     }
+    assert timed["default, with neighbours"] != timed["default"]
     assert result["quality"]["against"]["self_bleu"] < 100 == result["quality"]["copy"]["self_bleu"]
     assert result["rows"]["default, as 2 processes"] == 8
     assert result["gflops"] > 0 and 0 < sum(result["profile"].values()) <= 1.001

@@ -19,6 +19,7 @@ from lightning_upsa.models import beams
 from lightning_upsa.models.regressor import Regressor
 from lightning_upsa.models.seq2seq import WordTransformer
 from lightning_upsa.objective.guides import RegressorGuide, Seq2SeqGuide, mix
+from lightning_upsa.search import starts
 from lightning_upsa.search.edits import Replace
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.sources import pad
@@ -90,6 +91,14 @@ def test_a_wide_beam_finds_what_brute_force_finds(monkeypatch):
     tokens, scores = beams.beam_search(model, source, len(outputs))
     assert [tuple(row[row != PAD].tolist()) for row in tokens[0, :5]] == [outputs[at] for at in best.indices]
     assert scores[0, :5] == pytest.approx(best.values, abs=1e-4)
+
+
+def test_a_chain_starts_at_a_copy_of_its_input_only_after_the_other_beams(monkeypatch):
+    states = states_of(["how do i cook"] * 3, vocabulary := toy_models().vocabulary)
+    written = states_of(["how do i cook", "how do you cook rice", "how do i"], vocabulary).tokens
+    monkeypatch.setattr(starts, "beam_search", lambda *given: (written[None], torch.tensor([[-1.0, -2, -3]])))
+    found = starts.Beams(None, 3, chains=3)(states, None, None)
+    assert [" ".join(new[0]) for *_, new in found.spelled] == ["how do you cook rice", "how do i", "how do i cook"]
 
 
 def test_the_margin_loss_counts_only_rivals_within_the_margin():

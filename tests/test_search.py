@@ -145,6 +145,23 @@ def test_recorded_scores_are_true_in_fast_mode_too():
             )
 
 
+@pytest.mark.parametrize("temperature", [0.03, 1])
+def test_remembered_shortlists_save_work_and_change_no_step(monkeypatch, temperature):
+    models, asked = toy_models(), []
+    shortlist, texts = models.proposer.shortlist, random_texts(12, longest=24)
+    monkeypatch.setattr(models.proposer, "shortlist", lambda *given: asked.append(len(given[1])) or shortlist(*given))
+
+    def search():
+        asked.clear()
+        found = trajectories(models, texts, {"search.temperature": temperature}, pruning=Pruning(2, 3.0))
+        return (paths(found), [one.idle for one in found]), sum(asked)
+
+    remembering, less = search()
+    monkeypatch.setattr("lightning_upsa.search.chains.Shortlists", lambda *given: None)
+    forgetting, more = search()
+    assert remembering == forgetting and less < more
+
+
 def test_only_real_words_are_proposed_and_the_copy_mechanism_brings_back_unknown_ones():
     def words(copy):
         settings = {"search": {"steps": 30, "temperature": 5}, "edits.copy_words": copy, "objective.keywords": 0}

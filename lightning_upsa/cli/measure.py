@@ -170,6 +170,9 @@ def bench(
     ] = None,
     texts: Annotated[str | None, Option("--texts", help="A file of texts on which to time the efforts.")] = None,
     devices: Annotated[int, Option("--devices", min=1, help="Also time a run's search in so many processes.")] = 1,
+    guides: Annotated[
+        list[str] | None, Option("--guide", help="Also time a run's search with this guide. May be repeated.")
+    ] = None,
     configs: Configs = None,
     sets: Sets = None,
     json: Json = False,
@@ -180,6 +183,8 @@ def bench(
     directory, config = open_run_if_given(run, ["paraphrase" if efforts else "upsa-tuned", *settings])
     asked = [resolve({"effort": effort}).effort for effort in efforts]
     pairs = load_benchmark(benchmark, config.data, "valid", reading) if benchmark else None
+    if asked and guides:
+        raise UpsaError("--guide times a run's search: give --run, and no --effort or --texts")
     if asked:
         from lightning_upsa.evaluation.efforts import bench_efforts
 
@@ -190,7 +195,7 @@ def bench(
         assert directory
         from lightning_upsa.evaluation.bench import bench
 
-        result = bench(directory, config, pairs, rows or 1024, rival, devices)
+        result = bench(directory, config, pairs, rows or 1024, rival, devices, guides or ())
         show(result, bench_table(result), json)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from lightning_upsa.config import Config, resolve
+from lightning_upsa.config.search import GUIDE_WEIGHT
 from lightning_upsa.evaluation import probes
 from lightning_upsa.evaluation.evaluate import evaluate
 from lightning_upsa.evaluation.plain_scorer import PlainModels
@@ -30,10 +31,17 @@ PLAIN_ROWS, EXACT_ROWS = 30, 256  # the baselines are too slow for every row
 
 
 def bench(
-    run: Run, config: Config, benchmark: Benchmark | None, rows: int, rival: str | None = None, processes: int = 1
+    run: Run,
+    config: Config,
+    benchmark: Benchmark | None,
+    rows: int,
+    rival: str | None,
+    processes: int,
+    guides: Sequence[str],
 ) -> dict[str, Any]:
     """Return the speeds and the profile. With no benchmark it searches held-out sentences, and compares no quality."""
-    config = resolve(config, {"models": Config().models.model_dump()})  # the baseline is the LSTM's
+    guided = resolve(config, {"models": Config().models.model_dump()})  # the baseline is the LSTM's
+    config = resolve(guided, {"guide": {"k": 0, "beams": 0}})
     if benchmark is None:
         corpus = load_sentences(run.lm)
         texts = corpus["text"].take(held_out(len(corpus)).nonzero()[0][:rows]).to_pylist()
@@ -49,6 +57,9 @@ def bench(
         "exact": (build_pipeline(run, exact), some),
         "default": (default, texts),
     }
+    for kind in guides:
+        own = resolve(guided, {"guide": {"kind": kind, "k": guided.guide.k or GUIDE_WEIGHT}})
+        modes[f"default, with {kind}"] = (build_pipeline(run, own), texts)
     device = device_of(config.trainer)
     if rival:
         modes[rival] = (PromptedModel(pin_revision(rival, config.revisions), device.type), few)

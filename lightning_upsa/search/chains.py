@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from lightning_upsa.objective.objective import Objective
-from lightning_upsa.search.edits import Edit
+from lightning_upsa.search.edits import Edit, Replace
 from lightning_upsa.search.pruning import Pruning
+from lightning_upsa.search.shortlists import Estimated, Shortlists
 from lightning_upsa.search.starts import Start
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
@@ -72,6 +73,9 @@ class Chains:
     def __init__(self, states: States, search: Search, noise: Noise, pruning: Pruning | None = None) -> None:
         self.states, self.search, self.noise, self.pruning = states, search, noise, pruning
         self.scored = torch.zeros_like(states.lengths)  # how many candidates each row's steps have scored in full
+        # A subclass that proposes in its own way may depend on more than the position.
+        plain = [edit for edit in search.edits if isinstance(edit, Replace) and type(edit).propose is Replace.propose]
+        self.shortlists = {id(edit): Shortlists(edit, search.objective, states) for edit in plain if pruning}
 
     def __iter__(self) -> Iterator[Step]:
         """Run the search, and yield its steps: the input, any start, and then the strategy's."""
@@ -87,6 +91,13 @@ class Chains:
             yield Step(0, torch.full_like(inputs.rows, START), none, self.move(starts, objective(starts), anything))
         yield from self.search.strategy(self)
 
+    def offer(self, edit: Edit, rows: Tensor, step: int, noise: Noise) -> Estimated:
+        """Return an edit's candidates for some rows, with their estimates."""
+        if remembered := self.shortlists.get(id(edit)):
+            return remembered(self.states, rows, step, noise)
+        candidates = edit.propose(self.states, rows, step, noise)
+        return candidates, *self.search.objective.estimate(candidates)
+
     def score(self, singles: Candidates, estimates: Tensor | None = None) -> Tensor:
         """Return each term's score, and count the candidates as scored. Any `estimates` are refined."""
         self.scored.index_add_(0, singles.rows, torch.ones_like(singles.rows))
@@ -96,7 +107,7 @@ class Chains:
     def fork(self, states: States, search: Search) -> Self:
         """Return a shallow copy at other states, for exploring while these chains stay where they are."""
         other = copy(self)
-        other.states, other.search = states, search
+        other.states, other.search, other.shortlists = states, search, {}
         return other
 
     def move(self, drawn: Candidates, scores: Tensor, bar: Tensor) -> Moves | None:

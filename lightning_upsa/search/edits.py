@@ -79,10 +79,14 @@ class Replace:
     span: int = 1
 
     def propose(self, states: States, rows: Tensor, step: int, noise: Noise) -> Candidates:
+        return self.offer(states, rows, *self.place(states, rows, step, noise))
+
+    def place(self, states: States, rows: Tensor, step: int, noise: Noise) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the start and the stop of each row's span, and whether the row can be edited."""
         start, possible = choose_position(states.lengths[rows] + 1 - self.span, step, noise, self.config)
         if self.config.max_words and not self.span:
             possible = possible & (states.lengths[rows] < self.config.max_words)
-        return self.offer(states, rows, start, start + self.span, possible)
+        return start, start + self.span, possible
 
     def undo(self, offered: Candidates, edits: Mapping[str, Edit]) -> tuple[Candidates, Tensor]:
         return offered, offered.unchanged

@@ -10,7 +10,7 @@ from lightning_upsa.objective.objective import Objective
 from lightning_upsa.search.acceptance import Metropolis
 from lightning_upsa.search.chains import Chains
 from lightning_upsa.search.edits import Reversible
-from lightning_upsa.search.walk import Drawn, Walk, propose_by_kind
+from lightning_upsa.search.walk import Drawn, Walk, rows_by_edit
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 
@@ -37,9 +37,9 @@ def propose(chains: Chains, step: int, kinds: Tensor, draws: Noise) -> tuple[Can
     search, exact, singles, ratios = chains.search, chains.pruning is None, [], []
     edits = {edit.kind: edit for edit in search.edits}
     odds = dict(zip(edits, search.odds, strict=True))
-    for kind, offered in propose_by_kind(chains, step, kinds, draws):
-        edit = search.edits[kind]
+    for edit, rows in rows_by_edit(chains, kinds):
         assert isinstance(edit, Reversible)
+        offered = edit.propose(chains.states, rows, step, draws[rows])
         forward = _log_shares(offered, search.objective, exact)
         back, present = edit.undo(offered, edits)
         backward = forward if back is offered else _log_shares(back, search.objective, exact)

@@ -67,7 +67,8 @@ class StaticWalk(Walk):
         r = rows[:, None].expand(-1, count).flatten()
         for edit in chains.search.edits:
             candidates = edit.propose(chains.states, rows, step, draws)
-            scores, kept = self.prune(chains, candidates, draws, least)
+            scores, guessed = chains.search.objective.estimate(candidates)
+            kept = self.prune(chains, (candidates, scores, guessed), draws, least)
             c = kept.float().argsort(dim=1, descending=True, stable=True)[:, places.clamp(max=kept.shape[1] - 1)]
             counts = places < kept.sum(1, keepdim=True)
             parts.append((candidates.take(r, c.flatten()), counts, scores[r, c.flatten(), None]))

@@ -8,6 +8,8 @@ from torch import Tensor
 
 from lightning_upsa.search.acceptance import Rule
 from lightning_upsa.search.chains import Chains, Step
+from lightning_upsa.search.edits import Edit
+from lightning_upsa.search.shortlists import Estimated
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 
@@ -40,9 +42,9 @@ class Walk:
         The candidates of all edits that survive pruning are scored as one batch.
         """
         objective, singles, cheap = chains.search.objective, [], []
-        for _, candidates in propose_by_kind(chains, step, kinds, draws):
-            scores, kept = self.prune(chains, candidates, draws, least)
-            r, c = kept.nonzero(as_tuple=True)
+        for edit, rows in rows_by_edit(chains, kinds):
+            candidates, scores, _ = offered = chains.offer(edit, rows, step, draws[rows])
+            r, c = self.prune(chains, offered, draws, least).nonzero(as_tuple=True)
             singles.append(candidates.take(r, c))
             cheap.append(scores[r, c, None])
         if not any(map(len, cheap)):
@@ -56,16 +58,15 @@ class Walk:
         winners = order[places[rows.diff(prepend=rows[:1] - 1) > 0]]  # each row's first
         return pool.take(winners), scores[winners], least
 
-    def prune(self, chains: Chains, candidates: Candidates, draws: Noise, least: Tensor) -> tuple[Tensor, Tensor]:
-        """Return each term's estimate, and a mask of the candidates to score in full. -> (R, C, terms), (R, C)"""
-        objective = chains.search.objective
-        scores, guessed = objective.estimate(candidates)
+    def prune(self, chains: Chains, offered: Estimated, draws: Noise, least: Tensor) -> Tensor:
+        """Return a mask of the candidates to score in full. -> (R, C)"""
+        objective, (candidates, scores, guessed) = chains.search.objective, offered
         estimates = objective.total(scores).masked_fill(~candidates.valid, -torch.inf)
         if chains.pruning is None:
-            return scores, estimates.isfinite()
+            return estimates.isfinite()
         needed = (chains.fitness + least)[candidates.rows, None] * objective.scale(candidates)
         gumbel = self._gumbel_noise(candidates, draws)
-        return scores, chains.pruning.keep(candidates, estimates, gumbel, needed if guessed else needed - torch.inf)
+        return chains.pruning.keep(candidates, estimates, gumbel, needed if guessed else needed - torch.inf)
 
     def _gumbel_noise(self, candidates: Candidates, draws: Noise) -> Tensor:
         """Return the noise that turns an argmax into a draw, or zeros if the walk is greedy. -> (R, C)"""
@@ -78,8 +79,8 @@ def draw_kinds(chains: Chains, draws: Noise) -> Tensor:
     return torch.bucketize(draws.uniform("edit"), (chains.fitness.new_tensor(odds).cumsum(0) / sum(odds))[:-1])
 
 
-def propose_by_kind(chains: Chains, step: int, kinds: Tensor, draws: Noise) -> Iterator[tuple[int, Candidates]]:
-    """Yield each edit's index, and its candidates for the rows that drew it."""
+def rows_by_edit(chains: Chains, kinds: Tensor) -> Iterator[tuple[Edit, Tensor]]:
+    """Yield each edit that was drawn, and the rows that drew it."""
     for kind, edit in enumerate(chains.search.edits):
         if len(rows := (kinds == kind).nonzero().squeeze(1)):
-            yield kind, edit.propose(chains.states, rows, step, draws[rows])
+            yield edit, rows

@@ -120,6 +120,8 @@ class Candidates:
 
     def max(self, old: Tensor, new: Tensor) -> Tensor:
         """Return the maximum of non-negative features over each candidate's tokens. The shapes are those of `sum`."""
+        if self.kept.shape[1] == 1:
+            return (old * self.kept.mT).amax(1, keepdim=True).maximum(new.amax(2))
         before = pad(old.cummax(1).values, (0, 0, 1, 0))
         after = pad(old.flip(1).cummax(1).values.flip(1), (0, 0, 0, 1))
         r = self._range(len(self.rows))[:, None]

@@ -52,7 +52,11 @@ class StoredSearch:
         """Return the kind of guide that steered or started it, or None for an unguided search."""
         if "guide" in self.inputs:
             return self.inputs["guide"]["kind"]
-        return DECODER if "start" in self.inputs else None
+        return self._starter
+
+    @property
+    def _starter(self) -> str | None:
+        return self.inputs["start"].get("kind", DECODER) if "start" in self.inputs else None
 
     @property
     def guide_was_replaced(self) -> bool:
@@ -71,9 +75,9 @@ class StoredSearch:
     def guidance(self) -> str:
         """Return the guide's part in words, such as `value guide at k = 0.2`."""
         if self.is_direct:
-            return f"{DECODER} guide, decoding directly,"
+            return f"{self.guide_kind} guide, decoding directly,"
         weight = f" at k = {self.inputs['guide']['k']:g}" if "guide" in self.inputs else ""
-        start = f", starting from the {DECODER}'s beams," if "start" in self.inputs else ""
+        start = f", starting from the {self._starter} guide's beams," if self._starter else ""
         return f"{self.guide_kind} guide{weight}{start}"
 
     @cached_property

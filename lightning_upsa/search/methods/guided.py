@@ -33,6 +33,6 @@ def beam_start(models: Models, config: Config, width: int) -> Beams:
     """Return a `Start` that puts the chains at the seq2seq's likeliest outputs."""
     if config.task != "paraphrase":
         raise UpsaError(f"the seq2seq's own outputs ignore the constraints of {config.task}: use it with --k alone")
-    name, model = models.guide(NEIGHBOURS if models.guide_kind == NEIGHBOURS else DECODER)
-    models.parts["start"] = {"beams": width, "model": name}
+    name, model = models.guide(kind := NEIGHBOURS if models.guide_kind == NEIGHBOURS else DECODER)
+    models.parts["start"] = {"beams": width, "kind": kind, "model": name}
     return Beams(model, width, config.search.chains)
