@@ -57,8 +57,13 @@ class LstmScorer:
             .view(candidates.valid.shape)
         )
 
-    def guess(self, candidates: Candidates) -> None:
-        """Return None, since a guess would cost much of what a score does."""
+    def guess(self, candidates: Candidates) -> Tensor | None:
+        """Return a hopeful guess, in which the span and the next word cost nothing. It cannot rank rival candidates."""
+        if candidates.valid.shape[1] > 1:
+            return None
+        current, at = self.current(candidates.states), torch.arange(self.scores.shape[1], device=self.scores.device)
+        touched = (candidates.start <= at) & (at <= candidates.stop)
+        return current[candidates.rows, None] - (self.scores[candidates.rows] * touched).sum(1, keepdim=True)
 
     def shortlist(
         self, states: States, rows: Tensor, start: Tensor, stop: Tensor, count: int, extra: Tensor
