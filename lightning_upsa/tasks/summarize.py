@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from lightning_upsa.storage.tables import Benchmark
 
 FILLED = 0.1  # the nats that it gains to use all the words allowed
-# Each attempt's share of the length to ask for, and its boldness. A writer that copies runs too long.
-ATTEMPTS = ((1, 0), (0.8, 1.5), (1, 0.8), (0.65, 2.2), (0.8, 0.8))
+# Each attempt's share of the length to ask for, and its boldness. The writer often stops well short of what is asked.
+ATTEMPTS = ((1.1, 0), (0.85, 0), (1.3, 0), (1, 0.8), (0.7, 0))
 READ, WRITTEN = 2000, 20  # the characters of a text, and the words of its summary, that the server counts as a sentence
 
 
