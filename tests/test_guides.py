@@ -1,6 +1,7 @@
 """The guides' models and how they are mixed in, against hand-worked cases and brute force."""
 
 import math
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -18,9 +19,13 @@ from lightning_upsa.evaluation.sweep import choose_k
 from lightning_upsa.models import beams
 from lightning_upsa.models.regressor import Regressor
 from lightning_upsa.models.seq2seq import WordTransformer
-from lightning_upsa.objective.guides import RegressorGuide, Seq2SeqGuide, mix
+from lightning_upsa.objective.guides import Guided, RegressorGuide, Seq2SeqGuide, mix
+from lightning_upsa.objective.objective import Objective
 from lightning_upsa.search import starts
+from lightning_upsa.search.chains import Chains
 from lightning_upsa.search.edits import Replace
+from lightning_upsa.search.methods.upsa import upsa
+from lightning_upsa.search.trajectory import record
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.sources import pad
 from lightning_upsa.text.vocabulary import END, PAD, SPECIALS, Vocabulary
@@ -70,6 +75,32 @@ def test_a_guide_scores_a_batch_as_it_scores_each_pair_alone(regressor):
         assert predicted[row, column] == pytest.approx(regressor(pair).item(), abs=1e-4)
         alone = writer(*writer.encode(source[source != PAD][None]), tokens[tokens != PAD][None])
         assert written[row, column] == pytest.approx(math.log(100) + alone.item(), abs=1e-3)
+
+
+def test_a_regressor_scores_alike_without_the_tokens_that_its_head_never_reads(regressor):
+    model, widths = regressor.network, []
+    pairs = model.encode(*([text.split() for text in random_texts(6, seed)] for seed in (0, 1)))
+    model.encoder.register_forward_hook(lambda _, __, out: widths.append(out.last_hidden_state.shape[1]))
+    whole = model(pairs).tolist()
+    model.skip_unread_tokens()
+    assert model(pairs).tolist() == pytest.approx(whole, abs=1e-5) and widths[0] > widths[1] == 1
+
+
+@pytest.mark.parametrize("how", ["sum", "product"])
+def test_a_guide_is_not_asked_about_a_change_that_its_best_score_could_not_save(monkeypatch, how):
+    config = resolve("upsa", {"search.steps": 30, "guide": {"k": 0.3, "mix": how, "scale": 1e-4, "cap": -4}})
+    texts, models, writer = random_texts(12), toy_models(), seq2seq()
+
+    def search():
+        base, guide = upsa(models, config).search, Seq2SeqGuide(writer, config.guide)
+        guided = replace(base, objective=Guided(base.objective, guide, config.guide))
+        found = record(Chains(states_of(texts, models.vocabulary), guided, Noise.seeded(0, texts, 1, "cpu")))
+        return [[visit.text for visit in one.visits] for one in found], len(guide.known)
+
+    bounded, fewer = search()
+    monkeypatch.setattr(Guided, "ceiling", Objective.ceiling)
+    unbounded, more = search()
+    assert bounded == unbounded and sum(map(len, bounded)) > 24 and fewer < more
 
 
 @pytest.mark.parametrize("copy", [False, True])

@@ -17,6 +17,7 @@ from lightning_upsa.search.methods.upsa import upsa
 from lightning_upsa.search.pruning import Pruning
 from lightning_upsa.search.statistics import Statistics
 from lightning_upsa.search.trajectory import Trajectory, Visit, record
+from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.text.tokens import is_word
 
@@ -160,6 +161,15 @@ def test_remembered_shortlists_save_work_and_change_no_step(monkeypatch, tempera
     monkeypatch.setattr("lightning_upsa.search.chains.Shortlists", lambda *given: None)
     forgetting, more = search()
     assert remembering == forgetting and less < more
+
+
+def test_a_deletions_guess_leaves_out_the_word_and_the_next():
+    models = toy_models()
+    states = states_of(["how do i cook rice"] * 5, models.vocabulary)
+    at = torch.arange(5)
+    each = models.scorer.lm.forwards(states.tokens)[0]
+    guesses = models.scorer.guess(Candidates.deletions(states, at, at, at + 1))
+    assert guesses[:, 0].tolist() == pytest.approx((each.sum() - each[:-1] - each[1:]).tolist(), abs=1e-4)
 
 
 def test_only_real_words_are_proposed_and_the_copy_mechanism_brings_back_unknown_ones():

@@ -23,6 +23,9 @@ class PlainScorer(LstmScorer):
     def log_prob(self, candidates: Candidates) -> Tensor:
         return self.lm.forwards(self._mask_unknown(candidates.tokens.flatten(0, 1))).sum(1).view(candidates.valid.shape)
 
+    def guess(self, candidates: Candidates) -> None:
+        """Return None, since it keeps no scores to guess from."""
+
     def _sides(self, states: States, rows: Tensor, start: Tensor, stop: Tensor) -> tuple[Tensor, Tensor]:
         tokens, r = self._mask_unknown(states.tokens[rows]), torch.arange(len(rows), device=rows.device)
         return self.lm.forwards.read(tokens)[r, start], self.lm.backwards.read(reverse(tokens))[

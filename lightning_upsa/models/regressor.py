@@ -49,11 +49,18 @@ class Regressor(Stored):
         regressor.encoder.load_state_dict(encoder.state_dict())
         return regressor
 
+    def skip_unread_tokens(self) -> None:
+        """Let a BERT's last feed-forward layer work on the first token alone, which is all that the head reads."""
+        if self.encoder.config.model_type == "bert":
+            self.encoder.encoder.layer[-1].attention.register_forward_hook(lambda _, __, out: (out[0][:, :1], *out[1:]))
+
     def encode(self, sources: Sequence[Sequence[str]], states: Sequence[Sequence[str]]) -> dict[str, Tensor]:
         """Return a batch of (input, state) pairs for `forward`."""
         if self.name == ADVERSARY:  # the input would give the answer away
             sources = [()] * len(states)
-        pairs = self.tokenizer.encode_batch([(" ".join(a), " ".join(b)) for a, b in zip(sources, states, strict=True)])
+        pairs = self.tokenizer.encode_batch_fast(
+            [(" ".join(a), " ".join(b)) for a, b in zip(sources, states, strict=True)]
+        )
         if any(pair.overflowing for pair in pairs):
             warnings.warn("A sentence is too long for the guide's BERT, which scores its beginning only.", stacklevel=1)
         return {

@@ -1,7 +1,6 @@
 """Learned guides, and the objective that mixes one in (the thesis's equations 3.16 and 3.19)."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -14,59 +13,73 @@ from lightning_upsa.objective.objective import Objective
 from lightning_upsa.objective.term import Term
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.sources import Sources
+from lightning_upsa.text.batches import by_length
 from lightning_upsa.text.tokens import Words
 from lightning_upsa.text.vocabulary import PAD
 
 CHUNK = 512  # candidates in one pass of a guide, which bounds its memory when it scores a whole shortlist
+TIGHT = 400  # tokens, from which padding costs a CPU more than a further pass does
 
 
-def _by_chunk(candidates: Candidates, score: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
-    """Return every candidate's score, (R, C), a chunk at a time. `score` takes rows, (N,), and tokens, (N, L)."""
-    rows, tokens = candidates.rows.repeat_interleave(candidates.valid.shape[1]), candidates.tokens.flatten(0, 1)
-    return torch.cat([*map(score, rows.split(CHUNK), tokens.split(CHUNK))]).view(candidates.valid.shape)
+class LearnedTerm(Term):
+    """Asks a model once for each sentence, since a chain that stays put meets the same candidates again."""
 
+    most = math.inf  # no score is higher
 
-class RegressorGuide(Term):
-    """Scores ln g, where g is the regressor's prediction of F."""
-
-    def __init__(self, model: Regressor, config: GuideConfig) -> None:
-        super().__init__()
-        self.model = model
-
-    def prepare(self, sources: Sources) -> None:
-        self.sources = sources
-        self.known: dict[tuple[Words, Words], float] = {}  # a chain that stays put meets the same candidates again
-
-    def forward(self, candidates: Candidates) -> Tensor:
-        return _by_chunk(candidates, self._score)
-
-    def _score(self, rows: Tensor, tokens: Tensor) -> Tensor:
-        sources, lines = self.sources, zip(rows.tolist(), tokens.tolist(), strict=True)
-        pairs = [(sources.sentences[row].words, sources.words(row, state)) for row, state in lines]
-        if new := [pair for pair in pairs if pair not in self.known]:
-            inputs = self.model.encode(*zip(*new, strict=True))
-            scores = self.model({name: tensor.to(tokens.device) for name, tensor in inputs.items()})
-            self.known.update(zip(new, scores.tolist(), strict=True))
-        return torch.tensor([self.known[pair] for pair in pairs], device=tokens.device)
-
-
-class Seq2SeqGuide(Term):
-    """Scores ln g. In a sum, g is `scale` times the sentence's probability; in a product, the mean for a token."""
-
-    def __init__(self, model: WordTransformer, config: GuideConfig) -> None:
+    def __init__(self, model: Any, config: GuideConfig) -> None:
         super().__init__()
         self.model, self.config = model, config
 
     def prepare(self, sources: Sources) -> None:
+        self.sources = sources
+        self.known: dict[tuple[Words, tuple[int, ...]], float] = {}
+
+    def forward(self, candidates: Candidates) -> Tensor:
+        rows, tokens = candidates.rows.repeat_interleave(candidates.valid.shape[1]), candidates.tokens.flatten(0, 1)
+        lines = zip(rows.tolist(), tokens.tolist(), candidates.lengths.flatten().tolist(), strict=True)
+        keys = [(self.sources.sentences[row].words, tuple(ids[:length])) for row, ids, length in lines]
+        new = list({key: at for at, key in enumerate(keys) if key not in self.known}.values())
+        lengths = [sum(map(len, keys[at])) for at in new]
+        for batch in by_length(lengths, CHUNK, tight=TIGHT if tokens.is_cpu else math.inf):
+            own = [new[index] for index in batch]
+            scores = self.score(rows[own], tokens[own, : max(len(keys[at][1]) for at in own)])
+            self.known.update(zip((keys[at] for at in own), scores.tolist(), strict=True))
+        return torch.tensor([self.known[key] for key in keys], device=tokens.device).view(candidates.valid.shape)
+
+    def score(self, rows: Tensor, tokens: Tensor) -> Tensor:
+        """Return the model's score for each sentence. (N,), (N, L) -> (N,)"""
+        raise NotImplementedError
+
+
+class RegressorGuide(LearnedTerm):
+    """Scores ln g, where g is the regressor's prediction of F."""
+
+    model: Regressor
+
+    def score(self, rows: Tensor, tokens: Tensor) -> Tensor:
+        sources, lines = self.sources, zip(rows.tolist(), tokens.tolist(), strict=True)
+        pairs = [(sources.sentences[row].words, sources.words(row, state)) for row, state in lines]
+        inputs = self.model.encode(*zip(*pairs, strict=True))
+        return self.model({name: tensor.to(tokens.device) for name, tensor in inputs.items()})
+
+
+class Seq2SeqGuide(LearnedTerm):
+    """Scores ln g. In a sum, g is `scale` times the sentence's probability; in a product, the mean for a token."""
+
+    model: WordTransformer
+
+    def prepare(self, sources: Sources) -> None:
+        super().prepare(sources)
+        self.most = math.log(self.config.scale) if self.config.mix == "sum" else self.config.cap
         self.source, self.memory = self.model.encode(sources.tokens)
 
     def forward(self, candidates: Candidates) -> Tensor:
-        scores = _by_chunk(candidates, self._score)
-        if self.config.mix == "sum":
-            return scores + math.log(self.config.scale)
-        return (scores / (candidates.lengths + 1)).clamp(max=self.config.cap)
+        scores = super().forward(candidates)
+        return (
+            scores + self.most if self.config.mix == "sum" else (scores / (candidates.lengths + 1)).clamp(max=self.most)
+        )
 
-    def _score(self, rows: Tensor, tokens: Tensor) -> Tensor:
+    def score(self, rows: Tensor, tokens: Tensor) -> Tensor:
         width = int((self.source[rows] != PAD).sum(1).max())
         return self.model(self.source[rows, :width], self.memory[rows, :width], tokens)
 
@@ -85,7 +98,7 @@ def mix(fitness: Tensor, guide: Tensor, k: float, how: str) -> Tensor:
 class Guided(Objective):
     """Any recipe's objective with a guide mixed into its total. Its `fitness` stays the recipe's own."""
 
-    def __init__(self, base: Objective, guide: Term, config: GuideConfig) -> None:
+    def __init__(self, base: Objective, guide: LearnedTerm, config: GuideConfig) -> None:
         super().__init__(
             dict(zip(base.names, zip(base.terms, base.weights.tolist(), strict=True), strict=True)), base.per_word
         )
@@ -104,3 +117,7 @@ class Guided(Objective):
         fitness = self.fitness(candidates, scores)
         mixed = mix(fitness, self.guide(candidates), self.config.k, self.config.mix)
         return torch.where(fitness.isfinite(), mixed, fitness)  # no guide overrules a term that forbids
+
+    def ceiling(self, candidates: Candidates, scores: Tensor) -> Tensor:
+        fitness = self.fitness(candidates, scores)
+        return mix(fitness, torch.full_like(fitness, self.guide.most), self.config.k, self.config.mix)

@@ -62,3 +62,7 @@ class Objective(nn.Module):
     def acceptance(self, candidates: Candidates, scores: Tensor) -> Tensor:
         """Return the score that the acceptance rule compares. (R, C)"""
         return self.fitness(candidates, scores)
+
+    def ceiling(self, candidates: Candidates, scores: Tensor) -> Tensor:
+        """Return a quick upper bound on `acceptance`. (R, C)"""
+        return torch.full_like(scores[..., 0], torch.inf)

@@ -115,7 +115,9 @@ class Chains:
 
         Returns the moves, or None if no row moved.
         """
-        objective, changed = self.search.objective, (~drawn.unchanged[:, 0]).nonzero().squeeze(1)
+        objective = self.search.objective
+        hopeful = objective.ceiling(drawn, scores)[:, 0] >= bar[drawn.rows]
+        changed = (hopeful & ~drawn.unchanged[:, 0]).nonzero().squeeze(1)
         if not len(changed):
             return None
         drawn, scores = drawn.take(changed), scores[changed]

@@ -26,6 +26,7 @@ from lightning_upsa.models.lm import BidirectionalLstm
 from lightning_upsa.models.loading.cache import ModelCache
 from lightning_upsa.models.loading.vectors import HUB, fit_vectors, hub_model, load_vectors, make_vectors
 from lightning_upsa.models.masked import MaskedLm
+from lightning_upsa.models.regressor import Regressor
 from lightning_upsa.models.scoring.causal import CausalScorer
 from lightning_upsa.models.scoring.lstm import LstmScorer
 from lightning_upsa.models.scoring.masked import MaskedProposer
@@ -190,8 +191,15 @@ class Models:
             return given.id, given.model
         run, task = self.run("a guide"), self.config.task
         stage = self.stages.get(kind) or self.model_cache.get((kind, task), lambda: current_guide(run, task, kind))
-        load = NETWORKS[GUIDES[kind].model].load
-        return stage.id, self.model_cache.get((stage, self.device), lambda: load(stage.path).to(self.device))
+
+        def load() -> Any:
+            model = NETWORKS[GUIDES[kind].model].load(stage.path).to(self.device)
+            speed_up(model, self.device, mixed=False)  # 16 bits would round away the gaps between states
+            if isinstance(model, Regressor):
+                model.skip_unread_tokens()
+            return model
+
+        return stage.id, self.model_cache.get((stage, self.device), load)
 
     def _checkpoint(self) -> CheckpointGuide:
         path = Path(self.config.guide.checkpoint)
