@@ -14,7 +14,7 @@ BIN = $(VENV)/bin
 FLAGS = --run "$(RUN)" $(addprefix --config ,$(CONFIG)) $(ARGS)
 GUIDED = $(if $(GUIDE),--guide "$(GUIDE)") $(addprefix --k ,$(K))
 
-.PHONY: help install parser test default demo train-lm collect thesis train-guide search sweep rounds report dashboard bench gpu-check
+.PHONY: help install parser test lint pytest default demo train-lm collect thesis train-guide search sweep rounds report dashboard bench gpu-check
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
 
@@ -37,10 +37,15 @@ $(VENV)/parser: $(VENV)/installed
 	touch $@
 
 test: install parser ## Run ruff, mypy, the import contracts and pytest
+	$(MAKE) -j 2 lint pytest
+
+lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+pytest: install parser
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 default: install ## Rebuild the shipped adapters from lessons/. It resumes, and takes about four hours on two cores

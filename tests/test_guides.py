@@ -25,6 +25,7 @@ from lightning_upsa.search import starts
 from lightning_upsa.search.chains import Chains
 from lightning_upsa.search.edits import Replace
 from lightning_upsa.search.methods.upsa import upsa
+from lightning_upsa.search.phrases import sentence_candidates
 from lightning_upsa.search.trajectory import record
 from lightning_upsa.states.noise import Noise
 from lightning_upsa.states.sources import pad
@@ -75,6 +76,13 @@ def test_a_guide_scores_a_batch_as_it_scores_each_pair_alone(regressor):
         assert predicted[row, column] == pytest.approx(regressor(pair).item(), abs=1e-4)
         alone = writer(*writer.encode(source[source != PAD][None]), tokens[tokens != PAD][None])
         assert written[row, column] == pytest.approx(math.log(100) + alone.item(), abs=1e-3)
+
+
+def test_a_guide_tells_apart_two_rows_new_words_that_share_an_id(regressor):
+    states = states_of(["how do i cook"] * 2, toy_models().vocabulary)
+    drafts = sentence_candidates(states, torch.arange(2), [[("how", "do", "i", word)] for word in ("swim", "hip-hop")])
+    (guide := RegressorGuide(regressor, resolve().guide)).prepare(states.sources)
+    assert torch.equal(*drafts.tokens) and not torch.equal(*guide(drafts))
 
 
 def test_a_regressor_scores_alike_without_the_tokens_that_its_head_never_reads(regressor):

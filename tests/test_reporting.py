@@ -324,3 +324,8 @@ def test_the_dashboard_is_saved_only_on_request(upsa, monkeypatch):
     assert upsa("dashboard", "--entity", "me", "--set", "trainer.project=mine") == "the address\n"
     assert saved == [("me", "mine")]
     assert "no such entity" in upsa("dashboard", "--entity", "you", fails=True)
+
+
+def test_a_sweep_of_another_guide_gets_its_own_line_before_the_copys():
+    lines = panels.with_guides(panels.QUALITY[0], ["neighbours"]).lines
+    assert list(lines.values())[-2:] == ["sweep/neighbours/bleu", "sweep/copy/bleu"]

@@ -195,7 +195,10 @@ def bench(
         assert directory
         from lightning_upsa.evaluation.bench import bench
 
-        result = bench(directory, config, pairs, rows or 1024, rival, devices, guides or ())
+        guided = {name: guide_settings(name, config.guide.k or None) for name in guides or ()}
+        if not guided and (config.guide.k or config.guide.beams):
+            guided["its guide"] = {}
+        result = bench(directory, config, pairs, rows or 1024, rival, devices, guided)
         show(result, bench_table(result), json)
 
 

@@ -14,7 +14,7 @@ from lightning_upsa.config import Config
 from lightning_upsa.config.efforts import Effort
 from lightning_upsa.config.loading import Layer, assignments
 from lightning_upsa.config.methods import METHODS
-from lightning_upsa.config.search import BEAMS, GUIDE_WEIGHT, GUIDES
+from lightning_upsa.config.search import BEAMS, GUIDES
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.storage.runs.configuring import configure, configure_for_trajectories
 from lightning_upsa.storage.runs.run import Run, cache_run, fingerprint
@@ -99,7 +99,7 @@ def layers(configs: list[str] | None, sets: list[str] | None, flags: dict[str, A
 
 def guide_settings(guide: str | None, k: float | None, direct: bool = False) -> dict[str, Any]:
     """Return the settings that --guide, --k and --direct stand for."""
-    flags: dict[str, Any] = {"guide.k": GUIDE_WEIGHT if guide and k is None else k}
+    flags: dict[str, Any] = {"guide.k": 0.2 if guide and k is None else k}
     if guide in GUIDES:
         flags |= {"guide.kind": guide, "guide.checkpoint": ""}
     elif guide is not None:

@@ -6,7 +6,6 @@ from pydantic import BeforeValidator, NonNegativeFloat, NonNegativeInt, Positive
 
 from lightning_upsa.config.section import Section, Share
 
-GUIDE_WEIGHT = 0.2  # of a guide that is named with no k
 BEAMS = 4  # what --direct and --search-and-learn set guide.beams to
 LSTM, VECTORS = "lstm", "vectors"  # the models that a run fits on its own corpus
 LONGEST_TEXT = 1_000_000  # characters in a line or a cell

@@ -2,7 +2,7 @@
 
 import multiprocessing
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import Any
@@ -10,7 +10,6 @@ from typing import Any
 import torch
 
 from lightning_upsa.config import Config, resolve
-from lightning_upsa.config.search import GUIDE_WEIGHT
 from lightning_upsa.evaluation import probes
 from lightning_upsa.evaluation.evaluate import evaluate
 from lightning_upsa.evaluation.plain_scorer import PlainModels
@@ -37,7 +36,7 @@ def bench(
     rows: int,
     rival: str | None,
     processes: int,
-    guides: Sequence[str],
+    guides: Mapping[str, dict[str, Any]],
 ) -> dict[str, Any]:
     """Return the speeds and the profile. With no benchmark it searches held-out sentences, and compares no quality."""
     guided = resolve(config, {"models": Config().models.model_dump()})  # the baseline is the LSTM's
@@ -57,9 +56,8 @@ def bench(
         "exact": (build_pipeline(run, exact), some),
         "default": (default, texts),
     }
-    for kind in guides:
-        own = resolve(guided, {"guide": {"kind": kind, "k": guided.guide.k or GUIDE_WEIGHT}})
-        modes[f"default, with {kind}"] = (build_pipeline(run, own), texts)
+    for name, settings in guides.items():
+        modes[f"default, with {name}"] = (build_pipeline(run, resolve(guided, settings)), texts)
     device = device_of(config.trainer)
     if rival:
         modes[rival] = (PromptedModel(pin_revision(rival, config.revisions), device.type), few)

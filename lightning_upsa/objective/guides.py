@@ -32,22 +32,23 @@ class LearnedTerm(Term):
 
     def prepare(self, sources: Sources) -> None:
         self.sources = sources
-        self.known: dict[tuple[Words, tuple[int, ...]], float] = {}
+        self.known: dict[tuple[Words, Words], float] = {}
 
     def forward(self, candidates: Candidates) -> Tensor:
         rows, tokens = candidates.rows.repeat_interleave(candidates.valid.shape[1]), candidates.tokens.flatten(0, 1)
-        lines = zip(rows.tolist(), tokens.tolist(), candidates.lengths.flatten().tolist(), strict=True)
-        keys = [(self.sources.sentences[row].words, tuple(ids[:length])) for row, ids, length in lines]
+        sources, lines = self.sources, zip(rows.tolist(), tokens.tolist(), strict=True)
+        keys = [(sources.sentences[row].words, sources.words(row, ids)) for row, ids in lines]
         new = list({key: at for at, key in enumerate(keys) if key not in self.known}.values())
         lengths = [sum(map(len, keys[at])) for at in new]
         for batch in by_length(lengths, CHUNK, tight=TIGHT if tokens.is_cpu else math.inf):
             own = [new[index] for index in batch]
-            scores = self.score(rows[own], tokens[own, : max(len(keys[at][1]) for at in own)])
-            self.known.update(zip((keys[at] for at in own), scores.tolist(), strict=True))
+            pairs = [keys[at] for at in own]
+            scores = self.score(pairs, rows[own], tokens[own, : max(len(words) for _, words in pairs)])
+            self.known.update(zip(pairs, scores.tolist(), strict=True))
         return torch.tensor([self.known[key] for key in keys], device=tokens.device).view(candidates.valid.shape)
 
-    def score(self, rows: Tensor, tokens: Tensor) -> Tensor:
-        """Return the model's score for each sentence. (N,), (N, L) -> (N,)"""
+    def score(self, pairs: list[tuple[Words, Words]], rows: Tensor, tokens: Tensor) -> Tensor:
+        """Return the model's score for each (input, sentence), also given as rows and ids. (N,), (N, L) -> (N,)"""
         raise NotImplementedError
 
 
@@ -56,9 +57,7 @@ class RegressorGuide(LearnedTerm):
 
     model: Regressor
 
-    def score(self, rows: Tensor, tokens: Tensor) -> Tensor:
-        sources, lines = self.sources, zip(rows.tolist(), tokens.tolist(), strict=True)
-        pairs = [(sources.sentences[row].words, sources.words(row, state)) for row, state in lines]
+    def score(self, pairs: list[tuple[Words, Words]], rows: Tensor, tokens: Tensor) -> Tensor:
         inputs = self.model.encode(*zip(*pairs, strict=True))
         return self.model({name: tensor.to(tokens.device) for name, tensor in inputs.items()})
 
@@ -79,7 +78,7 @@ class Seq2SeqGuide(LearnedTerm):
             scores + self.most if self.config.mix == "sum" else (scores / (candidates.lengths + 1)).clamp(max=self.most)
         )
 
-    def score(self, rows: Tensor, tokens: Tensor) -> Tensor:
+    def score(self, pairs: list[tuple[Words, Words]], rows: Tensor, tokens: Tensor) -> Tensor:
         width = int((self.source[rows] != PAD).sum(1).max())
         return self.model(self.source[rows, :width], self.memory[rows, :width], tokens)
 

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from lightning_upsa.objective.objective import Objective
-from lightning_upsa.search.edits import Edit, Replace
+from lightning_upsa.search.edits import Edit
 from lightning_upsa.search.pruning import Pruning
-from lightning_upsa.search.shortlists import Estimated, Shortlists
+from lightning_upsa.search.shortlists import Estimated, Shortlists, repeats
 from lightning_upsa.search.starts import Start
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise
@@ -73,9 +73,9 @@ class Chains:
     def __init__(self, states: States, search: Search, noise: Noise, pruning: Pruning | None = None) -> None:
         self.states, self.search, self.noise, self.pruning = states, search, noise, pruning
         self.scored = torch.zeros_like(states.lengths)  # how many candidates each row's steps have scored in full
-        # A subclass that proposes in its own way may depend on more than the position.
-        plain = [edit for edit in search.edits if isinstance(edit, Replace) and type(edit).propose is Replace.propose]
-        self.shortlists = {id(edit): Shortlists(edit, search.objective, states) for edit in plain if pruning}
+        self.shortlists = {
+            id(edit): Shortlists(edit, search.objective, states) for edit in search.edits if pruning and repeats(edit)
+        }
 
     def __iter__(self) -> Iterator[Step]:
         """Run the search, and yield its steps: the input, any start, and then the strategy's."""

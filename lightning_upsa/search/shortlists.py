@@ -1,10 +1,13 @@
 """Fast mode's memory of what an edit has offered. Most steps are rejected, so a chain meets the same gaps again."""
 
+from typing import TypeGuard
+
 import torch
 from torch import Tensor
 
+from lightning_upsa.models.scoring.lstm import LstmScorer
 from lightning_upsa.objective.objective import Objective
-from lightning_upsa.search.edits import Replace
+from lightning_upsa.search.edits import Edit, Insert, Replace
 from lightning_upsa.states.candidates import Candidates
 from lightning_upsa.states.noise import Noise, scramble
 from lightning_upsa.states.states import States
@@ -16,8 +19,13 @@ Estimated = tuple[Candidates, Tensor, bool]
 """Candidates, and the two results of `Objective.estimate`."""
 
 
+def repeats(edit: Edit) -> TypeGuard[Replace]:
+    """Return whether an edit's offer is known to depend on the state and the position alone."""
+    return isinstance(edit, Replace) and type(edit) in (Insert, Replace) and isinstance(edit.proposer, LstmScorer)
+
+
 class Shortlists:
-    """One edit's candidates and their estimates, by chain and position, for as long as the chain stays put."""
+    """One edit's candidates and their estimates, for the last state that each chain had at each position."""
 
     def __init__(self, edit: Replace, objective: Objective, states: States) -> None:
         self.edit, self.objective, self.guessed = edit, objective, True

@@ -28,12 +28,13 @@ class Candidates:
     words_origin: Tensor  # (R, C, W): where in the source each word is from, or NEW
     valid: Tensor  # (R, C): False for the fillers that make the rows equally long
     gain: Tensor | None = None  # (R, C): a guess at the change in the language model's log probability
+    lone: bool = False  # whether a row has one candidate in any batch, and so none to be ranked against
 
     @classmethod
     def deletions(cls, states: States, rows: Tensor, start: Tensor, stop: Tensor) -> Self:
         """Return one candidate a row, which deletes a span and adds no words. Each tensor is (R,)."""
         words = rows.new_full((len(rows), 1, 1), PAD)
-        return cls(states, rows, start[:, None], stop[:, None], words, words + NEW, words[..., 0] == PAD)
+        return cls(states, rows, start[:, None], stop[:, None], words, words + NEW, words[..., 0] == PAD, lone=True)
 
     @classmethod
     def from_states(cls, states: States) -> Self:

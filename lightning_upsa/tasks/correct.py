@@ -147,12 +147,8 @@ class Correct(Task):
                 pool.hypotheses.append(replace(_hypothesis(source, [edit]), refusal=refusal))
             else:
                 allowed.append((pool, edit, self.pair(source, text)))
-        weighed, chances = [], self.critic.chances([pair for *_, pair in allowed])
-        for (pool, edit, _), chance in zip(allowed, chances, strict=True):
-            # The critic reads pieces and not letters, and has met a common misspelling as often as many a word.
-            confidence = math.sqrt(chance) if is_nearest_word(pool.source, edit) else chance
-            weighed.append((pool, edit._replace(confidence=confidence)))
-        return weighed
+        chances = zip(allowed, self.critic.chances([pair for *_, pair in allowed]), strict=True)
+        return [(pool, _rated(pool.source, edit, chance)) for (pool, edit, _), chance in chances]
 
     def _weigh_again(self, pools: Sequence[Pool], weighed: dict[str, list[Correction]]) -> None:
         """Weigh each failed edit that borders a made one in the mended text, since that mistake may have hidden it."""
@@ -160,11 +156,13 @@ class Correct(Task):
         for source in (pool.source for pool in pools):
             made = self._made(edits := weighed[source])
             for at, edit in enumerate(edits):
-                if not any(map(edit.meets, made)) and any(_borders(source, edit, other) for other in made):
+                needed = [other.confidence or 0 for other in made if _borders(source, edit, other)]
+                if needed and not any(map(edit.meets, made)):
                     texts = (apply_corrections(source, own) for own in (made, [*made, edit]))
-                    again.append((edits, at, self.pair(*texts)))
-        for (edits, at, _), chance in zip(again, self.critic.chances([pair for *_, pair in again]), strict=True):
-            edits[at] = edits[at]._replace(confidence=chance)
+                    again.append((source, at, min(needed), self.pair(*texts)))
+        for (source, at, most, _), chance in zip(again, self.critic.chances([one[3] for one in again]), strict=True):
+            # It ranks under the edits that it needs, so that no result has it without them.
+            weighed[source][at] = _rated(source, weighed[source][at], chance, math.nextafter(most, 0))
 
     def _made(self, corrections: Iterable[Correction]) -> list[Correction]:
         """Return the edits to make, surest first."""
@@ -187,6 +185,11 @@ class Correct(Task):
             if {one[:3], other[:3]} <= failed and len((between := source[one.stop : other.start]).split()) <= NEAR:
                 joined = Correction(one.start, other.stop, one.new + between + other.new)
                 yield joined._replace(kind=kind_of(source, joined))
+
+
+def _rated(source: str, edit: Correction, chance: float, most: float = 1) -> Correction:
+    # The critic reads pieces and not letters, and has met a common misspelling as often as many a word.
+    return edit._replace(confidence=min(math.sqrt(chance) if is_nearest_word(source, edit) else chance, most))
 
 
 def _looked_up(source: str) -> list[Correction]:

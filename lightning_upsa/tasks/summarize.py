@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from lightning_upsa.storage.tables import Benchmark
 
 FILLED = 0.1  # the nats that it gains to use all the words allowed
-# Each attempt's share of the length to ask for, and its boldness. The writer often stops well short of what is asked.
-ATTEMPTS = ((1.1, 0), (0.85, 0), (1.3, 0), (1, 0.8), (0.7, 0))
+# Each attempt's share of the length to ask for, and its boldness. Our writer often stops well short of what is asked.
+ATTEMPTS = ((1, 0), (1.25, 0), (0.8, 0), (1, 0.8), (0.65, 0))
 READ, WRITTEN = 2000, 20  # the characters of a text, and the words of its summary, that the server counts as a sentence
 
 
@@ -124,7 +124,7 @@ class Summarize(Task):
 
     def request(self, source: str, text: str, attempt: int) -> Request:
         share, boldness = ATTEMPTS[attempt % len(ATTEMPTS)]
-        words = math.ceil(self.sizes[source] * share)
+        words = math.ceil(self.sizes[source] * (min(share, 1) if self.config.writer.model else share))
         return Request(self.instruction or instruction(self.like, self.options.styles, words), text, boldness=boldness)
 
     def tidy(self, source: str, draft: str) -> str:

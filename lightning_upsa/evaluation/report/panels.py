@@ -1,6 +1,7 @@
 """The line plots, by the keys that the stages log. The page and the W&B dashboard both draw these."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from lightning_upsa.config.search import THESIS_GUIDES
 from lightning_upsa.evaluation.report.tables import METRIC_NAMES
@@ -38,6 +39,12 @@ def _regressor(model: str) -> list[Panel]:
 
 def _by_k(title: str, figure: str, *baselines: str) -> Panel:
     return Panel(title, "sweep/k", {system: f"sweep/{system}/{figure}" for system in (*GUIDES, *baselines)})
+
+
+def with_guides(panel: Panel, kinds: Iterable[str]) -> Panel:
+    """Return a panel by k that begins with a line for each of these guides."""
+    figure = panel.lines[GUIDES[0]].rpartition("/")[2]
+    return replace(panel, lines={kind: f"sweep/{kind}/{figure}" for kind in (*GUIDES, *kinds)} | panel.lines)
 
 
 def _by_round(metric: str) -> Panel:

@@ -75,7 +75,7 @@ class StoredSearch:
     def guidance(self) -> str:
         """Return the guide's part in words, such as `value guide at k = 0.2`."""
         if self.is_direct:
-            return f"{self.guide_kind} guide, decoding directly,"
+            return f"{self._starter} guide, decoding directly,"
         weight = f" at k = {self.inputs['guide']['k']:g}" if "guide" in self.inputs else ""
         start = f", starting from the {self._starter} guide's beams," if self._starter else ""
         return f"{self.guide_kind} guide{weight}{start}"

@@ -51,7 +51,7 @@ def search_plots(search: StoredSearch) -> list[Plot]:
 def sweep_plots(shown: Sequence[Panel], sweep: Result) -> list[Plot]:
     """Return plots by k, each with a level line at its value for k = 0, where every guide's search is the unguided."""
     rows = series.sweep_rows(sweep)
-    levels = {}
+    levels, shown = {}, [panels.with_guides(panel, sweep["guides"]) for panel in shown]
     for panel in shown:
         if key := next((key for key in panel.lines.values() if key in rows[0]), None):
             levels[f"{UNGUIDED}/{panel.title}"] = rows[0][key]

@@ -59,7 +59,7 @@ class LstmScorer:
 
     def guess(self, candidates: Candidates) -> Tensor | None:
         """Return a hopeful guess, in which the span and the next word cost nothing. It cannot rank rival candidates."""
-        if candidates.valid.shape[1] > 1:
+        if not candidates.lone:
             return None
         current, at = self.current(candidates.states), torch.arange(self.scores.shape[1], device=self.scores.device)
         touched = (candidates.start <= at) & (at <= candidates.stop)
