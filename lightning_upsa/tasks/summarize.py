@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from lightning_upsa.search.methods.parts import Models, Recipe
     from lightning_upsa.storage.tables import Benchmark
 
-FILLED = 0.1  # the nats that it gains to use all the words allowed
+FILLED = 0.3  # the nats that it gains to use all the words allowed
 # Each attempt's share of the length to ask for, and its boldness. Our writer often stops well short of what is asked.
 ATTEMPTS = ((1, 0), (1.25, 0), (0.8, 0), (1, 0.8), (0.65, 0))
 READ, WRITTEN = 2000, 20  # the characters of a text, and the words of its summary, that the server counts as a sentence
@@ -49,7 +49,7 @@ class Summarize(Task):
 
     name = like = "summarize"
     column = "summary"
-    floors = 0.35, 0.5
+    floors = 0.45, 0.5
     surer = -0.2  # the first draft that fits is the likeliest to be right
     style = Exact()
     recombines = False
