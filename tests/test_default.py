@@ -15,7 +15,6 @@ from lightning_upsa.storage.runs.lessons import read_lessons
 from lightning_upsa.storage.runs.run import Run
 
 MARKUP = re.compile("LaTeX|reST|ICU|subtitle|gettext")  # kinds of case
-KNOWN_MISSES = ("I goed to the shop.", "I will see you to morrow")  # docs/results.md names them
 
 
 def test_every_lesson_parses_and_only_the_critics_have_labels():
@@ -73,4 +72,4 @@ def test_the_known_hard_cases_hold(shared, monkeypatch):
         failed |= {case["text"]: one for case, one in zip(cases, results, strict=True) if not holds(case, one)}
         # Handing everything back would keep every string.
         assert 2 * sum(one.changed for one in results) >= len(results) or verb == "correct", results
-    assert {text: one for text, one in failed.items() if not text.startswith(KNOWN_MISSES)} == {}
+    assert failed == {}
