@@ -74,9 +74,9 @@ class Seq2SeqGuide(LearnedTerm):
 
     def forward(self, candidates: Candidates) -> Tensor:
         scores = super().forward(candidates)
-        return (
-            scores + self.most if self.config.mix == "sum" else (scores / (candidates.lengths + 1)).clamp(max=self.most)
-        )
+        if self.config.mix == "sum":
+            return scores + self.most
+        return (scores / (candidates.lengths + 1)).clamp(max=self.most)
 
     def score(self, pairs: list[tuple[Words, Words]], rows: Tensor, tokens: Tensor) -> Tensor:
         width = int((self.source[rows] != PAD).sum(1).max())

@@ -59,8 +59,9 @@ class Candidates:
     def take(self, r: Tensor, c: Tensor | int = 0) -> Self:
         """Return the candidates at rows `r` and columns `c`, each in a row of its own: (N, 1)."""
         start, stop = self.start.expand_as(self.valid), self.stop.expand_as(self.valid)
-        fields = (field[r, c].unsqueeze(1) for field in (start, stop, self.words, self.words_origin, self.valid))
-        return type(self)(self.states, self.rows[r], *fields)
+        fields = start, stop, self.words, self.words_origin, self.valid
+        start, stop, words, origin, valid = (field[r, c].unsqueeze(1) for field in fields)
+        return type(self)(self.states, self.rows[r], start, stop, words, origin, valid)
 
     @cached_property
     def size(self) -> Tensor:
