@@ -32,10 +32,17 @@ def test_what_a_summary_may_not_do(writer, draft, reason):
     assert result == "Sales rose 5%." and {one.reason for one in result.rivals if one.proposer == "writer"} == {reason}
 
 
-def test_a_draft_that_runs_too_long_is_followed_by_bolder_ones(writer):
+@pytest.mark.parametrize(("settings", "most"), [({}, 9), ({"writer.model": "another"}, 7)])
+def test_only_our_own_writer_is_asked_for_more_words_than_fit(settings, most):
+    task = Summarize(Models(ModelCache(None), resolve("summarize", settings)), 1)
+    task.sizes["text"] = 7
+    asked = [int(task.request("text", "text", attempt).instruction.split()[-2]) for attempt in range(5)]
+    assert asked[0] == 7 and min(asked) < 7 and max(asked) == most
+
+
+def test_a_draft_that_runs_too_long_is_followed_by_another(writer):
     writer.says("The regulator will not approve the merger before the summer.", "The merger must wait.")
     assert summarize(words=7) == ["The merger must wait."]
-    assert writer.seen[0].boldness == 0 < writer.seen[1].boldness
 
 
 def test_if_no_draft_fits_one_loses_its_last_phrase(writer):

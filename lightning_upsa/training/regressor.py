@@ -11,7 +11,7 @@ from torchmetrics.aggregation import CatMetric
 from torchmetrics.functional.classification import binary_auroc
 
 from lightning_upsa.config import Config
-from lightning_upsa.config.search import GUIDES
+from lightning_upsa.config.search import DECODER, GUIDES, NEIGHBOURS
 from lightning_upsa.errors import UpsaError
 from lightning_upsa.models.critic import TASKS, Pair
 from lightning_upsa.models.regressor import Regressor
@@ -58,6 +58,8 @@ class ValueRegressor(Training):
         weight_decay: float | None = None,
     ) -> None:
         super().__init__()
+        if target in (DECODER, NEIGHBOURS):  # as when it is given a Seq2Seq's checkpoint
+            raise UpsaError(f"the {target} guide is no ValueRegressor: train or load it as a Seq2Seq")
         if target not in TARGETS:
             raise UpsaError(f"a ValueRegressor has no target {target!r}: give one of {', '.join(TARGETS)}")
         model = model and str(model)  # a folder may come as a Path, which a checkpoint must not hold
