@@ -221,7 +221,8 @@ def test_bad_input(upsa, folder):
         "is not a run": lambda: TrajectoryDataModule("nowhere"),
         "regressor.loss cannot be": lambda: fit(ValueRegressor(loss="hinge"), folder),
         "another run's vocabulary": lambda: fit(Seq2Seq.load_from_checkpoint("foreign.ckpt"), folder),
-        "no checkpoint of a ValueRegressor": lambda: ValueRegressor.load_from_checkpoint("foreign.ckpt"),
+        "load it as a Seq2Seq": lambda: ValueRegressor.load_from_checkpoint("foreign.ckpt"),
+        "no checkpoint of a LanguageModel": lambda: LanguageModel.load_from_checkpoint("foreign.ckpt"),
         "pass a TrajectoryDataModule": lambda: pl.Trainer(**QUIET, max_epochs=1).fit(Seq2Seq(), [[]]),
     }
     for cause, slip in slips.items():

@@ -6,8 +6,12 @@ import random
 import pytest
 
 import lightning_upsa
+from lightning_upsa.config import resolve
+from lightning_upsa.models.loading.cache import ModelCache
+from lightning_upsa.models.loading.models import Models
 from lightning_upsa.search.proposers.excerpts import SHOWN
 from lightning_upsa.search.proposers.pool import NOTHING_SAFE
+from lightning_upsa.tasks.summarize import Summarize
 
 NEWS = "Sales rose 5% and costs fell 3%, but the regulator said that it would not approve the merger before the summer."
 SHORT = "It is short, he said."
